@@ -1,0 +1,69 @@
+// What people may do: the customers' role and the operators' policy.
+import { Duration, Stack } from "aws-cdk-lib";
+import * as iam from "aws-cdk-lib/aws-iam";
+import type * as sqs from "aws-cdk-lib/aws-sqs";
+import { Construct } from "constructs";
+import { grant } from "./grant";
+import type { Notifications } from "./notifications";
+import type { Pipeline } from "./pipeline";
+import { keysOf, RETRACTIONS } from "./prefixes";
+import type { Settings } from "./settings";
+import type { Storage } from "./storage";
+import type { Warehouse } from "./warehouse";
+
+export interface AccessProps {
+  readonly settings: Settings;
+  readonly storage: Storage;
+  readonly pipeline: Pipeline;
+  readonly notifications: Notifications;
+  readonly deadLetters: sqs.IQueue;
+  readonly warehouse: Warehouse | undefined;
+}
+
+export class Access extends Construct {
+  readonly customerRole: iam.Role;
+  readonly operatorPolicy: iam.ManagedPolicy;
+
+  constructor(scope: Construct, id: string, props: AccessProps) {
+    super(scope, id);
+    this.customerRole = this.newCustomerRole(props);
+    this.operatorPolicy = this.newOperatorPolicy(props);
+  }
+
+  /** Customers never assume this themselves: an issuer does, with a session policy for one tenant. */
+  private newCustomerRole({ settings, storage }: AccessProps): iam.Role {
+    const issuers = settings.credentialIssuerArns.map((arn) => new iam.ArnPrincipal(arn));
+    const role = new iam.Role(this, "Customer", {
+      description: "Puts objects in landing. Assume it with a session policy for one tenant",
+      assumedBy:
+        issuers.length > 0
+          ? new iam.CompositePrincipal(...issuers)
+          : new iam.AccountRootPrincipal(),
+      maxSessionDuration: Duration.hours(12),
+    });
+    storage.grantObjects(role, { writes: keysOf(["landing"]) });
+    return role;
+  }
+
+  private newOperatorPolicy(props: AccessProps): iam.ManagedPolicy {
+    const { storage } = props;
+    const policy = new iam.ManagedPolicy(this, "Operator", {
+      description: "Runs the fleet command against this stack",
+    });
+    storage.grantListing(policy);
+    storage.grantObjects(policy, {
+      reads: ["fleet/*", ...keysOf(["raw", "load", "curated", "failed"])],
+      writes: [...keysOf(["landing", "schemas", "quarantine"]), RETRACTIONS],
+    });
+    storage.grantTable(policy);
+    props.pipeline.grantStart(policy);
+    props.notifications.grantSend(policy);
+    props.warehouse?.grantStatements(policy);
+    grant(policy, {
+      actions: ["cloudformation:DescribeStacks"],
+      resources: [Stack.of(this).stackId],
+    });
+    grant(policy, { actions: ["sqs:GetQueueAttributes"], resources: [props.deadLetters.queueArn] });
+    return policy;
+  }
+}

@@ -1,0 +1,107 @@
+// Each function's size, and the areas of the bucket that it may touch.
+import type { Area } from "./prefixes";
+
+export interface FunctionSpec {
+  readonly description: string;
+  /** A reader parses whole files, a copier hashes or copies them, and the rest move only metadata. */
+  readonly size: "reader" | "copier" | "small";
+  readonly timeoutSeconds: number;
+  readonly reads: readonly Area[];
+  readonly writes: readonly Area[];
+  readonly deletes?: readonly Area[];
+}
+
+export const FUNCTIONS = {
+  trigger: {
+    description: "Notes landed objects and starts executions",
+    size: "small",
+    timeoutSeconds: 60,
+    reads: ["landing", "raw"],
+    writes: [],
+  },
+  "manifest-check": {
+    description: "Checks the manifest, claims the upload id and pins the files",
+    size: "copier",
+    timeoutSeconds: 900,
+    reads: ["landing", "quarantine"],
+    writes: ["quarantine"],
+  },
+  profile: {
+    description: "Profiles the data file and takes its fingerprint",
+    size: "reader",
+    timeoutSeconds: 900,
+    reads: ["landing", "schemas", "quarantine"],
+    writes: ["profiling", "quarantine"],
+  },
+  "resolve-schema": {
+    description: "Finds the approved contract, proposes one, or reports drift",
+    size: "copier",
+    timeoutSeconds: 900,
+    reads: ["landing", "profiling", "schemas", "quarantine"],
+    writes: ["schemas", "quarantine"],
+  },
+  validate: {
+    description: "Validates every row and writes the ready package",
+    size: "reader",
+    timeoutSeconds: 900,
+    reads: ["landing", "schemas", "profiling", "quarantine"],
+    writes: ["validation", "ready", "quarantine"],
+  },
+  publish: {
+    description: "Copies the ready package to raw",
+    size: "copier",
+    timeoutSeconds: 900,
+    reads: ["ready", "schemas", "raw"],
+    writes: ["fleetRaw"],
+  },
+  "convert-to-parquet": {
+    description: "Turns a raw package into load-ready Parquet",
+    size: "reader",
+    timeoutSeconds: 900,
+    reads: ["raw"],
+    writes: ["load"],
+  },
+  "load-warehouse": {
+    description: "Submits and polls a batch's warehouse statements",
+    size: "small",
+    timeoutSeconds: 300,
+    reads: ["raw", "load", "curated"],
+    writes: ["load"],
+    deletes: ["curated"],
+  },
+  "record-failure": {
+    description: "Records the fault that ended an execution",
+    size: "small",
+    timeoutSeconds: 60,
+    reads: [],
+    writes: ["failed"],
+  },
+  sweep: {
+    description: "Restarts stalled uploads and reports missing manifests",
+    size: "copier",
+    timeoutSeconds: 900,
+    reads: ["landing", "raw", "schemas", "quarantine"],
+    writes: ["quarantine", "schemas"],
+  },
+  notify: {
+    description: "Sends the outbox to the event bus and the review topic",
+    size: "small",
+    timeoutSeconds: 60,
+    reads: [],
+    writes: [],
+  },
+} as const satisfies Record<string, FunctionSpec>;
+
+export type FunctionName = keyof typeof FUNCTIONS;
+
+export const FUNCTION_NAMES = Object.keys(FUNCTIONS) as FunctionName[];
+
+/** The functions that the state machine calls. */
+export const TASKS = FUNCTION_NAMES.filter(
+  (name) => !["trigger", "sweep", "notify"].includes(name),
+);
+
+/** `manifest-check` becomes `ManifestCheck`, for construct ids and placeholders. */
+export function pascalCase(name: FunctionName): string {
+  return name.replace(/(?:^|-)(.)/g, (_, letter: string) => letter.toUpperCase());
+}

@@ -1,0 +1,101 @@
+// The settings of one environment, and how they are read and checked.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { RetentionDays } from "aws-cdk-lib/aws-logs";
+import { z } from "zod";
+
+const count = z.int().positive();
+const arn = (service: string, resource: string) =>
+  z
+    .string()
+    .regex(
+      new RegExp(`^arn:aws[a-z-]*:${service}:[a-z0-9-]*:\\d{12}:${resource}$`),
+      `expected a full ${service} ARN`,
+    );
+const roleArn = arn("iam", "role/[^*?]+");
+const redshiftName = z.string().regex(/^[a-z0-9-]{1,64}$/);
+
+const workgroup = z.strictObject({ workgroup: redshiftName, workgroupId: z.guid().optional() });
+const cluster = z.strictObject({ cluster: redshiftName });
+const redshift = z.union([workgroup, cluster], "expected either a workgroup or a cluster");
+const connection = {
+  database: z.string().min(1).default("dev"),
+  secretArn: arn("secretsmanager", "secret:.+").optional(),
+  others: z.array(redshift).default([]),
+};
+
+const schema = z.strictObject({
+  // Function names are the stack's name and up to 19 more characters, and may have 64.
+  stackName: z
+    .string()
+    .regex(/^[a-z][a-z0-9-]{0,39}$/, "expected up to 40 lower-case letters, digits and hyphens"),
+  account: z
+    .string()
+    .regex(/^\d{12}$/)
+    .optional(),
+  region: z.string().min(1).optional(),
+  terminationProtection: z.boolean().default(false),
+  architecture: z.enum(["x86_64", "arm64"]).default("x86_64"),
+  bucket: z
+    .union([
+      z.strictObject({ name: z.string().optional() }),
+      z.strictObject({ existing: z.string(), attachPolicy: z.boolean().default(true) }),
+    ])
+    .prefault({}),
+  key: z.union([z.literal("new"), arn("kms", "key/.+")]).optional(),
+  warehouse: z
+    .union(
+      [workgroup.extend(connection), cluster.extend(connection)],
+      "expected either a workgroup or a cluster",
+    )
+    .optional(),
+  concurrency: z
+    .strictObject({
+      perTenant: count.default(4),
+      trigger: z.int().min(2).max(1000).default(10),
+      perStage: count.optional(),
+    })
+    .prefault({}),
+  readerMemoryMb: z.int().min(512).max(10240).default(3008),
+  retention: z
+    .strictObject({
+      workingDays: count.default(30),
+      reportDays: count.optional(),
+      logDays: z.enum(RetentionDays).default(RetentionDays.THREE_MONTHS),
+    })
+    .prefault({}),
+  fileWaitSeconds: z.int().min(0).max(3600).default(300),
+  approvalAlarmHours: count.default(48),
+  sweepMinutes: z.int().min(1).max(60).default(5),
+  alarmEmail: z.email().optional(),
+  reviewEmail: z.email().optional(),
+  credentialIssuerArns: z.array(arn("iam", "(role|user)/[^*?]+")).default([]),
+  operatorRoleArns: z.array(roleArn).default([]),
+});
+
+export type Settings = z.output<typeof schema>;
+export type SettingsInput = z.input<typeof schema>;
+export type Redshift = z.output<typeof redshift>;
+export type WarehouseSettings = NonNullable<Settings["warehouse"]>;
+
+export const ENVIRONMENTS = join(__dirname, "..", "environments");
+
+/** Fills in the defaults, or throws with every fault listed. */
+export function parseSettings(input: unknown): Settings {
+  const parsed = schema.safeParse(input);
+  if (!parsed.success) {
+    throw new Error(`The settings are not valid:\n${z.prettifyError(parsed.error)}`);
+  }
+  return parsed.data;
+}
+
+/** `environment` is a name in `environments/`, or the path of a JSON file. */
+export function readSettings(environment: string): Settings {
+  const path = environment.endsWith(".json")
+    ? environment
+    : join(ENVIRONMENTS, `${environment}.json`);
+  if (!existsSync(path)) {
+    throw new Error(`There are no settings for "${environment}": create ${path}`);
+  }
+  return parseSettings(JSON.parse(readFileSync(path, "utf8")));
+}

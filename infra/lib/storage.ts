@@ -1,0 +1,161 @@
+// The bucket, the table and their key: everything that outlives the stack.
+import { Duration, RemovalPolicy, Stack, Validations } from "aws-cdk-lib";
+import * as dynamodb from "aws-cdk-lib/aws-dynamodb";
+import * as kms from "aws-cdk-lib/aws-kms";
+import * as s3 from "aws-cdk-lib/aws-s3";
+import { Construct } from "constructs";
+import { grant, type Grantee } from "./grant";
+import { PREFIX, type Area } from "./prefixes";
+import type { Settings } from "./settings";
+
+export interface ObjectAccess {
+  readonly reads?: readonly string[];
+  readonly writes?: readonly string[];
+  readonly deletes?: readonly string[];
+}
+
+export class Storage extends Construct {
+  readonly bucket: s3.IBucket;
+  readonly table: dynamodb.Table;
+  private readonly key: kms.IKey | undefined;
+
+  constructor(scope: Construct, id: string, settings: Settings) {
+    super(scope, id);
+    this.key = this.customerManagedKey(settings.key);
+    this.bucket =
+      "existing" in settings.bucket
+        ? s3.Bucket.fromBucketName(this, "Bucket", settings.bucket.existing)
+        : this.newBucket(settings, settings.bucket.name);
+    this.table = new dynamodb.Table(this, "Table", {
+      partitionKey: { name: "pk", type: dynamodb.AttributeType.STRING },
+      sortKey: { name: "sk", type: dynamodb.AttributeType.STRING },
+      billingMode: dynamodb.BillingMode.PAY_PER_REQUEST,
+      stream: dynamodb.StreamViewType.KEYS_ONLY,
+      encryptionKey: this.key,
+      pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+      deletionProtection: true,
+      removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+    });
+  }
+
+  /** Grants access to the objects that match these key patterns. */
+  grantObjects(grantee: Grantee, { reads = [], writes = [], deletes = [] }: ObjectAccess): void {
+    const allow = (actions: string[], keys: readonly string[]) => {
+      grant(grantee, {
+        actions,
+        resources: keys.map((key) => this.bucket.arnForObjects(key)),
+        wildcardReason: "Keys hold tenant and upload ids, so access is granted by prefix.",
+      });
+    };
+    allow(["s3:GetObject", "s3:GetObjectVersion"], reads);
+    allow(["s3:PutObject", "s3:AbortMultipartUpload"], writes);
+    allow(["s3:DeleteObject"], deletes);
+    if (reads.length + writes.length > 0) {
+      // Completing a multipart upload decrypts its parts, so a writer needs Decrypt too.
+      const encrypt = writes.length > 0 ? ["kms:GenerateDataKey"] : [];
+      this.grantKey(grantee, "s3", ["kms:Decrypt", ...encrypt]);
+    }
+  }
+
+  /** Unconditional, because S3 answers 403 for a missing key to a caller who may not list. */
+  grantListing(grantee: Grantee): void {
+    grant(grantee, { actions: ["s3:ListBucket"], resources: [this.bucket.bucketArn] });
+  }
+
+  /** TransactWriteItems has no IAM action of its own: each item needs the plain one. */
+  grantTable(grantee: Grantee): void {
+    grant(grantee, {
+      actions: [
+        "dynamodb:GetItem",
+        "dynamodb:Query",
+        "dynamodb:PutItem",
+        "dynamodb:DeleteItem",
+        "dynamodb:ConditionCheckItem",
+      ],
+      resources: [this.table.tableArn],
+    });
+    this.grantKey(grantee, "dynamodb", ["kms:Decrypt"]);
+  }
+
+  private grantKey(grantee: Grantee, service: string, actions: string[]): void {
+    const via = `${service}.${Stack.of(this).region}.amazonaws.com`;
+    grant(grantee, {
+      actions,
+      resources: this.key ? [this.key.keyArn] : [],
+      conditions: { StringEquals: { "kms:ViaService": via } },
+    });
+  }
+
+  private customerManagedKey(setting: Settings["key"]): kms.IKey | undefined {
+    if (setting === "new") {
+      return new kms.Key(this, "Key", {
+        description: `The bucket and table of ${Stack.of(this).stackName}`,
+        enableKeyRotation: true,
+        removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+      });
+    }
+    return setting === undefined ? undefined : kms.Key.fromKeyArn(this, "Key", setting);
+  }
+
+  private newBucket(settings: Settings, bucketName: string | undefined): s3.Bucket {
+    const locked = {
+      blockPublicAccess: s3.BlockPublicAccess.BLOCK_ALL,
+      objectOwnership: s3.ObjectOwnership.BUCKET_OWNER_ENFORCED,
+      enforceSSL: true,
+      removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+    };
+    const accessLogs = new s3.Bucket(this, "AccessLogs", {
+      ...locked,
+      encryption: s3.BucketEncryption.S3_MANAGED,
+      lifecycleRules: [{ expiration: Duration.days(settings.retention.logDays) }],
+    });
+    Validations.of(accessLogs).acknowledge({
+      id: "AwsSolutions-S1",
+      reason: "This is the bucket that receives the access logs.",
+    });
+    const bucket = new s3.Bucket(this, "Bucket", {
+      ...locked,
+      bucketName,
+      versioned: true,
+      encryption: this.key ? s3.BucketEncryption.KMS : s3.BucketEncryption.S3_MANAGED,
+      encryptionKey: this.key,
+      bucketKeyEnabled: this.key ? true : undefined,
+      serverAccessLogsBucket: accessLogs,
+      lifecycleRules: lifecycleRules(settings),
+    });
+    // `eventBridgeEnabled` would deploy a custom resource, with a function and a role of its own.
+    (bucket.node.defaultChild as s3.CfnBucket).notificationConfiguration = {
+      eventBridgeConfiguration: { eventBridgeEnabled: true },
+    };
+    // Kept data stays as protected as it was.
+    for (const kept of [bucket, accessLogs]) {
+      kept.policy?.applyRemovalPolicy(RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE);
+    }
+    return bucket;
+  }
+}
+
+function lifecycleRules({ retention, warehouse }: Settings): s3.LifecycleRule[] {
+  const expire = (areas: Area[], days: number) =>
+    areas.map((area) => ({
+      id: area,
+      prefix: PREFIX[area],
+      expiration: Duration.days(days),
+      noncurrentVersionExpiration: Duration.days(7),
+    }));
+  // Without a warehouse, the Parquet under load/ is the end product.
+  const working: Area[] = warehouse ? ["profiling", "ready", "load"] : ["profiling", "ready"];
+  return [
+    { id: "unfinished-uploads", abortIncompleteMultipartUploadAfter: Duration.days(7) },
+    {
+      id: "removed-exports",
+      prefix: PREFIX.curated,
+      noncurrentVersionExpiration: Duration.days(7),
+      expiredObjectDeleteMarker: true,
+    },
+    ...expire(working, retention.workingDays),
+    ...(retention.reportDays === undefined
+      ? []
+      : expire(["validation", "quarantine", "failed"], retention.reportDays)),
+  ];
+}

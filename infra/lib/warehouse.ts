@@ -1,0 +1,105 @@
+// Access to an existing Redshift: the role for COPY and UNLOAD, and rights to the Data API and Glue.
+import { ArnFormat, Stack } from "aws-cdk-lib";
+import * as iam from "aws-cdk-lib/aws-iam";
+import { Construct } from "constructs";
+import { grant, type Grantee } from "./grant";
+import { keysOf } from "./prefixes";
+import type { Redshift, WarehouseSettings } from "./settings";
+import type { Storage } from "./storage";
+
+export class Warehouse extends Construct {
+  readonly role: iam.Role;
+  /** `workgroup/NAME` or `cluster/ID`, as the functions and the CLI read it. */
+  readonly address: string;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    readonly settings: WarehouseSettings,
+    storage: Storage,
+  ) {
+    super(scope, id);
+    this.address =
+      "workgroup" in settings ? `workgroup/${settings.workgroup}` : `cluster/${settings.cluster}`;
+    this.role = new iam.Role(this, "Role", {
+      description: "Lets Redshift COPY from load/ and UNLOAD to curated/",
+      assumedBy: new iam.CompositePrincipal(
+        new iam.ServicePrincipal("redshift.amazonaws.com"),
+        new iam.ServicePrincipal("redshift-serverless.amazonaws.com"),
+      ),
+    });
+    storage.grantObjects(this.role, { reads: keysOf(["load"]), writes: keysOf(["curated"]) });
+    storage.grantListing(this.role);
+    grant(this.role, { actions: ["s3:GetBucketLocation"], resources: [storage.bucket.bucketArn] });
+  }
+
+  grantStatements(grantee: Grantee): void {
+    const { secretArn, others } = this.settings;
+    for (const redshift of [this.settings, ...others]) {
+      const { target, login } = this.rightsTo(redshift);
+      grant(grantee, {
+        actions: ["redshift-data:ExecuteStatement", "redshift-data:BatchExecuteStatement"],
+        ...target,
+      });
+      if (secretArn === undefined) {
+        grant(grantee, login);
+      }
+    }
+    grant(grantee, {
+      actions: ["secretsmanager:GetSecretValue"],
+      resources: secretArn === undefined ? [] : [secretArn],
+    });
+    grant(grantee, {
+      actions: ["redshift-data:DescribeStatement", "redshift-data:GetStatementResult"],
+      resources: ["*"],
+      wildcardReason: "These actions take no resource. Only a statement's submitter can read it.",
+    });
+  }
+
+  grantCatalog(grantee: Grantee): void {
+    const stack = Stack.of(this);
+    const databases = `fleet_${stack.stackName.replaceAll("-", "_")}_*`;
+    grant(grantee, {
+      actions: [
+        "glue:GetDatabase",
+        "glue:CreateDatabase",
+        "glue:GetTable",
+        "glue:CreateTable",
+        "glue:UpdateTable",
+      ],
+      resources: ["catalog", `database/${databases}`, `table/${databases}/*`].map((resource) =>
+        stack.formatArn({ service: "glue", resource }),
+      ),
+      wildcardReason: "Each tenant gets a database, and each entity a table, at its first load.",
+    });
+  }
+
+  private rightsTo(redshift: Redshift) {
+    const stack = Stack.of(this);
+    if ("workgroup" in redshift) {
+      const resource = `workgroup/${redshift.workgroupId ?? "*"}`;
+      const target = {
+        resources: [stack.formatArn({ service: "redshift-serverless", resource })],
+        wildcardReason: "A workgroup's ARN holds its id, which the settings may leave out.",
+      };
+      return { target, login: { actions: ["redshift-serverless:GetCredentials"], ...target } };
+    }
+    const arn = (resource: string, resourceName: string) =>
+      stack.formatArn({
+        service: "redshift",
+        resource,
+        resourceName,
+        arnFormat: ArnFormat.COLON_RESOURCE_NAME,
+      });
+    return {
+      target: { resources: [arn("cluster", redshift.cluster)] },
+      login: {
+        actions: ["redshift:GetClusterCredentialsWithIAM"],
+        resources: [this.settings.database, "fleet_*"].map((database) =>
+          arn("dbname", `${redshift.cluster}/${database}`),
+        ),
+        wildcardReason: "Each tenant gets a database at its first load.",
+      },
+    };
+  }
+}
