@@ -1,0 +1,1 @@
+"""Commands for building, trying and operating Fleet."""

@@ -1,0 +1,88 @@
+"""Issues temporary credentials that can only put objects under one tenant's landing prefix."""
+
+import argparse
+import json
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+
+import boto3
+from botocore.exceptions import BotoCoreError, ClientError
+
+ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+POLICY_LIMIT = 2048
+
+
+def session_policy(bucket_arn: str, company: str, tenant: str, datasets: Sequence[str] = ()) -> str:
+    """Narrows the customer role to one tenant, and to these datasets if any are named."""
+    for name in (company, tenant, *datasets):
+        # A `*`, `?` or `${…}` would widen the policy to other tenants.
+        if not ID.fullmatch(name):
+            raise ValueError(f"{name!r} is not an id: use up to 64 letters, digits, '.', '_', '-'")
+    landing = f"{bucket_arn}/fleet/landing/company_id={company}/tenant_id={tenant}"
+    statements = [
+        {
+            "Effect": "Allow",
+            "Action": ["s3:PutObject", "s3:AbortMultipartUpload"],
+            "Resource": [f"{landing}/dataset={name}/*" for name in datasets] or [f"{landing}/*"],
+        },
+        # A session policy grants nothing: this only keeps the role's use of the bucket's key.
+        {"Effect": "Allow", "Action": ["kms:GenerateDataKey", "kms:Decrypt"], "Resource": "*"},
+    ]
+    policy = json.dumps({"Version": "2012-10-17", "Statement": statements}, separators=(",", ":"))
+    if len(policy) > POLICY_LIMIT:
+        raise ValueError(f"a session policy holds {POLICY_LIMIT} characters: name fewer datasets")
+    return policy
+
+
+def issue(
+    stack: str, company: str, tenant: str, datasets: Sequence[str] = (), hours: int = 1
+) -> dict[str, str]:
+    """Returns the credentials, their expiry and the bucket, as environment variables."""
+    described = boto3.client("cloudformation").describe_stacks(StackName=stack)["Stacks"][0]
+    outputs = {output["OutputKey"]: output["OutputValue"] for output in described["Outputs"]}
+    role, bucket = outputs["CustomerRoleArn"], outputs["BucketName"]
+    partition = role.split(":")[1]
+    credentials = boto3.client("sts").assume_role(
+        RoleArn=role,
+        # CloudTrail and the access logs show this name, which must have 2 to 64 characters.
+        RoleSessionName=f"tenant={tenant}"[:64],
+        Policy=session_policy(f"arn:{partition}:s3:::{bucket}", company, tenant, datasets),
+        DurationSeconds=hours * 3600,
+    )["Credentials"]
+    return {
+        "AWS_ACCESS_KEY_ID": credentials["AccessKeyId"],
+        "AWS_SECRET_ACCESS_KEY": credentials["SecretAccessKey"],
+        "AWS_SESSION_TOKEN": credentials["SessionToken"],
+        "AWS_CREDENTIAL_EXPIRATION": credentials["Expiration"].isoformat(),
+        "BUCKET": bucket,
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m scripts.customer_credentials", description=__doc__
+    )
+    parser.add_argument("--stack", required=True)
+    parser.add_argument("--company", required=True)
+    parser.add_argument("--tenant", required=True)
+    parser.add_argument("--dataset", action="append", default=[], help="may be repeated")
+    parser.add_argument("--hours", type=int, choices=range(1, 13), default=1, metavar="1..12")
+    parser.add_argument("--json", action="store_true", help="print JSON, not shell exports")
+    given = parser.parse_args()
+    try:
+        variables = issue(given.stack, given.company, given.tenant, given.dataset, given.hours)
+    except (ValueError, BotoCoreError, ClientError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    if given.json:
+        print(json.dumps(variables, indent=2))
+    else:
+        for name, value in variables.items():
+            print(f"export {name}={shlex.quote(value)}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
