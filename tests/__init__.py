@@ -1,0 +1,1 @@
+"""End-to-end tests, which drive the `fleet` binary and the deployed stack from outside."""

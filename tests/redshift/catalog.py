@@ -1,0 +1,86 @@
+"""Remembers what DuckDB forgets of a column, its length in bytes, and holds rows to it."""
+
+from dataclasses import dataclass
+
+from duckdb import DuckDBPyConnection
+from sqlglot import exp
+
+from tests.redshift import rules
+from tests.redshift.errors import SqlError
+
+# The length is the column's comment, which follows it through renames, drops and rollbacks.
+INFORMATION_SCHEMA = f"""
+    CREATE SCHEMA stand_in;
+    CREATE VIEW stand_in.columns AS
+    SELECT schema_name AS table_schema, table_name, column_name,
+        column_index AS ordinal_position,
+        CASE WHEN is_nullable THEN 'YES' ELSE 'NO' END AS is_nullable,
+        CASE
+            WHEN data_type LIKE 'DECIMAL%' THEN 'numeric'
+            WHEN data_type = 'VARCHAR' THEN 'character varying'
+            WHEN data_type = 'DOUBLE' THEN 'double precision'
+            WHEN data_type = 'FLOAT' THEN 'real'
+            WHEN data_type = 'JSON' THEN 'super'
+            WHEN data_type IN ('TIME', 'TIMESTAMP') THEN lower(data_type) || ' without time zone'
+            ELSE lower(data_type)
+        END AS data_type,
+        CASE WHEN data_type = 'VARCHAR'
+            THEN coalesce(CAST(comment AS INTEGER), {rules.MAX_VARCHAR_BYTES})
+        END AS character_maximum_length,
+        numeric_precision, numeric_scale
+    FROM duckdb_columns()
+    WHERE NOT internal AND schema_name <> 'stand_in'
+"""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    duckdb_type: str
+    max_bytes: int
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def columns(connection: DuckDBPyConnection, table: exp.Table) -> list[Column]:
+    rows = connection.execute(
+        "SELECT column_name, data_type, comment FROM duckdb_columns()"
+        " WHERE NOT internal AND schema_name = ? AND table_name = ? ORDER BY column_index",
+        [table.db or "main", table.name],
+    ).fetchall()
+    if not rows:
+        name = ".".join(part.name for part in table.parts)
+        raise SqlError(f'relation "{name}" does not exist')
+    return [Column(name, kind, int(size or rules.MAX_VARCHAR_BYTES)) for name, kind, size in rows]
+
+
+def exists(connection: DuckDBPyConnection, table: exp.Table) -> bool:
+    found = connection.execute(
+        "SELECT 1 FROM duckdb_tables() WHERE schema_name = ? AND table_name = ?",
+        [table.db or "main", table.name],
+    )
+    return bool(found.fetchall())
+
+
+def set_length(connection: DuckDBPyConnection, table: exp.Table, column: str, size: int) -> None:
+    connection.execute(f"COMMENT ON COLUMN {name_of(table)}.{quote(column)} IS '{size}'")
+
+
+def name_of(table: exp.Table) -> str:
+    return ".".join(quote(part.name) for part in table.parts)
+
+
+def enforce_limits(connection: DuckDBPyConnection, table: exp.Table) -> None:
+    declared = columns(connection, table)
+    if len(declared) > rules.MAX_COLUMNS:
+        raise SqlError(f"tables can have at most {rules.MAX_COLUMNS} columns")
+    texts = [column for column in declared if column.duckdb_type == "VARCHAR"]
+    if not texts:
+        return
+    widths = ", ".join(f"max(strlen({quote(column.name)}))" for column in texts)
+    [longest] = connection.execute(f"SELECT {widths} FROM {name_of(table)}").fetchall()
+    for column, size in zip(texts, longest, strict=True):
+        if (size or 0) > column.max_bytes:
+            raise SqlError(f"value too long for type character varying({column.max_bytes})")
