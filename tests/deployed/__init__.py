@@ -1,0 +1,1 @@
+"""What only the deployed stack can show: roles, events, executions, Glue."""

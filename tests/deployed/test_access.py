@@ -1,0 +1,119 @@
+"""With IAM enforced, customers and stages can do their own work and nothing else."""
+
+import os
+import uuid
+
+import pytest
+from botocore.exceptions import ClientError
+
+from scripts import customer_credentials
+from tests.driver import binary, roles
+from tests.vehicles import FILE
+
+pytestmark = pytest.mark.deployed
+
+FLEET_RAW = "source_type=fleet/dataset=d/schema_version=1.0/dt=2026-03-09/batch_id=b/"
+ZONES = [
+    *(f"fleet/{zone}" for zone in ("landing", "profiling", "schemas", "validation", "ready")),
+    *("fleet/quarantine", "raw", "load", "curated", "failed"),
+]
+WRITES = {
+    "trigger": set(),
+    "manifest-check": {"fleet/quarantine"},
+    "profile": {"fleet/profiling", "fleet/quarantine"},
+    "resolve-schema": {"fleet/schemas", "fleet/quarantine"},
+    "validate": {"fleet/validation", "fleet/ready", "fleet/quarantine"},
+    "publish": {"raw"},
+    "convert-to-parquet": {"load"},
+    "load-warehouse": {"load"},
+    "record-failure": {"failed"},
+    "sweep": {"fleet/schemas", "fleet/quarantine"},
+    "notify": set(),
+}
+
+
+class Bucket:
+    """The stack's bucket, as the holder of some credentials finds it."""
+
+    def __init__(self, stack, credentials):
+        self._s3, self._name = roles.client("s3", credentials), stack.bucket
+
+    def allows(self, operation, **arguments):
+        try:
+            getattr(self._s3, operation)(Bucket=self._name, **arguments)
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "AccessDenied":
+                raise
+            return False
+        return True
+
+    def writable_zones(self, company, tenant_id):
+        keys = {
+            zone: f"{zone}/company_id={company}/tenant_id={tenant_id}/{FLEET_RAW}data/probe"
+            for zone in ZONES
+        }
+        return {zone for zone, key in keys.items() if self.allows("put_object", Key=key)}
+
+
+def test_customer_can_only_put_under_their_own_landing_prefix(stack):
+    bucket = Bucket(stack, customer_credentials.issue(stack.name, "haulage", "own"))
+    key = "fleet/landing/company_id=haulage/tenant_id=own/probe"
+
+    assert bucket.writable_zones("haulage", "own") == {"fleet/landing"}
+    assert bucket.writable_zones("haulage", "own2") == set()
+    assert bucket.writable_zones("rival", "own") == set()
+    assert bucket.allows("put_object", Key=key)
+    assert not bucket.allows("get_object", Key=key)
+    assert not bucket.allows("delete_object", Key=key)
+    assert not bucket.allows("list_objects_v2", Prefix=key)
+
+
+def test_credentials_are_not_issued_for_a_wildcard(stack):
+    with pytest.raises(ValueError, match="not an id"):
+        customer_credentials.issue(stack.name, "haulage", "*")
+
+
+def test_upload_command_needs_only_the_customers_rights_even_for_a_large_file(stack, tenant):
+    credentials = customer_credentials.issue(stack.name, tenant.company, tenant.id, ["vehicles"])
+    path = tenant.scratch / "vehicles.csv"
+    # Past the size of a part, and quick to refuse once it has landed.
+    path.write_bytes(FILE.encode() + b"04,Graz,,\n" * 2_000_000)
+
+    def upload(dataset):
+        return binary.run(
+            *("--bucket", stack.bucket, "upload", path, "--company", tenant.company),
+            *("--tenant", tenant.id, "--dataset", dataset, "--version", "1.0.0"),
+            env=os.environ | credentials,
+            check=False,
+        )
+
+    tenant.fleet("tenant", "suspend", "--reason", "only landing is under test")
+    assert upload("drivers").returncode != 0
+    assert tenant.keys("fleet/landing") == []
+    done = upload("vehicles")
+    assert done.returncode == 0, done.stderr
+    [key] = tenant.keys("fleet/landing", "/source/")
+    assert stack.get(key) == path.read_bytes()
+    assert "-" in stack.client("s3").head_object(Bucket=stack.bucket, Key=key)["ETag"]
+    assert stack.process(tenant.id, tenant.keys("fleet/landing", "/metadata/")) == []
+
+
+@pytest.mark.parametrize("function", WRITES)
+def test_function_writes_only_its_own_zones(stack, function):
+    bucket = Bucket(stack, roles.assume(stack.function(function)["Role"]))
+    assert bucket.writable_zones("haulage", "probed") == WRITES[function]
+    for zone in ("fleet/landing", "raw"):
+        assert not bucket.allows("delete_object", Key=f"{zone}/probe")
+
+
+def test_bucket_policy_keeps_even_an_administrator_out_of_fleets_raw(stack):
+    everything = roles.policy({"Effect": "Allow", "Action": "s3:*", "Resource": "*"})
+    created = stack.client("iam").create_policy(
+        PolicyName=f"tests-{uuid.uuid4().hex}", PolicyDocument=everything
+    )
+    bucket = Bucket(stack, roles.holding(created["Policy"]["Arn"]))
+    batch = f"raw/company_id=haulage/tenant_id=probed/{FLEET_RAW}"
+
+    assert bucket.writable_zones("haulage", "probed") == set(ZONES) - {"raw"}
+    assert not bucket.allows("put_object", Key=batch + "manifest.json")
+    assert not bucket.allows("delete_object", Key=batch + "manifest.json")

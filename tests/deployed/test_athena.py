@@ -1,0 +1,75 @@
+"""The Glue view's SQL, run by DuckDB over the exports, gives the curated table."""
+
+import base64
+import io
+import json
+import re
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import sqlglot
+from sqlglot import exp
+
+from tests.vehicles import CONTRACT, FILE, HEADER, csv
+
+pytestmark = pytest.mark.deployed
+
+CURRENT = "SELECT asset, depot, axles FROM {} ORDER BY asset, depot"
+STRATEGIES = {
+    "append": {"load_strategy": "append"},
+    "replace": {"load_strategy": "replace"},
+    "merge": {},
+    "merge by event time": {"event_time_column": "serviced"},
+}
+
+
+def athena(stack, tenant):
+    """An engine that has the tenant's Glue table and view, as Glue describes them."""
+    database = re.sub(r"\W", "_", f"fleet_{stack.name}_{tenant.id}")
+    table, view = (
+        stack.client("glue").get_table(DatabaseName=database, Name=name)["Table"]
+        for name in ("vehicles", "vehicles_current")
+    )
+    storage = table["StorageDescriptor"]
+    keys = stack.keys(storage["Location"].removeprefix(f"s3://{stack.bucket}/"))
+    files = [pq.ParquetFile(io.BytesIO(stack.get(key))).read() for key in keys]
+    engine = duckdb.connect(config={"enable_external_access": False})
+    engine.register("exports", pa.concat_tables(files, promote_options="permissive"))
+    declared = ", ".join(
+        f'"{column["Name"]}" {exp.DataType.build(column["Type"], dialect="hive").sql("duckdb")}'
+        for column in storage["Columns"]
+    )
+    engine.execute(f"CREATE SCHEMA {database}; USE {database}; CREATE TABLE vehicles ({declared})")
+    engine.execute("INSERT INTO vehicles BY NAME SELECT * FROM exports")
+    encoded = re.fullmatch(r"/\* Presto View: (\S+) \*/", view["ViewOriginalText"])[1]
+    definition = json.loads(base64.b64decode(encoded))
+    [query] = sqlglot.transpile(definition["originalSql"], read="trino", write="duckdb")
+    engine.execute(f"CREATE VIEW vehicles_current AS {query}")
+    assert engine.table("vehicles_current").columns == [c["name"] for c in definition["columns"]]
+    return engine
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_view_gives_the_curated_rows(stack, tenant, strategy):
+    contract = CONTRACT | STRATEGIES[strategy]
+    tenant.onboard(FILE, contract)
+    wrong, mistake = (
+        tenant.package(csv("04,Wrong,,")),
+        tenant.package(csv("03,Mistake,2026-03-01,")),
+    )
+    tenant.deliver(wrong, mistake)
+    axles = {"source_name": "Axles", "target_name": "axles", "type": "integer"}
+    tenant.onboard(
+        csv("01,Stale,2025-01-01,,2", "02 ,Graz,2026-03-01,,3", header=f"{HEADER},Axles"),
+        contract | {"columns": [*contract["columns"], axles]},
+        version="1.1.0",
+    )
+    tenant.send(csv("05,Right,,"), corrects=wrong)
+    tenant.retract(mistake)
+
+    through_the_view = athena(stack, tenant).sql(CURRENT.format("vehicles_current")).fetchall()
+
+    assert ("02 ", "Graz", 3) in through_the_view
+    assert through_the_view == tenant.sql(CURRENT.format("curated.vehicles"))

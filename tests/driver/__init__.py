@@ -1,0 +1,1 @@
+"""Acts on Fleet as a customer and an operator do, on either backend."""

@@ -1,0 +1,1 @@
+"""What only the embedded backend can show: real processes, one folder."""

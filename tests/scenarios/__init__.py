@@ -1,0 +1,1 @@
+"""What must hold on both backends."""

@@ -1,0 +1,57 @@
+"""An operator can find damage, and repair the warehouse from raw."""
+
+import json
+
+from tests.vehicles import DEPOTS, DEPOTS_QUERY, placed
+
+
+def test_failed_load_leaves_curated_alone_and_is_cured_by_replay(tenant, first):
+    upload = tenant.package(placed(("02", "Kristiansand")))
+
+    with tenant.backend.refusing_long_depots(tenant.id):
+        tenant.land(upload)
+        assert len(tenant.process(upload)) == 1
+
+    status = tenant.status(upload)
+    assert (status["status"], status["customer_status"]) == ("StandardEtlFailed", "AcceptedForEtl")
+    batch = tenant.batch_folder(upload)
+    assert "too long" in tenant.read("failed", batch + "error.json").decode()
+    assert json.loads(tenant.read("failed", batch + "original-payload.json"))
+    assert tenant.keys("fleet/quarantine") == tenant.keys("curated", batch) == []
+    assert tenant.sql(DEPOTS_QUERY) == DEPOTS
+
+    tenant.operate("replay", "--upload", upload.id, "--from", "raw")
+
+    assert tenant.verdict(upload) == "Loaded"
+    assert not tenant.status(upload)["fault"]
+    assert tenant.sql(DEPOTS_QUERY) == [DEPOTS[0], ("02", "Kristiansand"), DEPOTS[2]]
+
+
+def test_lost_warehouse_is_rebuilt_from_raw_alone(tenant, first):
+    wrong, mistake = tenant.package(placed(("04", "Wrong"))), tenant.package(placed(("01", "Oops")))
+    tenant.deliver(wrong, mistake)
+    tenant.send(placed(("05", "Graz")), corrects=wrong)
+    tenant.retract(mistake)
+    exports = tenant.keys("curated")
+    tenant.backend.lose_warehouse(tenant.id)
+    for zone in ("fleet/landing", "fleet/ready", "load", "curated"):
+        for key in tenant.keys(zone):
+            tenant.backend.delete(key)
+    assert tenant.fleet("verify", check=False).returncode != 0
+
+    tenant.operate("rebuild")
+
+    assert tenant.sql(DEPOTS_QUERY) == [*DEPOTS, ("05", "Graz")]
+    assert tenant.keys("curated") == exports
+
+
+def test_verify_names_a_raw_file_that_was_changed(tenant, first):
+    [key] = tenant.keys("raw", "data/records.jsonl")
+    records = tenant.backend.get(key)
+    tenant.backend.put(key, records.replace(b"Leeds", b"Paris"))
+    tenant.is_damaged = True
+
+    done = tenant.fleet("verify", check=False)
+
+    assert done.returncode == 1
+    assert "records.jsonl" in done.stdout + done.stderr
