@@ -1,0 +1,60 @@
+"""Runs the benchmark on the binary that $FLEET names, and prints Markdown tables."""
+
+import argparse
+import json
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from bench.cases import CASES, Row, Settings
+from bench.inputs import FORMATS
+
+
+def table(rows: list[Row]) -> str:
+    headings = list(dict.fromkeys(heading for row in rows for heading in row))
+    lines = [headings, ["---"] * len(headings)]
+    lines += [[str(row.get(heading, "")) for heading in headings] for row in rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m bench",
+        description=__doc__,
+        epilog="cases:\n" + "\n".join(f"  {name:8} {case.__doc__}" for name, case in CASES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("cases", nargs="*", default=["formats"], help="default: formats")
+    parser.add_argument("--format", action="append", choices=FORMATS, help="default: all five")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="default: %(default)s")
+    parser.add_argument("--uploads", type=int, default=1000, help="default: %(default)s")
+    parser.add_argument("--rounds", type=int, default=3, help="default: %(default)s")
+    parser.add_argument(
+        "--cache", type=Path, default=".build/bench", help="for files and homes: %(default)s"
+    )
+    parser.add_argument("--json", action="store_true", help="print each row as it is measured")
+    options = parser.parse_args()
+    if unknown := set(options.cases) - set(CASES):
+        parser.error(f"no case named {min(unknown)}; choose from {', '.join(CASES)}")
+    if "FLEET" not in os.environ:
+        parser.error("set FLEET to a release build of the fleet binary")
+    options.cache.mkdir(parents=True, exist_ok=True)
+    formats = options.format or list(FORMATS)
+    settings = Settings(options.rows, options.uploads, options.rounds, formats, options.cache)
+
+    if options.json:
+        for name in options.cases:
+            for row in CASES[name](settings):
+                print(json.dumps({"case": name} | row), flush=True)
+        return
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores;"
+        f" Polars {version('polars')}, DuckDB {version('duckdb')}; medians of {options.rounds}."
+    )
+    for name in options.cases:
+        print(f"\n{CASES[name].__doc__}\n\n{table(list(CASES[name](settings)))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

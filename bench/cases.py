@@ -1,0 +1,119 @@
+"""The benchmark's cases, each of which gives the rows of one table of medians."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from bench import peers, runs, shipments
+from bench.inputs import Input
+from bench.stopwatch import Measurement
+
+MAX_SHEET_ROWS = 1_048_575
+MAX_COLUMNS = 1500
+
+Row = dict[str, str | int | float]
+
+
+@dataclass(frozen=True)
+class Settings:
+    rows: int
+    uploads: int
+    rounds: int
+    formats: list[str]
+    cache: Path
+
+    def base(self, file_format: str) -> Input:
+        """A workbook has a fifth of the rows, since a sheet cannot hold ten times a million."""
+        return Input(file_format, self.rows // 5 if file_format == "xlsx" else self.rows)
+
+
+def formats(settings: Settings) -> Iterator[Row]:
+    """Each format, in turns with the peers. The ratio is Fleet's time over the faster peer's."""
+    for file_format in settings.formats:
+        data = settings.base(file_format)
+        names = [name for name, readable in peers.READABLE.items() if file_format in readable]
+        taken: dict[str, list[Measurement]] = {name: [] for name in ["fleet", *names]}
+        for _ in range(settings.rounds):
+            taken["fleet"].append(runs.fleet(data, settings.cache))
+            for name in names:
+                taken[name].append(runs.peer(name, data, settings.cache))
+        medians = {name: _median(measurements) for name, measurements in taken.items()}
+        row = _describe(data, medians["fleet"], settings)
+        for name in names:
+            row |= _figures(name, medians[name])
+        if names:
+            fastest = min(medians[name].seconds for name in names)
+            row["ratio"] = round(medians["fleet"].seconds / fastest, 2)
+        yield row
+
+
+def large(settings: Settings) -> Iterator[Row]:
+    """Ten times the rows, or as many as a sheet holds."""
+    for file_format in settings.formats:
+        base = settings.base(file_format)
+        rows = min(base.rows * 10, MAX_SHEET_ROWS) if file_format == "xlsx" else base.rows * 10
+        yield from _against(base, Input(file_format, rows), settings)
+
+
+def bad(settings: Settings) -> Iterator[Row]:
+    """A CSV file in which every row has a bad value."""
+    yield from _against(settings.base("csv"), Input("csv", settings.rows, is_bad=True), settings)
+
+
+def wide(settings: Settings) -> Iterator[Row]:
+    """A CSV file of 1,500 columns, with as many cells as the ordinary one."""
+    rows = max(1, settings.rows * len(shipments.COLUMNS) // MAX_COLUMNS)
+    yield from _against(settings.base("csv"), Input("csv", rows, MAX_COLUMNS), settings)
+
+
+def uploads(settings: Settings) -> Iterator[Row]:
+    """Many small uploads in one home, loaded into the warehouse, and then ten times as many."""
+    first_seconds = None
+    for count in (settings.uploads, settings.uploads * 10):
+        taken = [runs.small_uploads(count, settings.cache) for _ in range(settings.rounds)]
+        run, status = (_median(list(measurements)) for measurements in zip(*taken, strict=True))
+        first_seconds = first_seconds or run.seconds
+        yield {
+            "uploads": count,
+            **_figures("fleet", run),
+            "times the first": round(run.seconds / first_seconds, 2),
+            "status ms": round(status.seconds * 1000),
+        }
+
+
+CASES = {case.__name__: case for case in (formats, large, bad, wide, uploads)}
+
+
+def _against(base: Input, other: Input, settings: Settings) -> Iterator[Row]:
+    taken: dict[Input, list[Measurement]] = {base: [], other: []}
+    for _ in range(settings.rounds):
+        for data, measurements in taken.items():
+            measurements.append(runs.fleet(data, settings.cache))
+    for data, measurements in taken.items():
+        measured = _median(measurements)
+        times = round(measured.seconds / _median(taken[base]).seconds, 2)
+        yield _describe(data, measured, settings) | {"times the ordinary file": times}
+
+
+def _describe(data: Input, measured: Measurement, settings: Settings) -> Row:
+    megabytes = data.path(settings.cache).stat().st_size / 1e6
+    return {
+        "format": data.format + (", every row bad" if data.is_bad else ""),
+        "rows": data.rows,
+        "columns": data.width,
+        "MB": round(megabytes, 1),
+        "fleet MB/s": round(megabytes / measured.seconds, 1),
+        **_figures("fleet", measured),
+    }
+
+
+def _figures(name: str, measured: Measurement) -> Row:
+    return {f"{name} s": round(measured.seconds, 2), f"{name} MiB": round(measured.peak_mib)}
+
+
+def _median(measurements: list[Measurement]) -> Measurement:
+    return Measurement(
+        median(measured.seconds for measured in measurements),
+        median(measured.peak_mib for measured in measurements),
+    )

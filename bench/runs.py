@@ -1,0 +1,98 @@
+"""Single measured runs of Fleet and of the peers, each checked for having done the whole job."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from bench import peers, shipments
+from bench.inputs import Input
+from bench.stopwatch import Measurement, measure
+
+TENANT = ("--tenant", "bench")
+VERSION = (*TENANT, "--dataset", "shipments", "--version", "1.0")
+SAMPLE_ROWS = 20
+
+
+class Home:
+    """An embedded home in which the contract is approved for files like `like`."""
+
+    def __init__(self, folder: Path, like: Input, cache: Path) -> None:
+        self.folder = folder
+        self.command = [os.environ["FLEET"], "--home", str(folder)]
+        contract = folder / "contract.json"
+        contract.write_text(json.dumps(shipments.contract(like.width)))
+        self.sample = Input(like.format, SAMPLE_ROWS, like.width).path(cache)
+        self.ask("tenant", "add", "--company", "bench", *TENANT)
+        self.ask("upload", str(self.sample), *VERSION, "--upload-id", "sample", "--wait")
+        self.ask("schema", "approve", *VERSION, "--contract", str(contract))
+
+    def ask(self, *arguments: str) -> Any:
+        command = [*self.command, "--json", *arguments]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
+        return json.loads(done.stdout)
+
+
+def fleet(data: Input, cache: Path) -> Measurement:
+    """From landing to load-ready Parquet, or to the list of bad rows."""
+    with TemporaryDirectory(dir=cache) as folder:
+        home = Home(Path(folder), data, cache)
+        home.ask("upload", str(data.path(cache)), *VERSION, "--upload-id", "measured")
+        measured = measure(*home.command, "run", "--no-warehouse")
+        status = home.ask("status", *TENANT, "--upload", "measured")
+        if data.is_bad:
+            expect(data.rows, status["rejected_rows"], "rejected rows")
+        else:
+            expect("StandardEtlQueued", status["status"], f"status, in {status}")
+            [path] = home.folder.glob(f"bucket/load/**/batch_id={status['batch_id']}/*.parquet")
+            expect(data.rows, pq.read_metadata(path).num_rows, "rows of Parquet")
+        return measured
+
+
+def peer(name: str, data: Input, cache: Path) -> Measurement:
+    with TemporaryDirectory(dir=cache) as folder:
+        measured = measure(sys.executable, "-m", "bench.peers", name, data.path(cache), folder)
+        said = json.loads(measured.output)
+        written = pq.read_metadata(Path(folder, peers.PARQUET)).num_rows
+        expect((data.rows, 0), (written, said["faults"]), f"{name}'s rows and faults")
+        return measured._replace(seconds=said["seconds"])
+
+
+def small_uploads(count: int, cache: Path) -> tuple[Measurement, Measurement]:
+    """One run that loads `count` uploads into the warehouse, and then `fleet status` of one."""
+    with TemporaryDirectory(dir=cache) as folder:
+        home = Home(Path(folder), Input("csv", SAMPLE_ROWS), cache)
+        [sample] = home.folder.glob("bucket/fleet/landing/**/upload-manifest.json")
+        for number in range(count):
+            _land_like(sample, f"small-{number}", home.sample.read_bytes())
+        run = measure(*home.command, "run")
+        status = measure(*home.command, "status", *TENANT, "--upload", "small-0")
+        loaded = [s for s in home.ask("status", *TENANT) if s["customer_status"] == "Loaded"]
+        expect(count + 1, len(loaded), "loaded uploads")
+        return run, status
+
+
+def _land_like(sample: Path, upload_id: str, data: bytes) -> None:
+    """Lands a package with keys of its own, without the cost of a process for each."""
+    data = data.replace(b"TRK", upload_id.encode())
+    manifest = json.loads(sample.read_bytes()) | {"upload_id": upload_id}
+    manifest["data_file"]["sha256"] = hashlib.sha256(data).hexdigest()
+    received = sample.parents[1]
+    root = received.parent.with_name(f"upload_id={upload_id}") / received.name
+    for name, content in (
+        (manifest["data_file"]["relative_path"], data),
+        ("metadata/upload-manifest.json", json.dumps(manifest).encode()),
+    ):
+        (root / name).parent.mkdir(parents=True)
+        (root / name).write_bytes(content)
+
+
+def expect(wanted: object, found: object, what: str) -> None:
+    if found != wanted:
+        sys.exit(f"the run does not count: expected {wanted}, found {found} ({what})")

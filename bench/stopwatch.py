@@ -1,0 +1,47 @@
+"""Measures a command's wall time and peak resident memory.
+
+Linux starts a child's peak at its parent's size, so this file runs as a small process of its own
+between the benchmark and the command. That leaves a floor of about 10 MiB.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+
+class Measurement(NamedTuple):
+    seconds: float
+    peak_mib: float
+    output: str = ""
+
+
+def measure(*command: str | os.PathLike[str]) -> Measurement:
+    # Otherwise the last command's writes are flushed during this one.
+    os.sync()
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", __file__, *command],
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    output, _, figures = done.stdout.rstrip().rpartition("\n")
+    seconds, peak_mib = map(float, figures.split())
+    return Measurement(seconds, peak_mib, output)
+
+
+def main() -> None:
+    started = time.perf_counter()
+    done = subprocess.run(sys.argv[1:], stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    seconds = time.perf_counter() - started
+    if done.returncode:
+        sys.exit(done.stderr.decode())
+    units_per_mib = 1024**2 if sys.platform == "darwin" else 1024
+    print(done.stdout.decode())
+    print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / units_per_mib)
+
+
+if __name__ == "__main__":
+    main()
