@@ -1,0 +1,100 @@
+// Queues, schedules, limits and alarms: the wiring that matters under load and at night.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { Synthesized } from "./synthesize";
+
+const stack = new Synthesized({
+  alarmEmail: "on-call@example.com",
+  concurrency: { perTenant: 7, trigger: 5, perStage: 20 },
+  sweepMinutes: 10,
+});
+const alarms = stack.ofType("AWS::CloudWatch::Alarm");
+
+test("events queue for the trigger, and go to the dead-letter queue one by one", () => {
+  const queue = stack.properties("IntakeQueue");
+  const timeout = Number(stack.properties("TriggerFunction").Timeout);
+  assert(Number(queue.VisibilityTimeout) >= 6 * timeout);
+  assert.deepEqual(queue.RedrivePolicy, {
+    deadLetterTargetArn: "<IntakeDeadLetters.Arn>",
+    maxReceiveCount: 5,
+  });
+  const mapping = stack.properties("TriggerFunctionQueue");
+  assert.deepEqual(mapping.FunctionResponseTypes, ["ReportBatchItemFailures"]);
+  assert.deepEqual(mapping.ScalingConfig, { MaximumConcurrency: 5 });
+});
+
+test("the stage cap leaves the trigger and the sweep unthrottled", () => {
+  assert.equal(stack.properties("ValidateFunction").ReservedConcurrentExecutions, 20);
+  assert.equal(stack.properties("TriggerFunction").ReservedConcurrentExecutions, undefined);
+  assert.equal(stack.properties("SweepFunction").ReservedConcurrentExecutions, undefined);
+});
+
+test("the sweep runs on its schedule, and in full once a day", () => {
+  const schedules = ["IntakeSweep", "IntakeFullSweep"].map((id) => {
+    const { ScheduleExpression, Targets } = stack.properties(id);
+    return [ScheduleExpression, (Targets as { Input: string }[])[0]?.Input];
+  });
+  assert.deepEqual(schedules, [
+    ["rate(10 minutes)", "{}"],
+    ["cron(17 3 * * ? *)", '{"full":true}'],
+  ]);
+});
+
+test("with no warehouse, nothing names one or has rights to one", () => {
+  assert.doesNotMatch(JSON.stringify(stack.resources), /FLEET_WAREHOUSE|redshift|glue:/);
+  assert.doesNotMatch(Object.keys(stack.outputs).join(), /Warehouse/);
+});
+
+test("every alarm reaches the alarm address", () => {
+  assert.equal(alarms.length, 8);
+  for (const alarm of alarms) {
+    assert.deepEqual(alarm.AlarmActions, ["<AlarmsTopic>"]);
+  }
+  assert.match(JSON.stringify(stack.statements("AlarmsTopicPolicy")), /cloudwatch\.amazonaws/);
+  const subscriptions = stack.ofType("AWS::SNS::Subscription");
+  assert.deepEqual(
+    subscriptions.map(({ TopicArn, Endpoint }) => [TopicArn, Endpoint]),
+    [
+      ["<NotificationsReview>", "on-call@example.com"],
+      ["<AlarmsTopic>", "on-call@example.com"],
+    ],
+  );
+});
+
+test("alarms on the sweep's metrics read this stack's, over more than one sweep", () => {
+  const fed = alarms.filter((alarm) => alarm.Namespace === "Fleet");
+  assert.deepEqual(
+    fed.map((alarm) => alarm.MetricName),
+    ["StalledUploads", "OverdueApprovals", "OpenUploads"],
+  );
+  for (const alarm of fed) {
+    assert.deepEqual(alarm.Dimensions, [{ Name: "Stack", Value: "fleet-test" }]);
+    assert(Number(alarm.Period) > 10 * 60);
+  }
+});
+
+test("every alarm has a row in the docs", () => {
+  const docs = readFileSync(join(__dirname, "..", "..", "docs", "deploy.md"), "utf8");
+  for (const { AlarmName } of alarms) {
+    const name = String(AlarmName).replace("fleet-test-", "");
+    assert(docs.includes(`| \`${name}\` |`), name);
+  }
+});
+
+test("two environments in one account share no resource name", () => {
+  const names = (template: Synthesized) =>
+    Object.values(template.resources)
+      .filter(({ Type }) => Type !== "AWS::IAM::Policy")
+      .flatMap(({ Properties }) => Object.entries(Properties))
+      .filter(([property]) => property.endsWith("Name") && property !== "MetricName")
+      .map(([, name]) => String(name))
+      .filter((name) => !name.startsWith("<"));
+  const others = names(new Synthesized({ stackName: "fleet-other" }));
+  assert(others.includes("fleet-other-publish"));
+  assert.deepEqual(
+    names(stack).filter((name) => others.includes(name)),
+    [],
+  );
+});

@@ -1,0 +1,166 @@
+// Who may do what. The emulator enforces only some of this, and never notices a right too many.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { App } from "aws-cdk-lib";
+import { FleetFunction } from "../lib/fleet-function";
+import { grant } from "../lib/grant";
+import { newStack, Synthesized } from "./synthesize";
+import { ISSUER, KEY, OPERATOR, SECRET, VARIANTS } from "./variants";
+
+const FLEET_RAW = "raw/company_id=*/tenant_id=*/source_type=fleet/";
+const stack = new Synthesized({ warehouse: { workgroup: "main" } });
+const existing = new Synthesized(VARIANTS["existing-resources"]);
+
+test("every function has a role of its own, with no managed policy", () => {
+  const roles = stack.ofType("AWS::Lambda::Function").map((lambda) => lambda.Role);
+  assert.equal(new Set(roles).size, 11);
+  assert.equal(roles.length, 11);
+  for (const role of stack.ofType("AWS::IAM::Role")) {
+    assert.equal(role.ManagedPolicyArns, undefined);
+  }
+});
+
+test("each writer is held to its own prefixes", () => {
+  assert.deepEqual(stack.allowed("s3:PutObject"), {
+    AccessCustomer: ["fleet/landing/*"],
+    ManifestCheck: ["fleet/quarantine/*"],
+    Profile: ["fleet/profiling/*", "fleet/quarantine/*"],
+    ResolveSchema: ["fleet/schemas/*", "fleet/quarantine/*"],
+    Validate: ["fleet/validation/*", "fleet/ready/*", "fleet/quarantine/*"],
+    Publish: [`${FLEET_RAW}*`],
+    ConvertToParquet: ["load/*"],
+    LoadWarehouse: ["load/*"],
+    Redshift: ["curated/*"],
+    RecordFailure: ["failed/*"],
+    Sweep: ["fleet/quarantine/*", "fleet/schemas/*"],
+    AccessOperator: [
+      "fleet/landing/*",
+      "fleet/schemas/*",
+      "fleet/quarantine/*",
+      "raw/*/retraction.json",
+    ],
+  });
+});
+
+test("only the loader deletes, only exports, and nobody deletes a version", () => {
+  assert.deepEqual(stack.allowed("s3:DeleteObject"), { LoadWarehouse: ["curated/*"] });
+  assert.deepEqual(stack.allowed("s3:DeleteObjectVersion"), {});
+});
+
+test("no identity policy has a wildcard action", () => {
+  for (const id of stack.identityPolicies()) {
+    const actions = stack.statements(id).flatMap((statement) => statement.Action);
+    assert(actions.length > 0 && actions.every((action) => !action.includes("*")), id);
+  }
+});
+
+test("a customer can put objects, and can neither read nor list", () => {
+  const actions = stack.statements("AccessCustomerDefaultPolicy").flatMap(({ Action }) => Action);
+  assert.deepEqual(actions, ["s3:PutObject", "s3:AbortMultipartUpload"]);
+});
+
+test("named issuers are the only ones who can assume the customer role", () => {
+  assert.deepEqual(existing.properties("AccessCustomer").AssumeRolePolicyDocument, {
+    Version: "2012-10-17",
+    Statement: [{ Action: "sts:AssumeRole", Effect: "Allow", Principal: { AWS: ISSUER } }],
+  });
+});
+
+test("the state machine may invoke exactly the functions that its definition names", () => {
+  const machine = stack.properties("PipelineStateMachine");
+  const arns = machine.DefinitionSubstitutions as Record<string, string>;
+  const placeholders = [...String(machine.DefinitionString).matchAll(/\$\{(\w+)\}/g)];
+  const named = placeholders.map(([, name = ""]) => arns[name]);
+  assert.deepEqual(stack.allowed("lambda:InvokeFunction"), { Pipeline: named });
+});
+
+test("only the trigger, the sweep and operators start executions", () => {
+  const starters = Object.keys(stack.allowed("states:StartExecution"));
+  assert.deepEqual(starters.sort(), ["AccessOperator", "Sweep", "Trigger"]);
+});
+
+test("the bucket policy keeps raw packages for publish, and lets nobody delete them", () => {
+  const [tls, writes, deletes] = stack.statements("StorageBucketPolicy");
+  assert.deepEqual(tls?.Condition, { Bool: { "aws:SecureTransport": "false" } });
+  assert.equal(writes?.Effect, "Deny");
+  assert(writes.Resource.includes(`<StorageBucket.Arn>/${FLEET_RAW}*/manifest.json`));
+  assert.deepEqual(writes.Condition, {
+    ArnNotLike: {
+      "aws:PrincipalArn": [
+        "<PublishRole.Arn>",
+        "arn:<Partition>:sts::<AccountId>:assumed-role/<PublishRole>/*",
+      ],
+    },
+  });
+  assert.deepEqual(deletes, {
+    Sid: "NobodyDeletesPackages",
+    Effect: "Deny",
+    Principal: { AWS: "*" },
+    Action: ["s3:DeleteObject", "s3:DeleteObjectVersion"],
+    Resource: `<StorageBucket.Arn>/${FLEET_RAW}*`,
+  });
+});
+
+test("with operators named, the bucket policy closes the rest of Fleet's raw to all others", () => {
+  const rest = existing
+    .statements("BucketPolicy")
+    .find(({ Sid }) => Sid === "OnlyOperatorsRetract");
+  assert.equal(rest?.Resource, `arn:<Partition>:s3:::warehouse-data/${FLEET_RAW}*`);
+  assert(JSON.stringify(rest.Condition).includes(OPERATOR));
+});
+
+test("whoever touches the bucket or the table can use its key, through that service only", () => {
+  const holders = (action: string) => Object.keys(existing.allowed(action));
+  assert.deepEqual(holders("kms:GenerateDataKey"), holders("s3:PutObject"));
+  for (const user of [...holders("s3:GetObject"), ...holders("dynamodb:GetItem")]) {
+    assert(existing.allowed("kms:Decrypt")[user]?.includes(KEY), user);
+  }
+  for (const statement of existing.identityPolicies().flatMap((id) => existing.statements(id))) {
+    if (statement.Resource === KEY) {
+      assert.match(JSON.stringify(statement.Condition), /kms:ViaService":"(s3|dynamodb)\./);
+    }
+  }
+});
+
+test("a workgroup's id narrows the Data API to that workgroup", () => {
+  const workgroupId = "0a1b2c3d-1111-2222-3333-444455556666";
+  const pinned = new Synthesized({ warehouse: { workgroup: "main", workgroupId } });
+  const arn = `arn:<Partition>:redshift-serverless:<Region>:<AccountId>:workgroup/${workgroupId}`;
+  const expected = { LoadWarehouse: [arn], AccessOperator: [arn] };
+  assert.deepEqual(pinned.allowed("redshift-data:BatchExecuteStatement"), expected);
+  assert.deepEqual(pinned.allowed("redshift-serverless:GetCredentials"), expected);
+});
+
+test("a cluster is logged in to with IAM or with the secret, never both", () => {
+  const login = "redshift:GetClusterCredentialsWithIAM";
+  const databases = "arn:<Partition>:redshift:<Region>:<AccountId>:dbname:analytics";
+  const several = new Synthesized(VARIANTS["several-warehouses"]);
+  assert.deepEqual(several.allowed(login).LoadWarehouse, [
+    `${databases}/dev`,
+    `${databases}/fleet_*`,
+  ]);
+  assert.equal(several.allowed("redshift-data:ExecuteStatement").LoadWarehouse?.length, 2);
+  assert.deepEqual(several.allowed("secretsmanager:GetSecretValue"), {});
+  assert.deepEqual(existing.allowed(login), {});
+  assert.deepEqual(existing.allowed("secretsmanager:GetSecretValue").LoadWarehouse, [SECRET]);
+});
+
+test("Glue rights stop at this stack's databases", () => {
+  const glue = "arn:<Partition>:glue:<Region>:<AccountId>";
+  assert.deepEqual(stack.allowed("glue:UpdateTable"), {
+    LoadWarehouse: [
+      `${glue}:catalog`,
+      `${glue}:database/fleet_fleet_test_*`,
+      `${glue}:table/fleet_fleet_test_*/*`,
+    ],
+  });
+});
+
+test("a wildcard with no reason fails the synthesis", (context) => {
+  context.mock.method(console, "error", () => undefined);
+  const widened = newStack({});
+  const publish = widened.node.findChild("Publish");
+  assert(publish instanceof FleetFunction);
+  grant(publish.role, { actions: ["s3:GetObject"], resources: ["*"] });
+  assert.throws(() => App.of(widened)?.synth(), /Validation failed/);
+});

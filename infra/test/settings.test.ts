@@ -1,0 +1,68 @@
+// Wrong settings and wrong code stop a deployment before it starts, and say what to fix.
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { test } from "node:test";
+import { FUNCTION_NAMES } from "../lib/function-specs";
+import { parseSettings, readSettings } from "../lib/settings";
+import { newStack, placeholderFunctions, scratchFolder, Synthesized } from "./synthesize";
+
+const WRONG: [object, RegExp][] = [
+  [{ alarmMail: "a@example.com" }, /Unrecognized key: "alarmMail"/],
+  [{ stackName: "Fleet_Prod" }, /lower-case letters[^]*stackName/],
+  [{ warehouse: { workgroup: "a", cluster: "b" } }, /either a workgroup or a cluster/],
+  [{ concurrency: { perTenant: 0 } }, /concurrency\.perTenant/],
+  [{ retention: { logDays: 91 } }, /retention\.logDays/],
+  [{ key: "alias/fleet" }, /at key/],
+  [{ operatorRoleArns: ["arn:aws:iam::111122223333:role/*"] }, /operatorRoleArns/],
+];
+
+for (const [settings, message] of WRONG) {
+  test(`${JSON.stringify(settings)} is refused`, () => {
+    assert.throws(() => parseSettings({ stackName: "fleet-test", ...settings }), message);
+  });
+}
+
+test("an unknown environment is answered with the file to create", () => {
+  assert.throws(() => readSettings("nowhere"), /create .*environments\/nowhere\.json/);
+});
+
+test("settings reach the functions", () => {
+  const stack = new Synthesized({
+    architecture: "arm64",
+    readerMemoryMb: 4096,
+    concurrency: { perTenant: 7 },
+    fileWaitSeconds: 20,
+    approvalAlarmHours: 12,
+    warehouse: { cluster: "analytics", database: "admin" },
+  });
+  const { Architectures, MemorySize, Environment } = stack.properties("ValidateFunction");
+  assert.deepEqual([Architectures, MemorySize], [["arm64"], 4096]);
+  const { Variables } = Environment as { Variables: Record<string, string> };
+  assert.deepEqual(Variables, {
+    ...Variables,
+    FLEET_TENANT_CONCURRENCY: "7",
+    FLEET_FILE_WAIT_SECONDS: "20",
+    FLEET_APPROVAL_ALARM_HOURS: "12",
+    FLEET_WAREHOUSE: "cluster/analytics",
+    FLEET_WAREHOUSE_DATABASE: "admin",
+  });
+});
+
+test("missing code is named", () => {
+  assert.throws(() => newStack({}, scratchFolder()), /no code for trigger/);
+});
+
+test("a binary for another processor is refused", () => {
+  const header = Buffer.alloc(20);
+  header.write("\x7fELF", "latin1");
+  header.writeUInt16LE(0x3e, 18);
+  const code = placeholderFunctions(header);
+  assert.throws(() => newStack({ architecture: "arm64" }, code), /not built for arm64/);
+  assert.doesNotThrow(() => newStack({ architecture: "x86_64" }, code));
+});
+
+test("the stack deploys every binary of the functions crate, and no other", () => {
+  const sources = readdirSync(join(__dirname, "..", "..", "functions", "src", "bin"));
+  assert.deepEqual(sources.map((file) => basename(file, ".rs")).sort(), [...FUNCTION_NAMES].sort());
+});

@@ -1,0 +1,35 @@
+// Settings that between them take every branch of the stack, with the environments that ship.
+import { readdirSync } from "node:fs";
+import { basename } from "node:path";
+import { ENVIRONMENTS, readSettings, type SettingsInput } from "../lib/settings";
+
+export const KEY = "arn:aws:kms:eu-west-1:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab";
+export const SECRET = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:redshift-AbCdEf";
+export const OPERATOR = "arn:aws:iam::111122223333:role/data-operator";
+export const ISSUER = "arn:aws:iam::111122223333:role/portal";
+
+export const VARIANTS: Record<string, Partial<SettingsInput>> = {
+  ...Object.fromEntries(
+    readdirSync(ENVIRONMENTS)
+      .map((file) => basename(file, ".json"))
+      .map((name) => [name, readSettings(name)]),
+  ),
+  "existing-resources": {
+    account: "111122223333",
+    region: "eu-west-1",
+    architecture: "arm64",
+    bucket: { existing: "warehouse-data" },
+    key: KEY,
+    warehouse: { cluster: "analytics", secretArn: SECRET },
+    concurrency: { perStage: 20 },
+    alarmEmail: "on-call@example.com",
+    operatorRoleArns: [OPERATOR],
+    credentialIssuerArns: [ISSUER],
+  },
+  "policy-kept-elsewhere": { bucket: { existing: "warehouse-data", attachPolicy: false } },
+  "several-warehouses": {
+    bucket: { name: "warehouse-data" },
+    warehouse: { cluster: "analytics", others: [{ workgroup: "overflow" }] },
+    retention: { reportDays: 400 },
+  },
+};
