@@ -109,10 +109,11 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
 def _stay_up(variables: dict[str, str], script: Path, logs: Path) -> None:
     exports = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
     script.write_text("".join(["unset AWS_PROFILE AWS_SESSION_TOKEN\n", *exports]))
+    fleet = os.environ.get("FLEET", "fleet")
     print(
         "The stack is up. In another terminal:\n\n"
         f"  source {script}\n"
-        f"  fleet --stack {variables['FLEET_TEST_STACK']} doctor\n\n"
+        f"  {fleet} --stack {variables['FLEET_TEST_STACK']} doctor\n\n"
         f"Logs are in {logs}. Ctrl-C stops the stack and discards its data.",
         flush=True,
     )

@@ -1,0 +1,122 @@
+# Every task of the project. Python and npm packages are installed into the checkout on demand.
+#
+#   FLEET=FILE       use this fleet binary, and do not build one
+#   FUNCTIONS=DIR    use this folder of NAME/bootstrap or NAME.zip, and do not build the functions
+#   ARGS=...         passed on to pytest, the benchmark or cdk deploy
+ENV ?= dev
+ARCH ?= x86_64
+PYTHON ?= python3
+
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+BIN := $(CURDIR)/.venv/bin
+VENV := .venv/dev.installed
+NODE := infra/node_modules/.package-lock.json
+NAMES := $(basename $(notdir $(wildcard functions/src/bin/*)))
+
+DEBUG_FLEET := $(abspath $(or $(FLEET),$(TARGET)/debug/fleet))
+RELEASE_FLEET := $(abspath $(or $(FLEET),$(TARGET)/release/fleet))
+DEBUG_FUNCTIONS := $(abspath $(or $(FUNCTIONS),.build/functions))
+RELEASE_FUNCTIONS := $(abspath $(or $(FUNCTIONS),$(TARGET)/lambda))
+LOCAL_STACK := $(BIN)/python -m scripts.local_stack --functions $(DEBUG_FUNCTIONS) --logs .build/logs
+
+export CDK_DISABLE_CLI_TELEMETRY := true
+
+.NOTPARALLEL:
+.PHONY: help demo test test-rust test-infra test-embedded test-deployed test-adapters lint \
+	lint-rust lint-python lint-infra soak bench local-stack deploy dist \
+	debug-fleet debug-functions release-fleet release-functions
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
+
+demo: debug-fleet ## Tell the whole story on the bundled examples. Needs only Rust
+	@$(DEBUG_FLEET) demo
+
+test: test-rust test-infra test-embedded test-adapters test-deployed ## Run every test
+
+test-rust: ## The crates' own tests
+	cargo test --workspace --locked
+
+test-infra: $(NODE) ## Tests of the CloudFormation template
+	npm --prefix infra test
+
+test-embedded: $(VENV) debug-fleet ## The scenarios on the embedded backend
+	FLEET=$(DEBUG_FLEET) $(BIN)/pytest -q -n 4 --backend embedded $(ARGS)
+
+# Built before the stack starts, because inside it only the emulator's certificate is trusted.
+# --workspace keeps the features of the other builds; -p would compile the SDKs again.
+test-adapters: $(VENV) $(NODE) debug-functions ## The AWS adapters' conformance tests, on the emulator
+	cargo test --workspace --locked --tests --no-run
+	$(LOCAL_STACK) -- cargo test --workspace --frozen --tests --quiet -- --ignored
+
+test-deployed: $(VENV) $(NODE) debug-fleet debug-functions ## The scenarios on the emulated stack
+	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK) -- $(BIN)/pytest -q -n 4 --backend deployed $(ARGS)
+
+lint: lint-rust lint-python lint-infra ## Run every linter and type checker
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+lint-python: $(VENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# W3005 objects to the DependsOn that CDK writes for every function's role.
+lint-infra: $(VENV) $(NODE)
+	npm --prefix infra run lint
+	rm -rf .build/templates
+	npm --prefix infra run templates -- $(CURDIR)/.build/templates
+	$(BIN)/cfn-lint --ignore-checks W3005 --regions us-east-1 --template .build/templates/*.json
+
+soak: ## Run 10,000 random schedules of the crash simulation
+	FLEET_SCHEDULES=10000 cargo test --release -p fleet-pipeline --test simulation
+
+bench: $(VENV) release-fleet ## Time Fleet beside Polars and DuckDB
+	FLEET=$(RELEASE_FLEET) $(BIN)/python -m bench $(ARGS)
+
+local-stack: $(VENV) $(NODE) debug-fleet debug-functions ## Leave an emulated stack running
+	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK)
+
+deploy: $(NODE) release-functions ## Deploy infra/environments/$(ENV).json to AWS
+	npm --prefix infra run deploy -- --context functions=$(RELEASE_FUNCTIONS) \
+		--context environment=$(if $(filter %.json,$(ENV)),$(abspath $(ENV)),$(ENV)) $(ARGS)
+
+dist: release-fleet release-functions ## Pack the CLI, the function zips and the CDK app
+	$(PYTHON) -m scripts.dist --fleet $(RELEASE_FLEET) --functions $(RELEASE_FUNCTIONS) --out .build/dist
+
+debug-fleet:
+ifndef FLEET
+	cargo build --workspace --locked
+endif
+
+# Stripped, because each deployment zips and uploads them all.
+debug-functions:
+ifndef FUNCTIONS
+	cargo build --workspace --locked
+	for name in $(NAMES); do \
+		mkdir -p $(DEBUG_FUNCTIONS)/$$name && \
+		strip -o $(DEBUG_FUNCTIONS)/$$name/bootstrap $(TARGET)/debug/$$name || exit 1; \
+	done
+endif
+
+release-fleet:
+ifndef FLEET
+	cargo build --release --locked -p fleet
+endif
+
+# cargo-lambda's own optimizations abort on a panic, which the readers must be able to catch.
+release-functions: $(if $(FUNCTIONS),,.venv/build.installed)
+ifndef FUNCTIONS
+	PATH="$(BIN):$$PATH" cargo lambda build --release --locked --disable-optimizations \
+		$(if $(filter arm64,$(ARCH)),--arm64,--x86-64) -p fleet-functions
+endif
+
+.venv/%.installed: requirements-%.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+$(NODE): infra/package-lock.json
+	npm --prefix infra ci --no-audit --no-fund
