@@ -47,6 +47,7 @@ export class Access extends Construct {
 
   private newOperatorPolicy(props: AccessProps): iam.ManagedPolicy {
     const { storage } = props;
+    const stack = Stack.of(this);
     const policy = new iam.ManagedPolicy(this, "Operator", {
       description: "Runs the fleet command against this stack",
     });
@@ -61,7 +62,10 @@ export class Access extends Construct {
     props.warehouse?.grantStatements(policy);
     grant(policy, {
       actions: ["cloudformation:DescribeStacks"],
-      resources: [Stack.of(this).stackId],
+      resources: [
+        stack.formatArn({ service: "cloudformation", resource: `stack/${stack.stackName}/*` }),
+      ],
+      wildcardReason: "The CLI asks for the stack by name, and the ARN ends in an id.",
     });
     grant(policy, { actions: ["sqs:GetQueueAttributes"], resources: [props.deadLetters.queueArn] });
     return policy;

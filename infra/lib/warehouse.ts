@@ -67,7 +67,7 @@ export class Warehouse extends Construct {
         "glue:CreateTable",
         "glue:UpdateTable",
       ],
-      resources: ["catalog", `database/${databases}`, `table/${databases}/*`].map((resource) =>
+      resources: ["catalog", `database/${databases}`, `table/${databases}`].map((resource) =>
         stack.formatArn({ service: "glue", resource }),
       ),
       wildcardReason: "Each tenant gets a database, and each entity a table, at its first load.",

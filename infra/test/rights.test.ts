@@ -151,7 +151,7 @@ test("Glue rights stop at this stack's databases", () => {
     LoadWarehouse: [
       `${glue}:catalog`,
       `${glue}:database/fleet_fleet_test_*`,
-      `${glue}:table/fleet_fleet_test_*/*`,
+      `${glue}:table/fleet_fleet_test_*`,
     ],
   });
 });
