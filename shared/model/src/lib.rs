@@ -1,0 +1,29 @@
+//! Fleet's vocabulary: ids, paths, manifests, contracts, statuses and artifacts. No I/O and no clock.
+
+pub mod artifacts;
+pub mod contract;
+mod digest;
+mod id;
+pub mod limits;
+pub mod manifest;
+pub mod names;
+mod order;
+mod parsing;
+pub mod paths;
+pub mod report;
+pub mod stage;
+mod status;
+pub mod structure;
+
+pub use digest::{Digest, Hasher};
+pub use id::{BadId, BatchId, CompanyId, Dataset, SourceType, TenantId, UploadId, Version};
+pub use order::{Order, Position};
+pub use parsing::{FileType, Parsing, delimiter_named, encoding_named};
+pub use status::{CustomerStatus, ReasonCode, Refusal, Status};
+
+/// The bytes of an artifact: indented JSON and a final newline.
+pub fn to_json(value: &impl serde::Serialize) -> Vec<u8> {
+    let mut bytes = serde_json::to_vec_pretty(value).expect("artifacts have only string keys");
+    bytes.push(b'\n');
+    bytes
+}

@@ -1,0 +1,177 @@
+//! The JSON files that describe ready, raw, quarantined and failed packages.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::contract::Contract;
+use crate::paths::SchemaKey;
+use crate::report::Validity;
+use crate::stage::Stage;
+use crate::{BatchId, Dataset, Digest, FileType, Position, ReasonCode, SourceType, UploadId, Version};
+
+pub const MANIFEST_VERSION: &str = "1.0";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RecordsFile {
+    pub relative_path: String,
+    pub format: crate::contract::NormalizedFormat,
+    pub row_count: u64,
+    pub sha256: Digest,
+}
+
+/// `publish-manifest.json`.
+#[derive(Debug, Serialize)]
+pub struct PublishManifest {
+    pub manifest_version: &'static str,
+    pub batch_id: BatchId,
+    pub upload_id: UploadId,
+    #[serde(flatten)]
+    pub schema: SchemaKey,
+    pub source_type: SourceType,
+    pub internal_contract_id: String,
+    pub created_at_utc: Timestamp,
+    pub validation_status: Validity,
+    pub normalized_file: RecordsFile,
+    pub original_file: LandedFile,
+    pub target_raw_path: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LandedFile {
+    pub source_path: String,
+    pub file_name: String,
+    pub file_type: FileType,
+    pub sha256: Digest,
+}
+
+/// A raw package's `manifest.json`. A source that has no uploads leaves out the optional parts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RawManifest {
+    #[serde(default)]
+    pub manifest_version: String,
+    pub batch_id: BatchId,
+    pub upload_id: Option<UploadId>,
+    #[serde(flatten)]
+    pub schema: SchemaKey,
+    pub source_type: SourceType,
+    pub created_at_utc: Timestamp,
+    pub data_file: RecordsFile,
+    pub original_file: Option<OriginalFile>,
+    pub validation_report: Option<ReportFile>,
+    pub contract_file: Option<ContractFile>,
+    /// Without it, a batch is ordered by `created_at_utc`.
+    pub order: Option<Position>,
+    pub corrects: Option<Corrected>,
+    pub processing: Option<Processing>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OriginalFile {
+    pub relative_path: String,
+    pub file_type: String,
+    pub sha256: Digest,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ReportFile {
+    pub relative_path: String,
+    pub status: Validity,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ContractFile {
+    pub relative_path: String,
+    pub sha256: Digest,
+    /// Counts the approvals of an entity. The latest contract gives the key and the strategy.
+    pub approval_number: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Corrected {
+    pub upload_id: UploadId,
+    pub batch_id: BatchId,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Processing {
+    pub expected_next_step: String,
+    pub target_load_format: String,
+    pub target_redshift_schema: String,
+}
+
+impl Default for Processing {
+    fn default() -> Self {
+        Self {
+            expected_next_step: "convert_to_load_ready".into(),
+            target_load_format: "parquet".into(),
+            target_redshift_schema: "staging".into(),
+        }
+    }
+}
+
+/// `schema-ref.json`.
+#[derive(Debug, Serialize)]
+pub struct SchemaRef {
+    pub dataset: Dataset,
+    pub schema_version: Version,
+    pub internal_contract_id: String,
+    pub schema_path: String,
+    pub mapping_path: String,
+    pub status: &'static str,
+}
+
+/// `mapping.json`: a contract's names alone.
+pub fn mapping(contract: &Contract) -> serde_json::Value {
+    let source = contract.source.as_ref();
+    let columns = contract.published().map(|column| {
+        serde_json::json!({"source_name": column.source_name, "target_name": column.target_name})
+    });
+    serde_json::json!({
+        "internal_contract_id": contract.internal_contract_id,
+        "dataset": contract.dataset,
+        "schema_version": contract.schema_version,
+        "source_format": source.map(|source| source.file_type),
+        "default_sheet_name": source.and_then(|source| source.sheet_name.as_ref()),
+        "target_entity": contract.entity,
+        "columns": columns.collect::<Vec<_>>(),
+    })
+}
+
+/// `reason.json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reason {
+    pub upload_id: UploadId,
+    pub status: ReasonStatus,
+    pub reason_code: ReasonCode,
+    pub message: String,
+    pub detected_at_utc: Timestamp,
+    pub landing_path: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ReasonStatus {
+    Quarantined,
+    Rejected,
+    /// The upload was opened again, by a late file, a resend or a replay.
+    Superseded,
+}
+
+/// Who did something, when and why. It is also the content of `retraction.json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Audit {
+    pub action: String,
+    pub by: String,
+    pub at_utc: Timestamp,
+    pub reason: Option<String>,
+}
+
+/// A failure that is not the sender's. It is also part of `error.json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Fault {
+    pub stage: Stage,
+    pub error: String,
+    pub message: String,
+    pub failed_at_utc: Timestamp,
+}

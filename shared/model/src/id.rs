@@ -1,0 +1,142 @@
+//! Identifiers, checked once where they enter.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::names::quoted;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{found} is not {what} (expected {expected})")]
+pub struct BadId {
+    found: String,
+    what: &'static str,
+    expected: &'static str,
+}
+
+const ID_RULE: &str = "1 to 64 letters, digits, `.`, `_` or `-`, starting with a letter or digit";
+
+fn is_id(text: &str) -> bool {
+    text.len() <= 64
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
+}
+
+fn is_version(text: &str) -> bool {
+    let is_number = |part: &str| {
+        (1..=9).contains(&part.len())
+            && part.bytes().all(|b| b.is_ascii_digit())
+            && (part == "0" || !part.starts_with('0'))
+    };
+    (2..=3).contains(&text.split('.').count()) && text.split('.').all(is_number)
+}
+
+macro_rules! id {
+    ($name:ident, $what:literal) => {
+        id!($name, $what, is_id, ID_RULE, "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$");
+    };
+    ($name:ident, $what:literal, $check:ident, $rule:expr, $pattern:literal) => {
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(try_from = "String")]
+        pub struct $name(String);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = BadId;
+
+            fn try_from(text: String) -> Result<Self, BadId> {
+                if $check(&text) {
+                    return Ok(Self(text));
+                }
+                Err(BadId { found: quoted(&text), what: $what, expected: $rule })
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = BadId;
+
+            fn from_str(text: &str) -> Result<Self, BadId> {
+                text.to_owned().try_into()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({ "type": "string", "pattern": $pattern })
+            }
+        }
+    };
+}
+
+id!(CompanyId, "a company id");
+id!(TenantId, "a tenant id");
+id!(Dataset, "a dataset name");
+id!(UploadId, "an upload id");
+id!(BatchId, "a batch id");
+id!(SourceType, "a source type");
+id!(
+    Version,
+    "a schema version",
+    is_version,
+    "two or three dotted numbers without leading zeros, such as 1.0.0",
+    r"^(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){1,2}$"
+);
+
+impl SourceType {
+    /// The source of every batch that began as a customer's upload.
+    pub fn fleet() -> Self {
+        Self("fleet".into())
+    }
+}
+
+impl BatchId {
+    pub fn of(tenant: &TenantId, upload: &UploadId, received: jiff::civil::Date) -> Self {
+        let hash = crate::Digest::of_parts([tenant.as_str(), upload.as_str()]);
+        Self(format!("batch_{}_{}", received.strftime("%Y%m%d"), hash.prefix(32)))
+    }
+}
+
+impl Version {
+    /// The version as part of a name: `1_0_0`.
+    pub fn underscored(&self) -> String {
+        self.0.replace('.', "_")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_cannot_change_a_path() {
+        for bad in ["", ".hidden", "a/b", "a=b", "a b", "å", &"x".repeat(65)] {
+            assert!(bad.parse::<TenantId>().is_err(), "{bad}");
+        }
+        assert!("Tenant-4.5_6".parse::<TenantId>().is_ok());
+    }
+
+    #[test]
+    fn a_version_is_not_a_date_or_a_counter() {
+        for bad in ["2026-06-02", "001", "latest", "1", "1.02", "1.0.0.0", "1..0"] {
+            assert!(bad.parse::<Version>().is_err(), "{bad}");
+        }
+        assert!("10.0".parse::<Version>().is_ok());
+    }
+}

@@ -1,0 +1,26 @@
+//! The sizes past which input is refused.
+
+const MIB: u64 = 1 << 20;
+const GIB: u64 = 1 << 30;
+
+pub const MANIFEST_BYTES: u64 = MIB;
+pub const SCHEMA_FILE_BYTES: u64 = 4 * MIB;
+pub const DATA_FILE_BYTES: u64 = 5 * GIB;
+pub const WORKBOOK_BYTES: u64 = 4 * GIB;
+pub const SHARED_STRINGS_BYTES: u64 = 512 * MIB;
+pub const OUTPUT_BYTES: u64 = 20 * GIB;
+pub const RECORD_BYTES: usize = 4 * MIB as usize;
+pub const COLUMNS: usize = 1500;
+pub const NESTING: usize = 64;
+/// Redshift's widest `VARCHAR`.
+pub const TEXT_BYTES: usize = 65_535;
+pub const DECIMAL_DIGITS: u8 = 38;
+/// Leaves room for the suffixes of staging tables within Redshift's 127 bytes.
+pub const NAME_BYTES: usize = 100;
+/// All target names together. A load statement lists them twice, and the Data API takes 100 KB.
+pub const ALL_NAMES_BYTES: usize = 30_000;
+
+/// A limit as messages state it.
+pub fn describe(bytes: u64) -> String {
+    if bytes >= GIB { format!("{} GiB", bytes / GIB) } else { format!("{} MiB", bytes / MIB) }
+}

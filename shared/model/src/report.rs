@@ -1,0 +1,52 @@
+//! What validation found, in a size that does not grow with the number of bad rows.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::paths::SchemaKey;
+use crate::{BatchId, UploadId};
+
+/// `validation-report.json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ValidationReport {
+    pub batch_id: BatchId,
+    pub upload_id: UploadId,
+    #[serde(flatten)]
+    pub schema: SchemaKey,
+    pub internal_contract_id: String,
+    pub status: Validity,
+    pub validated_at_utc: Timestamp,
+    #[serde(flatten)]
+    pub findings: Findings,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Validity {
+    Valid,
+    Invalid,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    /// Accepted, rejected and dropped rows together.
+    pub total_rows: u64,
+    pub accepted_rows: u64,
+    pub rejected_rows: u64,
+    pub duplicates_dropped: u64,
+    pub warnings: Vec<String>,
+    /// The most frequent first.
+    pub errors: Vec<ErrorGroup>,
+    /// Errors in groups too rare to be listed. `rejected-rows.jsonl` has them all.
+    pub errors_not_listed: u64,
+}
+
+/// All errors of one column against one rule.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ErrorGroup {
+    /// Absent when the fault lies in a whole row or file.
+    pub column: Option<String>,
+    pub rule: String,
+    pub count: u64,
+    pub examples: Vec<String>,
+}

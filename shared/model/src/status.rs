@@ -1,0 +1,129 @@
+//! An upload's statuses, and the reasons for refusing one.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+
+/// Declared in the order of progress, so that a later status compares greater.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Status {
+    Uploaded,
+    ManifestValidated,
+    Profiled,
+    WaitingForSchemaApproval,
+    SchemaApproved,
+    SchemaDriftDetected,
+    ValidationRunning,
+    ValidationFailed,
+    Validated,
+    ReadyToPublish,
+    PublishedToRaw,
+    StandardEtlQueued,
+    StandardEtlFailed,
+    StandardEtlSucceeded,
+    Quarantined,
+    Rejected,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CustomerStatus {
+    Uploaded,
+    Rejected,
+    WaitingForSchemaApproval,
+    AcceptedForEtl,
+    Loaded,
+}
+
+impl Status {
+    pub fn for_customer(self) -> CustomerStatus {
+        use Status::*;
+        match self {
+            Uploaded | ManifestValidated | Profiled | SchemaApproved | ValidationRunning | Validated
+            | ReadyToPublish => CustomerStatus::Uploaded,
+            WaitingForSchemaApproval => CustomerStatus::WaitingForSchemaApproval,
+            SchemaDriftDetected | ValidationFailed | Quarantined | Rejected => CustomerStatus::Rejected,
+            PublishedToRaw | StandardEtlQueued | StandardEtlFailed => CustomerStatus::AcceptedForEtl,
+            StandardEtlSucceeded => CustomerStatus::Loaded,
+        }
+    }
+
+    pub fn is_refused(self) -> bool {
+        self.for_customer() == CustomerStatus::Rejected
+    }
+
+    pub fn is_published(self) -> bool {
+        matches!(self.for_customer(), CustomerStatus::AcceptedForEtl | CustomerStatus::Loaded)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ReasonCode {
+    MissingUploadManifest,
+    InvalidUploadManifest,
+    UnknownCompanyId,
+    UnknownTenantId,
+    CompanyTenantMismatch,
+    UnsupportedFileType,
+    UnreadableFile,
+    MissingDataFile,
+    MultipleDataFilesNotSupported,
+    MissingSchemaVersion,
+    SchemaVersionNotApproved,
+    SchemaDriftDetected,
+    SchemaValidationFailed,
+    RowValidationFailed,
+    FileHashMismatch,
+    DuplicateUploadId,
+    DuplicateBatchId,
+}
+
+impl ReasonCode {
+    /// The statuses that an upload refused for this reason passes through, the last being final.
+    pub fn statuses(self) -> &'static [Status] {
+        match self {
+            Self::SchemaVersionNotApproved => &[Status::Rejected],
+            Self::SchemaDriftDetected => &[Status::SchemaDriftDetected, Status::Quarantined],
+            Self::SchemaValidationFailed | Self::RowValidationFailed => {
+                &[Status::ValidationFailed, Status::Quarantined]
+            }
+            _ => &[Status::Quarantined],
+        }
+    }
+
+    pub fn final_status(self) -> Status {
+        self.statuses()[self.statuses().len() - 1]
+    }
+
+    pub fn because(self, message: impl Into<String>) -> Refusal {
+        Refusal { code: self, message: message.into() }
+    }
+}
+
+/// A sender's mistake, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub code: ReasonCode,
+    pub message: String,
+}
+
+macro_rules! spelled_as_declared {
+    ($($name:ident),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                fmt::Debug::fmt(self, f)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Self::deserialize(text.into_deserializer())
+            }
+        }
+    )*};
+}
+
+spelled_as_declared!(Status, CustomerStatus, ReasonCode);
