@@ -124,9 +124,9 @@ pub struct SchemaRef {
 /// `mapping.json`: a contract's names alone.
 pub fn mapping(contract: &Contract) -> serde_json::Value {
     let source = contract.source.as_ref();
-    let columns = contract.published().map(|column| {
-        serde_json::json!({"source_name": column.source_name, "target_name": column.target_name})
-    });
+    let columns = contract.published().map(
+        |column| serde_json::json!({"source_name": column.source_name, "target_name": column.target_name}),
+    );
     serde_json::json!({
         "internal_contract_id": contract.internal_contract_id,
         "dataset": contract.dataset,

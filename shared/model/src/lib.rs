@@ -3,6 +3,7 @@
 pub mod artifacts;
 pub mod contract;
 mod digest;
+pub mod entity;
 mod id;
 pub mod limits;
 pub mod manifest;

@@ -236,12 +236,21 @@ impl Batch {
     }
 
     fn dataset_in(&self, zone: &str) -> String {
-        format!("{}source_type={}/dataset={}/", self.schema.tenant_in(zone), self.source_type, self.schema.dataset)
+        format!(
+            "{}source_type={}/dataset={}/",
+            self.schema.tenant_in(zone),
+            self.source_type,
+            self.schema.dataset
+        )
     }
 
     fn batch_in(&self, zone: &str) -> String {
         let Self { schema, dt, batch_id, .. } = self;
-        format!("{}schema_version={}/dt={dt}/batch_id={batch_id}/", self.dataset_in(zone), schema.schema_version)
+        format!(
+            "{}schema_version={}/dt={dt}/batch_id={batch_id}/",
+            self.dataset_in(zone),
+            schema.schema_version
+        )
     }
 
     pub fn validation(&self, name: &str) -> String {

@@ -185,7 +185,12 @@ impl Run {
         Self { artifacts, details, ..self.clone() }
     }
 
-    pub fn envelope(self, source: SourceDescriptor, subject: Subject, completed_at: Timestamp) -> Diagnostics {
+    pub fn envelope(
+        self,
+        source: SourceDescriptor,
+        subject: Subject,
+        completed_at: Timestamp,
+    ) -> Diagnostics {
         Diagnostics::Envelope(Box::new(Envelope {
             source,
             company_id: subject.company_id,

@@ -25,7 +25,8 @@ pub struct StructureColumn {
 
 impl Structure {
     pub fn new(parsing: &Parsing, columns: impl Iterator<Item = (String, Type)>, key: &[String]) -> Self {
-        let mut columns: Vec<_> = columns.map(|(name, kind)| StructureColumn { name: comparable(&name), kind }).collect();
+        let mut columns: Vec<_> =
+            columns.map(|(name, kind)| StructureColumn { name: comparable(&name), kind }).collect();
         if !parsing.file_type.is_grid() {
             columns.sort_by(|a, b| a.name.cmp(&b.name));
         }
@@ -105,13 +106,18 @@ pub fn differences(contract: &Contract, parsing: &Parsing, names: &[&str], has_r
         1 => found.push(format!("column {} is {what}", names[0])),
         _ => found.push(format!("columns {} are {what}", listed(names, 200, ", "))),
     };
-    report("new", names.iter().zip(&bound).filter(|(_, at)| at.is_none()).map(|(name, _)| quoted(name)).collect());
+    report(
+        "new",
+        names.iter().zip(&bound).filter(|(_, at)| at.is_none()).map(|(name, _)| quoted(name)).collect(),
+    );
     let columns = contract.columns.iter().enumerate();
     let missing = columns.filter(|(index, column)| !present.contains(index) && must_appear(column));
     report("missing", missing.map(|(_, column)| quoted(&column.source_name)).collect());
 
     let order: Vec<usize> = bound.into_iter().flatten().collect();
-    if let Some(pair) = order.windows(2).find(|pair| pair[0] > pair[1]).filter(|_| parsing.file_type.is_grid()) {
+    if let Some(pair) =
+        order.windows(2).find(|pair| pair[0] > pair[1]).filter(|_| parsing.file_type.is_grid())
+    {
         let [early, late] = [pair[0], pair[1]].map(|index| quoted(&contract.columns[index].source_name));
         found.push(format!("the column order has changed: {early} now comes before {late}"));
     }
@@ -128,14 +134,18 @@ mod tests {
         let mut columns = ["Id", "Full name"].map(|name| Column::new(name, "x", DataType::String));
         columns[0].required = true;
         let parsing = Parsing::of(file_type);
-        let contract = Contract { source: Some(parsing.clone()), columns: columns.into(), ..Contract::default() };
+        let contract =
+            Contract { source: Some(parsing.clone()), columns: columns.into(), ..Contract::default() };
         differences(&contract, &parsing, names, true)
     }
 
     #[test]
     fn a_grid_drifts_by_names_and_order_but_not_by_spelling() {
         assert!(drift(FileType::Csv, &["ID", "Full  Name"]).is_empty());
-        assert_eq!(drift(FileType::Csv, &["Id", "Name"]), [r#"column "Name" is new"#, r#"column "Full name" is missing"#]);
+        assert_eq!(
+            drift(FileType::Csv, &["Id", "Name"]),
+            [r#"column "Name" is new"#, r#"column "Full name" is missing"#]
+        );
         assert!(drift(FileType::Csv, &["Full name", "Id"])[0].contains("order"));
     }
 

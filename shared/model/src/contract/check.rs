@@ -20,7 +20,10 @@ fn name_fault(name: &str) -> Option<String> {
         && name.len() <= limits::NAME_BYTES;
     if !well_formed {
         let most = limits::NAME_BYTES;
-        return Some(format!("{} must be up to {most} of a-z, 0-9 and `_`, starting with a letter", quoted(name)));
+        return Some(format!(
+            "{} must be up to {most} of a-z, 0-9 and `_`, starting with a letter",
+            quoted(name)
+        ));
     }
     is_system_name(name).then(|| format!("{} is a system column in the warehouse", quoted(name)))
 }
@@ -32,7 +35,11 @@ impl Contract {
             ("company_id", self.company_id.as_ref().map(|id| id.as_str()), key.company_id.as_str()),
             ("tenant_id", self.tenant_id.as_ref().map(|id| id.as_str()), key.tenant_id.as_str()),
             ("dataset", self.dataset.as_ref().map(|id| id.as_str()), key.dataset.as_str()),
-            ("schema_version", self.schema_version.as_ref().map(|id| id.as_str()), key.schema_version.as_str()),
+            (
+                "schema_version",
+                self.schema_version.as_ref().map(|id| id.as_str()),
+                key.schema_version.as_str(),
+            ),
         ];
         let fault = |(name, stated, actual): (&str, Option<&str>, &str)| {
             let stated = stated.filter(|stated| *stated != actual)?;
@@ -44,7 +51,10 @@ impl Contract {
     pub fn form_faults(&self) -> Vec<String> {
         let mut faults = Vec::new();
         faults.extend(name_fault(&self.entity).map(|fault| format!("entity {fault}")));
-        if self.entity.contains("__") || self.entity.starts_with("sqlite_") || self.entity.ends_with("_current") {
+        if self.entity.contains("__")
+            || self.entity.starts_with("sqlite_")
+            || self.entity.ends_with("_current")
+        {
             faults.push("entity may not contain `__`, start with `sqlite_` or end with `_current`".into());
         }
         faults.extend(self.source.iter().flat_map(source_faults));
@@ -61,7 +71,11 @@ impl Contract {
             faults.push("there is no column to publish".into());
         }
         if self.columns.len() > limits::COLUMNS {
-            faults.push(format!("there are {} columns, and the limit is {}", self.columns.len(), limits::COLUMNS));
+            faults.push(format!(
+                "there are {} columns, and the limit is {}",
+                self.columns.len(),
+                limits::COLUMNS
+            ));
         }
         if self.published().map(|column| column.target_name.len()).sum::<usize>() > limits::ALL_NAMES_BYTES {
             faults.push(format!("the target names together exceed {} bytes", limits::ALL_NAMES_BYTES));
@@ -71,13 +85,20 @@ impl Contract {
         let (mut sources, mut targets) = (HashSet::new(), HashSet::new());
         for column in &self.columns {
             let mut own = column.option_faults();
-            if !sources.insert(if in_grid { comparable(&column.source_name) } else { column.source_name.clone() }) {
+            if !sources.insert(if in_grid {
+                comparable(&column.source_name)
+            } else {
+                column.source_name.clone()
+            }) {
                 own.push("an earlier column has this source_name".into());
             }
             if !column.ignore {
                 own.extend(name_fault(&column.target_name).map(|fault| format!("target_name {fault}")));
                 if !targets.insert(&column.target_name) {
-                    own.push(format!("an earlier column has the target_name {}", quoted(&column.target_name)));
+                    own.push(format!(
+                        "an earlier column has the target_name {}",
+                        quoted(&column.target_name)
+                    ));
                 }
             }
             faults.extend(own.iter().map(|fault| format!("column {}: {fault}", quoted(&column.source_name))));
@@ -157,7 +178,10 @@ impl Column {
                 kind == Type::Decimal && !sized,
                 "a decimal needs a `precision` from 1 to 38, and a `scale` from 0 to the precision (at most 37)",
             ),
-            (self.decimal_separator.is_some_and(|c| !".,".contains(c)), "`decimal_separator` must be `.` or `,`"),
+            (
+                self.decimal_separator.is_some_and(|c| !".,".contains(c)),
+                "`decimal_separator` must be `.` or `,`",
+            ),
             (
                 self.thousands_separator.is_some_and(|c| !".,'’ \u{a0}\u{202f}".contains(c)),
                 "`thousands_separator` must be `.`, `,`, `'` or a space",
@@ -170,7 +194,10 @@ impl Column {
                 self.true_values.iter().any(|t| self.false_values.iter().any(|f| same(t, f))),
                 "a value is in both `true_values` and `false_values`",
             ),
-            (self.min_length.zip(self.max_length).is_some_and(|(a, b)| a > b), "`min_length` is above `max_length`"),
+            (
+                self.min_length.zip(self.max_length).is_some_and(|(a, b)| a > b),
+                "`min_length` is above `max_length`",
+            ),
             (self.allowed_values.as_ref().is_some_and(Vec::is_empty), "`allowed_values` allows nothing"),
             (self.ignore && (self.required || self.unique), "an ignored column cannot be required or unique"),
         ];
@@ -195,7 +222,8 @@ mod tests {
         });
         let (contract, mut faults) = crate::contract::read(json.to_string().as_bytes());
         faults.extend(contract.form_faults());
-        let named = ["max_rejects", "requried", "`text`", "Staff", "precision", "xmin", "formats", "\"b\"", "badge"];
+        let named =
+            ["max_rejects", "requried", "`text`", "Staff", "precision", "xmin", "formats", "\"b\"", "badge"];
         assert_eq!(faults.len(), named.len(), "{faults:#?}");
         for (fault, named) in faults.iter().zip(named) {
             assert!(fault.contains(named), "{named} in {fault}");

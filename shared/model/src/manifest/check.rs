@@ -28,7 +28,10 @@ pub fn check(bytes: &[u8], landing: &Landing) -> Checked {
 
 fn parse(bytes: &[u8]) -> Result<Value, String> {
     if bytes.len() as u64 > limits::MANIFEST_BYTES {
-        return Err(format!("The manifest is over the limit of {}.", limits::describe(limits::MANIFEST_BYTES)));
+        return Err(format!(
+            "The manifest is over the limit of {}.",
+            limits::describe(limits::MANIFEST_BYTES)
+        ));
     }
     // PowerShell and Notepad write a byte order mark, and often UTF-16.
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
@@ -44,7 +47,8 @@ fn parse(bytes: &[u8]) -> Result<Value, String> {
 
 /// The faults that have a reason code of their own, in the order in which they take precedence.
 fn check_outline(json: &Value, landing: &Landing) -> Result<(), Refusal> {
-    for (field, assigned) in [("company_id", landing.company_id.as_str()), ("tenant_id", landing.tenant_id.as_str())]
+    for (field, assigned) in
+        [("company_id", landing.company_id.as_str()), ("tenant_id", landing.tenant_id.as_str())]
     {
         if let Some(declared) = json[field].as_str().filter(|declared| *declared != assigned) {
             return Err(CompanyTenantMismatch.because(format!(
@@ -105,7 +109,13 @@ impl<'a> Fields<'a> {
     }
 
     /// Text that `is_valid` accepts.
-    fn text(&mut self, name: &str, expected: &str, required: bool, is_valid: impl Fn(&str) -> bool) -> Option<String> {
+    fn text(
+        &mut self,
+        name: &str,
+        expected: &str,
+        required: bool,
+        is_valid: impl Fn(&str) -> bool,
+    ) -> Option<String> {
         let text: String = self.field(name, expected, required)?;
         if text.len() <= 1024 && is_valid(&text) {
             return Some(text);
@@ -125,7 +135,8 @@ impl<'a> Fields<'a> {
 
     fn path(&mut self, name: &str) -> Option<String> {
         let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['\\', '\0']);
-        let is_inside = |path: &str| path.strip_prefix(SOURCE).is_some_and(|rest| rest.split('/').all(is_plain));
+        let is_inside =
+            |path: &str| path.strip_prefix(SOURCE).is_some_and(|rest| rest.split('/').all(is_plain));
         self.text(name, "a path inside source/, such as source/employees.csv", true, is_inside)
     }
 
@@ -148,7 +159,8 @@ fn read_fields(json: &Value, landing: &Landing) -> Result<Manifest, Refusal> {
         fields.text(name, &format!("\"{assigned}\", as in the upload's path"), true, |text| text == assigned);
     }
     let source_system = fields.remark("source_system");
-    let created = fields.text("created_at_utc", "a time like 2026-06-02T10:00:00Z", true, |t| utc(t).is_some());
+    let created =
+        fields.text("created_at_utc", "a time like 2026-06-02T10:00:00Z", true, |t| utc(t).is_some());
     let version = fields.field("schema.version", VERSION, true);
     let previous_version = fields.optional("schema.previous_version", VERSION);
     let change_description = fields.remark("schema.change_description");
@@ -186,8 +198,11 @@ fn read_correction(fields: &mut Fields, own: &UploadId) -> Option<Correction> {
         return None;
     }
     let is_correction = fields.field("correction.is_correction", "true or false", true);
-    let target: Option<UploadId> =
-        fields.field("correction.correction_of_upload_id", "an earlier upload's id", is_correction == Some(true));
+    let target: Option<UploadId> = fields.field(
+        "correction.correction_of_upload_id",
+        "an earlier upload's id",
+        is_correction == Some(true),
+    );
     if target.as_ref() == Some(own) {
         fields.faults.push("an upload cannot correct itself: give the correction a new upload_id".into());
     }
@@ -207,15 +222,18 @@ fn read_data_file(fields: &mut Fields) -> Option<DataFile> {
     let named = fields.field::<String>("data_file.file_type", "excel, csv, json, jsonl or xml", true);
     let kind = named.as_deref().and_then(FileType::named);
     let (excel, csv) = (kind == Some(FileType::Excel), kind == Some(FileType::Csv));
-    let sheet_name = fields.text("data_file.sheet_name", "a worksheet's name", excel, |s| !excel || !s.is_empty());
+    let sheet_name =
+        fields.text("data_file.sheet_name", "a worksheet's name", excel, |s| !excel || !s.is_empty());
     let has_header = fields.field("data_file.has_header", "true or false", excel || csv);
-    let encoding = fields.text("data_file.encoding", "an encoding, such as UTF-8 or windows-1252", csv, |name| {
-        excel || encoding_named(name).is_some()
-    });
+    let encoding =
+        fields.text("data_file.encoding", "an encoding, such as UTF-8 or windows-1252", csv, |name| {
+            excel || encoding_named(name).is_some()
+        });
     let delimiter = fields.text("data_file.delimiter", r#"a delimiter, such as "," or "\t""#, csv, |name| {
         !csv || delimiter_named(name).is_some()
     });
-    let record_path = fields.text("data_file.record_path", "a path, such as /results", false, |p| !p.is_empty());
+    let record_path =
+        fields.text("data_file.record_path", "a path, such as /results", false, |p| !p.is_empty());
     let row_count = fields.optional("data_file.row_count", "a whole number");
     let sha256 = fields.sha256("data_file.sha256");
     Some(DataFile {
@@ -236,9 +254,15 @@ fn read_schema_file(fields: &mut Fields) -> Option<SchemaFile> {
     if !fields.has_object("schema_file", false) {
         return None;
     }
-    let (file_name, file_type) = (fields.remark("schema_file.file_name"), fields.remark("schema_file.file_type"));
+    let (file_name, file_type) =
+        (fields.remark("schema_file.file_name"), fields.remark("schema_file.file_type"));
     let sha256 = fields.sha256("schema_file.sha256");
-    Some(SchemaFile { relative_path: fields.path("schema_file.relative_path")?, file_name, file_type, sha256 })
+    Some(SchemaFile {
+        relative_path: fields.path("schema_file.relative_path")?,
+        file_name,
+        file_type,
+        sha256,
+    })
 }
 
 #[cfg(test)]
@@ -248,7 +272,8 @@ mod tests {
     use super::*;
 
     fn verdict(edit: impl Fn(&mut Value)) -> Result<Manifest, Refusal> {
-        let key = "fleet/landing/company_id=c/tenant_id=t/dataset=d/upload_id=u/received_at=2026-06-02T10-00-00Z/";
+        let key =
+            "fleet/landing/company_id=c/tenant_id=t/dataset=d/upload_id=u/received_at=2026-06-02T10-00-00Z/";
         let mut json = json!({
             "manifest_version": "1.0", "upload_id": "u", "company_id": "c", "tenant_id": "t", "dataset": "d",
             "created_at_utc": "2026-06-02T10:00:00Z", "schema": {"version": "1.0.0"},
