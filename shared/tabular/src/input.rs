@@ -1,0 +1,40 @@
+//! Where a file's bytes come from.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
+use std::path::PathBuf;
+
+/// A file that can be read more than once, giving the same bytes each time.
+pub trait Input: Sync {
+    fn stream(&self) -> io::Result<Box<dyn Read + '_>>;
+
+    /// For a workbook, which cannot be read from front to back.
+    fn file(&self) -> io::Result<File> {
+        spool(self.stream()?)
+    }
+}
+
+/// Copies a stream to disk. Like all of Fleet's scratch files, the copy has no name, so it cannot
+/// outlive the process.
+pub fn spool(mut stream: impl Read) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    io::copy(&mut stream, &mut file)?;
+    file.rewind()?;
+    Ok(file)
+}
+
+impl Input for PathBuf {
+    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(self.file()?))
+    }
+
+    fn file(&self) -> io::Result<File> {
+        File::open(self)
+    }
+}
+
+impl Input for &[u8] {
+    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(Cursor::new(*self)))
+    }
+}

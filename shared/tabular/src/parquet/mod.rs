@@ -1,0 +1,148 @@
+//! Writes normalized records as Parquet, in the types of their fields.
+
+mod columns;
+mod scan;
+
+use std::io::{self, Write};
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use fleet_model::contract::{Column, Contract, Field};
+use fleet_model::{FileType, Parsing};
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::basic::Compression;
+use parquet::errors::ParquetError;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+
+use crate::Input;
+use crate::error::{Error, Result, unreadable};
+use crate::read::{Source, read_normalized};
+use crate::relay::{Outlet, relay};
+use crate::validate::record::{Reader, Record};
+use crate::value::Value;
+use columns::Columns;
+pub use scan::{Stored, count_rows, scan};
+
+pub const BATCH_ID: &str = "_batch_id";
+/// A record's number within its batch, from 1.
+pub const ROW: &str = "_row";
+
+const ROW_GROUP_BYTES: usize = 24 << 20;
+/// Beyond this many columns, a dictionary for each would take more memory than a row group.
+const MOST_DICTIONARIES: usize = 200;
+
+/// Converts JSON Lines whose keys are the fields' names. Returns the number of rows. A value that
+/// does not fit its field is an error, since no source is trusted to have checked.
+pub fn from_records(
+    records: &dyn Input,
+    fields: &[Field],
+    batch_id: &str,
+    out: impl Write + Send,
+) -> Result<u64> {
+    let column = |field: &Field| Column {
+        required: field.required,
+        sensitive: true,
+        ..Column::new(&field.name, &field.name, field.data_type)
+    };
+    let contract = Contract { columns: fields.iter().map(column).collect(), ..Contract::default() };
+    let source = Source { input: records, parsing: &Parsing::of(FileType::Jsonl), contract: Some(&contract) };
+    let mut columns = Columns::new(fields, batch_id);
+    let mut writer = Writer::new(out, columns.schema.clone())?;
+    let produce = |outlet: Outlet<RecordBatch>| {
+        let mut reader = Reader::new(&contract, true);
+        read_normalized(source, |batch| {
+            reader.bind(batch);
+            let mut record = Record::default();
+            for row in batch.rows() {
+                reader.read(row, batch.names(), &mut record);
+                if !record.errors.is_empty() {
+                    return unreadable(reader.explain(&mut record)[0].1.message(row.place));
+                }
+                columns.push(&record.values);
+                if columns.is_full() {
+                    outlet.send(columns.take()?)?;
+                }
+            }
+            Ok(())
+        })?;
+        outlet.send(columns.take()?)?;
+        Ok(columns.rows)
+    };
+    let rows = relay(produce, |batch| writer.write(batch))?;
+    writer.close()?;
+    Ok(rows)
+}
+
+/// Writes rows of text in the standard spellings, with the fields as their only columns.
+pub struct TableWriter<W: Write + Send> {
+    converters: Vec<crate::value::Converter>,
+    columns: Columns,
+    writer: Writer<W>,
+}
+
+impl<W: Write + Send> TableWriter<W> {
+    pub fn new(fields: &[Field], out: W) -> Result<Self> {
+        let converter =
+            |field: &Field| crate::value::Converter::compile(&Column::new("", "", field.data_type), true).0;
+        let columns = Columns::plain(fields);
+        Ok(Self {
+            converters: fields.iter().map(converter).collect(),
+            writer: Writer::new(out, columns.schema.clone())?,
+            columns,
+        })
+    }
+
+    pub fn push(&mut self, cells: &[Option<String>]) -> Result<()> {
+        let mut values = Vec::with_capacity(cells.len());
+        for (converter, cell) in self.converters.iter().zip(cells) {
+            let value =
+                cell.as_deref().map_or(Ok(Value::Null), |text| converter.convert(crate::Kind::Number, text));
+            values.push(value.or_else(|breach| unreadable(format!("a stored value {}", breach.problem)))?);
+        }
+        self.columns.push(&values);
+        if self.columns.is_full() { self.writer.write(&self.columns.take()?) } else { Ok(()) }
+    }
+
+    pub fn close(mut self) -> Result<()> {
+        self.writer.write(&self.columns.take()?)?;
+        self.writer.close()
+    }
+}
+
+struct Writer<W: Write + Send>(ArrowWriter<W>);
+
+fn failed(error: ParquetError) -> Error {
+    Error::Io(io::Error::other(error))
+}
+
+impl<W: Write + Send> Writer<W> {
+    fn new(out: W, schema: SchemaRef) -> Result<Self> {
+        let is_narrow = schema.fields().len() <= MOST_DICTIONARIES;
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
+            .set_dictionary_enabled(is_narrow)
+            // A column with many distinct values soon gives up its dictionary, which only costs time.
+            .set_dictionary_page_size_limit(32 << 10)
+            .set_data_page_size_limit(if is_narrow { 256 << 10 } else { 8 << 10 })
+            // What describes each row group is held until the footer, so a wide table describes little.
+            .set_statistics_enabled(if is_narrow {
+                EnabledStatistics::Chunk
+            } else {
+                EnabledStatistics::None
+            })
+            .set_offset_index_disabled(true)
+            .build();
+        let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+        ArrowWriter::try_new_with_options(out, schema, options).map(Self).map_err(failed)
+    }
+
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.0.write(batch).map_err(failed)
+    }
+
+    fn close(self) -> Result<()> {
+        self.0.close().map(drop).map_err(failed)
+    }
+}

@@ -1,0 +1,141 @@
+//! Reads the records of JSON and JSON Lines files.
+
+mod discover;
+pub(crate) mod scan;
+mod walk;
+
+use fleet_model::limits;
+
+use super::fields::{Fields, ROOT};
+use super::record_path::{self, Outside};
+use super::rows::Rows;
+use super::text::Text;
+use super::{Source, Table};
+use crate::error::{Result, unreadable};
+use crate::{Kind, Place};
+use scan::{Scan, Scanner, Stop};
+
+pub fn read_lines(source: Source, rows: Rows, nesting: usize) -> Result<Table> {
+    let mut text = Text::open(source.input.stream()?, source.parsing)?;
+    let mut records = Records { rows, fields: Fields::new(source.contract, []) };
+    if walk::peek(&mut text)? == Some(b'[') {
+        return unreadable(
+            "The file starts with an array. Put one object on each line, or declare the file as json.",
+        );
+    }
+    while walk::peek(&mut text)?.is_some() {
+        let place = Place { row: text.line(), record: None };
+        records.read(&mut text, place, nesting)?;
+    }
+    let columns = records.fields.columns(&records.rows);
+    records.rows.finish(source.parsing.clone(), columns, text.issues())
+}
+
+pub fn read_document(source: Source, rows: Rows) -> Result<Table> {
+    let path = match record_path::pinned(source) {
+        Some(path) => path.to_owned(),
+        None => discover::record_path(source)?,
+    };
+    let mut text = Text::open(source.input.stream()?, source.parsing)?;
+    let records = Records { rows, fields: Fields::new(source.contract, []) };
+    let mut document = Document {
+        records,
+        path: path.strip_suffix('/').filter(|p| p.is_empty()).unwrap_or(&path),
+        outside: Outside::default(),
+    };
+    walk::walk(&mut text, &mut document)?;
+    let Document { records, outside, .. } = document;
+    let mut issues = text.issues();
+    issues.extend(outside.issue(&path));
+    let parsing = fleet_model::Parsing { record_path: Some(path), ..source.parsing.clone() };
+    let columns = records.fields.columns(&records.rows);
+    records.rows.finish(parsing, columns, issues)
+}
+
+/// `text` without its white space, if it is one JSON value.
+pub fn compact(text: &str) -> Option<String> {
+    let mut scanner = Scanner::new(text, true);
+    let value = scanner.value(limits::NESTING).ok()?;
+    let mut compact = String::with_capacity(value.len());
+    scan::strip_space(value, &mut compact);
+    scanner.peek().is_err().then_some(compact)
+}
+
+struct Document<'a> {
+    records: Records,
+    path: &'a str,
+    outside: Outside,
+}
+
+impl walk::Visitor for Document<'_> {
+    fn value(&mut self, path: &str, first: u8, text: &mut Text, room: usize) -> Result<bool> {
+        if path == self.path {
+            let place = Place { row: text.line(), record: Some(self.records.rows.count() + 1) };
+            self.records.read(text, place, room)?;
+            return Ok(true);
+        }
+        if !matches!(first, b'{' | b'[') {
+            self.outside.add(path);
+        }
+        Ok(false)
+    }
+}
+
+struct Records {
+    rows: Rows,
+    fields: Fields,
+}
+
+impl Records {
+    fn read(&mut self, text: &mut Text, place: Place, room: usize) -> Result<()> {
+        let fault = walk::scan(text, |scanner| {
+            self.rows.discard_open_row();
+            if scanner.peek()? == b'{' {
+                return self.object(scanner, ROOT, room).map(|()| None);
+            }
+            scanner.value(room).map(|_| Some("it is not an object".to_owned()))
+        })?;
+        self.rows.end_row(place, fault)
+    }
+
+    fn object(&mut self, scanner: &mut Scanner, parent: usize, room: usize) -> Scan<()> {
+        let room = room.checked_sub(1).ok_or(Stop::TooDeep)?;
+        scanner.at += 1;
+        let (mut previous, mut more) = (None, !scanner.take(b'}')?);
+        while more {
+            let field = self.fields.child(parent, previous, &scanner.key()?, &mut self.rows)?;
+            self.member(scanner, field, room)?;
+            previous = Some(field);
+            more = scanner.another(b'}')?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn member(&mut self, scanner: &mut Scanner, field: usize, room: usize) -> Scan<()> {
+        let node = self.fields.node(field);
+        let (column, rows) = (node.column, &mut self.rows);
+        match scanner.peek()? {
+            b'"' => {
+                let raw = scanner.string()?;
+                if !raw.escaped {
+                    rows.push(column, Kind::Text, raw.text);
+                } else if scan::unescape(raw.text, rows.text()) {
+                    rows.close_cell(column, Kind::Text);
+                } else {
+                    rows.text().push_str("… (half of a surrogate pair)");
+                    rows.close_cell(column, Kind::Broken);
+                }
+            }
+            b'{' if !node.whole => self.object(scanner, field, room)?,
+            b'{' | b'[' => {
+                scan::strip_space(scanner.value(room)?, rows.text());
+                rows.close_cell(column, Kind::Json);
+            }
+            b't' | b'f' => rows.push(column, Kind::Boolean, scanner.scalar()?),
+            b'n' => drop(scanner.scalar()?),
+            _ => rows.push(column, Kind::Number, scanner.scalar()?),
+        }
+        Ok(())
+    }
+}
