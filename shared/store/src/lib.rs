@@ -1,0 +1,17 @@
+//! The ports through which stages reach the world, and the typed registry over them.
+
+pub mod conformance;
+mod error;
+mod metadata;
+mod objects;
+mod pin;
+pub mod records;
+mod registry;
+mod services;
+
+pub use error::{Error, Result};
+pub use metadata::{Change, Expect, Item, Key, Metadata, Page, Write};
+pub use objects::{Body, Copied, Mode, Object, ObjectWriter, Objects};
+pub use pin::{Pin, PinningWriter};
+pub use registry::{FORMAT, Record, Registry, Transaction};
+pub use services::{Clock, Executions, Notices, Services, Settings, SystemClock};

@@ -1,0 +1,112 @@
+//! A dataset's versions, and the curated entities that they load.
+
+use fleet_model::artifacts::Audit;
+use fleet_model::contract::{Contract, LoadStrategy};
+use fleet_model::entity::Shape;
+use fleet_model::paths::SchemaKey;
+use fleet_model::{Dataset, Digest, Parsing, TenantId, UploadId, Version};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Open, Work, WorkState};
+use crate::{Key, Record, Transaction};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SchemaStatus {
+    Pending,
+    Approved,
+    Rejected,
+    Deprecated,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SchemaVersion {
+    #[serde(flatten)]
+    pub id: SchemaKey,
+    pub status: SchemaStatus,
+    /// The draft while the version is pending, and the contract from approval on.
+    pub contract: Digest,
+    pub schema_hash: Option<String>,
+    pub source: Parsing,
+    pub target_entity: String,
+    pub load_strategy: LoadStrategy,
+    pub primary_key: Vec<String>,
+    pub previous_schema_version: Option<Version>,
+    pub change_description: Option<String>,
+    pub proposed_from: UploadId,
+    /// What the proposal assumed, for the reviewer.
+    pub notes: Vec<String>,
+    pub created_at_utc: Timestamp,
+    pub approved_at_utc: Option<Timestamp>,
+    pub approval_number: Option<u32>,
+    pub audit: Vec<Audit>,
+    /// Whether the copies in the bucket show this state, and parked uploads have been told of it.
+    pub announced: bool,
+}
+
+impl SchemaVersion {
+    pub fn key_of(id: &SchemaKey) -> Key {
+        let Key { partition, sort } = Self::all_of(&id.tenant_id, Some(&id.dataset));
+        Key::new(partition, format!("{sort}{}", id.schema_version))
+    }
+
+    pub fn all_of(tenant: &TenantId, dataset: Option<&Dataset>) -> Key {
+        Key::new(format!("schemas#{tenant}"), dataset.map_or(String::new(), |dataset| format!("{dataset}#")))
+    }
+
+    /// The contract, if the version has ever been approved.
+    pub fn approved_contract(&self) -> Option<&Digest> {
+        self.approval_number.map(|_| &self.contract)
+    }
+
+    pub fn adopt(&mut self, contract: &Contract, hash: Digest) {
+        self.contract = hash;
+        self.schema_hash = contract.schema_hash.clone();
+        self.source = contract.source.clone().unwrap_or_else(|| self.source.clone());
+        self.target_entity = contract.entity.clone();
+        self.load_strategy = contract.load_strategy;
+        self.primary_key = contract.primary_key.clone();
+        self.announced = false;
+    }
+
+    pub fn decide(&mut self, status: SchemaStatus, audit: Audit) {
+        (self.status, self.announced) = (status, false);
+        super::push_bounded(&mut self.audit, audit, 60);
+    }
+}
+
+impl Record for SchemaVersion {
+    fn key(&self) -> Key {
+        Self::key_of(&self.id)
+    }
+
+    fn on_put(&self, before: Option<&Self>, transaction: &mut Transaction) {
+        let state = (!self.announced).then_some(WorkState::Running);
+        Open::follow(&self.id.tenant_id, Work::Schema(self.id.clone()), state, transaction);
+        if before.is_none() {
+            transaction.put(&Event::of_proposal(self, transaction.now));
+        }
+    }
+}
+
+/// A curated table, which belongs to one dataset.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entity {
+    pub tenant_id: TenantId,
+    pub name: String,
+    pub dataset: Dataset,
+    pub approvals: u32,
+    pub shape: Shape,
+}
+
+impl Entity {
+    pub fn key_of(tenant: &TenantId, name: &str) -> Key {
+        Key::new(format!("entities#{tenant}"), name)
+    }
+}
+
+impl Record for Entity {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant_id, &self.name)
+    }
+}

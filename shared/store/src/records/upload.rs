@@ -1,0 +1,224 @@
+//! One upload: the claim on its id, its pinned files, its verdict and its history.
+
+use fleet_model::artifacts::{Audit, Corrected, Fault};
+use fleet_model::manifest::Manifest;
+use fleet_model::paths::{Batch, Landing};
+use fleet_model::report::ValidationReport;
+use fleet_model::stage::Diagnostics;
+use fleet_model::{Digest, Order, Position, Refusal, Status, TenantId, UploadId, Version};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Event, EventDetail, Open, Work, WorkState, push_bounded};
+use crate::{Error, Key, Object, Pin, Record, Registry, Result, Transaction};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Upload {
+    pub landing: Landing,
+    pub created_at: Timestamp,
+    pub order: Order,
+    pub position: Position,
+    pub status: Status,
+    pub history: Vec<StatusChange>,
+    pub version: Option<Version>,
+    pub corrects: Option<Corrected>,
+    /// Once this is set, the claim on the upload id is permanent.
+    pub package: Option<Package>,
+    /// The states of landing that were refused before any file was pinned. A repeated event for one changes nothing.
+    pub judged: Vec<Digest>,
+    /// Counts the times that the upload was opened again. Work begun under an earlier count is void.
+    pub attempt: u32,
+    /// The sweep's restarts since the status last changed.
+    pub restarts: u32,
+    pub profiled: Option<Profiled>,
+    pub report: Option<ValidationReport>,
+    pub verdict: Option<Verdict>,
+    /// The latest refusal. It stays, superseded, when the upload is opened again.
+    pub refused: Option<Refused>,
+    pub published_at: Option<Timestamp>,
+    pub retraction: Option<Audit>,
+    pub fault: Option<Fault>,
+    pub stages: Vec<Diagnostics>,
+    pub audit: Vec<Audit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StatusChange {
+    pub status: Status,
+    pub at_utc: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Package {
+    pub manifest: Manifest,
+    pub manifest_object: Object,
+    pub data: Pin,
+    pub schema_file: Option<Pin>,
+}
+
+impl Package {
+    pub fn identity(&self) -> Digest {
+        self.manifest.identity(&self.data.sha256, self.schema_file.as_ref().map(|pin| &pin.sha256))
+    }
+
+    pub fn version(&self) -> &Version {
+        &self.manifest.schema.version
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Profiled {
+    pub schema_hash: Digest,
+    /// The approved contract that the file was read with, if there was one.
+    pub contract: Option<Digest>,
+    pub drift: Option<Refusal>,
+}
+
+/// The one conditional write that accepts an upload. Publish copies these bytes and no others.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub contract: Digest,
+    pub approval_number: u32,
+    pub records: Pin,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Refused {
+    pub refusal: Refusal,
+    pub landing: Landing,
+    pub at: Timestamp,
+    /// Whether quarantine shows the refusal as it stands now: in force, or superseded.
+    pub filed: bool,
+}
+
+impl Upload {
+    pub fn claim(landing: Landing, order: Order, now: Timestamp) -> Self {
+        Self {
+            landing,
+            created_at: now,
+            position: Position::original(order.clone()),
+            order,
+            status: Status::Uploaded,
+            history: vec![StatusChange { status: Status::Uploaded, at_utc: now }],
+            version: None,
+            corrects: None,
+            package: None,
+            judged: Vec::new(),
+            attempt: 0,
+            restarts: 0,
+            profiled: None,
+            report: None,
+            verdict: None,
+            refused: None,
+            published_at: None,
+            retraction: None,
+            fault: None,
+            stages: Vec::new(),
+            audit: Vec::new(),
+        }
+    }
+
+    pub fn key_of(tenant: &TenantId, upload: &UploadId) -> Key {
+        Key::new(format!("uploads#{tenant}"), upload)
+    }
+
+    pub fn key_at(landing: &Landing) -> Key {
+        Self::key_of(&landing.tenant_id, &landing.upload_id)
+    }
+
+    pub fn all_of(tenant: &TenantId) -> Key {
+        Key::new(format!("uploads#{tenant}"), "")
+    }
+
+    pub fn require(registry: &Registry, tenant: &TenantId, upload: &UploadId) -> Result<Self> {
+        let unknown = || Error::Invalid(format!("Tenant {tenant} has no upload {upload}."));
+        registry.get(&Self::key_of(tenant, upload))?.ok_or_else(unknown)
+    }
+
+    pub fn batch(&self) -> Option<Batch> {
+        Some(self.landing.batch(self.version.as_ref()?))
+    }
+
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.refused.as_ref().map(|refused| &refused.refusal).filter(|_| self.status.is_refused())
+    }
+
+    fn enter(&mut self, status: Status, now: Timestamp) {
+        (self.status, self.restarts, self.fault) = (status, 0, None);
+        push_bounded(&mut self.history, StatusChange { status, at_utc: now }, 80);
+    }
+
+    /// Moves on to `status`. A late or repeated step changes nothing.
+    pub fn advance(&mut self, status: Status, now: Timestamp) {
+        if status > self.status {
+            self.enter(status, now);
+        }
+    }
+
+    pub fn refuse(&mut self, refusal: Refusal, now: Timestamp) {
+        refusal.code.statuses().iter().for_each(|status| self.enter(*status, now));
+        self.refused = Some(Refused { refusal, landing: self.landing.clone(), at: now, filed: false });
+    }
+
+    /// Lets a refused upload be judged afresh. It keeps its id, its order, its history and its pins.
+    pub fn reopen(&mut self, now: Timestamp) {
+        self.enter(Status::Uploaded, now);
+        (self.attempt, self.profiled, self.report) = (self.attempt + 1, None, None);
+        self.refused.iter_mut().for_each(|refused| refused.filed = false);
+    }
+
+    pub fn record(&mut self, diagnostics: Diagnostics) {
+        push_bounded(&mut self.stages, diagnostics, 24);
+    }
+
+    pub fn remember_judged(&mut self, state: Digest) {
+        push_bounded(&mut self.judged, state, 100);
+    }
+
+    pub fn note(&mut self, audit: Audit) {
+        push_bounded(&mut self.audit, audit, 24);
+    }
+
+    fn work_state(&self) -> Option<WorkState> {
+        match self.status {
+            _ if self.refused.as_ref().is_some_and(|refused| !refused.filed) => Some(WorkState::Running),
+            status if status.is_refused() || status.is_published() => None,
+            Status::WaitingForSchemaApproval => {
+                self.version.as_ref().map(|version| WorkState::Parked(self.landing.schema(version)))
+            }
+            _ => Some(WorkState::Running),
+        }
+    }
+}
+
+impl Record for Upload {
+    fn key(&self) -> Key {
+        Self::key_at(&self.landing)
+    }
+
+    fn on_put(&self, before: Option<&Self>, transaction: &mut Transaction) {
+        let work = Work::Upload(self.landing.upload_id.clone());
+        Open::follow(&self.landing.tenant_id, work, self.work_state(), transaction);
+        let seen = |upload: &Self| (upload.status.for_customer(), upload.refusal().map(|_| upload.attempt));
+        if before.map(seen) != Some(seen(self)) {
+            let findings = self.report.as_ref().map(|report| &report.findings);
+            let detail = EventDetail::UploadStatusChanged {
+                upload_id: self.landing.upload_id.clone(),
+                batch_id: Some(self.landing.batch_id()),
+                status: self.status,
+                customer_status: self.status.for_customer(),
+                reason_code: self.refusal().map(|refusal| refusal.code),
+                row_count: self.verdict.as_ref().and(findings).map(|findings| findings.accepted_rows),
+                rejected_rows: findings.map(|findings| findings.rejected_rows),
+            };
+            let serial = format!("{}#{:04}#{:02}", self.landing.upload_id, self.attempt, self.status as u8);
+            transaction.put(&Event::of_upload(
+                &self.landing,
+                self.version.clone(),
+                &serial,
+                detail,
+                transaction.now,
+            ));
+        }
+    }
+}
