@@ -1,0 +1,86 @@
+//! The convert-to-parquet stage: from a raw package alone to load-ready Parquet.
+
+use std::io::{self, Read};
+use std::sync::Mutex;
+
+use fleet_model::stage::{Message, Outcome, Run, Stage};
+use fleet_model::{Digest, Hasher};
+use fleet_store::{Error, Result};
+use fleet_tabular::{Input, parquet};
+use serde_json::json;
+
+use crate::package::batch_at;
+use crate::{Etl, ObjectInput};
+
+impl Etl {
+    pub fn convert_to_parquet(&self, message: &Message) -> Result<Outcome> {
+        let run = Run::begin(Stage::ConvertToParquet, self.services.now());
+        let (batch, objects) = (batch_at(&message.key)?, &*self.services.objects);
+        self.tenant_of(&batch)?;
+        let package = self.package(&batch)?;
+        let record = self.update(&batch, |record| record.upload_id = package.manifest.upload_id.clone())?;
+        let written = objects.head(&batch.parquet())?;
+        if written.zip(record.parquet).is_some_and(|(now, recorded)| now.etag == recorded.etag) {
+            return Ok(message.onward());
+        }
+
+        let declared = &package.manifest.data_file;
+        let key = batch.raw(&declared.relative_path);
+        let fault = |problem: &str| Error::Fault(format!("{key}: {problem}"));
+        let object = objects.head(&key)?.ok_or_else(|| fault("the file is missing"))?;
+        let records = Hashed { input: ObjectInput { objects, object: &object }, hasher: Mutex::default() };
+        let mut out = objects.create(&batch.parquet())?;
+        let rows =
+            match parquet::from_records(&records, &package.route.fields, batch.batch_id.as_str(), &mut out) {
+                Ok(rows) => rows,
+                Err(fleet_tabular::Error::Io(error)) => return Err(error.into()),
+                Err(fleet_tabular::Error::Unreadable(problem)) => return Err(fault(&problem)),
+            };
+        if records.finish().as_ref() != Some(&declared.sha256) {
+            return Err(fault("the file does not have the manifest's sha256"));
+        }
+        if rows != declared.row_count {
+            return Err(fault(&format!(
+                "the file has {rows} rows, and the manifest says {}",
+                declared.row_count
+            )));
+        }
+        let written = out.commit()?;
+        let run = run.succeeded(vec![written.key.clone()], json!({"rows": rows, "bytes": written.size}));
+        self.finish(&package, run, |record| {
+            (record.row_count, record.parquet) = (Some(rows), Some(written.clone()))
+        })?;
+        Ok(message.onward())
+    }
+}
+
+/// Hashes the records in the one pass that converts them.
+struct Hashed<'a> {
+    input: ObjectInput<'a>,
+    hasher: Mutex<Hasher>,
+}
+
+struct HashingReader<'a> {
+    inner: Box<dyn Read + 'a>,
+    hasher: &'a Mutex<Hasher>,
+}
+
+impl Hashed<'_> {
+    fn finish(self) -> Option<Digest> {
+        self.hasher.into_inner().ok().map(Hasher::finish)
+    }
+}
+
+impl Input for Hashed<'_> {
+    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(HashingReader { inner: self.input.stream()?, hasher: &self.hasher }))
+    }
+}
+
+impl Read for HashingReader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.hasher.lock().map_err(|_| io::Error::other("hashing failed"))?.update(&buffer[..count]);
+        Ok(count)
+    }
+}
