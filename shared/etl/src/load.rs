@@ -62,7 +62,12 @@ impl Etl {
     pub fn load_warehouse(&self, message: &Message) -> Result<Outcome> {
         let package = self.package(&batch_at(&message.key)?)?;
         let Some(warehouse) = self.warehouse.as_deref() else {
-            self.update(&package.batch, |record| (record.resting, record.fault) = (true, None))?;
+            self.update(&package.batch, |record| {
+                (record.resting, record.fault) = (true, None);
+                if record.status == Status::StandardEtlFailed {
+                    record.status = Status::StandardEtlQueued;
+                }
+            })?;
             return Ok(Outcome::Done);
         };
         let state = match serde_json::from_value(message.resume.clone()) {

@@ -167,6 +167,20 @@ pub struct Audit {
     pub reason: Option<String>,
 }
 
+/// Who is asking for a change, and why.
+#[derive(Debug, Clone)]
+pub struct Actor {
+    pub name: String,
+    pub reason: Option<String>,
+}
+
+impl Actor {
+    pub fn did(&self, action: impl Into<String>, at_utc: Timestamp) -> Audit {
+        let reason = self.reason.as_deref().map(|reason| crate::names::shortened(reason, 1000));
+        Audit { action: action.into(), by: self.name.clone(), at_utc, reason }
+    }
+}
+
 /// A failure that is not the sender's. It is also part of `error.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fault {

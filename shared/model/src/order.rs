@@ -14,6 +14,13 @@ impl Order {
         Self(format!("{}-{}-{id}", digits(claimed.min(stored)), digits(stored)))
     }
 
+    /// Text that sorts the other way, as far as the times go.
+    pub fn reversed(&self) -> String {
+        let digits = self.0.bytes().take(41).filter(u8::is_ascii_digit);
+        let times: String = digits.map(|digit| char::from(b'9' - (digit - b'0'))).collect();
+        format!("{times}{:03}", 999_usize.saturating_sub(self.0.matches('+').count()))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

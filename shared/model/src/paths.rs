@@ -28,6 +28,15 @@ pub const READY_RECORDS: &str = "normalized/records.jsonl";
 /// Within a ready or a raw package.
 pub const REPORT: &str = "validation/validation-report.json";
 
+/// Within a batch's validation folder.
+pub const VALIDATION_REPORT: &str = "validation-report.json";
+pub const REJECTED_ROWS: &str = "rejected-rows.jsonl";
+pub const ACCEPTED_PREVIEW: &str = "accepted-preview.jsonl";
+pub const ERRORS_WORKBOOK: &str = "errors.xlsx";
+
+/// Within an upload's profiling folder.
+pub const PROPOSAL: &str = "proposal.json";
+
 pub fn original(file_type: FileType) -> String {
     format!("original/original.{}", file_type.extension())
 }
@@ -199,6 +208,11 @@ impl SchemaKey {
 
     pub fn contract(&self, hash: &Digest) -> String {
         format!("{}contracts/{hash}.json", self.version_in("fleet/schemas"))
+    }
+
+    /// The proposal that one upload gave, with what its values looked like.
+    pub fn proposal(&self, upload: &UploadId) -> String {
+        format!("{}proposals/{upload}.json", self.version_in("fleet/schemas"))
     }
 
     pub fn contract_id(&self) -> String {

@@ -69,6 +69,24 @@ impl Registry {
         )
     }
 
+    /// The first records for which `is_wanted` holds. No further page is read than is needed.
+    pub fn first<R: Record>(&self, prefix: &Key, most: usize, is_wanted: impl Fn(&R) -> bool) -> Result<Vec<R>> {
+        let (mut records, mut after) = (Vec::new(), None);
+        loop {
+            let page = self.metadata.query(&prefix.partition, &prefix.sort, after.as_deref())?;
+            for item in &page.items {
+                records.extend(Some(decode(item)?).filter(&is_wanted));
+                if records.len() == most {
+                    return Ok(records);
+                }
+            }
+            after = page.next;
+            if after.is_none() {
+                return Ok(records);
+            }
+        }
+    }
+
     pub fn all<R: Record>(&self, prefix: &Key) -> Result<Vec<R>> {
         let mut records = Vec::new();
         self.each(prefix, |record| {

@@ -2,6 +2,7 @@
 
 mod batch;
 mod error;
+mod fit;
 mod input;
 mod issue;
 pub mod parquet;
@@ -14,6 +15,7 @@ mod value;
 
 pub use batch::{Batch, Kind, Place, Row};
 pub use error::{Error, Result};
+pub use fit::misfits;
 pub use input::{Input, spool};
 pub use issue::Issue;
 pub use value::contract_faults;

@@ -70,7 +70,7 @@ impl TargetNames {
     }
 }
 
-fn snake_case(name: &str) -> String {
+pub fn snake_case(name: &str) -> String {
     let mut spaced = String::new();
     for (c, before) in name.chars().zip([' '].into_iter().chain(name.chars())) {
         match c {

@@ -21,6 +21,8 @@ pub enum WorkState {
     Running,
     /// Until this version is decided.
     Parked(SchemaKey),
+    /// Until an operator releases it.
+    Held,
     /// Until there is a warehouse.
     Resting,
 }

@@ -33,6 +33,7 @@ pub struct Upload {
     pub profiled: Option<Profiled>,
     pub report: Option<ValidationReport>,
     pub verdict: Option<Verdict>,
+    pub hold: Option<Hold>,
     /// The latest refusal. It stays, superseded, when the upload is opened again.
     pub refused: Option<Refused>,
     pub published_at: Option<Timestamp>,
@@ -72,6 +73,15 @@ pub struct Profiled {
     /// The approved contract that the file was read with, if there was one.
     pub contract: Option<Digest>,
     pub drift: Option<Refusal>,
+    /// For each of that contract's columns.
+    pub percent_empty: Vec<u8>,
+}
+
+/// A valid upload that waits for an operator, because it would drop so many of its table's rows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub rows: u64,
+    pub replaced_rows: u64,
 }
 
 /// The one conditional write that accepts an upload. Publish copies these bytes and no others.
@@ -109,6 +119,7 @@ impl Upload {
             profiled: None,
             report: None,
             verdict: None,
+            hold: None,
             refused: None,
             published_at: None,
             retraction: None,
@@ -131,8 +142,11 @@ impl Upload {
     }
 
     pub fn require(registry: &Registry, tenant: &TenantId, upload: &UploadId) -> Result<Self> {
-        let unknown = || Error::Invalid(format!("Tenant {tenant} has no upload {upload}."));
-        registry.get(&Self::key_of(tenant, upload))?.ok_or_else(unknown)
+        registry.get(&Self::key_of(tenant, upload))?.ok_or_else(|| Self::unknown(tenant, upload))
+    }
+
+    pub fn unknown(tenant: &TenantId, upload: &UploadId) -> Error {
+        Error::Invalid(format!("Tenant {tenant} has no upload {upload}."))
     }
 
     pub fn batch(&self) -> Option<Batch> {
@@ -155,6 +169,13 @@ impl Upload {
         }
     }
 
+    /// Takes over the status of the upload's batch, which may go from failed back to queued.
+    pub fn follow(&mut self, status: Status, now: Timestamp) {
+        if status != self.status {
+            self.enter(status, now);
+        }
+    }
+
     pub fn refuse(&mut self, refusal: Refusal, now: Timestamp) {
         refusal.code.statuses().iter().for_each(|status| self.enter(*status, now));
         self.refused = Some(Refused { refusal, landing: self.landing.clone(), at: now, filed: false });
@@ -164,6 +185,7 @@ impl Upload {
     pub fn reopen(&mut self, now: Timestamp) {
         self.enter(Status::Uploaded, now);
         (self.attempt, self.profiled, self.report) = (self.attempt + 1, None, None);
+        (self.verdict, self.hold) = (None, None);
         self.refused.iter_mut().for_each(|refused| refused.filed = false);
     }
 
@@ -183,6 +205,7 @@ impl Upload {
         match self.status {
             _ if self.refused.as_ref().is_some_and(|refused| !refused.filed) => Some(WorkState::Running),
             status if status.is_refused() || status.is_published() => None,
+            _ if self.hold.is_some() => Some(WorkState::Held),
             Status::WaitingForSchemaApproval => {
                 self.version.as_ref().map(|version| WorkState::Parked(self.landing.schema(version)))
             }

@@ -194,6 +194,23 @@ impl Profile {
         Self { preview: Vec::new(), malformed: Vec::new(), ..self }
     }
 
+    /// Hides the values of the columns whose names `is_sensitive` picks.
+    pub fn mask(&mut self, is_sensitive: impl Fn(&str) -> bool) {
+        let hide = |text: &mut String| *text = MASK.into();
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            if column.masked || !is_sensitive(&column.name) {
+                continue;
+            }
+            column.masked = true;
+            column.samples.iter_mut().chain(&mut column.min).chain(&mut column.max).for_each(hide);
+            self.preview.iter_mut().flat_map(|row| &mut row.values[index]).for_each(hide);
+            self.malformed.iter_mut().flat_map(|row| &mut row.values).for_each(hide);
+            for issue in self.issues.iter_mut().filter(|issue| issue.column.as_ref() == Some(&column.name)) {
+                issue.message = "The details are hidden, because the column is sensitive.".into();
+            }
+        }
+    }
+
     /// Each way in which the file has drifted from `contract`, which it was profiled with.
     pub fn drift(&self, contract: &Contract) -> Vec<String> {
         let names: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();

@@ -1,0 +1,80 @@
+//! The verdict that the stages would give a file under a contract, with nothing published or recorded.
+
+use std::io::{self, Write};
+
+use fleet_model::contract::Contract;
+use fleet_model::names::{listed, shortened};
+use fleet_model::report::Findings;
+use fleet_model::{Parsing, ReasonCode, Refusal};
+use fleet_tabular::profile::profile;
+use fleet_tabular::read::Source;
+use fleet_tabular::validate::{drift_refusal, judge, validate};
+use fleet_tabular::{Error, Input};
+use serde::Serialize;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Trial {
+    pub refusal: Option<Refusal>,
+    /// None if the rows were never reached.
+    pub findings: Option<Findings>,
+}
+
+pub(crate) fn unreadable(problem: &str) -> Refusal {
+    ReasonCode::UnreadableFile.because(shortened(problem, 4000))
+}
+
+/// Without a contract, the file is held to the one that would be proposed for it. `rejected` opens the
+/// place for rejected rows, empty, once for each pass over the file.
+pub fn trial(
+    input: &dyn Input,
+    parsing: &Parsing,
+    declared_rows: Option<u64>,
+    contract: Option<&Contract>,
+    rejected: &mut dyn FnMut() -> io::Result<Box<dyn Write>>,
+) -> io::Result<Trial> {
+    let mut run = || {
+        let profile = profile(Source { input, parsing, contract })?;
+        if let Some(refusal) = contract.and_then(|contract| drift_refusal(profile.drift(contract))) {
+            return Ok(Trial::refused(refusal));
+        }
+        let contract = contract.cloned().unwrap_or_else(|| fleet_tabular::proposal::propose(&profile, "file"));
+        let open = || Ok((Box::new(io::sink()) as Box<dyn Write>, rejected()?));
+        let findings = validate(input, parsing, &contract, open)?.findings;
+        Ok(Trial { refusal: judge(&findings, &contract, declared_rows), findings: Some(findings) })
+    };
+    run().or_else(|error| match error {
+        Error::Io(error) => Err(error),
+        Error::Unreadable(problem) => Ok(Trial::refused(unreadable(&problem))),
+    })
+}
+
+impl Trial {
+    pub fn refused(refusal: Refusal) -> Self {
+        Self { refusal: Some(refusal), findings: None }
+    }
+
+    /// One line: `1,518 of 1,520 rows pass; 2 fail on Employment date`.
+    pub fn summary(&self) -> String {
+        let Some(findings) = &self.findings else { return "no row is checked".into() };
+        let Findings { total_rows, accepted_rows, rejected_rows, duplicates_dropped, .. } = *findings;
+        let mut line = format!("{} of {} rows pass", grouped(accepted_rows), grouped(total_rows));
+        if rejected_rows > 0 {
+            let mut places: Vec<String> = Vec::new();
+            for group in &findings.errors {
+                let place = group.column.as_deref().map_or("their form".into(), fleet_model::names::printable);
+                places.extend(Some(place).filter(|place| !places.contains(place)));
+            }
+            let verb = if rejected_rows == 1 { "fails" } else { "fail" };
+            line += &format!("; {} {verb} on {}", grouped(rejected_rows), listed(places, 5, ", "));
+        }
+        if duplicates_dropped > 0 {
+            line += &format!("; {} dropped as duplicates", grouped(duplicates_dropped));
+        }
+        line
+    }
+}
+
+/// `1,520`.
+pub fn grouped(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}

@@ -1,0 +1,89 @@
+//! What an operator has set for a dataset, and what its latest uploads looked like.
+
+use fleet_model::artifacts::Audit;
+use fleet_model::{Dataset, Digest, Position, TenantId, UploadId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Key, Record};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Policy {
+    pub tenant_id: TenantId,
+    pub dataset: Dataset,
+    /// Approves a version whose only change is added optional columns.
+    pub auto_approve: bool,
+    /// Holds a `replace` that would drop more than this share of the rows.
+    pub max_drop: Option<f64>,
+    pub audit: Vec<Audit>,
+}
+
+impl Policy {
+    pub fn unset(tenant: &TenantId, dataset: &Dataset) -> Self {
+        let (tenant_id, dataset) = (tenant.clone(), dataset.clone());
+        Self { tenant_id, dataset, auto_approve: false, max_drop: None, audit: Vec::new() }
+    }
+
+    pub fn key_of(tenant: &TenantId, dataset: &Dataset) -> Key {
+        Key::new(format!("policies#{tenant}"), dataset)
+    }
+
+    pub fn note(&mut self, audit: Audit) {
+        super::push_bounded(&mut self.audit, audit, 60);
+    }
+}
+
+impl Record for Policy {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant_id, &self.dataset)
+    }
+}
+
+/// One published upload in a dataset's history.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Delivery {
+    pub tenant_id: TenantId,
+    pub dataset: Dataset,
+    pub upload_id: UploadId,
+    pub position: Position,
+    pub contract: Digest,
+    pub rows: u64,
+    /// For each of the contract's columns.
+    pub percent_empty: Vec<u8>,
+    pub retracted: bool,
+}
+
+impl Delivery {
+    /// The last in batch order comes first.
+    pub fn all_of(tenant: &TenantId, dataset: &Dataset) -> Key {
+        Key::new(format!("deliveries#{tenant}"), format!("{dataset}#"))
+    }
+}
+
+impl Record for Delivery {
+    fn key(&self) -> Key {
+        let Key { partition, sort } = Self::all_of(&self.tenant_id, &self.dataset);
+        let Position { place, sequence } = &self.position;
+        Key::new(partition, format!("{sort}{}#{}#{}", place.reversed(), sequence.reversed(), self.upload_id))
+    }
+}
+
+/// A published upload that had these bytes as its data file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    pub tenant_id: TenantId,
+    pub dataset: Dataset,
+    pub sha256: Digest,
+    pub upload_id: UploadId,
+}
+
+impl Content {
+    pub fn key_of(tenant: &TenantId, dataset: &Dataset, sha256: &Digest) -> Key {
+        Key::new(format!("contents#{tenant}"), format!("{dataset}#{sha256}"))
+    }
+}
+
+impl Record for Content {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant_id, &self.dataset, &self.sha256)
+    }
+}
