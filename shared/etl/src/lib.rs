@@ -1,6 +1,7 @@
 //! The standard ETL: from a raw package to Parquet, the tenant's warehouse and curated exports.
 //! It owns the shape of the catalogs. A source owns their content, and none is named here.
 
+mod audit;
 pub mod batches;
 mod catalog;
 mod convert;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use fleet_model::SourceType;
 use fleet_store::{Error, Result, Services};
 
+pub use audit::Expected;
 pub use catalog::{Catalogs, CuratedTarget, ExtractOperation, NormalizationContract, Route, StagingTable};
 pub use ledger::{Entry, Export};
 pub use object_input::ObjectInput;

@@ -5,7 +5,7 @@ use fleet_model::artifacts::{Actor, Fault};
 use fleet_model::paths::Landing;
 use fleet_model::stage::{Entry, Message, Run, StageStatus};
 use fleet_model::{TenantId, UploadId};
-use fleet_store::records::Upload;
+use fleet_store::records::{Tenant, TurnedAway, Upload};
 use fleet_store::{Error, Result};
 use jiff::Timestamp;
 use serde_json::json;
@@ -43,6 +43,22 @@ impl Onboarding {
             upload.note(actor.did("replay", now));
             Ok(())
         })?)
+    }
+
+    /// The package has no record of its own, so the tenant's carries the audit.
+    pub fn replay_turned_away(&self, turned: &TurnedAway, actor: &Actor) -> Result<()> {
+        let (landing, now) = (&turned.landing, self.services.now());
+        self.services.registry.transact(|transaction| {
+            if let Some(mut tenant) = transaction.get::<Tenant>(&Tenant::key_of(&landing.tenant_id))? {
+                tenant.note(actor.did(format!("replay {}", landing.upload_id), now));
+                transaction.put(&tenant);
+            }
+            Ok(())
+        })?;
+        if self.services.objects.head(&landing.manifest())?.is_some() {
+            self.note_landed(landing, now)?;
+        }
+        self.start(landing, &format!("replay at {now}"))
     }
 
     /// Lets a held upload be published, or with `discard` refuses it.

@@ -12,6 +12,7 @@ pub mod read;
 mod relay;
 pub mod validate;
 mod value;
+pub mod workbook;
 
 pub use batch::{Batch, Kind, Place, Row};
 pub use error::{Error, Result};

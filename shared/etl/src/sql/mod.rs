@@ -1,6 +1,7 @@
 //! The load plan as SQL, for Redshift and for SQLite. Every name is quoted and every value escaped
 //! in `dialect`, and no cell's value is ever part of a statement.
 
+mod audit;
 mod curated;
 mod dialect;
 mod exports;

@@ -63,13 +63,12 @@ impl Onboarding {
             }
             Claimed::Judged => {
                 self.take_back(&landing)?;
-                registry.delete(&Landed::key_of(&landing))?;
                 // A file that landed during the check saw no refusal to reopen, and so started nothing.
                 let now = if judgement.package.is_err() { Snapshot::take(objects, &landing)? } else { None };
                 if now.is_some_and(|now| now.fingerprint() != snapshot.fingerprint()) {
-                    self.note_landed(&landing, self.services.now())?;
                     return Ok(message.wait(Value::Null));
                 }
+                registry.delete(&Landed::key_of(&landing))?;
                 self.go_on(message, &landing)
             }
         }

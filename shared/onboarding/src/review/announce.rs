@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::Onboarding;
 
 /// `status.json`, and what `fleet schema` shows.
-pub fn describe(version: &SchemaVersion, objects: &dyn Objects) -> Value {
+fn describe(version: &SchemaVersion, objects: &dyn Objects) -> Value {
     let id = &version.id;
     json!({
         "company_id": id.company_id,
@@ -81,7 +81,7 @@ impl Onboarding {
     }
 
     /// Starts the upload again from profile, once for each decision on its version.
-    pub(crate) fn release(&self, upload: &Upload, version: &SchemaVersion) -> Result<()> {
+    pub fn release(&self, upload: &Upload, version: &SchemaVersion) -> Result<()> {
         let cause = format!("{:?} {} attempt {}", version.status, version.contract, upload.attempt);
         self.services.start(&Message::new(Entry::Profile, upload.landing.manifest()), &cause)
     }

@@ -1,0 +1,61 @@
+//! One embedded deployment: a folder that holds the bucket, the registry, the warehouses and the events.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use fleet_etl::Warehouse;
+use fleet_pipeline::Pipeline;
+use fleet_store::records::Event;
+use fleet_store::{Error, Notices, Registry, Result, Services, Settings, SystemClock};
+
+use crate::{Database, Folder, SqliteWarehouse};
+
+const REGISTRY: &str = "registry.sqlite";
+
+pub struct Home {
+    pub pipeline: Pipeline,
+    pub(crate) folder: Arc<Folder>,
+    pub(crate) database: Arc<Database>,
+    path: PathBuf,
+}
+
+impl Home {
+    pub fn exists(path: &Path) -> bool {
+        path.join(REGISTRY).exists()
+    }
+
+    /// Creates the home if it is new.
+    pub fn open(path: &Path, with_warehouse: bool) -> Result<Self> {
+        let outage = |error| Error::Outage(format!("{}: {error}", path.display()));
+        let path = fs::create_dir_all(path).and_then(|()| path.canonicalize()).map_err(outage)?;
+        let folder = Arc::new(Folder::open(path.join("bucket"), path.join("tmp"))?);
+        let database = Arc::new(Database::open(&path.join(REGISTRY))?);
+        let services = Services {
+            objects: folder.clone(),
+            registry: Registry::new(database.clone(), Arc::new(SystemClock)),
+            executions: database.clone(),
+            settings: Settings::default(),
+        };
+        let warehouse = || Arc::new(SqliteWarehouse::new(path.join("warehouse"), folder.clone())) as Arc<dyn Warehouse>;
+        Ok(Self { pipeline: Pipeline::new(services, with_warehouse.then(warehouse)), folder, database, path })
+    }
+
+    /// Waits until no other process is running this home's executions. The lock ends with the file.
+    pub(crate) fn lock(&self) -> Result<File> {
+        let file = OpenOptions::new().create(true).append(true).open(self.path.join("run.lock"))?;
+        file.lock()?;
+        Ok(file)
+    }
+}
+
+impl Notices for Home {
+    fn send(&self, event: &Event) -> Result<()> {
+        let line = format!("{}\n", serde_json::json!({"source": "fleet", "detail-type": event.title(), "detail": event}));
+        let mut file = OpenOptions::new().create(true).append(true).open(self.path.join("events.jsonl"))?;
+        let length = file.metadata()?.len();
+        // A line that a full disk cut short would spoil the next one too.
+        Ok(file.write_all(line.as_bytes()).inspect_err(|_| drop(file.set_len(length)))?)
+    }
+}

@@ -1,0 +1,83 @@
+//! Decides what a new object in the bucket sets off. Events repeat and come in any order, so this
+//! looks at the bucket as it is now.
+
+use fleet_model::SourceType;
+use fleet_model::paths::{self, Batch, Landing};
+use fleet_model::stage::{Entry, Message};
+use fleet_store::records::{Stray, TurnedAway, Upload};
+use fleet_store::{Error, Object, Result};
+
+use crate::Pipeline;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Triggered {
+    Started,
+    Noted,
+    /// In landing, but in no package.
+    Stray,
+    Nothing,
+}
+
+fn state_of(object: &Object) -> String {
+    format!("{} {} {:?}", object.key, object.etag, object.version)
+}
+
+impl Pipeline {
+    pub fn trigger(&self, key: &str) -> Result<Triggered> {
+        if key.ends_with('/') {
+            return Ok(Triggered::Nothing);
+        }
+        if !key.starts_with(paths::LANDING) {
+            return self.trigger_in_raw(key);
+        }
+        let Some(object) = self.services.objects.head(key)? else { return Ok(Triggered::Nothing) };
+        match Landing::parse(key) {
+            Ok((landing, path)) => self.trigger_in_landing(&landing, path, &object),
+            Err(problem) => {
+                self.services.registry.put(&Stray { key: key.into(), problem, stored_at: object.modified })?;
+                Ok(Triggered::Stray)
+            }
+        }
+    }
+
+    fn trigger_in_landing(&self, landing: &Landing, path: &str, object: &Object) -> Result<Triggered> {
+        let registry = &self.services.registry;
+        let is_manifest = path == paths::UPLOAD_MANIFEST;
+        if !is_manifest && self.services.objects.head(&landing.manifest())?.is_none() {
+            self.onboarding.note_landed(landing, object.modified)?;
+            return Ok(Triggered::Noted);
+        }
+        let upload: Option<Upload> = registry.get(&Upload::key_at(landing))?;
+        let pinned = upload.as_ref().and_then(|upload| upload.package.as_ref());
+        let is_news = match is_manifest {
+            true => pinned.is_none_or(|package| package.manifest_object != *object),
+            // The manifest's own event sees to a package, unless this file came after the verdict.
+            false => {
+                pinned.is_none() && upload.as_ref().is_some_and(|upload| !upload.judged.is_empty())
+                    || registry.get::<TurnedAway>(&TurnedAway::key_of(landing))?.is_some()
+            }
+        };
+        if !is_news {
+            return Ok(Triggered::Nothing);
+        }
+        self.onboarding.note_landed(landing, self.services.now())?;
+        self.onboarding.start(landing, &state_of(object))?;
+        Ok(Triggered::Started)
+    }
+
+    fn trigger_in_raw(&self, key: &str) -> Result<Triggered> {
+        match Batch::parse(key) {
+            // Fleet's own packages are carried on by the execution that published them.
+            Ok((batch, paths::RAW_MANIFEST)) if batch.source_type != SourceType::fleet() => match self.etl.update(&batch, |_| ()) {
+                Ok(record) if record.is_settled() => return Ok(Triggered::Nothing),
+                Ok(record) => self.etl.start(&record)?,
+                // Its id is taken. The execution fails, and says so in `failed/`.
+                Err(Error::Fault(_)) => self.services.start(&Message::new(Entry::Raw, key.into()), "landed")?,
+                Err(error) => return Err(error),
+            },
+            Ok((batch, paths::RETRACTION)) => self.etl.apply_retraction(&batch)?,
+            _ => return Ok(Triggered::Nothing),
+        }
+        Ok(Triggered::Started)
+    }
+}
