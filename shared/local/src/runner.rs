@@ -6,6 +6,7 @@ use fleet_model::paths;
 use fleet_model::stage::{Caught, Failure, Outcome};
 use fleet_pipeline::routing::Position;
 use fleet_pipeline::{Sweep, Swept, Triggered};
+use fleet_store::records::Event;
 use fleet_store::{Error, Object, Result};
 use jiff::SignedDuration;
 
@@ -98,8 +99,8 @@ impl Home {
                 }
             }
         }
-        for partition in self.database.partitions("events#")? {
-            if let Ok(tenant) = partition["events#".len()..].parse() {
+        for partition in self.database.partitions(Event::PARTITION)? {
+            if let Ok(tenant) = partition[Event::PARTITION.len()..].parse() {
                 self.pipeline.send_events(&tenant, self, SignedDuration::MIN)?;
             }
         }

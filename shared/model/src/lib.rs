@@ -22,6 +22,11 @@ pub use order::{Order, Position};
 pub use parsing::{FileType, Parsing, delimiter_named, encoding_named};
 pub use status::{CustomerStatus, ReasonCode, Refusal, Status};
 
+/// The JSON Schema of a manifest or a contract, generated from its type.
+pub fn json_schema<T: schemars::JsonSchema>() -> serde_json::Value {
+    schemars::schema_for!(T).to_value()
+}
+
 /// The bytes of an artifact: indented JSON and a final newline.
 pub fn to_json(value: &impl serde::Serialize) -> Vec<u8> {
     let mut bytes = serde_json::to_vec_pretty(value).expect("artifacts have only string keys");

@@ -2,7 +2,11 @@
 
 use std::io::{self, Write};
 
+use fleet_etl::ObjectInput;
 use fleet_model::contract::Contract;
+use fleet_model::manifest;
+use fleet_model::paths::{Landing, UPLOAD_MANIFEST};
+use fleet_store::Objects;
 use fleet_model::names::{listed, shortened};
 use fleet_model::report::Findings;
 use fleet_model::{Parsing, ReasonCode, Refusal};
@@ -12,11 +16,16 @@ use fleet_tabular::validate::{drift_refusal, judge, validate};
 use fleet_tabular::{Error, Input};
 use serde::Serialize;
 
+use crate::intake::Snapshot;
+
 #[derive(Debug, Clone, Serialize)]
 pub struct Trial {
     pub refusal: Option<Refusal>,
     /// None if the rows were never reached.
     pub findings: Option<Findings>,
+    /// What the rows were held to.
+    #[serde(skip)]
+    pub contract: Option<Contract>,
 }
 
 pub(crate) fn unreadable(problem: &str) -> Refusal {
@@ -40,7 +49,7 @@ pub fn trial(
         let contract = contract.cloned().unwrap_or_else(|| fleet_tabular::proposal::propose(&profile, "file"));
         let open = || Ok((Box::new(io::sink()) as Box<dyn Write>, rejected()?));
         let findings = validate(input, parsing, &contract, open)?.findings;
-        Ok(Trial { refusal: judge(&findings, &contract, declared_rows), findings: Some(findings) })
+        Ok(Trial { refusal: judge(&findings, &contract, declared_rows), findings: Some(findings), contract: Some(contract) })
     };
     run().or_else(|error| match error {
         Error::Io(error) => Err(error),
@@ -48,9 +57,32 @@ pub fn trial(
     })
 }
 
+/// The same for a whole package, from its manifest on. It cannot know of the registry's tenants and uploads.
+pub fn package_trial(
+    objects: &dyn Objects,
+    landing: &Landing,
+    contract: Option<&Contract>,
+    rejected: &mut dyn FnMut() -> io::Result<Box<dyn Write>>,
+) -> fleet_store::Result<Trial> {
+    let Some(snapshot) = Snapshot::take(objects, landing)? else {
+        let message = format!("The package has no {UPLOAD_MANIFEST}.");
+        return Ok(Trial::refused(ReasonCode::MissingUploadManifest.because(message)));
+    };
+    let package = match manifest::check(&snapshot.manifest_bytes, landing).manifest {
+        Ok(manifest) => snapshot.pin(objects, landing, &manifest)?,
+        Err(refusal) => Err(refusal),
+    };
+    let package = match package {
+        Ok(package) => package,
+        Err(refusal) => return Ok(Trial::refused(refusal)),
+    };
+    let (input, declared) = (ObjectInput { objects, object: &package.data.object }, &package.manifest.data_file);
+    Ok(trial(&input, &declared.parsing(), declared.row_count, contract, rejected)?)
+}
+
 impl Trial {
     pub fn refused(refusal: Refusal) -> Self {
-        Self { refusal: Some(refusal), findings: None }
+        Self { refusal: Some(refusal), findings: None, contract: None }
     }
 
     /// One line: `1,518 of 1,520 rows pass; 2 fail on Employment date`.

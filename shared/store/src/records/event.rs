@@ -45,8 +45,11 @@ fn event_id(serial: &str, now: Timestamp) -> String {
 }
 
 impl Event {
+    /// Followed by the tenant's id.
+    pub const PARTITION: &str = "events#";
+
     pub fn all_of(tenant: &TenantId) -> Key {
-        Key::new(format!("events#{tenant}"), "")
+        Key::new(format!("{}{tenant}", Self::PARTITION), "")
     }
 
     pub fn of_upload(

@@ -1,0 +1,5 @@
+//! The load-warehouse stage as a function.
+
+fn main() -> fleet_functions::Exit {
+    fleet_functions::serve_stage(fleet_model::stage::Stage::LoadWarehouse)
+}
