@@ -30,6 +30,13 @@ pub struct Ran {
     last: i64,
 }
 
+impl Ran {
+    /// For a sweep whose executions run elsewhere.
+    pub fn of(swept: Swept) -> Self {
+        Self { swept, ..Self::default() }
+    }
+}
+
 impl Home {
     /// Processes what has landed, and whatever an earlier run left unfinished.
     pub fn run(&self, progress: Progress) -> Result<Ran> {

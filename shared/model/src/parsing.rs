@@ -105,6 +105,21 @@ impl Parsing {
     }
 }
 
+impl fmt::Display for Parsing {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let named = |what: &str, text: &Option<String>| text.as_deref().map(|text| format!("{what} {}", crate::names::quoted(text)));
+        let parts = [
+            Some(self.file_type.to_string()),
+            self.encoding.clone(),
+            named("delimiter", &self.delimiter),
+            named("sheet", &self.sheet_name),
+            named("records at", &self.record_path),
+            (self.has_header == Some(false)).then(|| "no header".into()),
+        ];
+        f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
+}
+
 /// The delimiter that `name` spells, if it can be one.
 pub fn delimiter_named(name: &str) -> Option<&str> {
     if name == "\\t" || name.eq_ignore_ascii_case("tab") {

@@ -45,9 +45,10 @@ fn run(job: &Job) -> Result<Outcome> {
             None => None,
         };
         let draft = proposal::draft(source, &profile, &upload.landing.dataset, previous.as_ref(), schema_file.as_deref());
-        let proposal = or_refuse!(job, job.read(&object, draft)?);
+        let mut proposal = or_refuse!(job, job.read(&object, draft)?);
         let sensitive = |name: &str| proposal.contract.columns.iter().any(|c| c.sensitive && c.source_name == name);
         profile.mask(sensitive);
+        proposal.issues = profile.issues.clone();
         objects.put_json(&proposal_key, &proposal)?;
         written.push(proposal_key);
     }

@@ -9,7 +9,7 @@ use fleet_model::paths::{Landing, UPLOAD_MANIFEST};
 use fleet_store::Objects;
 use fleet_model::names::{listed, shortened};
 use fleet_model::report::Findings;
-use fleet_model::{Parsing, ReasonCode, Refusal};
+use fleet_model::{Parsing, ReasonCode, Refusal, limits};
 use fleet_tabular::profile::profile;
 use fleet_tabular::read::Source;
 use fleet_tabular::validate::{drift_refusal, judge, validate};
@@ -28,13 +28,17 @@ pub struct Trial {
     pub contract: Option<Contract>,
 }
 
-pub(crate) fn unreadable(problem: &str) -> Refusal {
+pub fn unreadable(problem: &str) -> Refusal {
     ReasonCode::UnreadableFile.because(shortened(problem, 4000))
+}
+
+pub(crate) fn too_large(name: &str, limit: u64) -> Refusal {
+    unreadable(&format!("{name} is over the limit of {}. Split the file.", limits::describe(limit)))
 }
 
 /// Without a contract, the file is held to the one that would be proposed for it. `rejected` opens the
 /// place for rejected rows, empty, once for each pass over the file.
-pub fn trial(
+pub(crate) fn trial(
     input: &dyn Input,
     parsing: &Parsing,
     declared_rows: Option<u64>,
@@ -55,6 +59,19 @@ pub fn trial(
         Error::Io(error) => Err(error),
         Error::Unreadable(problem) => Ok(Trial::refused(unreadable(&problem))),
     })
+}
+
+/// The same for a file that is in no package.
+pub fn file_trial(
+    input: &dyn Input,
+    parsing: &Parsing,
+    contract: Option<&Contract>,
+    rejected: &mut dyn FnMut() -> io::Result<Box<dyn Write>>,
+) -> io::Result<Trial> {
+    match input.file()?.metadata()?.len() > limits::DATA_FILE_BYTES {
+        true => Ok(Trial::refused(too_large("The file", limits::DATA_FILE_BYTES))),
+        false => trial(input, parsing, None, contract, rejected),
+    }
 }
 
 /// The same for a whole package, from its manifest on. It cannot know of the registry's tenants and uploads.

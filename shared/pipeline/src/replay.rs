@@ -16,7 +16,7 @@ pub enum From {
 }
 
 /// Each field that is set must match. The dates are those of `received_at`, and both are included.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
     pub dataset: Option<Dataset>,
     pub status: Option<Status>,
@@ -95,6 +95,19 @@ impl Pipeline {
         match registry.get::<BatchClaim>(&BatchClaim::key_of(tenant, id))? {
             Some(claim) => self.find_upload(tenant, &claim.upload_id),
             None => Ok(registry.get(&EtlBatch::key_of(tenant, id))?.map(|record| Target::Batch(Box::new(record)))),
+        }
+    }
+
+    /// What has become of the package whose manifest is at `key`, in landing or in raw.
+    pub fn find_by_key(&self, key: &str) -> Result<Option<Target>> {
+        let registry = &self.services.registry;
+        match (Landing::parse(key), Batch::parse(key)) {
+            (Ok((landing, _)), _) => Ok(match registry.get(&TurnedAway::key_of(&landing))? {
+                Some(turned) => Some(Target::TurnedAway(Box::new(turned))),
+                None => registry.get(&Upload::key_at(&landing))?.map(|upload| Target::Upload(Box::new(upload))),
+            }),
+            (_, Ok((batch, _))) => self.find_batch(batch.tenant(), &batch.batch_id),
+            _ => Ok(None),
         }
     }
 

@@ -3,7 +3,7 @@
 use fleet_model::artifacts::{Audit, Fault};
 use fleet_model::paths::{self, Batch, Landing};
 use fleet_model::report::ErrorGroup;
-use fleet_model::stage::Diagnostics;
+use fleet_model::stage::{Diagnostics, Stage, StageStatus};
 use fleet_model::{BatchId, CompanyId, CustomerStatus, Dataset, Digest, ReasonCode, Status, TenantId, UploadId, Version};
 use fleet_store::Result;
 use fleet_store::records::{EtlBatch, Family, Hold, StatusChange, TurnedAway, Upload};
@@ -63,6 +63,14 @@ pub struct Details {
     pub audit: Vec<Audit>,
     /// Other packages that came under the same upload id.
     pub turned_away: Vec<Summary>,
+}
+
+impl Details {
+    pub fn has_parquet(&self) -> bool {
+        self.stages.iter().any(|run| {
+            matches!(run, Diagnostics::Envelope(run) if (run.pipeline_stage, run.status) == (Stage::ConvertToParquet, StageStatus::Succeeded))
+        })
+    }
 }
 
 fn of_landing(landing: &Landing, status: Status, created_at_utc: Timestamp, facts: Facts) -> Summary {

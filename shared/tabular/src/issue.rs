@@ -23,6 +23,14 @@ impl Issue {
     }
 }
 
+impl std::fmt::Display for Issue {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let column = self.column.as_ref().map_or(String::new(), |name| format!("{name}: "));
+        let choices: Vec<String> = self.choices.iter().map(|choice| format!(" {choice}")).collect();
+        write!(f, "{column}{}{}", self.message, choices.join(" or"))
+    }
+}
+
 /// Counts rows of one sort, and remembers the first few.
 #[derive(Default)]
 pub struct Tally {

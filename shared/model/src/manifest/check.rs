@@ -26,7 +26,8 @@ pub fn check(bytes: &[u8], landing: &Landing) -> Checked {
     }
 }
 
-fn parse(bytes: &[u8]) -> Result<Value, String> {
+/// The manifest's JSON, in whichever Unicode form it was saved.
+pub fn parse(bytes: &[u8]) -> Result<Value, String> {
     if bytes.len() as u64 > limits::MANIFEST_BYTES {
         return Err(format!(
             "The manifest is over the limit of {}.",

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{CompanyId, Dataset, Digest, FileType, Parsing, TenantId, UploadId, Version};
 
-pub use check::{Checked, check};
+pub use check::{Checked, check, parse};
 
 /// Describes one upload. It is sent last, as `metadata/upload-manifest.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -91,8 +91,7 @@ fn compare(declared: &[(&str, u64)], present: &[(&str, u64)]) -> Option<Refusal>
         )));
     }
     let (path, limit) = declared.iter().find(|(path, limit)| size_of(path) > Some(*limit))?;
-    let limit = limits::describe(*limit);
-    Some(UnreadableFile.because(format!("{} is over the limit of {limit}. Split the file.", quoted(path))))
+    Some(crate::trial::too_large(&quoted(path), *limit))
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use fleet_model::{Dataset, Version};
 use fleet_tabular::profile::{ColumnProfile, Profile};
 use fleet_tabular::proposal::{TargetNames, propose};
 use fleet_tabular::read::Source;
-use fleet_tabular::{Result, contract_faults, misfits};
+use fleet_tabular::{Issue, Result, contract_faults, misfits};
 use serde::{Deserialize, Serialize};
 
 pub use renames::{Rename, Sketch};
@@ -26,6 +26,7 @@ pub struct Proposal {
     pub renames: Vec<Rename>,
     /// What was assumed, for the reviewer. No note holds a value.
     pub notes: Vec<String>,
+    pub issues: Vec<Issue>,
     /// Kept, so that the next version's columns can be recognized by their values.
     pub sketches: Vec<Sketch>,
 }
@@ -74,7 +75,7 @@ pub fn draft(
         carry_rules(&previous.contract, &matched, &mut contract, &mut notes);
     }
     let previous_version = previous.map(|previous| previous.version.clone());
-    Ok(Proposal { contract, previous_version, renames, notes, sketches })
+    Ok(Proposal { contract, previous_version, renames, notes, issues: Vec::new(), sketches })
 }
 
 /// `base` with the type and reading options of `reading`. Rules that no longer make sense are dropped.

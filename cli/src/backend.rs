@@ -1,0 +1,103 @@
+//! The embedded home or the deployed stack that a command works on.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use fleet_aws::Deployment;
+use fleet_local::{Home, Progress, Ran};
+use fleet_model::artifacts::Actor;
+use fleet_pipeline::routing::Position;
+use fleet_pipeline::{Pipeline, Target};
+
+use crate::commands::status;
+use crate::{Exit, Global, show};
+
+pub enum Backend {
+    Embedded(Home),
+    Deployed(Pipeline),
+}
+
+impl Global {
+    fn home_path(&self) -> &Path {
+        self.home.as_deref().unwrap_or(Path::new(".fleet"))
+    }
+
+    /// A mistyped `--home` is an error, not a new and empty deployment.
+    pub fn home(&self, with_warehouse: bool) -> Result<Home> {
+        let path = self.home_path();
+        ensure!(self.stack.is_none(), "A deployed stack runs by itself. This command is for --home.");
+        if !Home::exists(path) {
+            bail!("{} is not a Fleet home yet. `fleet tenant add` makes one, and --home or --stack names another.", path.display());
+        }
+        Ok(Home::open(path, with_warehouse)?)
+    }
+
+    pub fn backend(&self) -> Result<Backend> {
+        Ok(match &self.stack {
+            Some(name) => Backend::Deployed(Deployment::of_stack(name)?.pipeline()?),
+            None => Backend::Embedded(self.home(true)?),
+        })
+    }
+
+    pub fn backend_or_new_home(&self) -> Result<Backend> {
+        if self.stack.is_none() { Ok(Backend::Embedded(Home::open(self.home_path(), true)?)) } else { self.backend() }
+    }
+}
+
+/// Runs the embedded queue with a progress bar.
+pub fn watched(run: impl FnOnce(Progress) -> fleet_store::Result<Ran>) -> Result<Ran> {
+    let bar = show::progress("{bar:24} {pos}/{len}");
+    Ok(run(&|position: &Position, ended, known| {
+        if let Some(ids) = Some(&position.message).filter(|_| !bar.is_hidden()).and_then(|m| Pipeline::ids(m).ok()) {
+            bar.set_length(known as u64);
+            bar.set_position(ended as u64);
+            bar.set_message(format!("{} {}", position.stage, ids.upload.map_or(ids.batch.to_string(), |id| id.to_string())));
+        }
+    })?)
+}
+
+impl Backend {
+    pub fn pipeline(&self) -> &Pipeline {
+        match self {
+            Self::Embedded(home) => &home.pipeline,
+            Self::Deployed(pipeline) => pipeline,
+        }
+    }
+
+    pub fn actor(&self, reason: &Option<String>) -> Result<Actor> {
+        let name = match self {
+            Self::Embedded(_) => std::env::var("USER").or(std::env::var("LOGNAME")).unwrap_or("local".into()),
+            Self::Deployed(_) => fleet_aws::caller()?,
+        };
+        Ok(Actor { name, reason: reason.clone() })
+    }
+
+    /// Embedded, does the work that the command has started, and says how it ended. A stack does it by itself.
+    pub fn finish(&self, global: &Global) -> Result<Exit> {
+        let Self::Embedded(home) = self else { return Ok(Exit::Done) };
+        let ran = watched(|progress| home.finish(progress))?;
+        if !global.json {
+            status::print_outcomes(&outcomes(&home.pipeline, &ran)?);
+        }
+        Ok(report_failures(&ran))
+    }
+}
+
+/// Where each upload or batch that was run now stands.
+pub fn outcomes(pipeline: &Pipeline, ran: &Ran) -> Result<Vec<fleet_pipeline::status::Summary>> {
+    let (mut seen, mut summaries) = (std::collections::HashSet::new(), Vec::new());
+    for key in ran.keys.iter().filter(|key| seen.insert(*key)) {
+        let target: Option<Target> = pipeline.find_by_key(key)?;
+        summaries.extend(target.map(|target| pipeline.summary(&target, &[])));
+    }
+    Ok(summaries)
+}
+
+pub fn report_failures(ran: &Ran) -> Exit {
+    for failure in &ran.failures {
+        let cause = show::or_blank(&failure.error.cause);
+        show::warn(&format!("error: {} failed for {}: {cause}", failure.stage, failure.message.key));
+    }
+    ran.swept.errors.iter().for_each(|error| show::warn(&format!("error: {error}")));
+    Exit::wrong_if(!ran.failures.is_empty() || !ran.swept.errors.is_empty())
+}

@@ -1,0 +1,15 @@
+//! One module for each command, or for a few that belong together.
+
+pub mod check;
+pub mod dataset;
+pub mod demo;
+pub mod doctor;
+pub mod operate;
+pub mod profile;
+pub mod run;
+pub mod schema;
+pub mod sql;
+pub mod status;
+pub mod tenant;
+pub mod upload;
+pub mod verify;

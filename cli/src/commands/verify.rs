@@ -1,0 +1,46 @@
+//! `fleet verify`.
+
+use anyhow::Result;
+use clap::Args;
+use fleet_model::TenantId;
+use fleet_pipeline::Verified;
+use fleet_store::records::Tenant;
+
+use crate::{Exit, Global, show};
+
+#[derive(Args)]
+#[command(after_help = "It reads every raw file again, changes nothing, and exits 1 if anything does not match.")]
+pub struct Verify {
+    /// Only this tenant [default: all]
+    #[arg(long)]
+    tenant: Option<TenantId>,
+}
+
+impl Verify {
+    pub fn run(self, global: &Global) -> Result<Exit> {
+        let (backend, mut found) = (global.backend()?, Verified::default());
+        let registry = &backend.pipeline().services.registry;
+        let tenants = self.tenant.map_or_else(|| Tenant::all(registry), |id| Tenant::require(registry, &id).map(|one| vec![one]))?;
+        let bar = show::progress("{bar:24} {pos}/{len}");
+        bar.set_length(tenants.len() as u64);
+        for tenant in bar.wrap_iter(tenants.iter()) {
+            bar.set_message(tenant.tenant_id.to_string());
+            backend.pipeline().verify(tenant, &mut found)?;
+        }
+        drop(bar);
+        if global.json {
+            show::json(&found);
+        } else {
+            let (uploads, packages) = (show::count(found.uploads, "upload"), show::count(found.raw_packages, "raw package"));
+            say!("Checked {uploads} and {packages}, and hashed {}.", show::count(found.files_hashed, "file"));
+            if found.unfinished > 0 {
+                say!("Waiting or on their way: {}.", found.unfinished);
+            }
+            match found.mismatches.is_empty() {
+                true => say!("The registry, the bucket and the warehouse agree."),
+                false => show::list("Mismatches", &found.mismatches),
+            }
+        }
+        Ok(Exit::wrong_if(!found.mismatches.is_empty()))
+    }
+}
