@@ -27,7 +27,10 @@ impl Global {
         let path = self.home_path();
         ensure!(self.stack.is_none(), "A deployed stack runs by itself. This command is for --home.");
         if !Home::exists(path) {
-            bail!("{} is not a Fleet home yet. `fleet tenant add` makes one, and --home or --stack names another.", path.display());
+            bail!(
+                "{} is not a Fleet home yet. `fleet tenant add` makes one, and --home or --stack names another.",
+                path.display()
+            );
         }
         Ok(Home::open(path, with_warehouse)?)
     }
@@ -40,7 +43,11 @@ impl Global {
     }
 
     pub fn backend_or_new_home(&self) -> Result<Backend> {
-        if self.stack.is_none() { Ok(Backend::Embedded(Home::open(self.home_path(), true)?)) } else { self.backend() }
+        if self.stack.is_none() {
+            Ok(Backend::Embedded(Home::open(self.home_path(), true)?))
+        } else {
+            self.backend()
+        }
     }
 }
 
@@ -48,10 +55,16 @@ impl Global {
 pub fn watched(run: impl FnOnce(Progress) -> fleet_store::Result<Ran>) -> Result<Ran> {
     let bar = show::progress("{bar:24} {pos}/{len}");
     Ok(run(&|position: &Position, ended, known| {
-        if let Some(ids) = Some(&position.message).filter(|_| !bar.is_hidden()).and_then(|m| Pipeline::ids(m).ok()) {
+        if let Some(ids) =
+            Some(&position.message).filter(|_| !bar.is_hidden()).and_then(|m| Pipeline::ids(m).ok())
+        {
             bar.set_length(known as u64);
             bar.set_position(ended as u64);
-            bar.set_message(format!("{} {}", position.stage, ids.upload.map_or(ids.batch.to_string(), |id| id.to_string())));
+            bar.set_message(format!(
+                "{} {}",
+                position.stage,
+                ids.upload.map_or(ids.batch.to_string(), |id| id.to_string())
+            ));
         }
     })?)
 }

@@ -38,7 +38,8 @@ pub struct Reading {
 }
 
 fn file_type(name: &str) -> Result<FileType> {
-    FileType::named(if name == "xlsx" { "excel" } else { name }).ok_or_else(|| anyhow!("expected excel, csv, json, jsonl or xml"))
+    FileType::named(if name == "xlsx" { "excel" } else { name })
+        .ok_or_else(|| anyhow!("expected excel, csv, json, jsonl or xml"))
 }
 
 impl Reading {
@@ -65,9 +66,13 @@ pub struct LocalFile {
 
 impl LocalFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let metadata = File::open(path).and_then(|file| file.metadata()).with_context(|| path.display().to_string())?;
+        let metadata =
+            File::open(path).and_then(|file| file.metadata()).with_context(|| path.display().to_string())?;
         ensure!(metadata.is_file(), "{} is not a regular file.", path.display());
-        let (name, bar) = (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), show::progress("{bar:24} {bytes}/{total_bytes}"));
+        let (name, bar) = (
+            path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            show::progress("{bar:24} {bytes}/{total_bytes}"),
+        );
         bar.set_length(metadata.len());
         Ok(Self { name, path: path.into(), bar })
     }

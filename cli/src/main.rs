@@ -137,8 +137,12 @@ impl Cli {
             Command::Sweep(command) => command.run(global),
             Command::Verify(command) => command.run(global),
             Command::Doctor(command) => command.run(global),
-            Command::JsonSchema { of: Document::Manifest } => Ok(show::json(&fleet_model::json_schema::<Manifest>())),
-            Command::JsonSchema { of: Document::Contract } => Ok(show::json(&fleet_model::json_schema::<Contract>())),
+            Command::JsonSchema { of: Document::Manifest } => {
+                Ok(show::json(&fleet_model::json_schema::<Manifest>()))
+            }
+            Command::JsonSchema { of: Document::Contract } => {
+                Ok(show::json(&fleet_model::json_schema::<Contract>()))
+            }
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "fleet", &mut script);

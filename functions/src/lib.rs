@@ -26,7 +26,9 @@ pub struct Function {
 }
 
 /// Calls `handle` for each invocation, on a thread where it may block.
-pub fn serve<Request, Response>(handle: impl Fn(&Function, Request) -> Result<Response> + Send + Sync + 'static) -> Exit
+pub fn serve<Request, Response>(
+    handle: impl Fn(&Function, Request) -> Result<Response> + Send + Sync + 'static,
+) -> Exit
 where
     Request: DeserializeOwned + Send + 'static,
     Response: Serialize + Send + 'static,
@@ -35,9 +37,12 @@ where
     let filter = EnvFilter::new("error,fleet=info,trigger=info,sweep=info,notify=info,record_failure=info");
     tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false).with_env_filter(filter).init();
     // A panic's message may quote the text that caused it.
-    std::panic::set_hook(Box::new(|panic| tracing::error!(at = panic.location().map(ToString::to_string), "panic")));
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(ToString::to_string), "panic")
+    }));
     let deployment = Deployment::from_environment();
-    let function = Function { pipeline: deployment.pipeline()?, metrics: Metrics::new(deployment.stack()?), deployment };
+    let function =
+        Function { pipeline: deployment.pipeline()?, metrics: Metrics::new(deployment.stack()?), deployment };
     let shared = Arc::new((function, handle));
     fleet_aws::block_on(lambda_runtime::run(service_fn(|event: LambdaEvent<Request>| {
         let shared = shared.clone();
@@ -47,8 +52,12 @@ where
         };
         async move {
             let result = tokio::task::spawn_blocking(work).await;
-            let result = result.unwrap_or_else(|_| Err(Error::Fault("the function panicked; its log says where".into())));
-            result.map_err(|error| Diagnostic { error_type: error.name().into(), error_message: error.to_string() })
+            let result = result
+                .unwrap_or_else(|_| Err(Error::Fault("the function panicked; its log says where".into())));
+            result.map_err(|error| Diagnostic {
+                error_type: error.name().into(),
+                error_message: error.to_string(),
+            })
         }
     })))
 }

@@ -27,9 +27,11 @@ impl Metrics {
     }
 
     fn line(&self, name: &str, value: u64, unit: Unit, stage: Option<Stage>) -> Value {
-        let dimensions = if stage.is_some() { json!([["Stack"], ["Stack", "Stage"]]) } else { json!([["Stack"]]) };
+        let dimensions =
+            if stage.is_some() { json!([["Stack"], ["Stack", "Stage"]]) } else { json!([["Stack"]]) };
         let metrics = json!([{"Namespace": "Fleet", "Dimensions": dimensions, "Metrics": [{"Name": name, "Unit": unit}]}]);
-        let header = json!({"Timestamp": jiff::Timestamp::now().as_millisecond(), "CloudWatchMetrics": metrics});
+        let header =
+            json!({"Timestamp": jiff::Timestamp::now().as_millisecond(), "CloudWatchMetrics": metrics});
         json!({"_aws": header, "Stack": self.stack, "Stage": stage, name: value})
     }
 }

@@ -41,12 +41,22 @@ impl Check {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let (contract, scratch) = (files::contract(&self.contract)?, tempfile::tempdir()?);
         let rejected = scratch.path().join(paths::REJECTED_ROWS);
-        let open = &mut || Ok(if self.errors.is_some() { Box::new(File::create(&rejected)?) as Box<dyn Write> } else { Box::new(io::sink()) });
+        let open = &mut || {
+            Ok(if self.errors.is_some() {
+                Box::new(File::create(&rejected)?) as Box<dyn Write>
+            } else {
+                Box::new(io::sink())
+            })
+        };
         let trial = match self.path.is_dir() {
             true => package(&self.path, scratch.path(), contract.as_ref(), open)?,
             false => self.file(contract.as_ref(), open)?,
         };
-        let bad_rows = trial.findings.as_ref().filter(|findings| findings.rejected_rows > 0).zip(trial.contract.as_ref());
+        let bad_rows = trial
+            .findings
+            .as_ref()
+            .filter(|findings| findings.rejected_rows > 0)
+            .zip(trial.contract.as_ref());
         let workbook = self.errors.as_ref().zip(bad_rows);
         if let Some((path, (findings, contract))) = workbook {
             files::write(path, &fleet_tabular::workbook::errors(&rejected, contract, findings)?)?;
@@ -86,13 +96,25 @@ fn package(folder: &Path, scratch: &Path, contract: Option<&Contract>, rejected:
 /// From the folder's path if it mirrors landing, and else from the manifest's word.
 fn landing_of(folder: &Path) -> Result<Landing> {
     let path = format!("{}/", folder.display());
-    if let Some(Ok((landing, ""))) = path.rfind("company_id=").map(|at| format!("{}{}", paths::LANDING, &path[at..])).as_deref().map(Landing::parse) {
+    if let Some(Ok((landing, ""))) = path
+        .rfind("company_id=")
+        .map(|at| format!("{}{}", paths::LANDING, &path[at..]))
+        .as_deref()
+        .map(Landing::parse)
+    {
         return Ok(landing);
     }
     let manifest = std::fs::read(folder.join(paths::UPLOAD_MANIFEST)).unwrap_or_default();
     let manifest = fleet_model::manifest::parse(&manifest).unwrap_or(Value::Null);
-    let id = |name: &str| manifest[name].as_str().filter(|id| id.parse::<fleet_model::UploadId>().is_ok()).unwrap_or("valid-id").to_owned();
-    let (company, tenant, dataset) = (id("company_id").parse()?, id("tenant_id").parse()?, id("dataset").parse()?);
+    let id = |name: &str| {
+        manifest[name]
+            .as_str()
+            .filter(|id| id.parse::<fleet_model::UploadId>().is_ok())
+            .unwrap_or("valid-id")
+            .to_owned()
+    };
+    let (company, tenant, dataset) =
+        (id("company_id").parse()?, id("tenant_id").parse()?, id("dataset").parse()?);
     super::upload::landing(company, tenant, dataset, Some(id("upload_id").parse()?), jiff::Timestamp::now())
 }
 

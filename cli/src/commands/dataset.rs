@@ -8,7 +8,9 @@ use fleet_model::TenantId;
 use crate::{Exit, Global, show};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  fleet dataset --tenant acme-north --dataset stock --auto-approve on --max-drop 20%")]
+#[command(
+    after_help = "Example:\n  fleet dataset --tenant acme-north --dataset stock --auto-approve on --max-drop 20%"
+)]
 pub struct Dataset {
     #[arg(long)]
     tenant: TenantId,
@@ -32,7 +34,9 @@ fn share(text: &str) -> Result<Share> {
     if text == "off" {
         return Ok(Share(None));
     }
-    let share = text.strip_suffix('%').map_or_else(|| text.parse(), |percent| percent.parse().map(|n: f64| n / 100.0))?;
+    let share = text
+        .strip_suffix('%')
+        .map_or_else(|| text.parse(), |percent| percent.parse().map(|n: f64| n / 100.0))?;
     ensure!((0.0..1.0).contains(&share), "expected from 0 to below 1, or a percentage with its % sign");
     Ok(Share(Some(share)))
 }
@@ -40,15 +44,22 @@ fn share(text: &str) -> Result<Share> {
 impl Dataset {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let backend = global.backend()?;
-        let policy = backend.pipeline().onboarding.set_policy(&self.tenant, &self.dataset, &backend.actor(&self.reason)?, |policy| {
-            policy.auto_approve = self.auto_approve.unwrap_or(policy.auto_approve);
-            policy.max_drop = self.max_drop.map_or(policy.max_drop, |share| share.0);
-        })?;
+        let policy = backend.pipeline().onboarding.set_policy(
+            &self.tenant,
+            &self.dataset,
+            &backend.actor(&self.reason)?,
+            |policy| {
+                policy.auto_approve = self.auto_approve.unwrap_or(policy.auto_approve);
+                policy.max_drop = self.max_drop.map_or(policy.max_drop, |share| share.0);
+            },
+        )?;
         if global.json {
             return Ok(show::json(&policy));
         }
-        let max_drop = policy.max_drop.map_or("off".into(), |share| format!("{}%", (share * 1e4).round() / 100.0));
-        let rows = [["auto-approve", if policy.auto_approve { "on" } else { "off" }], ["max-drop", &max_drop]];
+        let max_drop =
+            policy.max_drop.map_or("off".into(), |share| format!("{}%", (share * 1e4).round() / 100.0));
+        let rows =
+            [["auto-approve", if policy.auto_approve { "on" } else { "off" }], ["max-drop", &max_drop]];
         show::table(&[], rows.map(|row| row.map(str::to_owned)));
         Ok(Exit::Done)
     }

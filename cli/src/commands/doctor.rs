@@ -44,13 +44,37 @@ type Check = fn(&mut Canary) -> Result<()>;
 
 /// What is checked, and where to look if it fails.
 const CHECKS: [(&str, Check, &str); 8] = [
-    ("the registry takes a tenant", |canary| canary.register(), "Do your credentials have the operators' policy?"),
-    ("an upload is noticed, profiled and parked", |canary| canary.park(), "Does the bucket send its events to EventBridge? Look at the dead-letter queue and the trigger's log."),
-    ("approval publishes and loads it", |canary| canary.approve(), "For load-warehouse, check the loader's grants and the COPY role."),
-    ("every type arrives intact", |canary| canary.compare(VALUES), "The operator's database user needs to read the tenant's schemas."),
-    ("a correction takes its place", |canary| canary.correct(), "This step deletes, merges and removes an export."),
+    (
+        "the registry takes a tenant",
+        |canary| canary.register(),
+        "Do your credentials have the operators' policy?",
+    ),
+    (
+        "an upload is noticed, profiled and parked",
+        |canary| canary.park(),
+        "Does the bucket send its events to EventBridge? Look at the dead-letter queue and the trigger's log.",
+    ),
+    (
+        "approval publishes and loads it",
+        |canary| canary.approve(),
+        "For load-warehouse, check the loader's grants and the COPY role.",
+    ),
+    (
+        "every type arrives intact",
+        |canary| canary.compare(VALUES),
+        "The operator's database user needs to read the tenant's schemas.",
+    ),
+    (
+        "a correction takes its place",
+        |canary| canary.correct(),
+        "This step deletes, merges and removes an export.",
+    ),
     ("a bad row is quarantined", |canary| canary.refuse(), "Look at the validate function's log."),
-    ("registry, bucket and warehouse agree", |canary| canary.verify(), "Run `fleet verify --tenant fleet-doctor`."),
+    (
+        "registry, bucket and warehouse agree",
+        |canary| canary.verify(),
+        "Run `fleet verify --tenant fleet-doctor`.",
+    ),
     ("events leave the outbox", |canary| canary.await_events(), "Look at the notify function's log."),
 ];
 
@@ -58,7 +82,10 @@ impl Doctor {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let backend = global.backend()?;
         let dataset = format!("canary_{}", jiff::Timestamp::now().strftime("%Y%m%d_%H%M%S%3f"));
-        let (mut canary, mut results) = (Canary { backend: &backend, patience: Duration::from_secs(self.timeout), dataset, first: None }, Vec::new());
+        let (mut canary, mut results) = (
+            Canary { backend: &backend, patience: Duration::from_secs(self.timeout), dataset, first: None },
+            Vec::new(),
+        );
         if backend.pipeline().etl.warehouse.is_none() && !global.json {
             say!("The stack has no warehouse, so the checks end at Parquet.");
         }
@@ -84,7 +111,12 @@ impl Doctor {
 impl Canary<'_> {
     fn register(&mut self) -> Result<()> {
         let actor = self.backend.actor(&None)?;
-        Ok(self.backend.pipeline().onboarding.add_tenant(&TENANT.parse()?, &TENANT.parse()?, None, &actor).map(drop)?)
+        Ok(self
+            .backend
+            .pipeline()
+            .onboarding
+            .add_tenant(&TENANT.parse()?, &TENANT.parse()?, None, &actor)
+            .map(drop)?)
     }
 
     fn send(&self, row: &str, corrects: Option<UploadId>) -> Result<Landing> {
@@ -92,8 +124,17 @@ impl Canary<'_> {
         let landing = upload::landing(TENANT.parse()?, TENANT.parse()?, self.dataset.parse()?, None, now)?;
         let parcel = Parcel {
             landing: landing.clone(),
-            schema: DeclaredSchema { version: VERSION.parse()?, previous_version: None, change_description: Some("A canary of fleet doctor.".into()) },
-            parsing: Parsing { delimiter: Some(",".into()), encoding: Some("UTF-8".into()), has_header: Some(true), ..Parsing::of(FileType::Csv) },
+            schema: DeclaredSchema {
+                version: VERSION.parse()?,
+                previous_version: None,
+                change_description: Some("A canary of fleet doctor.".into()),
+            },
+            parsing: Parsing {
+                delimiter: Some(",".into()),
+                encoding: Some("UTF-8".into()),
+                has_header: Some(true),
+                ..Parsing::of(FileType::Csv)
+            },
             corrects: corrects.map(|id| (id, None)),
             data: Attachment { name: "canary.csv", content: Box::new(text.as_bytes()) },
             schema_file: None,
@@ -103,14 +144,28 @@ impl Canary<'_> {
     }
 
     fn expect(&self, landing: &Landing, wanted: CustomerStatus) -> Result<Details> {
-        let details = upload::await_rest(self.backend, landing, self.patience, wanted == CustomerStatus::WaitingForSchemaApproval)?;
-        let details = details.with_context(|| format!("No execution took up upload {}.", landing.upload_id))?;
+        let details = upload::await_rest(
+            self.backend,
+            landing,
+            self.patience,
+            wanted == CustomerStatus::WaitingForSchemaApproval,
+        )?;
+        let details =
+            details.with_context(|| format!("No execution took up upload {}.", landing.upload_id))?;
         let (summary, facts) = (&details.summary, &details.summary.facts);
         if let Some(fault) = &facts.fault {
             bail!("{} failed: {} {}", fault.stage, fault.message, show::or_blank(&details.warehouse_error));
         }
-        let rests = wanted == CustomerStatus::Loaded && self.backend.pipeline().etl.warehouse.is_none() && details.has_parquet();
-        ensure!(summary.customer_status == wanted || rests, "Upload {} is {}. {}", landing.upload_id, summary.status, show::or_blank(&facts.message));
+        let rests = wanted == CustomerStatus::Loaded
+            && self.backend.pipeline().etl.warehouse.is_none()
+            && details.has_parquet();
+        ensure!(
+            summary.customer_status == wanted || rests,
+            "Upload {} is {}. {}",
+            landing.upload_id,
+            summary.status,
+            show::or_blank(&facts.message)
+        );
         Ok(details)
     }
 
@@ -121,8 +176,21 @@ impl Canary<'_> {
     }
 
     fn approve(&mut self) -> Result<()> {
-        let (onboarding, first) = (&self.backend.pipeline().onboarding, self.first.as_ref().context("no canary was sent")?);
-        let types = ["string", "string", "decimal", "decimal", "integer", "float", "boolean", "date", "time", "timestamp", "json"];
+        let (onboarding, first) =
+            (&self.backend.pipeline().onboarding, self.first.as_ref().context("no canary was sent")?);
+        let types = [
+            "string",
+            "string",
+            "decimal",
+            "decimal",
+            "integer",
+            "float",
+            "boolean",
+            "date",
+            "time",
+            "timestamp",
+            "json",
+        ];
         let column = |(name, kind): (&str, &str)| {
             let size = [("small", 12, 2), ("large", 28, 6)].into_iter().find(|(sized, ..)| *sized == name);
             let (precision, scale) = size.map(|(_, precision, scale)| (precision, scale)).unzip();
@@ -131,8 +199,10 @@ impl Canary<'_> {
         let columns: Vec<_> = HEADER.split(',').zip(types).map(column).collect();
         let given = json!({"entity": self.dataset, "load_strategy": "merge", "primary_key": ["id"], "columns": columns});
         let version = onboarding.require_version(&first.tenant_id, &first.dataset, &VERSION.parse()?)?;
-        let (contract, actor) = (&onboarding.draft(&version, Some(given.to_string().as_bytes()))?, &self.backend.actor(&None)?);
-        onboarding.approve(&version, &Approval { contract, seen: &version.contract, breaking: false, actor })?;
+        let (contract, actor) =
+            (&onboarding.draft(&version, Some(given.to_string().as_bytes()))?, &self.backend.actor(&None)?);
+        onboarding
+            .approve(&version, &Approval { contract, seen: &version.contract, breaking: false, actor })?;
         self.expect(first, CustomerStatus::Loaded).map(drop)
     }
 
@@ -143,7 +213,11 @@ impl Canary<'_> {
         let names: Vec<String> = HEADER.split(',').map(fleet_etl::sql::quote).collect();
         let query = format!("SELECT {} FROM curated.{}", names.join(", "), self.dataset);
         let rows = sql::query(self.backend.pipeline(), &TENANT.parse()?, &query)?.values;
-        let found: Vec<String> = rows.concat().iter().map(|value| value.as_str().map_or(value.to_string(), str::to_owned)).collect();
+        let found: Vec<String> = rows
+            .concat()
+            .iter()
+            .map(|value| value.as_str().map_or(value.to_string(), str::to_owned))
+            .collect();
         let sent = row.splitn(names.len(), ',').map(|value| value.trim_matches('"').replace("\"\"", "\""));
         ensure!(rows.len() == 1, "The table has {} rows, and should have one.", rows.len());
         for ((name, sent), found) in HEADER.split(',').zip(sent).zip(found) {
@@ -154,13 +228,23 @@ impl Canary<'_> {
 
     fn correct(&mut self) -> Result<()> {
         let row = VALUES.replacen("007", "008", 1);
-        self.expect(&self.send(&row, self.first.as_ref().map(|first| first.upload_id.clone()))?, CustomerStatus::Loaded)?;
+        self.expect(
+            &self.send(&row, self.first.as_ref().map(|first| first.upload_id.clone()))?,
+            CustomerStatus::Loaded,
+        )?;
         self.compare(&row)
     }
 
     fn refuse(&mut self) -> Result<()> {
-        let details = self.expect(&self.send(&VALUES.replace("1899-12-31", "1899-02-31"), None)?, CustomerStatus::Rejected)?;
-        ensure!(details.summary.facts.error_code == Some(ReasonCode::RowValidationFailed), "{}", show::or_blank(&details.summary.facts.message));
+        let details = self.expect(
+            &self.send(&VALUES.replace("1899-12-31", "1899-02-31"), None)?,
+            CustomerStatus::Rejected,
+        )?;
+        ensure!(
+            details.summary.facts.error_code == Some(ReasonCode::RowValidationFailed),
+            "{}",
+            show::or_blank(&details.summary.facts.message)
+        );
         Ok(())
     }
 

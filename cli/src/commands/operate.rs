@@ -39,10 +39,14 @@ pub struct Replay {
 impl Replay {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let (backend, filter) = (global.backend()?, Filter::from(self.filters));
-        let (pipeline, from) = (backend.pipeline(), if matches!(self.from, Start::Raw) { From::Raw } else { From::Landing });
+        let (pipeline, from) =
+            (backend.pipeline(), if matches!(self.from, Start::Raw) { From::Raw } else { From::Landing });
         let mut targets = Vec::from_iter(self.subject.find(pipeline)?);
         if targets.is_empty() {
-            ensure!(filter != Filter::default(), "Say what to replay: --upload, --batch, or a filter such as --status.");
+            ensure!(
+                filter != Filter::default(),
+                "Say what to replay: --upload, --batch, or a filter such as --status."
+            );
             pipeline.select(&self.subject.tenant, &filter, |target| {
                 targets.extend(Some(target).filter(|target| Pipeline::can_replay(target, from)));
                 Ok(())
@@ -81,7 +85,8 @@ pub struct Retract {
 impl Retract {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let backend = global.backend()?;
-        let target = self.subject.find(backend.pipeline())?.context("Say what to retract: --upload or --batch.")?;
+        let target =
+            self.subject.find(backend.pipeline())?.context("Say what to retract: --upload or --batch.")?;
         if !show::confirm(&format!("Take {} out of the warehouse for good?", target.name()))? {
             return Ok(Exit::Done);
         }
@@ -99,7 +104,9 @@ fn done(global: &Global, verb: &str, name: &str) {
 }
 
 #[derive(Args)]
-#[command(after_help = "An upload is held when it would drop more rows than `fleet dataset --max-drop` allows.")]
+#[command(
+    after_help = "An upload is held when it would drop more rows than `fleet dataset --max-drop` allows."
+)]
 pub struct Release {
     #[arg(long)]
     tenant: TenantId,
@@ -116,14 +123,21 @@ pub struct Release {
 impl Release {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let backend = global.backend()?;
-        backend.pipeline().onboarding.end_hold(&self.tenant, &self.upload, self.discard, &backend.actor(&self.reason)?)?;
+        backend.pipeline().onboarding.end_hold(
+            &self.tenant,
+            &self.upload,
+            self.discard,
+            &backend.actor(&self.reason)?,
+        )?;
         done(global, if self.discard { "discarded" } else { "released" }, self.upload.as_str());
         backend.finish(global)
     }
 }
 
 #[derive(Args)]
-#[command(after_help = "The tables are incomplete until every batch is loaded again. Raw is all that is read.")]
+#[command(
+    after_help = "The tables are incomplete until every batch is loaded again. Raw is all that is read."
+)]
 pub struct Rebuild {
     #[arg(long)]
     tenant: TenantId,

@@ -19,7 +19,9 @@ const BLOCK: usize = 7;
 const BLOCKS: usize = 4;
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  fleet profile orders.xlsx\n  fleet profile orders.csv --emit-contract orders.json")]
+#[command(
+    after_help = "Examples:\n  fleet profile orders.xlsx\n  fleet profile orders.csv --emit-contract orders.json"
+)]
 pub struct Profile {
     file: PathBuf,
     /// Write the contract that would be proposed, to FILE or else to standard output
@@ -32,7 +34,9 @@ pub struct Profile {
 impl Profile {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let input = LocalFile::open(&self.file)?;
-        let read = self.reading.parsing(&input, None).and_then(|parsing| profile::profile(Source { input: &input, parsing: &parsing, contract: None }));
+        let read = self.reading.parsing(&input, None).and_then(|parsing| {
+            profile::profile(Source { input: &input, parsing: &parsing, contract: None })
+        });
         drop(input);
         let profile = match read {
             Err(fleet_tabular::Error::Unreadable(problem)) => {
@@ -59,7 +63,11 @@ impl Profile {
 }
 
 fn column_row(column: &ColumnProfile) -> [String; 6] {
-    let range = column.min.as_ref().zip(column.max.as_ref()).map(|(min, max)| format!("{} … {}", shortened(min, 24), shortened(max, 24)));
+    let range = column
+        .min
+        .as_ref()
+        .zip(column.max.as_ref())
+        .map(|(min, max)| format!("{} … {}", shortened(min, 24), shortened(max, 24)));
     let samples = || listed(column.samples.iter().take(3).map(|sample| shortened(sample, 20)), 3, ", ");
     let notes = [
         column.key_candidate.then(|| "could be a key".to_owned()),
@@ -77,13 +85,29 @@ fn column_row(column: &ColumnProfile) -> [String; 6] {
 }
 
 fn print(profile: &profile::Profile) {
-    say!("{}, {}. Read as {}.\n", show::count(profile.rows, "row"), show::count(profile.columns.len(), "column"), profile.source);
-    show::table(&["COLUMN", "TYPE", "EMPTY", "DISTINCT", "VALUES", "NOTES"], profile.columns.iter().map(column_row));
-    for (block, columns) in profile.columns.chunks(BLOCK).take(BLOCKS).enumerate().filter(|_| !profile.preview.is_empty()) {
+    say!(
+        "{}, {}. Read as {}.\n",
+        show::count(profile.rows, "row"),
+        show::count(profile.columns.len(), "column"),
+        profile.source
+    );
+    show::table(
+        &["COLUMN", "TYPE", "EMPTY", "DISTINCT", "VALUES", "NOTES"],
+        profile.columns.iter().map(column_row),
+    );
+    for (block, columns) in
+        profile.columns.chunks(BLOCK).take(BLOCKS).enumerate().filter(|_| !profile.preview.is_empty())
+    {
         say!("{}", if block == 0 { "\nFirst rows, as read" } else { "" });
-        let header: Vec<&str> = ["ROW"].into_iter().chain(columns.iter().map(|column| column.name.as_str())).collect();
+        let header: Vec<&str> =
+            ["ROW"].into_iter().chain(columns.iter().map(|column| column.name.as_str())).collect();
         let rows = profile.preview.iter().take(SHOWN_ROWS).map(|row| {
-            let values = row.values.iter().skip(block * BLOCK).take(BLOCK).map(|value| shortened(&show::or_blank(value), 30));
+            let values = row
+                .values
+                .iter()
+                .skip(block * BLOCK)
+                .take(BLOCK)
+                .map(|value| shortened(&show::or_blank(value), 30));
             [row.place.record.unwrap_or(row.place.row).to_string()].into_iter().chain(values)
         });
         show::table(&header, rows);
@@ -93,7 +117,10 @@ fn print(profile: &profile::Profile) {
     }
     if !profile.malformed.is_empty() {
         say!("\nMalformed rows ({})", profile.invalid_rows);
-        let rows = profile.malformed.iter().map(|row| [row.place.to_string(), row.problem.clone(), shortened(&row.values.join(" | "), 100)]);
+        let rows = profile
+            .malformed
+            .iter()
+            .map(|row| [row.place.to_string(), row.problem.clone(), shortened(&row.values.join(" | "), 100)]);
         show::table(&["WHERE", "PROBLEM", "VALUES"], rows);
     }
     show::list("Issues", &profile.issues.iter().map(ToString::to_string).collect::<Vec<_>>());

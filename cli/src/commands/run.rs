@@ -10,7 +10,9 @@ use crate::backend::{Backend, outcomes, report_failures, watched};
 use crate::{Exit, Global, show};
 
 #[derive(Args)]
-#[command(after_help = "A refusal is an outcome, and exits 0. A stage that fails exits 1, and the next run tries again.")]
+#[command(
+    after_help = "A refusal is an outcome, and exits 0. A stage that fails exits 1, and the next run tries again."
+)]
 pub struct Run {
     /// Stop at load-ready Parquet. A later run loads it
     #[arg(long)]
@@ -23,7 +25,9 @@ impl Run {
         let ran = watched(|progress| home.run(progress))?;
         let outcomes = outcomes(&home.pipeline, &ran)?;
         if global.json {
-            show::json(&json!({"uploads": outcomes, "failures": ran.failures, "strays": ran.strays, "sweep": ran.swept}));
+            show::json(
+                &json!({"uploads": outcomes, "failures": ran.failures, "strays": ran.strays, "sweep": ran.swept}),
+            );
             return Ok(report_failures(&ran));
         }
         if outcomes.is_empty() && ran.failures.is_empty() {
@@ -46,7 +50,8 @@ pub struct Sweep {
 
 impl Sweep {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let (backend, options) = (global.backend()?, fleet_pipeline::Sweep { full: self.full, ..Default::default() });
+        let (backend, options) =
+            (global.backend()?, fleet_pipeline::Sweep { full: self.full, ..Default::default() });
         let ran = match &backend {
             Backend::Embedded(home) => watched(|progress| home.run_and_sweep(options, progress))?,
             Backend::Deployed(pipeline) => fleet_local::Ran::of(pipeline.sweep(options)?),
@@ -54,7 +59,9 @@ impl Sweep {
         let (swept, services) = (&ran.swept, &backend.pipeline().services);
         let mut strays = Vec::new();
         for stray in services.registry.first(&Stray::all(), 100, |_: &Stray| true)? {
-            strays.extend(services.objects.head(&stray.key)?.map(|_| format!("{}: {}", stray.key, stray.problem)));
+            strays.extend(
+                services.objects.head(&stray.key)?.map(|_| format!("{}: {}", stray.key, stray.problem)),
+            );
         }
         if global.json {
             let mut report = json!(swept);

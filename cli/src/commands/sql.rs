@@ -11,7 +11,9 @@ use serde_json::{Map, Value};
 use crate::{Exit, Global, show};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  fleet sql --tenant acme-north 'SELECT customer, sum(amount) FROM curated.orders GROUP BY 1'")]
+#[command(
+    after_help = "Example:\n  fleet sql --tenant acme-north 'SELECT customer, sum(amount) FROM curated.orders GROUP BY 1'"
+)]
 pub struct Sql {
     #[arg(long)]
     tenant: TenantId,
@@ -22,7 +24,8 @@ pub struct Sql {
 pub fn query(pipeline: &Pipeline, tenant: &TenantId, query: &str) -> Result<Rows> {
     let warehouse = pipeline.etl.warehouse.as_deref().context("This stack has no warehouse.")?;
     let ticket = warehouse.submit_query(&Tenant::require(&pipeline.services.registry, tenant)?, query)?;
-    await_rows(warehouse, &ticket)?.with_context(|| format!("Nothing has been loaded for tenant {tenant} yet."))
+    await_rows(warehouse, &ticket)?
+        .with_context(|| format!("Nothing has been loaded for tenant {tenant} yet."))
 }
 
 /// Columns that share a name get a number, so that none is lost.
@@ -47,7 +50,10 @@ impl Sql {
             Value::String(text) => text.clone(),
             other => other.to_string(),
         };
-        show::table(&columns.iter().map(String::as_str).collect::<Vec<_>>(), values.iter().map(|row| row.iter().map(cell)));
+        show::table(
+            &columns.iter().map(String::as_str).collect::<Vec<_>>(),
+            values.iter().map(|row| row.iter().map(cell)),
+        );
         say!("({})", show::count(values.len(), "row"));
         Ok(Exit::Done)
     }

@@ -32,7 +32,9 @@ impl Subject {
             (_, Some(id)) => (pipeline.find_batch(&self.tenant, id)?, format!("batch {id}")),
             _ => return Ok(Tenant::require(&pipeline.services.registry, &self.tenant).map(|_| None)?),
         };
-        found.map(Some).with_context(|| format!("Tenant {} has no {name}, or it has only just landed.", self.tenant))
+        found
+            .map(Some)
+            .with_context(|| format!("Tenant {} has no {name}, or it has only just landed.", self.tenant))
     }
 }
 
@@ -63,7 +65,9 @@ impl From<Filters> for Filter {
 }
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  fleet status --tenant acme-north --status Quarantined\n  fleet status --tenant acme-north --upload ID")]
+#[command(
+    after_help = "Examples:\n  fleet status --tenant acme-north --status Quarantined\n  fleet status --tenant acme-north --upload ID"
+)]
 pub struct Status {
     #[command(flatten)]
     subject: Subject,
@@ -79,7 +83,8 @@ impl Status {
             let details = pipeline.details(&target)?;
             return Ok(if global.json { show::json(&details) } else { print_details(&details) });
         }
-        let (corrections, mut summaries): (Vec<Family>, _) = (pipeline.services.registry.all(&Family::all_of(tenant, None))?, Vec::new());
+        let (corrections, mut summaries): (Vec<Family>, _) =
+            (pipeline.services.registry.all(&Family::all_of(tenant, None))?, Vec::new());
         pipeline.select(tenant, &self.filters.into(), |target| {
             summaries.push(pipeline.summary(&target, &corrections));
             Ok(())
@@ -90,11 +95,20 @@ impl Status {
         }
         let row = |summary: &Summary| {
             let Summary { dataset, schema_version, created_at_utc, .. } = summary;
-            [name(summary), dataset.to_string(), show::or_blank(schema_version), show::time(*created_at_utc), standing(summary)]
+            [
+                name(summary),
+                dataset.to_string(),
+                show::or_blank(schema_version),
+                show::time(*created_at_utc),
+                standing(summary),
+            ]
         };
         match summaries.is_empty() {
             true => say!("No uploads."),
-            false => show::table(&["UPLOAD", "DATASET", "VERSION", "ARRIVED (UTC)", "STATUS"], summaries.iter().map(row)),
+            false => show::table(
+                &["UPLOAD", "DATASET", "VERSION", "ARRIVED (UTC)", "STATUS"],
+                summaries.iter().map(row),
+            ),
         }
         Ok(Exit::Done)
     }
@@ -111,8 +125,14 @@ fn standing(summary: &Summary) -> String {
     let parts = [
         facts.error_code.map(|code| code.to_string()),
         facts.row_count.map(|rows| show::count(rows, "row")),
-        facts.rejected_rows.filter(|rows| is_accepted && *rows > 0).map(|rows| format!("{} left out", show::count(rows, "bad row"))),
-        facts.held.as_ref().map(|hold| format!("held, because it would replace {}", show::count(hold.replaced_rows, "row"))),
+        facts
+            .rejected_rows
+            .filter(|rows| is_accepted && *rows > 0)
+            .map(|rows| format!("{} left out", show::count(rows, "bad row"))),
+        facts
+            .held
+            .as_ref()
+            .map(|hold| format!("held, because it would replace {}", show::count(hold.replaced_rows, "row"))),
         facts.retracted.then(|| "retracted".into()),
         facts.superseded_by.as_ref().map(|by| format!("superseded by {by}")),
         facts.fault.as_ref().map(|fault| format!("{} failed", fault.stage)),
@@ -124,14 +144,26 @@ fn standing(summary: &Summary) -> String {
 }
 
 pub fn print_outcomes(summaries: &[Summary]) {
-    let is_routine = |summary: &&Summary| summary.status.is_published() && summary.facts.fault.is_none() && summaries.len() > MOST_LINES;
+    let is_routine = |summary: &&Summary| {
+        summary.status.is_published() && summary.facts.fault.is_none() && summaries.len() > MOST_LINES
+    };
     let (routine, rest): (Vec<&Summary>, Vec<&Summary>) = summaries.iter().partition(is_routine);
     for summary in rest.iter().take(MOST_LINES) {
         say!("{}: {}", name(summary), standing(summary));
         summary.facts.message.iter().for_each(|message| say!("  {message}"));
-        summary.facts.errors_workbook_path.iter().for_each(|path| say!("  The bad rows are marked in {path}"));
-        if let (CustomerStatus::WaitingForSchemaApproval, Some(version)) = (summary.customer_status, &summary.schema_version) {
-            say!("  To review: fleet schema show --tenant {} --dataset {} --version {version}", summary.tenant_id, summary.dataset);
+        summary
+            .facts
+            .errors_workbook_path
+            .iter()
+            .for_each(|path| say!("  The bad rows are marked in {path}"));
+        if let (CustomerStatus::WaitingForSchemaApproval, Some(version)) =
+            (summary.customer_status, &summary.schema_version)
+        {
+            say!(
+                "  To review: fleet schema show --tenant {} --dataset {} --version {version}",
+                summary.tenant_id,
+                summary.dataset
+            );
         }
     }
     if rest.len() > MOST_LINES {
@@ -145,7 +177,11 @@ pub fn print_outcomes(summaries: &[Summary]) {
 fn print_details(details: &Details) -> Exit {
     let (summary, facts) = (&details.summary, &details.summary.facts);
     say!("{}: {}", name(summary), standing(summary));
-    facts.message.iter().chain(facts.fault.as_ref().map(|fault| &fault.message)).for_each(|message| say!("  {message}"));
+    facts
+        .message
+        .iter()
+        .chain(facts.fault.as_ref().map(|fault| &fault.message))
+        .for_each(|message| say!("  {message}"));
     details.warehouse_error.iter().for_each(|cause| say!("  The warehouse said: {cause}"));
     let fields = [
         ("Status", Some(summary.status.to_string())),
@@ -160,7 +196,10 @@ fn print_details(details: &Details) -> Exit {
     ];
     say!("");
     // Not a table, which would wrap a path and make it hard to copy.
-    fields.into_iter().filter_map(|(label, value)| Some((label, value?))).for_each(|(label, value)| say!("  {label:<11} {value}"));
+    fields
+        .into_iter()
+        .filter_map(|(label, value)| Some((label, value?)))
+        .for_each(|(label, value)| say!("  {label:<11} {value}"));
     print_errors(&details.errors);
     show::list("Warnings", &details.warnings);
     if !details.stages.is_empty() {
@@ -168,7 +207,10 @@ fn print_details(details: &Details) -> Exit {
         show::table(&[], details.stages.iter().map(timeline_row));
     }
     print_audit(&details.audit);
-    let others = details.turned_away.iter().map(|other| format!("{}: {}", standing(other), show::or_blank(&other.facts.landing_path)));
+    let others = details
+        .turned_away
+        .iter()
+        .map(|other| format!("{}: {}", standing(other), show::or_blank(&other.facts.landing_path)));
     show::list("Other packages under this id", &others.collect::<Vec<_>>());
     Exit::Done
 }
@@ -177,7 +219,12 @@ pub fn print_errors(groups: &[fleet_model::report::ErrorGroup]) {
     if !groups.is_empty() {
         say!("\nErrors");
         let row = |group: &fleet_model::report::ErrorGroup| {
-            [show::or_blank(&group.column), group.rule.clone(), group.count.to_string(), show::or_blank(&group.examples.first())]
+            [
+                show::or_blank(&group.column),
+                group.rule.clone(),
+                group.count.to_string(),
+                show::or_blank(&group.examples.first()),
+            ]
         };
         show::table(&["COLUMN", "RULE", "COUNT", "FIRST"], groups.iter().map(row));
     }
@@ -193,9 +240,12 @@ pub fn print_audit(audit: &[fleet_model::artifacts::Audit]) {
 
 fn timeline_row(diagnostics: &Diagnostics) -> [String; 5] {
     let pairs = diagnostics.details().as_object().into_iter().flatten().filter(|(name, _)| *name != "sha256");
-    let details = pairs.map(|(name, value)| format!("{name}={}", value.as_str().map_or(value.to_string(), str::to_owned)));
+    let details = pairs
+        .map(|(name, value)| format!("{name}={}", value.as_str().map_or(value.to_string(), str::to_owned)));
     let details = details.collect::<Vec<_>>().join(" ");
-    let Diagnostics::Envelope(run) = diagnostics else { return [String::new(), String::new(), String::new(), String::new(), details] };
+    let Diagnostics::Envelope(run) = diagnostics else {
+        return [String::new(), String::new(), String::new(), String::new(), details];
+    };
     let took = format!("{:.2} s", run.completed_at.duration_since(run.started_at).as_secs_f64());
     [show::time(run.started_at), run.pipeline_stage.to_string(), format!("{:?}", run.status), took, details]
 }

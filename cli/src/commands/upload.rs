@@ -11,8 +11,8 @@ use fleet_model::paths::{self, Landing};
 use fleet_model::{CompanyId, CustomerStatus, Dataset, Status, TenantId, UploadId, Version};
 use fleet_onboarding::send::{Attachment, Parcel, send};
 use fleet_pipeline::status::Details;
-use fleet_store::records::{Landed, Tenant};
 use fleet_store::Objects;
+use fleet_store::records::{Landed, Tenant};
 use fleet_tabular::Input;
 use jiff::Timestamp;
 use serde_json::json;
@@ -75,14 +75,22 @@ pub struct Upload {
 
 fn time(text: &str) -> Result<Timestamp> {
     let spellings = [text.to_owned(), format!("{text}Z"), format!("{text}T00:00:00Z")];
-    let time = paths::parse_received_at(text).ok().or_else(|| spellings.iter().find_map(|text| text.parse().ok()));
+    let time =
+        paths::parse_received_at(text).ok().or_else(|| spellings.iter().find_map(|text| text.parse().ok()));
     time.context("expected a time like 2026-06-02T10:00:00Z")
 }
 
 /// A landing key for a package that is sent now.
-pub fn landing(company_id: CompanyId, tenant_id: TenantId, dataset: Dataset, id: Option<UploadId>, at: Timestamp) -> Result<Landing> {
+pub fn landing(
+    company_id: CompanyId,
+    tenant_id: TenantId,
+    dataset: Dataset,
+    id: Option<UploadId>,
+    at: Timestamp,
+) -> Result<Landing> {
     // In order of time, since uploads that S3 stores within one second are ordered by their ids.
-    let fresh = || format!("upl_{}_{:04x}", Timestamp::now().strftime("%Y%m%d_%H%M%S%3f"), fastrand::u16(..)).parse();
+    let fresh =
+        || format!("upl_{}_{:04x}", Timestamp::now().strftime("%Y%m%d_%H%M%S%3f"), fastrand::u16(..)).parse();
     let (upload_id, received_at) = (id.map_or_else(fresh, Ok)?, Timestamp::from_second(at.as_second())?);
     let landing = Landing { company_id, tenant_id, dataset, upload_id, received_at };
     Landing::parse(&landing.manifest()).map_err(anyhow::Error::msg)?;
@@ -92,7 +100,8 @@ pub fn landing(company_id: CompanyId, tenant_id: TenantId, dataset: Dataset, id:
 impl Upload {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let backend = if self.bucket.is_some() { None } else { Some(global.backend()?) };
-        let (pipeline, bucket) = (backend.as_ref().map(Backend::pipeline), self.bucket.as_deref().map(Bucket::new));
+        let (pipeline, bucket) =
+            (backend.as_ref().map(Backend::pipeline), self.bucket.as_deref().map(Bucket::new));
         let (objects, company): (&dyn Objects, CompanyId) = match (pipeline, &bucket, self.company.clone()) {
             (Some(pipeline), _, given) => {
                 let tenant = Tenant::require(&pipeline.services.registry, &self.tenant)?;
@@ -102,10 +111,20 @@ impl Upload {
             _ => bail!("--bucket needs --company."),
         };
         let now = Timestamp::now();
-        let landing = landing(company, self.tenant.clone(), self.dataset.clone(), self.upload_id.clone(), self.received_at.unwrap_or(now))?;
-        let known = pipeline.map(|pipeline| pipeline.onboarding.version(&landing.schema(&self.version))).transpose()?.flatten();
+        let landing = landing(
+            company,
+            self.tenant.clone(),
+            self.dataset.clone(),
+            self.upload_id.clone(),
+            self.received_at.unwrap_or(now),
+        )?;
+        let known = pipeline
+            .map(|pipeline| pipeline.onboarding.version(&landing.schema(&self.version)))
+            .transpose()?
+            .flatten();
         {
-            let (file, schema_file) = (LocalFile::open(&self.file)?, self.schema_file.as_deref().map(LocalFile::open).transpose()?);
+            let (file, schema_file) =
+                (LocalFile::open(&self.file)?, self.schema_file.as_deref().map(LocalFile::open).transpose()?);
             let parcel = Parcel {
                 landing: landing.clone(),
                 parsing: self.reading.parsing(&file, known.as_ref().map(|version| &version.source))?,
@@ -123,8 +142,12 @@ impl Upload {
         let landing_path = objects.url(&landing.root());
         match backend.as_ref().filter(|_| self.wait) {
             Some(backend) => return report(global, backend, &landing),
-            None if global.json => drop(show::json(&json!({"upload_id": landing.upload_id, "landing_path": landing_path}))),
-            None if matches!(backend, Some(Backend::Embedded(_))) => say!("Sent as {}. `fleet run` processes it.", landing.upload_id),
+            None if global.json => {
+                drop(show::json(&json!({"upload_id": landing.upload_id, "landing_path": landing_path})))
+            }
+            None if matches!(backend, Some(Backend::Embedded(_))) => {
+                say!("Sent as {}. `fleet run` processes it.", landing.upload_id)
+            }
             None => say!("Sent as {} to {landing_path}", landing.upload_id),
         }
         Ok(Exit::Done)
@@ -137,7 +160,8 @@ fn attach(file: &LocalFile) -> Result<Attachment<'_>> {
 
 fn report(global: &Global, backend: &Backend, landing: &Landing) -> Result<Exit> {
     let details = await_rest(backend, landing, Duration::MAX, true)?;
-    let details = details.context("The upload has landed, but was not processed. `fleet run` tries again.")?;
+    let details =
+        details.context("The upload has landed, but was not processed. `fleet run` tries again.")?;
     if global.json {
         show::json(&details);
     } else {
@@ -154,9 +178,18 @@ fn report(global: &Global, backend: &Backend, landing: &Landing) -> Result<Exit>
 
 /// The package's status once nothing more will happen to it by itself, or when `patience` runs out.
 /// `may_park` is false for an upload whose version has just been approved.
-pub fn await_rest(backend: &Backend, landing: &Landing, patience: Duration, may_park: bool) -> Result<Option<Details>> {
+pub fn await_rest(
+    backend: &Backend,
+    landing: &Landing,
+    patience: Duration,
+    may_park: bool,
+) -> Result<Option<Details>> {
     let pipeline = backend.pipeline();
-    let look = || Ok::<_, anyhow::Error>(pipeline.find_by_key(&landing.manifest())?.map(|target| pipeline.details(&target)).transpose()?);
+    let look = || {
+        Ok::<_, anyhow::Error>(
+            pipeline.find_by_key(&landing.manifest())?.map(|target| pipeline.details(&target)).transpose()?,
+        )
+    };
     if let Backend::Embedded(home) = backend {
         report_failures(&watched(|progress| home.run(progress))?);
         return look();
@@ -170,7 +203,8 @@ pub fn await_rest(backend: &Backend, landing: &Landing, patience: Duration, may_
         let is_at_rest = details.as_ref().is_some_and(|details| {
             let summary = &details.summary;
             bar.set_message(summary.status.to_string());
-            let is_own = summary.facts.landing_path == own_path || started.elapsed() > Duration::from_secs(20);
+            let is_own =
+                summary.facts.landing_path == own_path || started.elapsed() > Duration::from_secs(20);
             let rests = match summary.status {
                 Status::WaitingForSchemaApproval => may_park,
                 Status::StandardEtlQueued => pipeline.etl.warehouse.is_none() && details.has_parquet(),

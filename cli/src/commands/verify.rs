@@ -9,7 +9,9 @@ use fleet_store::records::Tenant;
 use crate::{Exit, Global, show};
 
 #[derive(Args)]
-#[command(after_help = "It reads every raw file again, changes nothing, and exits 1 if anything does not match.")]
+#[command(
+    after_help = "It reads every raw file again, changes nothing, and exits 1 if anything does not match."
+)]
 pub struct Verify {
     /// Only this tenant [default: all]
     #[arg(long)]
@@ -20,7 +22,10 @@ impl Verify {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let (backend, mut found) = (global.backend()?, Verified::default());
         let registry = &backend.pipeline().services.registry;
-        let tenants = self.tenant.map_or_else(|| Tenant::all(registry), |id| Tenant::require(registry, &id).map(|one| vec![one]))?;
+        let tenants = self.tenant.map_or_else(
+            || Tenant::all(registry),
+            |id| Tenant::require(registry, &id).map(|one| vec![one]),
+        )?;
         let bar = show::progress("{bar:24} {pos}/{len}");
         bar.set_length(tenants.len() as u64);
         for tenant in bar.wrap_iter(tenants.iter()) {
@@ -31,7 +36,8 @@ impl Verify {
         if global.json {
             show::json(&found);
         } else {
-            let (uploads, packages) = (show::count(found.uploads, "upload"), show::count(found.raw_packages, "raw package"));
+            let (uploads, packages) =
+                (show::count(found.uploads, "upload"), show::count(found.raw_packages, "raw package"));
             say!("Checked {uploads} and {packages}, and hashed {}.", show::count(found.files_hashed, "file"));
             if found.unfinished > 0 {
                 say!("Waiting or on their way: {}.", found.unfinished);

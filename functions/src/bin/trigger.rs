@@ -21,7 +21,9 @@ fn main() -> Exit {
 fn handle(function: &Function, body: &str) -> Result<()> {
     let event: serde_json::Value = serde_json::from_str(body).unwrap_or_default();
     // EventBridge gives the key as it is, with nothing to decode.
-    let key = event["detail"]["object"]["key"].as_str().ok_or_else(|| Error::Fault("the message is not an S3 event".into()))?;
+    let key = event["detail"]["object"]["key"]
+        .as_str()
+        .ok_or_else(|| Error::Fault("the message is not an S3 event".into()))?;
     let triggered = function.pipeline.trigger(key)?;
     tracing::info!(key, ?triggered);
     if triggered == Triggered::Stray {

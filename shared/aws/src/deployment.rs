@@ -38,16 +38,23 @@ impl Deployment {
     }
 
     pub fn of_stack(name: &str) -> Result<Self> {
-        let described = block_on(aws_sdk_cloudformation::Client::new(&CONFIG).describe_stacks().stack_name(name).send());
+        let described =
+            block_on(aws_sdk_cloudformation::Client::new(&CONFIG).describe_stacks().stack_name(name).send());
         let described = described.map_err(|error| failed(format_args!("finding the stack {name}"), error))?;
         let mut values = HashMap::from([("FLEET_STACK".to_owned(), name.to_owned())]);
         for output in described.stacks().iter().flat_map(|stack| stack.outputs()) {
             let variable = OUTPUTS.iter().find(|(key, _)| output.output_key() == Some(key));
-            values.extend(variable.zip(output.output_value()).map(|((_, variable), value)| ((*variable).into(), value.into())));
+            values.extend(
+                variable
+                    .zip(output.output_value())
+                    .map(|((_, variable), value)| ((*variable).into(), value.into())),
+            );
         }
         match values.contains_key("FLEET_TABLE") {
             true => Ok(Self(values)),
-            false => Err(Error::Invalid(format!("The stack {name} is not a Fleet stack, or has not finished deploying."))),
+            false => Err(Error::Invalid(format!(
+                "The stack {name} is not a Fleet stack, or has not finished deploying."
+            ))),
         }
     }
 
@@ -60,7 +67,9 @@ impl Deployment {
     }
 
     fn number(&self, name: &str) -> Result<Option<u32>> {
-        self.optional(name).map(|text| text.parse().map_err(|_| Error::Fault(format!("{name} is not a whole number")))).transpose()
+        self.optional(name)
+            .map(|text| text.parse().map_err(|_| Error::Fault(format!("{name} is not a whole number"))))
+            .transpose()
     }
 
     pub fn stack(&self) -> Result<&str> {
@@ -76,16 +85,24 @@ impl Deployment {
     }
 
     pub fn notices(&self) -> Result<Box<dyn Notices>> {
-        Ok(Box::new(Bus::new(self.stack()?, self.required("FLEET_EVENT_BUS")?, self.required("FLEET_REVIEW_TOPIC_ARN")?)))
+        Ok(Box::new(Bus::new(
+            self.stack()?,
+            self.required("FLEET_EVENT_BUS")?,
+            self.required("FLEET_REVIEW_TOPIC_ARN")?,
+        )))
     }
 
     pub fn services(&self) -> Result<Services> {
         let usual = Settings::default();
-        let seconds = |name, unit: i64| Ok::<_, Error>(self.number(name)?.map(|count| SignedDuration::from_secs(i64::from(count) * unit)));
+        let seconds = |name, unit: i64| {
+            Ok::<_, Error>(self.number(name)?.map(|count| SignedDuration::from_secs(i64::from(count) * unit)))
+        };
         Ok(Services {
             objects: Arc::new(self.bucket()?),
             registry: Registry::new(Arc::new(self.table()?), Arc::new(SystemClock)),
-            executions: Arc::new(StateMachine::new(self.optional("FLEET_STATE_MACHINE_ARN").map(str::to_owned))),
+            executions: Arc::new(StateMachine::new(
+                self.optional("FLEET_STATE_MACHINE_ARN").map(str::to_owned),
+            )),
             settings: Settings {
                 tenant_concurrency: self.number("FLEET_TENANT_CONCURRENCY")?,
                 file_wait: seconds("FLEET_FILE_WAIT_SECONDS", 1)?.unwrap_or(usual.file_wait),
@@ -95,7 +112,9 @@ impl Deployment {
     }
 
     pub fn pipeline(&self) -> Result<Pipeline> {
-        let Some(address) = self.optional("FLEET_WAREHOUSE") else { return Ok(Pipeline::new(self.services()?, None)) };
+        let Some(address) = self.optional("FLEET_WAREHOUSE") else {
+            return Ok(Pipeline::new(self.services()?, None));
+        };
         let warehouse: Arc<dyn Warehouse> = Arc::new(Redshift {
             client: redshift::client(),
             address: address.parse()?,

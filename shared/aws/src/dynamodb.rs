@@ -42,21 +42,31 @@ impl Table {
         let (condition, values) = match write.expect {
             Expect::Anything => (None, None),
             Expect::Absent => (Some("attribute_not_exists(pk)".into()), None),
-            Expect::Revision(revision) => (Some("rev = :rev".into()), Some(HashMap::from([(":rev".into(), N(revision.to_string()))]))),
+            Expect::Revision(revision) => {
+                (Some("rev = :rev".into()), Some(HashMap::from([(":rev".into(), N(revision.to_string()))])))
+            }
         };
         let (action, mut attributes) = (TransactWriteItem::builder(), attributes_of(&write.key));
         macro_rules! conditional {
             ($builder:expr) => {
-                $builder.table_name(&self.name).set_condition_expression(condition).set_expression_attribute_values(values).build().map_err(malformed)?
+                $builder
+                    .table_name(&self.name)
+                    .set_condition_expression(condition)
+                    .set_expression_attribute_values(values)
+                    .build()
+                    .map_err(malformed)?
             };
         }
         let action = match &write.change {
             Change::Put { revision, body } => {
-                attributes.extend([("rev".into(), N(revision.to_string())), ("body".into(), S(body.clone()))]);
+                attributes
+                    .extend([("rev".into(), N(revision.to_string())), ("body".into(), S(body.clone()))]);
                 action.put(conditional!(Put::builder().set_item(Some(attributes))))
             }
             Change::Delete => action.delete(conditional!(Delete::builder().set_key(Some(attributes)))),
-            Change::Keep => action.condition_check(conditional!(ConditionCheck::builder().set_key(Some(attributes)))),
+            Change::Keep => {
+                action.condition_check(conditional!(ConditionCheck::builder().set_key(Some(attributes))))
+            }
         };
         Ok(action.build())
     }
@@ -64,8 +74,17 @@ impl Table {
 
 impl Metadata for Table {
     fn get(&self, key: &Key) -> Result<Option<Item>> {
-        let request = self.client.get_item().table_name(&self.name).set_key(Some(attributes_of(key))).consistent_read(true);
-        block_on(request.send()).map_err(|error| failed("reading the registry", error))?.item.map(item).transpose()
+        let request = self
+            .client
+            .get_item()
+            .table_name(&self.name)
+            .set_key(Some(attributes_of(key)))
+            .consistent_read(true);
+        block_on(request.send())
+            .map_err(|error| failed("reading the registry", error))?
+            .item
+            .map(item)
+            .transpose()
     }
 
     fn query(&self, partition: &str, prefix: &str, after: Option<&str>) -> Result<Page<Item>> {
@@ -74,10 +93,13 @@ impl Metadata for Table {
         // A key attribute may not be compared with empty text.
         let request = match prefix {
             "" => request.key_condition_expression("pk = :pk"),
-            _ => request.key_condition_expression("pk = :pk AND begins_with(sk, :sk)").expression_attribute_values(":sk", S(prefix.into())),
+            _ => request
+                .key_condition_expression("pk = :pk AND begins_with(sk, :sk)")
+                .expression_attribute_values(":sk", S(prefix.into())),
         };
         let start = after.map(|after| attributes_of(&Key::new(partition, after)));
-        let page = block_on(request.set_exclusive_start_key(start).send()).map_err(|error| failed("reading the registry", error))?;
+        let page = block_on(request.set_exclusive_start_key(start).send())
+            .map_err(|error| failed("reading the registry", error))?;
         Ok(Page {
             items: page.items.into_iter().flatten().map(item).collect::<Result<_>>()?,
             next: page.last_evaluated_key.and_then(|key| key.get("sk")?.as_s().ok().cloned()),
@@ -86,13 +108,22 @@ impl Metadata for Table {
 
     fn write(&self, writes: &[Write]) -> Result<bool> {
         let actions = writes.iter().map(|write| self.action(write)).collect::<Result<_>>()?;
-        let Err(error) = block_on(self.client.transact_write_items().set_transact_items(Some(actions)).send()) else { return Ok(true) };
-        let Some(TransactWriteItemsError::TransactionCanceledException(canceled)) = error.as_service_error() else {
+        let Err(error) =
+            block_on(self.client.transact_write_items().set_transact_items(Some(actions)).send())
+        else {
+            return Ok(true);
+        };
+        let Some(TransactWriteItemsError::TransactionCanceledException(canceled)) = error.as_service_error()
+        else {
             return Err(failed("writing the registry", error));
         };
-        let has = |code: &str| canceled.cancellation_reasons().iter().any(|reason| reason.code() == Some(code));
+        let has =
+            |code: &str| canceled.cancellation_reasons().iter().any(|reason| reason.code() == Some(code));
         if has("ValidationError") {
-            return Err(Error::Fault(format!("writing the registry: {}", canceled.message().unwrap_or_default())));
+            return Err(Error::Fault(format!(
+                "writing the registry: {}",
+                canceled.message().unwrap_or_default()
+            )));
         }
         // A conflict or throttling. The SDK retries neither within a transaction.
         if !has("ConditionalCheckFailed") {

@@ -28,14 +28,19 @@ fn type_names(data_type: DataType) -> (String, String) {
         DataType::String | DataType::Time | DataType::Json => return ("string".into(), "varchar".into()),
         DataType::Integer => "bigint".into(),
         DataType::Float => "double".into(),
-        DataType::Decimal { .. } | DataType::Boolean | DataType::Date | DataType::Timestamp => data_type.to_string(),
+        DataType::Decimal { .. } | DataType::Boolean | DataType::Date | DataType::Timestamp => {
+            data_type.to_string()
+        }
     };
     (same.clone(), same)
 }
 
 fn storage(table: &ExportTable) -> Result<StorageDescriptorBuilder> {
-    let column = |field: &fleet_model::contract::Field| Column::builder().name(&field.name).r#type(type_names(field.data_type).0).build();
-    let columns = table.fields.iter().map(column).collect::<std::result::Result<_, _>>().map_err(malformed)?;
+    let column = |field: &fleet_model::contract::Field| {
+        Column::builder().name(&field.name).r#type(type_names(field.data_type).0).build()
+    };
+    let columns =
+        table.fields.iter().map(column).collect::<std::result::Result<_, _>>().map_err(malformed)?;
     Ok(StorageDescriptor::builder().set_columns(Some(columns)))
 }
 
@@ -53,10 +58,14 @@ impl Catalog {
             .input_format(hive("MapredParquetInputFormat"))
             .output_format(hive("MapredParquetOutputFormat"))
             .serde_info(SerDeInfo::builder().serialization_library(hive("serde.ParquetHiveSerDe")).build());
-        let external = TableInput::builder().table_type("EXTERNAL_TABLE").parameters("classification", "parquet");
+        let external =
+            TableInput::builder().table_type("EXTERNAL_TABLE").parameters("classification", "parquet");
         self.put(&database, &table.entity, external.storage_descriptor(files.build()), table.generation)?;
 
-        let columns = table.fields.iter().map(|field| json!({"name": field.name, "type": type_names(field.data_type).1}));
+        let columns = table
+            .fields
+            .iter()
+            .map(|field| json!({"name": field.name, "type": type_names(field.data_type).1}));
         let definition = json!({
             "originalSql": current_rows_view(table, &database),
             "catalog": "awsdatacatalog",
@@ -66,7 +75,10 @@ impl Catalog {
         let view = TableInput::builder()
             .table_type("VIRTUAL_VIEW")
             .parameters("presto_view", "true")
-            .view_original_text(format!("/* Presto View: {} */", BASE64_STANDARD.encode(definition.to_string())))
+            .view_original_text(format!(
+                "/* Presto View: {} */",
+                BASE64_STANDARD.encode(definition.to_string())
+            ))
             .view_expanded_text("/* Presto View */")
             .storage_descriptor(storage(table)?.serde_info(SerDeInfo::builder().build()).build());
         self.put(&database, &format!("{}_current", table.entity), view, table.generation)
@@ -80,13 +92,20 @@ impl Catalog {
             Err(error) if error.code() == Some("EntityNotFoundException") => None,
             Err(error) => return Err(failed(what, error)),
         };
-        let known_generation = known.as_ref().and_then(|table| table.parameters()?.get(GENERATION)?.parse().ok());
+        let known_generation =
+            known.as_ref().and_then(|table| table.parameters()?.get(GENERATION)?.parse().ok());
         if known_generation >= Some(generation) {
             return Ok(());
         }
-        let input = input.name(name).parameters(GENERATION, generation.to_string()).build().map_err(malformed)?;
+        let input =
+            input.name(name).parameters(GENERATION, generation.to_string()).build().map_err(malformed)?;
         if let Some(known) = known {
-            let request = self.client.update_table().database_name(database).table_input(input).set_version_id(known.version_id);
+            let request = self
+                .client
+                .update_table()
+                .database_name(database)
+                .table_input(input)
+                .set_version_id(known.version_id);
             return block_on(request.send()).map(drop).map_err(|error| failed(what, error));
         }
         let named = DatabaseInput::builder().name(database).build().map_err(malformed)?;
@@ -94,6 +113,8 @@ impl Catalog {
             Err(error) if error.code() != Some("AlreadyExistsException") => return Err(failed(what, error)),
             _ => {}
         }
-        block_on(self.client.create_table().database_name(database).table_input(input).send()).map(drop).map_err(|error| failed(what, error))
+        block_on(self.client.create_table().database_name(database).table_input(input).send())
+            .map(drop)
+            .map_err(|error| failed(what, error))
     }
 }

@@ -35,7 +35,9 @@ impl FromStr for Address {
         match text.split_once('/').filter(|(_, name)| !name.is_empty()) {
             Some(("workgroup", name)) => Ok(Self::Workgroup(name.into())),
             Some(("cluster", id)) => Ok(Self::Cluster(id.into())),
-            _ => Err(Error::Invalid(format!("{text} is not a warehouse (expected workgroup/NAME or cluster/ID)"))),
+            _ => Err(Error::Invalid(format!(
+                "{text} is not a warehouse (expected workgroup/NAME or cluster/ID)"
+            ))),
         }
     }
 }
@@ -57,19 +59,33 @@ pub fn client() -> Client {
 
 fn classify(cause: &str) -> Failure {
     let lower = cause.to_lowercase();
-    let is_passing = ["1023", "1018", "serializable isolation", "deadlock", "concurrent transaction", "connection", "is not available"];
+    let is_passing = [
+        "1023",
+        "1018",
+        "serializable isolation",
+        "deadlock",
+        "concurrent transaction",
+        "connection",
+        "is not available",
+    ];
     match () {
         _ if lower.contains("database \"fleet_") && lower.contains("does not exist") => Failure::NoDatabase,
-        _ if is_passing.iter().any(|sign| lower.lines().next().is_some_and(|line| line.contains(sign))) => Failure::Passing(cause.into()),
+        _ if is_passing.iter().any(|sign| lower.lines().next().is_some_and(|line| line.contains(sign))) => {
+            Failure::Passing(cause.into())
+        }
         _ => Failure::Statement(cause.into()),
     }
 }
 
-fn ticket<E: ProvideErrorMetadata + std::error::Error + 'static>(submitted: std::result::Result<Option<String>, SdkError<E>>) -> Result<String> {
+fn ticket<E: ProvideErrorMetadata + std::error::Error + 'static>(
+    submitted: std::result::Result<Option<String>, SdkError<E>>,
+) -> Result<String> {
     match submitted {
         Ok(id) => Ok(id.unwrap_or_default()),
         Err(error) if error.code().is_some_and(|code| code.starts_with("Active")) => Ok(BUSY.into()),
-        Err(error) if classify(error.message().unwrap_or_default()) == Failure::NoDatabase => Ok(NO_DATABASE.into()),
+        Err(error) if classify(error.message().unwrap_or_default()) == Failure::NoDatabase => {
+            Ok(NO_DATABASE.into())
+        }
         Err(error) => Err(failed("submitting to Redshift", error)),
     }
 }
@@ -79,7 +95,8 @@ macro_rules! submit {
     ($redshift:expr, $tenant:expr, $request:expr) => {{
         let own = $tenant.warehouse.as_deref().map(Address::from_str).transpose()?;
         // The stack's secret opens only the stack's warehouse.
-        let secret = $redshift.secret.clone().filter(|_| own.as_ref().is_none_or(|own| *own == $redshift.address));
+        let secret =
+            $redshift.secret.clone().filter(|_| own.as_ref().is_none_or(|own| *own == $redshift.address));
         let request = match own.as_ref().unwrap_or(&$redshift.address) {
             Address::Workgroup(name) => $request.workgroup_name(name),
             Address::Cluster(id) => $request.cluster_identifier(id),
@@ -92,15 +109,29 @@ macro_rules! submit {
 fn is_one_query(query: &str) -> bool {
     let query = query.trim_end_matches(|c: char| c == ';' || c.is_whitespace());
     let is_plain = !["\\", "$", "\"", "--", "/*"].iter().any(|mark| query.contains(mark));
-    let has_separator = if is_plain { query.split('\'').step_by(2).any(|code| code.contains(';')) } else { query.contains(';') };
-    let code = query.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("--")).unwrap_or_default();
-    let first = code.trim_start_matches(['(', ' ']).split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    let has_separator = if is_plain {
+        query.split('\'').step_by(2).any(|code| code.contains(';'))
+    } else {
+        query.contains(';')
+    };
+    let code = query
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with("--"))
+        .unwrap_or_default();
+    let first = code
+        .trim_start_matches(['(', ' '])
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .next()
+        .unwrap_or_default();
     !has_separator && ["select", "with"].contains(&first.to_lowercase().as_str())
 }
 
 fn value(field: Field, type_name: Option<&str>) -> Value {
     match field {
-        Field::StringValue(text) if type_name == Some("timestamp") => json!(format!("{}Z", text.replacen(' ', "T", 1))),
+        Field::StringValue(text) if type_name == Some("timestamp") => {
+            json!(format!("{}Z", text.replacen(' ', "T", 1)))
+        }
         Field::StringValue(text) => json!(text),
         Field::LongValue(number) => json!(number),
         Field::DoubleValue(number) => json!(number),
@@ -122,11 +153,20 @@ impl Redshift {
             let page = page.map_err(|error| failed("reading a result from Redshift", error))?;
             columns = page.column_metadata.filter(|_| columns.is_empty()).unwrap_or(columns);
             for record in page.records {
-                rows.values.push(record.into_iter().zip(&columns).map(|(field, column)| value(field, column.type_name())).collect());
+                rows.values.push(
+                    record
+                        .into_iter()
+                        .zip(&columns)
+                        .map(|(field, column)| value(field, column.type_name()))
+                        .collect(),
+                );
             }
             token = page.next_token.filter(|token| !token.is_empty());
             if token.is_none() {
-                return Ok(Rows { columns: columns.into_iter().map(|column| column.name.unwrap_or_default()).collect(), ..rows });
+                return Ok(Rows {
+                    columns: columns.into_iter().map(|column| column.name.unwrap_or_default()).collect(),
+                    ..rows
+                });
             }
         }
     }
@@ -140,7 +180,9 @@ impl Redshift {
                 _ => Progress::Finished(Rows::default()),
             },
             Some(StatusString::Failed) => Progress::Failed(classify(statement.error().unwrap_or_default())),
-            Some(StatusString::Aborted) => Progress::Failed(Failure::Passing("the statement was cancelled".into())),
+            Some(StatusString::Aborted) => {
+                Progress::Failed(Failure::Passing("the statement was cancelled".into()))
+            }
             _ => Progress::Running,
         })
     }
@@ -152,12 +194,17 @@ impl Warehouse for Redshift {
     }
 
     fn submit(&self, tenant: &Tenant, steps: &[Step]) -> Result<String> {
-        self.batch(tenant, steps.iter().map(|step| step.for_redshift(&self.role, |key| self.bucket.url(key))).collect())
+        self.batch(
+            tenant,
+            steps.iter().map(|step| step.for_redshift(&self.role, |key| self.bucket.url(key))).collect(),
+        )
     }
 
     fn submit_query(&self, tenant: &Tenant, query: &str) -> Result<String> {
         if !is_one_query(query) {
-            return Err(Error::Invalid("Only one query, which starts with SELECT or WITH, can be run.".into()));
+            return Err(Error::Invalid(
+                "Only one query, which starts with SELECT or WITH, can be run.".into(),
+            ));
         }
         self.batch(tenant, vec!["BEGIN READ ONLY".into(), query.into()])
     }
@@ -194,10 +241,17 @@ mod tests {
 
     #[test]
     fn only_a_single_query_is_let_through() {
-        for query in ["select 1;", "-- totals\nWITH a AS (SELECT ';') SELECT * FROM a", "(SELECT 1)", "SELECT 'a;b'"] {
+        for query in
+            ["select 1;", "-- totals\nWITH a AS (SELECT ';') SELECT * FROM a", "(SELECT 1)", "SELECT 'a;b'"]
+        {
             assert_eq!(is_one_query(query), !query.starts_with("--"), "{query}");
         }
-        for query in ["COMMIT; DELETE FROM t", "SELECT 1; DELETE FROM t", r"SELECT '\''; DELETE FROM t --'", "UNLOAD ('x') TO 'y'"] {
+        for query in [
+            "COMMIT; DELETE FROM t",
+            "SELECT 1; DELETE FROM t",
+            r"SELECT '\''; DELETE FROM t --'",
+            "UNLOAD ('x') TO 'y'",
+        ] {
             assert!(!is_one_query(query), "{query}");
         }
     }

@@ -11,13 +11,18 @@ use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
 use fleet_store::{Error, Result};
 use tokio::runtime::{Builder, Runtime};
 
-pub static RUNTIME: LazyLock<Runtime> =
-    LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build().expect("threads can be started"));
+pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    Builder::new_multi_thread().worker_threads(2).enable_all().build().expect("threads can be started")
+});
 
 pub static CONFIG: LazyLock<SdkConfig> = LazyLock::new(|| {
-    let http = aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::Ring)).build_https();
-    let timeouts = TimeoutConfig::builder().connect_timeout(Duration::from_secs(5)).read_timeout(Duration::from_secs(240));
-    let loader = aws_config::defaults(BehaviorVersion::latest()).http_client(http).timeout_config(timeouts.build());
+    let http =
+        aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::Ring)).build_https();
+    let timeouts = TimeoutConfig::builder()
+        .connect_timeout(Duration::from_secs(5))
+        .read_timeout(Duration::from_secs(240));
+    let loader =
+        aws_config::defaults(BehaviorVersion::latest()).http_client(http).timeout_config(timeouts.build());
     block_on(loader.retry_config(RetryConfig::standard().with_max_attempts(5)).load())
 });
 
@@ -43,17 +48,25 @@ pub fn status<E>(error: &SdkError<E>) -> Option<u16> {
     error.raw_response().map(|response| response.status().as_u16())
 }
 
-pub fn failed<E: ProvideErrorMetadata + std::error::Error + 'static>(what: impl std::fmt::Display, error: SdkError<E>) -> Error {
+pub fn failed<E: ProvideErrorMetadata + std::error::Error + 'static>(
+    what: impl std::fmt::Display,
+    error: SdkError<E>,
+) -> Error {
     let cause = match (error.code(), status(&error)) {
         (Some(code), _) => format!("{code}: {}", error.message().unwrap_or_default()),
         (None, Some(status)) => format!("HTTP {status}"),
         (None, None) => {
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+            let causes =
+                std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
             causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
         }
     };
     let is_lasting = error.code().map_or(status(&error) == Some(403), |code| LASTING.contains(&code));
-    if is_lasting { Error::Fault(format!("{what}: {cause}")) } else { Error::Outage(format!("{what}: {cause}")) }
+    if is_lasting {
+        Error::Fault(format!("{what}: {cause}"))
+    } else {
+        Error::Outage(format!("{what}: {cause}"))
+    }
 }
 
 /// For a builder that lacks a required field, which is a bug here.

@@ -21,10 +21,13 @@ impl StateMachine {
 
 impl Executions for StateMachine {
     fn start(&self, name: &str, message: &Message) -> Result<()> {
-        let arn = self.arn.as_ref().ok_or_else(|| Error::Fault("FLEET_STATE_MACHINE_ARN is not set".into()))?;
+        let arn =
+            self.arn.as_ref().ok_or_else(|| Error::Fault("FLEET_STATE_MACHINE_ARN is not set".into()))?;
         let request = self.client.start_execution().state_machine_arn(arn).name(name);
         match block_on(request.input(serde_json::json!(message).to_string()).send()) {
-            Err(error) if error.code() != Some("ExecutionAlreadyExists") => Err(failed("starting an execution", error)),
+            Err(error) if error.code() != Some("ExecutionAlreadyExists") => {
+                Err(failed("starting an execution", error))
+            }
             _ => Ok(()),
         }
     }

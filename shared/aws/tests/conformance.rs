@@ -30,7 +30,8 @@ fn dynamodb_is_a_table() {
 fn a_large_object_is_copied_in_parts() {
     let (mut bucket, scope) = (deployment().bucket().unwrap(), scope());
     bucket.copy_part_bytes = 5 << 20;
-    let (objects, bytes): (&dyn Objects, Vec<u8>) = (&bucket, (0..12_000_001_u32).map(|n| (n % 251) as u8).collect());
+    let (objects, bytes): (&dyn Objects, Vec<u8>) =
+        (&bucket, (0..12_000_001_u32).map(|n| (n % 251) as u8).collect());
     let (from, to) = (format!("{scope}/from"), format!("{scope}/to"));
     objects.put(&from, &bytes, Mode::Overwrite).unwrap();
     let source = objects.head(&from).unwrap().unwrap();

@@ -34,24 +34,31 @@ impl Etl {
     /// Every raw package of the tenant, from any source.
     pub fn raw_batches(&self, tenant: &Tenant) -> Result<Vec<Batch>> {
         let mut batches = Vec::new();
-        self.services.objects.each(&paths::tenant_zone("raw", &tenant.company_id, &tenant.tenant_id), |object| {
-            if let Ok((batch, paths::RAW_MANIFEST)) = Batch::parse(&object.key) {
-                batches.push(batch);
-            }
-            Ok(())
-        })?;
+        self.services.objects.each(
+            &paths::tenant_zone("raw", &tenant.company_id, &tenant.tenant_id),
+            |object| {
+                if let Ok((batch, paths::RAW_MANIFEST)) = Batch::parse(&object.key) {
+                    batches.push(batch);
+                }
+                Ok(())
+            },
+        )?;
         Ok(batches)
     }
 
     /// Each way in which the entity's tables and exports differ from what `expected` must give.
     pub fn audit_entity(&self, tenant: &Tenant, entity: &str, expected: &[Expected]) -> Result<Vec<String>> {
-        let Some(warehouse) = self.warehouse.as_deref().filter(|_| expected.iter().any(|batch| batch.is_loaded)) else {
+        let Some(warehouse) =
+            self.warehouse.as_deref().filter(|_| expected.iter().any(|batch| batch.is_loaded))
+        else {
             return Ok(Vec::new());
         };
         let sql = Sql { dialect: warehouse.dialect(), entity };
         let mut auditor = Auditor { etl: self, warehouse, tenant, sql, mismatches: Vec::new() };
         match auditor.run(expected) {
-            Err(Error::Invalid(cause)) => auditor.mismatches.push(format!("the warehouse's tables of {entity} cannot be read: {cause}")),
+            Err(Error::Invalid(cause)) => {
+                auditor.mismatches.push(format!("the warehouse's tables of {entity} cannot be read: {cause}"))
+            }
             other => other?,
         }
         Ok(auditor.mismatches)
@@ -59,7 +66,10 @@ impl Etl {
 
     /// Drops the tenant's tables, and loads every raw package again. Returns how many there are.
     pub fn rebuild(&self, tenant: &Tenant, audit: &Audit) -> Result<usize> {
-        let warehouse = self.warehouse.as_deref().ok_or_else(|| Error::Invalid("There is no warehouse to rebuild.".into()))?;
+        let warehouse = self
+            .warehouse
+            .as_deref()
+            .ok_or_else(|| Error::Invalid("There is no warehouse to rebuild.".into()))?;
         let (mut entities, mut packages) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
         for batch in self.raw_batches(tenant)? {
             let package = self.package(&batch)?;
@@ -90,11 +100,15 @@ impl Auditor<'_> {
     fn run(&mut self, expected: &[Expected]) -> Result<()> {
         let (entity, entries) = (self.sql.entity, Entry::read_all(&self.query(&self.sql.select_ledger())?)?);
         let introducing = entries.iter().filter(|entry| entry.introduces);
-        let routes: Vec<Route> = introducing.filter_map(|entry| self.etl.package(&entry.batch).ok()).map(|p| p.route).collect();
+        let routes: Vec<Route> =
+            introducing.filter_map(|entry| self.etl.package(&entry.batch).ok()).map(|p| p.route).collect();
         let mut staged = HashMap::new();
         for route in &routes {
             for row in self.query(&self.sql.count_staged(&route.staging_table))?.values {
-                staged.insert(row[0].as_str().unwrap_or_default().to_owned(), row[1].as_u64().unwrap_or_default());
+                staged.insert(
+                    row[0].as_str().unwrap_or_default().to_owned(),
+                    row[1].as_u64().unwrap_or_default(),
+                );
             }
         }
         let mut last: HashMap<&str, (&str, &str)> = HashMap::new();
@@ -110,8 +124,13 @@ impl Auditor<'_> {
             let problem = match entry {
                 _ if !batch.is_loaded => None,
                 None => Some("is recorded as loaded, but the warehouse does not have it".into()),
-                Some(_) if rows != batch.rows => Some(format!("has {} rows in raw, and {rows} in staging", batch.rows)),
-                Some(entry) if (entry.retracted, &*entry.place) != (batch.retracted, batch.position.place.as_str()) => {
+                Some(_) if rows != batch.rows => {
+                    Some(format!("has {} rows in raw, and {rows} in staging", batch.rows))
+                }
+                Some(entry)
+                    if (entry.retracted, &*entry.place)
+                        != (batch.retracted, batch.position.place.as_str()) =>
+                {
                     Some("has another place or retraction in the warehouse than in raw".into())
                 }
                 Some(entry) if entry.live != last.get(&*entry.place).is_some_and(|(_, live)| *live == id) => {
@@ -123,16 +142,19 @@ impl Auditor<'_> {
             self.mismatches.extend(problem.map(|problem| format!("{id} {problem}")));
         }
         let strangers = unmatched.into_keys().chain(staged.keys().map(String::as_str));
-        self.mismatches.extend(strangers.map(|id| format!("{id} is in the warehouse's {entity}, but not in raw")));
+        self.mismatches
+            .extend(strangers.map(|id| format!("{id} is in the warehouse's {entity}, but not in raw")));
         if !routes.is_empty() {
             let counts = self.query(&self.sql.count_differences(&routes))?.values.concat();
-            if let [wanted, found, shared] = counts.iter().filter_map(|count| count.as_u64()).collect::<Vec<_>>()[..]
+            if let [wanted, found, shared] =
+                counts.iter().filter_map(|count| count.as_u64()).collect::<Vec<_>>()[..]
                 && wanted == found
                 && found == shared
             {
                 return Ok(());
             }
-            let [wanted, found, shared] = [0, 1, 2].map(|index| counts.get(index).cloned().unwrap_or_default());
+            let [wanted, found, shared] =
+                [0, 1, 2].map(|index| counts.get(index).cloned().unwrap_or_default());
             self.mismatches.push(format!("curated.{entity} has {found} rows, of which {shared} are among the {wanted} that its batches give"));
         }
         Ok(())

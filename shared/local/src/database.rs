@@ -27,7 +27,10 @@ pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     // Switching to WAL does not wait for another process that is doing the same.
     for attempts_left in (0..50).rev() {
         match connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL") {
-            Err(error) if attempts_left > 0 && error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) => {
+            Err(error)
+                if attempts_left > 0
+                    && error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) =>
+            {
                 std::thread::sleep(Duration::from_millis(20));
             }
             other => return other.map(|()| connection),
@@ -40,10 +43,20 @@ impl Database {
     pub fn open(path: &Path) -> Result<Self> {
         let outage = |error| Error::Outage(format!("{}: {error}", path.display()));
         let connection = connect(path).map_err(outage)?;
-        match connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).map_err(outage)? {
-            0 => connection.execute_batch(&format!("BEGIN IMMEDIATE; {TABLES} PRAGMA user_version = {LAYOUT}; COMMIT")).map_err(outage)?,
+        match connection
+            .pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))
+            .map_err(outage)?
+        {
+            0 => connection
+                .execute_batch(&format!("BEGIN IMMEDIATE; {TABLES} PRAGMA user_version = {LAYOUT}; COMMIT"))
+                .map_err(outage)?,
             LAYOUT => {}
-            later => return Err(Error::Fault(format!("{} has format {later}, which needs a newer Fleet", path.display()))),
+            later => {
+                return Err(Error::Fault(format!(
+                    "{} has format {later}, which needs a newer Fleet",
+                    path.display()
+                )));
+            }
         }
         Ok(Self(Mutex::new(connection)))
     }
@@ -56,20 +69,27 @@ impl Database {
     /// Those that start with `prefix` and hold an item.
     pub(crate) fn partitions(&self, prefix: &str) -> Result<Vec<String>> {
         self.with(|connection| {
-            let mut select = connection.prepare_cached("SELECT DISTINCT pk FROM items WHERE pk >= ?1 AND pk < ?1 || char(1114111)")?;
+            let mut select = connection.prepare_cached(
+                "SELECT DISTINCT pk FROM items WHERE pk >= ?1 AND pk < ?1 || char(1114111)",
+            )?;
             select.query_map([prefix], |row| row.get(0))?.collect()
         })
     }
 }
 
 fn item(row: &rusqlite::Row) -> rusqlite::Result<Item> {
-    Ok(Item { key: Key { partition: row.get(0)?, sort: row.get(1)? }, revision: row.get::<_, i64>(2)? as u64, body: row.get(3)? })
+    Ok(Item {
+        key: Key { partition: row.get(0)?, sort: row.get(1)? },
+        revision: row.get::<_, i64>(2)? as u64,
+        body: row.get(3)?,
+    })
 }
 
 impl Metadata for Database {
     fn get(&self, key: &Key) -> Result<Option<Item>> {
         self.with(|connection| {
-            let mut select = connection.prepare_cached("SELECT pk, sk, rev, body FROM items WHERE pk = ? AND sk = ?")?;
+            let mut select =
+                connection.prepare_cached("SELECT pk, sk, rev, body FROM items WHERE pk = ? AND sk = ?")?;
             select.query_row([&key.partition, &key.sort], item).optional()
         })
     }
@@ -77,9 +97,13 @@ impl Metadata for Database {
     fn query(&self, partition: &str, prefix: &str, after: Option<&str>) -> Result<Page<Item>> {
         let from = after.map_or(prefix.to_owned(), |after| format!("{after}\u{1}")).max(prefix.to_owned());
         let items: Vec<Item> = self.with(|connection| {
-            let mut select =
-                connection.prepare_cached("SELECT pk, sk, rev, body FROM items WHERE pk = ? AND sk >= ? AND sk < ? ORDER BY sk")?;
-            select.query_map([partition, &from, &format!("{prefix}{}", char::MAX)], item)?.take(PAGE).collect()
+            let mut select = connection.prepare_cached(
+                "SELECT pk, sk, rev, body FROM items WHERE pk = ? AND sk >= ? AND sk < ? ORDER BY sk",
+            )?;
+            select
+                .query_map([partition, &from, &format!("{prefix}{}", char::MAX)], item)?
+                .take(PAGE)
+                .collect()
         })?;
         Ok(Page { next: items.get(PAGE - 1).map(|item| item.key.sort.clone()), items })
     }

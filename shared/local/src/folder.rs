@@ -26,7 +26,14 @@ fn outage(path: &Path) -> impl Fn(io::Error) -> Error {
 /// None where no file can be, whatever the reason in the path.
 fn found<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
     match result {
-        Err(e) if matches!(e.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => Ok(None),
+        Err(e)
+            if matches!(
+                e.kind(),
+                ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+            ) =>
+        {
+            Ok(None)
+        }
         other => other.map(Some).map_err(outage(path)),
     }
 }
@@ -48,7 +55,10 @@ impl Folder {
     /// Removes what killed processes left. A live writer holds a lock on its file.
     pub fn clear_scratch(&self) -> Result<()> {
         for entry in fs::read_dir(&self.scratch).map_err(outage(&self.scratch))?.flatten() {
-            let is_old = entry.metadata().and_then(|m| m.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age.as_secs() > 5));
+            let is_old = entry
+                .metadata()
+                .and_then(|m| m.modified())
+                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age.as_secs() > 5));
             if is_old && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {
                 found(fs::remove_file(entry.path()), &entry.path())?;
             }
@@ -65,7 +75,10 @@ impl Folder {
 
     fn temporary(&self) -> Result<NamedTempFile> {
         let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let file = tempfile::Builder::new().permissions(permissions).tempfile_in(&self.scratch).map_err(outage(&self.scratch))?;
+        let file = tempfile::Builder::new()
+            .permissions(permissions)
+            .tempfile_in(&self.scratch)
+            .map_err(outage(&self.scratch))?;
         file.as_file().lock().map_err(outage(file.path()))?;
         Ok(file)
     }
@@ -74,11 +87,14 @@ impl Folder {
     fn place<F>(&self, mut file: NamedTempFile<F>, key: &str, mode: Mode) -> Result<bool> {
         let path = self.path(key)?;
         for has_folder in [false, true] {
-            let placed = if mode == Mode::CreateOnly { file.persist_noclobber(&path) } else { file.persist(&path) };
+            let placed =
+                if mode == Mode::CreateOnly { file.persist_noclobber(&path) } else { file.persist(&path) };
             match placed {
                 Ok(_) => break,
                 Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => return Ok(false),
-                Err(failed) if failed.error.kind() == ErrorKind::NotFound && !has_folder => file = failed.file,
+                Err(failed) if failed.error.kind() == ErrorKind::NotFound && !has_folder => {
+                    file = failed.file
+                }
                 Err(failed) => return Err(outage(&path)(failed.error)),
             }
             fs::create_dir_all(path.parent().unwrap_or(&self.root)).map_err(outage(&path))?;
@@ -99,7 +115,10 @@ impl Folder {
             let entry = entry.map_err(outage(&path))?;
             let kind = entry.file_type().map_err(outage(&path))?;
             let slash = if kind.is_dir() { "/" } else { "" };
-            keys.extend(Some(format!("{folder}{}{slash}", entry.file_name().to_string_lossy())).filter(|key| is_wanted(key)));
+            keys.extend(
+                Some(format!("{folder}{}{slash}", entry.file_name().to_string_lossy()))
+                    .filter(|key| is_wanted(key)),
+            );
         }
         keys.sort();
         for key in keys {
@@ -146,7 +165,9 @@ impl Objects for Folder {
 
     fn head(&self, key: &str) -> Result<Option<Object>> {
         let path = self.path(key)?;
-        Ok(found(fs::metadata(&path), &path)?.filter(Metadata::is_file).map(|metadata| object(key, &metadata)))
+        Ok(found(fs::metadata(&path), &path)?
+            .filter(Metadata::is_file)
+            .map(|metadata| object(key, &metadata)))
     }
 
     fn holds(&self, object: &Object) -> Result<bool> {
@@ -166,7 +187,11 @@ impl Objects for Folder {
     }
 
     fn create(&self, key: &str) -> Result<Box<dyn ObjectWriter>> {
-        Ok(Box::new(Writer { folder: self.clone(), key: key.into(), file: BufWriter::with_capacity(64 << 10, self.temporary()?) }))
+        Ok(Box::new(Writer {
+            folder: self.clone(),
+            key: key.into(),
+            file: BufWriter::with_capacity(64 << 10, self.temporary()?),
+        }))
     }
 
     fn copy(&self, from: &Object, to: &str, mode: Mode) -> Result<Copied> {
@@ -176,7 +201,10 @@ impl Objects for Folder {
         if !from.key.starts_with(paths::LANDING) && mode == Mode::CreateOnly {
             let path = self.path(&from.key)?;
             let link = tempfile::Builder::new().make_in(&self.scratch, |link| fs::hard_link(&path, link));
-            if let Some(link) = link.ok().filter(|link| fs::metadata(link.path()).is_ok_and(|m| object("", &m).etag == from.etag)) {
+            if let Some(link) = link
+                .ok()
+                .filter(|link| fs::metadata(link.path()).is_ok_and(|m| object("", &m).etag == from.etag))
+            {
                 return self.place(link, to, mode).map(copied);
             }
         }
@@ -190,14 +218,19 @@ impl Objects for Folder {
 
     fn list(&self, prefix: &str, after: Option<&str>) -> Result<Page<Object>> {
         let is_wanted = |key: &str| {
-            let is_passed = after.is_some_and(|after| key <= after && !(key.ends_with('/') && after.starts_with(key)));
+            let is_passed =
+                after.is_some_and(|after| key <= after && !(key.ends_with('/') && after.starts_with(key)));
             key.starts_with(prefix) && !is_passed
         };
         let mut items = Vec::new();
-        let is_whole = self.walk(&prefix[..prefix.rfind('/').map_or(0, |slash| slash + 1)], &is_wanted, &mut |object| {
-            items.push(object);
-            Ok(items.len() < PAGE)
-        })?;
+        let is_whole = self.walk(
+            &prefix[..prefix.rfind('/').map_or(0, |slash| slash + 1)],
+            &is_wanted,
+            &mut |object| {
+                items.push(object);
+                Ok(items.len() < PAGE)
+            },
+        )?;
         let next = items.last().filter(|_| !is_whole).map(|object| object.key.clone());
         Ok(Page { items, next })
     }

@@ -38,7 +38,8 @@ impl Home {
             executions: database.clone(),
             settings: Settings::default(),
         };
-        let warehouse = || Arc::new(SqliteWarehouse::new(path.join("warehouse"), folder.clone())) as Arc<dyn Warehouse>;
+        let warehouse =
+            || Arc::new(SqliteWarehouse::new(path.join("warehouse"), folder.clone())) as Arc<dyn Warehouse>;
         Ok(Self { pipeline: Pipeline::new(services, with_warehouse.then(warehouse)), folder, database, path })
     }
 
@@ -52,7 +53,10 @@ impl Home {
 
 impl Notices for Home {
     fn send(&self, event: &Event) -> Result<()> {
-        let line = format!("{}\n", serde_json::json!({"source": "fleet", "detail-type": event.title(), "detail": event}));
+        let line = format!(
+            "{}\n",
+            serde_json::json!({"source": "fleet", "detail-type": event.title(), "detail": event})
+        );
         let mut file = OpenOptions::new().create(true).append(true).open(self.path.join("events.jsonl"))?;
         let length = file.metadata()?.len();
         // A line that a full disk cut short would spoil the next one too.

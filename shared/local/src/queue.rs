@@ -10,7 +10,12 @@ use crate::Database;
 impl Executions for Database {
     fn start(&self, name: &str, message: &Message) -> Result<()> {
         let message = serde_json::json!(message).to_string();
-        self.with(|connection| connection.prepare_cached("INSERT OR IGNORE INTO executions VALUES (?, ?)")?.execute([name, &message]).map(drop))
+        self.with(|connection| {
+            connection
+                .prepare_cached("INSERT OR IGNORE INTO executions VALUES (?, ?)")?
+                .execute([name, &message])
+                .map(drop)
+        })
     }
 }
 
@@ -29,16 +34,28 @@ impl Database {
     }
 
     pub(crate) fn end(&self, number: i64) -> Result<()> {
-        self.with(|connection| connection.prepare_cached("UPDATE executions SET message = NULL WHERE rowid = ?")?.execute([number]).map(drop))
+        self.with(|connection| {
+            connection
+                .prepare_cached("UPDATE executions SET message = NULL WHERE rowid = ?")?
+                .execute([number])
+                .map(drop)
+        })
     }
 
     pub(crate) fn has_seen(&self, object: &Object) -> Result<bool> {
-        self.with(|connection| connection.prepare_cached("SELECT 1 FROM seen WHERE key = ? AND etag = ?")?.exists([&object.key, &object.etag]))
+        self.with(|connection| {
+            connection
+                .prepare_cached("SELECT 1 FROM seen WHERE key = ? AND etag = ?")?
+                .exists([&object.key, &object.etag])
+        })
     }
 
     pub(crate) fn mark_seen(&self, object: &Object) -> Result<()> {
         self.with(|connection| {
-            connection.prepare_cached("INSERT OR REPLACE INTO seen VALUES (?, ?)")?.execute(params![object.key, object.etag]).map(drop)
+            connection
+                .prepare_cached("INSERT OR REPLACE INTO seen VALUES (?, ?)")?
+                .execute(params![object.key, object.etag])
+                .map(drop)
         })
     }
 }

@@ -92,7 +92,8 @@ impl Home {
                 }
             }
             let Some((number, position)) = queue.pop_front() else { break };
-            let report = |position: &Position| progress(position, ran.keys.len() - queue.len() - 1, ran.keys.len());
+            let report =
+                |position: &Position| progress(position, ran.keys.len() - queue.len() - 1, ran.keys.len());
             match self.advance(position, &report) {
                 Ok(Some(waiting)) => queue.push_back((number, waiting)),
                 Ok(None) => self.database.end(number)?,
@@ -115,7 +116,11 @@ impl Home {
     }
 
     /// Runs stages until the execution ends, fails, or asks to wait. Then the rest of the queue goes first.
-    fn advance(&self, mut position: Position, report: &dyn Fn(&Position)) -> std::result::Result<Option<Position>, (Position, Error)> {
+    fn advance(
+        &self,
+        mut position: Position,
+        report: &dyn Fn(&Position),
+    ) -> std::result::Result<Option<Position>, (Position, Error)> {
         loop {
             report(&position);
             let mut tries = 1..TRIES;

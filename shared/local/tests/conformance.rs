@@ -6,7 +6,11 @@ use fleet_store::conformance;
 #[test]
 fn a_folder_is_a_bucket() {
     let home = tempfile::tempdir().unwrap();
-    conformance::objects(&Folder::open(home.path().join("bucket"), home.path().join("tmp")).unwrap(), "scope").unwrap();
+    conformance::objects(
+        &Folder::open(home.path().join("bucket"), home.path().join("tmp")).unwrap(),
+        "scope",
+    )
+    .unwrap();
 }
 
 #[test]

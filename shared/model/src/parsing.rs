@@ -107,7 +107,9 @@ impl Parsing {
 
 impl fmt::Display for Parsing {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let named = |what: &str, text: &Option<String>| text.as_deref().map(|text| format!("{what} {}", crate::names::quoted(text)));
+        let named = |what: &str, text: &Option<String>| {
+            text.as_deref().map(|text| format!("{what} {}", crate::names::quoted(text)))
+        };
         let parts = [
             Some(self.file_type.to_string()),
             self.encoding.clone(),

@@ -23,7 +23,9 @@ pub(crate) struct Job<'a> {
 }
 
 pub(crate) fn landing_at(key: &str) -> Result<Landing> {
-    Landing::parse(key).map(|(landing, _)| landing).map_err(|problem| Error::Fault(format!("{key}: {problem}")))
+    Landing::parse(key)
+        .map(|(landing, _)| landing)
+        .map_err(|problem| Error::Fault(format!("{key}: {problem}")))
 }
 
 /// Stores a run's diagnostics with the upload.
@@ -53,7 +55,9 @@ impl Onboarding {
     ) -> Result<Outcome> {
         let (run, landing) = (Run::begin(stage, self.services.now()), landing_at(&message.key)?);
         let upload: Option<Upload> = self.services.registry.get(&Upload::key_at(&landing))?;
-        let Some(upload) = upload.filter(|upload| upload.landing == landing) else { return Ok(Outcome::Done) };
+        let Some(upload) = upload.filter(|upload| upload.landing == landing) else {
+            return Ok(Outcome::Done);
+        };
         if upload.status.is_refused() {
             // Publish may not write to quarantine, and the sweep files whatever is left.
             return if stage == Stage::Publish { Ok(Outcome::Done) } else { self.conclude(&landing) };
@@ -78,7 +82,8 @@ impl Job<'_> {
     ) -> Result<Option<T>> {
         self.fleet.services.registry.transact(|transaction| {
             let upload: Option<Upload> = transaction.get(&Upload::key_at(&self.upload.landing))?;
-            let is_own = |upload: &Upload| upload.attempt == self.upload.attempt && !upload.status.is_refused();
+            let is_own =
+                |upload: &Upload| upload.attempt == self.upload.attempt && !upload.status.is_refused();
             let Some(mut upload) = upload.filter(is_own) else { return Ok(None) };
             let result = change(&mut upload, transaction)?;
             transaction.put(&upload);
@@ -88,7 +93,11 @@ impl Job<'_> {
 
     /// Goes on to the next stage if `goes_on` is true.
     pub fn proceed(&self, goes_on: Option<bool>) -> Result<Outcome> {
-        if goes_on == Some(true) { Ok(self.message.onward()) } else { self.fleet.conclude(&self.upload.landing) }
+        if goes_on == Some(true) {
+            Ok(self.message.onward())
+        } else {
+            self.fleet.conclude(&self.upload.landing)
+        }
     }
 
     /// An upload that another execution has accepted meanwhile stays accepted: it may already be in raw.
@@ -114,11 +123,17 @@ impl Job<'_> {
     }
 
     /// A reader's verdict on `object` counts only if the object stayed as it was throughout.
-    pub fn read<T>(&self, object: &Object, result: fleet_tabular::Result<T>) -> Result<ControlFlow<Refusal, T>> {
+    pub fn read<T>(
+        &self,
+        object: &Object,
+        result: fleet_tabular::Result<T>,
+    ) -> Result<ControlFlow<Refusal, T>> {
         let result = match result {
             Ok(value) => ControlFlow::Continue(value),
             Err(fleet_tabular::Error::Io(error)) => return Err(error.into()),
-            Err(fleet_tabular::Error::Unreadable(problem)) => ControlFlow::Break(crate::trial::unreadable(&problem)),
+            Err(fleet_tabular::Error::Unreadable(problem)) => {
+                ControlFlow::Break(crate::trial::unreadable(&problem))
+            }
         };
         match self.fleet.services.objects.holds(object)? {
             true => Ok(result),

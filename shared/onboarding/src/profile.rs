@@ -27,7 +27,8 @@ fn run(job: &Job) -> Result<Outcome> {
     let version = fleet.version(&batch.schema)?;
     let approved = version.as_ref().and_then(|version| version.approved_contract());
     let is_current = upload.profiled.as_ref().is_some_and(|profiled| profiled.contract.as_ref() == approved);
-    if upload.verdict.is_some() || is_current && (version.is_some() || objects.head(&proposal_key)?.is_some()) {
+    if upload.verdict.is_some() || is_current && (version.is_some() || objects.head(&proposal_key)?.is_some())
+    {
         return Ok(job.message.onward());
     }
 
@@ -44,9 +45,16 @@ fn run(job: &Job) -> Result<Outcome> {
             Some(pin) => objects.read(&or_refuse!(job, job.locate(pin)?), limits::SCHEMA_FILE_BYTES)?,
             None => None,
         };
-        let draft = proposal::draft(source, &profile, &upload.landing.dataset, previous.as_ref(), schema_file.as_deref());
+        let draft = proposal::draft(
+            source,
+            &profile,
+            &upload.landing.dataset,
+            previous.as_ref(),
+            schema_file.as_deref(),
+        );
         let mut proposal = or_refuse!(job, job.read(&object, draft)?);
-        let sensitive = |name: &str| proposal.contract.columns.iter().any(|c| c.sensitive && c.source_name == name);
+        let sensitive =
+            |name: &str| proposal.contract.columns.iter().any(|c| c.sensitive && c.source_name == name);
         profile.mask(sensitive);
         proposal.issues = profile.issues.clone();
         objects.put_json(&proposal_key, &proposal)?;
@@ -58,14 +66,17 @@ fn run(job: &Job) -> Result<Outcome> {
         None => profile.structure(),
     };
     let fingerprint = json!({"schema_hash": structure.hash(), "structure": structure});
-    for (name, artifact) in artifacts(&profile).into_iter().chain([("schema-fingerprint.json", fingerprint)]) {
+    for (name, artifact) in artifacts(&profile).into_iter().chain([("schema-fingerprint.json", fingerprint)])
+    {
         written.push(upload.landing.profiling(name));
         objects.put_json(&upload.landing.profiling(name), &artifact)?;
     }
 
     let percent_empty = contract.as_ref().map_or(Vec::new(), |contract| percent_empty(&profile, contract));
-    let profiled = Profiled { schema_hash: structure.hash(), contract: approved.cloned(), drift, percent_empty };
-    let details = json!({"rows": profile.rows, "columns": profile.columns.len(), "issues": profile.issues.len()});
+    let profiled =
+        Profiled { schema_hash: structure.hash(), contract: approved.cloned(), drift, percent_empty };
+    let details =
+        json!({"rows": profile.rows, "columns": profile.columns.len(), "issues": profile.issues.len()});
     job.proceed(job.update(|upload, transaction| {
         // A run that began before the approval must not undo one that began after it.
         let is_later = |known: &Profiled| known.contract.is_none() && profiled.contract.is_some();
@@ -82,7 +93,9 @@ fn artifacts(profile: &Profile) -> [(&'static str, Value); 4] {
     let inferred = profile.columns.iter().map(|column| {
         let mut entry = json!({"name": column.name, "nullable": column.nulls > 0});
         let reading = json!(column.inferred).as_object().cloned().unwrap_or_default();
-        for (name, value) in reading.into_iter().filter(|(name, _)| !name.ends_with("_name") && name != "required") {
+        for (name, value) in
+            reading.into_iter().filter(|(name, _)| !name.ends_with("_name") && name != "required")
+        {
             entry[name] = value;
         }
         entry

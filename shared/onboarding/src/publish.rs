@@ -1,6 +1,8 @@
 //! The publish stage: copies the ready package to raw. The manifest goes last, and commits it.
 
-use fleet_model::artifacts::{ContractFile, MANIFEST_VERSION, OriginalFile, Processing, RawManifest, ReportFile, SchemaRef};
+use fleet_model::artifacts::{
+    ContractFile, MANIFEST_VERSION, OriginalFile, Processing, RawManifest, ReportFile, SchemaRef,
+};
 use fleet_model::stage::{Entry, Message, Outcome, Stage};
 use fleet_model::{paths, to_json};
 use fleet_store::records::EtlBatch;
@@ -53,10 +55,14 @@ fn write_package(job: &Job) -> Result<()> {
     let original = paths::original(file_type);
     let copies = [
         (verdict.records.locate(objects)?, paths::RAW_RECORDS),
-        (objects.head(&batch.ready(&original))?.filter(|copy| copy.size == package.data.object.size), &original),
+        (
+            objects.head(&batch.ready(&original))?.filter(|copy| copy.size == package.data.object.size),
+            &original,
+        ),
     ];
     for (from, to) in copies {
-        let from = from.ok_or_else(|| Error::Fault("the ready package is gone; a replay writes it again".into()))?;
+        let from =
+            from.ok_or_else(|| Error::Fault("the ready package is gone; a replay writes it again".into()))?;
         if objects.copy(&from, &batch.raw(to), Mode::CreateOnly)? == Copied::SourceGone {
             return Err(Error::Outage(format!("{} changed while it was copied", from.key)));
         }
@@ -94,9 +100,14 @@ fn write_package(job: &Job) -> Result<()> {
     };
     let files = [
         (paths::REPORT, to_json(report)),
-        (paths::RAW_CONTRACT, contracts::sealed_bytes(objects, &id.contract(&verdict.contract), &verdict.contract)?),
+        (
+            paths::RAW_CONTRACT,
+            contracts::sealed_bytes(objects, &id.contract(&verdict.contract), &verdict.contract)?,
+        ),
         (paths::SCHEMA_REF, to_json(&reference)),
         (paths::RAW_MANIFEST, to_json(&manifest)),
     ];
-    files.iter().try_for_each(|(name, bytes)| objects.put(&batch.raw(name), bytes, Mode::CreateOnly).map(drop))
+    files
+        .iter()
+        .try_for_each(|(name, bytes)| objects.put(&batch.raw(name), bytes, Mode::CreateOnly).map(drop))
 }

@@ -49,7 +49,8 @@ impl Onboarding {
         if let Some(earlier) = earlier.as_ref().filter(|earlier| earlier.quarantine != quarantine) {
             self.supersede(landing, &earlier.quarantine)?;
         }
-        let at = earlier.filter(|earlier| earlier.refusal == refusal).map_or(registry.now(), |earlier| earlier.at);
+        let at =
+            earlier.filter(|earlier| earlier.refusal == refusal).map_or(registry.now(), |earlier| earlier.at);
         let refused = Refused { refusal: refusal.clone(), landing: landing.clone(), at, filed: false };
         self.quarantine(&refused, &quarantine, None)?;
         let record = TurnedAway { landing: landing.clone(), refusal, at, quarantine };
@@ -81,7 +82,12 @@ impl Onboarding {
         }
     }
 
-    fn quarantine(&self, refused: &Refused, quarantine: &Quarantine, package: Option<&Package>) -> Result<()> {
+    fn quarantine(
+        &self,
+        refused: &Refused,
+        quarantine: &Quarantine,
+        package: Option<&Package>,
+    ) -> Result<()> {
         let (objects, landing) = (&*self.services.objects, &refused.landing);
         let pinned = package.map(|package| package.data.locate(objects)).transpose()?.flatten();
         let originals: Vec<(Object, String)> = match package.zip(pinned) {
@@ -110,7 +116,8 @@ impl Onboarding {
 
 /// A customer's file name never becomes part of one of Fleet's keys, apart from a plain extension.
 fn original_name((index, file): (usize, &Object)) -> String {
-    let is_plain = |text: &&str| (1..=8).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_alphanumeric());
+    let is_plain =
+        |text: &&str| (1..=8).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_alphanumeric());
     let extension = file.key.rsplit('.').next().filter(is_plain).unwrap_or("bin").to_ascii_lowercase();
     if index == 0 { format!("original.{extension}") } else { format!("original-{}.{extension}", index + 1) }
 }

@@ -25,12 +25,19 @@ pub(crate) fn resolve(profiled: Option<&Profiled>, version: &SchemaVersion) -> R
     let why = version.audit.last().and_then(|audit| audit.reason.as_ref());
     let why = why.map_or(String::new(), |reason| format!(" ({reason})"));
     let refuse = |message: String| Resolution::Refuse(SchemaVersionNotApproved.because(message));
-    match (version.status, profiled.filter(|profiled| profiled.contract.as_ref() == Some(&version.contract))) {
+    match (version.status, profiled.filter(|profiled| profiled.contract.as_ref() == Some(&version.contract)))
+    {
         (SchemaStatus::Pending, _) => Resolution::Pending,
-        (SchemaStatus::Rejected, _) => refuse(format!("{name} was rejected{why}. Send the file under another version.")),
-        (SchemaStatus::Deprecated, _) => refuse(format!("{name} is deprecated{why}. Send the file under a current version.")),
+        (SchemaStatus::Rejected, _) => {
+            refuse(format!("{name} was rejected{why}. Send the file under another version."))
+        }
+        (SchemaStatus::Deprecated, _) => {
+            refuse(format!("{name} is deprecated{why}. Send the file under a current version."))
+        }
         (SchemaStatus::Approved, None) => Resolution::ProfileAgain,
-        (SchemaStatus::Approved, Some(profiled)) => profiled.drift.clone().map_or(Resolution::Approved, Resolution::Refuse),
+        (SchemaStatus::Approved, Some(profiled)) => {
+            profiled.drift.clone().map_or(Resolution::Approved, Resolution::Refuse)
+        }
     }
 }
 
@@ -66,7 +73,11 @@ fn run(job: &Job) -> Result<Outcome> {
         match &resolution {
             Resolution::Approved if upload.status < Status::SchemaApproved => {
                 upload.advance(Status::SchemaApproved, now);
-                job::record(upload, job.run.succeeded(vec![batch.schema.contract(&version.contract)], details), now);
+                job::record(
+                    upload,
+                    job.run.succeeded(vec![batch.schema.contract(&version.contract)], details),
+                    now,
+                );
             }
             Resolution::Pending if upload.status < Status::WaitingForSchemaApproval => {
                 upload.advance(Status::WaitingForSchemaApproval, now);
@@ -80,7 +91,9 @@ fn run(job: &Job) -> Result<Outcome> {
     match resolved {
         Some((Resolution::Approved, _)) => Ok(job.message.onward()),
         Some((Resolution::Pending, _)) => Ok(Outcome::Park),
-        Some((Resolution::ProfileAgain, version)) => fleet.release(&job.upload, &version).map(|()| Outcome::Done),
+        Some((Resolution::ProfileAgain, version)) => {
+            fleet.release(&job.upload, &version).map(|()| Outcome::Done)
+        }
         Some((Resolution::Refuse(_), _)) | None => job.proceed(None),
     }
 }
@@ -88,8 +101,10 @@ fn run(job: &Job) -> Result<Outcome> {
 /// Of several uploads that bring the same new version, the first gives the proposal.
 fn propose(job: &Job) -> Result<SchemaVersion> {
     let Job { fleet, upload, package, batch, .. } = job;
-    let (objects, id, key) = (&fleet.services.objects, &batch.schema, upload.landing.profiling(paths::PROPOSAL));
-    let mut proposal: Proposal = objects.get_json(&key)?.ok_or_else(|| Error::Fault(format!("{key} is missing")))?;
+    let (objects, id, key) =
+        (&fleet.services.objects, &batch.schema, upload.landing.profiling(paths::PROPOSAL));
+    let mut proposal: Proposal =
+        objects.get_json(&key)?.ok_or_else(|| Error::Fault(format!("{key} is missing")))?;
     let source = proposal.contract.source.clone().unwrap_or_else(|| package.manifest.data_file.parsing());
     proposal.contract.identify(id, &source);
     let hash = fleet.store_contract(id, &proposal.contract)?;

@@ -25,19 +25,28 @@ pub struct Parcel<'a> {
 
 /// A name that is safe in a key and on any disk. The manifest keeps the real one.
 fn path_for(name: &str) -> String {
-    let plain = name.chars().take(120).map(|c| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' });
-    let plain: String = plain.scan(0, |bytes, c| {
-        *bytes += c.len_utf8();
-        (*bytes <= 200).then_some(c)
-    }).collect();
-    format!("{}{}{plain}", paths::SOURCE, if plain.is_empty() || plain.starts_with('.') { "file" } else { "" })
+    let plain =
+        name.chars().take(120).map(|c| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' });
+    let plain: String = plain
+        .scan(0, |bytes, c| {
+            *bytes += c.len_utf8();
+            (*bytes <= 200).then_some(c)
+        })
+        .collect();
+    format!(
+        "{}{}{plain}",
+        paths::SOURCE,
+        if plain.is_empty() || plain.starts_with('.') { "file" } else { "" }
+    )
 }
 
 pub fn send(objects: &dyn Objects, parcel: Parcel, now: jiff::Timestamp) -> Result<Manifest> {
     let Parcel { landing, schema, parsing, corrects, data, schema_file } = parcel;
     let data_path = path_for(data.name);
     let declare_schema = |file: &Attachment| SchemaFile {
-        relative_path: Some(path_for(file.name)).filter(|path| *path != data_path).unwrap_or(format!("{data_path}.schema")),
+        relative_path: Some(path_for(file.name))
+            .filter(|path| *path != data_path)
+            .unwrap_or(format!("{data_path}.schema")),
         file_name: Some(file.name.into()),
         file_type: Some("json".into()),
         sha256: None,
@@ -70,7 +79,9 @@ pub fn send(objects: &dyn Objects, parcel: Parcel, now: jiff::Timestamp) -> Resu
             sha256: None,
         },
     };
-    manifest::check(&to_json(&manifest), &landing).manifest.map_err(|refusal| Error::Invalid(refusal.message))?;
+    manifest::check(&to_json(&manifest), &landing)
+        .manifest
+        .map_err(|refusal| Error::Invalid(refusal.message))?;
 
     let put = |path: &str, mut file: Attachment| -> Result<Option<Digest>> {
         let mut writer = PinningWriter::create(objects, &landing.file(path))?;

@@ -61,7 +61,8 @@ impl Source for FleetSource {
     fn follow(&self, batch: &EtlBatch, transaction: &mut Transaction) -> Result<()> {
         let Some(id) = &batch.upload_id else { return Ok(()) };
         let upload: Option<Upload> = transaction.get(&Upload::key_of(batch.batch.tenant(), id))?;
-        let is_own = |upload: &Upload| upload.verdict.is_some() && upload.batch().as_ref() == Some(&batch.batch);
+        let is_own =
+            |upload: &Upload| upload.verdict.is_some() && upload.batch().as_ref() == Some(&batch.batch);
         if let Some(mut upload) = upload.filter(is_own) {
             follow_batch(&mut upload, batch, transaction);
             transaction.put(&upload);
@@ -77,7 +78,8 @@ pub(crate) fn follow_batch(upload: &mut Upload, batch: &EtlBatch, transaction: &
     upload.advance(Status::PublishedToRaw, transaction.now);
     upload.follow(batch.status, transaction.now);
     upload.retraction = batch.retraction.clone();
-    let (true, Some(package), Some(verdict), Some(report)) = (is_news, &upload.package, &upload.verdict, &upload.report)
+    let (true, Some(package), Some(verdict), Some(report)) =
+        (is_news, &upload.package, &upload.verdict, &upload.report)
     else {
         return;
     };

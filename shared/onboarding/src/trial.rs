@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use fleet_etl::ObjectInput;
 use fleet_model::contract::Contract;
 use fleet_model::manifest;
-use fleet_model::paths::{Landing, UPLOAD_MANIFEST};
-use fleet_store::Objects;
 use fleet_model::names::{listed, shortened};
+use fleet_model::paths::{Landing, UPLOAD_MANIFEST};
 use fleet_model::report::Findings;
 use fleet_model::{Parsing, ReasonCode, Refusal, limits};
+use fleet_store::Objects;
 use fleet_tabular::profile::profile;
 use fleet_tabular::read::Source;
 use fleet_tabular::validate::{drift_refusal, judge, validate};
@@ -50,10 +50,15 @@ pub(crate) fn trial(
         if let Some(refusal) = contract.and_then(|contract| drift_refusal(profile.drift(contract))) {
             return Ok(Trial::refused(refusal));
         }
-        let contract = contract.cloned().unwrap_or_else(|| fleet_tabular::proposal::propose(&profile, "file"));
+        let contract =
+            contract.cloned().unwrap_or_else(|| fleet_tabular::proposal::propose(&profile, "file"));
         let open = || Ok((Box::new(io::sink()) as Box<dyn Write>, rejected()?));
         let findings = validate(input, parsing, &contract, open)?.findings;
-        Ok(Trial { refusal: judge(&findings, &contract, declared_rows), findings: Some(findings), contract: Some(contract) })
+        Ok(Trial {
+            refusal: judge(&findings, &contract, declared_rows),
+            findings: Some(findings),
+            contract: Some(contract),
+        })
     };
     run().or_else(|error| match error {
         Error::Io(error) => Err(error),
@@ -93,7 +98,8 @@ pub fn package_trial(
         Ok(package) => package,
         Err(refusal) => return Ok(Trial::refused(refusal)),
     };
-    let (input, declared) = (ObjectInput { objects, object: &package.data.object }, &package.manifest.data_file);
+    let (input, declared) =
+        (ObjectInput { objects, object: &package.data.object }, &package.manifest.data_file);
     Ok(trial(&input, &declared.parsing(), declared.row_count, contract, rejected)?)
 }
 
@@ -110,7 +116,8 @@ impl Trial {
         if rejected_rows > 0 {
             let mut places: Vec<String> = Vec::new();
             for group in &findings.errors {
-                let place = group.column.as_deref().map_or("their form".into(), fleet_model::names::printable);
+                let place =
+                    group.column.as_deref().map_or("their form".into(), fleet_model::names::printable);
                 places.extend(Some(place).filter(|place| !places.contains(place)));
             }
             let verb = if rejected_rows == 1 { "fails" } else { "fail" };

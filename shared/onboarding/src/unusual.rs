@@ -20,20 +20,31 @@ pub(crate) struct Comparison {
 }
 
 impl Onboarding {
-    pub(crate) fn compare_with_recent(&self, job: &Job, contract: &Contract, profiled: &Profiled, rows: u64) -> Result<Comparison> {
+    pub(crate) fn compare_with_recent(
+        &self,
+        job: &Job,
+        contract: &Contract,
+        profiled: &Profiled,
+        rows: u64,
+    ) -> Result<Comparison> {
         let (registry, landing) = (&self.services.registry, &job.upload.landing);
         let (tenant, dataset) = (&landing.tenant_id, &landing.dataset);
-        let recent = registry.first(&Delivery::all_of(tenant, dataset), RECENT, |past: &Delivery| !past.retracted)?;
+        let recent =
+            registry.first(&Delivery::all_of(tenant, dataset), RECENT, |past: &Delivery| !past.retracted)?;
         let mut warnings: Vec<String> = row_count_warning(rows, &recent).into_iter().collect();
         if rows >= LEAST_ROWS {
             warnings.extend(empty_warnings(contract, profiled, &recent).into_iter().take(20));
         }
-        let same: Option<Content> = registry.get(&Content::key_of(tenant, dataset, &job.package.data.sha256))?;
+        let same: Option<Content> =
+            registry.get(&Content::key_of(tenant, dataset, &job.package.data.sha256))?;
         let same = same.filter(|same| same.upload_id != landing.upload_id);
-        warnings.extend(same.map(|same| format!("The file is identical to that of upload {}.", same.upload_id)));
+        warnings
+            .extend(same.map(|same| format!("The file is identical to that of upload {}.", same.upload_id)));
 
         let policy: Option<Policy> = registry.get(&Policy::key_of(tenant, dataset))?;
-        let max_drop = policy.and_then(|policy| policy.max_drop).filter(|_| contract.load_strategy == LoadStrategy::Replace);
+        let max_drop = policy
+            .and_then(|policy| policy.max_drop)
+            .filter(|_| contract.load_strategy == LoadStrategy::Replace);
         // A batch that comes before the last one in the order replaces nothing.
         let replaced = recent.first().filter(|last| last.position.place <= job.upload.position.place);
         let hold = max_drop.zip(replaced).and_then(|(max_drop, last)| {
@@ -48,18 +59,23 @@ fn row_count_warning(rows: u64, recent: &[Delivery]) -> Option<String> {
     let counts = || recent.iter().map(|past| past.rows);
     let (least, most) = counts().min().zip(counts().max()).filter(|_| recent.len() >= LEAST_UPLOADS)?;
     let is_unusual = rows * 2 < least || rows > most * 2;
-    (is_unusual && rows.max(most) >= LEAST_ROWS)
-        .then(|| format!("The file has {rows} rows, and the last {} had from {least} to {most}.", recent.len()))
+    (is_unusual && rows.max(most) >= LEAST_ROWS).then(|| {
+        format!("The file has {rows} rows, and the last {} had from {least} to {most}.", recent.len())
+    })
 }
 
 fn empty_warnings(contract: &Contract, profiled: &Profiled, recent: &[Delivery]) -> Vec<String> {
-    let alike: Vec<&Delivery> = recent.iter().filter(|past| profiled.contract.as_ref() == Some(&past.contract)).collect();
+    let alike: Vec<&Delivery> =
+        recent.iter().filter(|past| profiled.contract.as_ref() == Some(&past.contract)).collect();
     let warning = |(index, (column, &now)): (usize, (&fleet_model::contract::Column, &u8))| {
         let shares = || alike.iter().filter_map(|past| past.percent_empty.get(index).copied());
         let (least, most) = shares().min().zip(shares().max()).filter(|_| alike.len() >= LEAST_UPLOADS)?;
         (now > most + EMPTY_POINTS || now + EMPTY_POINTS < least).then(|| {
             let name = quoted(&column.source_name);
-            format!("Column {name} is {now}% empty, and was from {least}% to {most}% in the last {} files.", alike.len())
+            format!(
+                "Column {name} is {now}% empty, and was from {least}% to {most}% in the last {} files.",
+                alike.len()
+            )
         })
     };
     contract.columns.iter().zip(&profiled.percent_empty).enumerate().filter_map(warning).collect()

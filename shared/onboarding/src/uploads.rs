@@ -13,7 +13,12 @@ use serde_json::json;
 use crate::{Onboarding, job};
 
 impl Onboarding {
-    fn change(&self, tenant: &TenantId, id: &UploadId, change: impl Fn(&mut Upload, Timestamp) -> Result<()>) -> Result<Upload> {
+    fn change(
+        &self,
+        tenant: &TenantId,
+        id: &UploadId,
+        change: impl Fn(&mut Upload, Timestamp) -> Result<()>,
+    ) -> Result<Upload> {
         self.services.registry.transact(|transaction| {
             let upload: Option<Upload> = transaction.get(&Upload::key_of(tenant, id))?;
             let mut upload = upload.ok_or_else(|| Upload::unknown(tenant, id))?;
@@ -85,7 +90,8 @@ impl Onboarding {
             let upload: Option<Upload> = transaction.get(&Upload::key_at(&landing))?;
             let is_open = |upload: &Upload| upload.landing == landing && !upload.status.is_published();
             let Some(mut upload) = upload.filter(is_open) else { return Ok(()) };
-            let run = Run::begin(fault.stage, fault.failed_at_utc).ended(StageStatus::Failed, json!({"error": fault.error}));
+            let run = Run::begin(fault.stage, fault.failed_at_utc)
+                .ended(StageStatus::Failed, json!({"error": fault.error}));
             job::record(&mut upload, run, fault.failed_at_utc);
             upload.fault = Some(fault.clone());
             transaction.put(&upload);

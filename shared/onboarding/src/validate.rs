@@ -40,7 +40,8 @@ struct Checked {
 fn decide(job: &Job) -> Result<Outcome> {
     let Job { fleet, batch, .. } = job;
     let (objects, id) = (&*fleet.services.objects, &batch.schema);
-    let version = fleet.version(id)?.ok_or_else(|| Error::Fault(format!("{} is not registered", id.schema())))?;
+    let version =
+        fleet.version(id)?.ok_or_else(|| Error::Fault(format!("{} is not registered", id.schema())))?;
     let (Some(approval_number), Some(profiled)) = (version.approval_number, &job.upload.profiled) else {
         return Err(Error::Fault("the upload has not passed resolve-schema".into()));
     };
@@ -68,7 +69,8 @@ fn decide(job: &Job) -> Result<Outcome> {
         objects.put_json(&batch.validation(paths::VALIDATION_REPORT), &report)?;
     }
     let Findings { total_rows, accepted_rows, rejected_rows, .. } = report.findings;
-    let details = json!({"total_rows": total_rows, "accepted_rows": accepted_rows, "rejected_rows": rejected_rows});
+    let details =
+        json!({"total_rows": total_rows, "accepted_rows": accepted_rows, "rejected_rows": rejected_rows});
     let decided = job.update(|upload, transaction| {
         if upload.verdict.is_some() {
             return Ok(upload.clone());
@@ -85,7 +87,11 @@ fn decide(job: &Job) -> Result<Outcome> {
                 upload.verdict = Some(Verdict { contract, approval_number, records });
                 (upload.report, upload.hold) = (Some(report.clone()), comparison.hold.clone());
                 upload.advance(Status::Validated, now);
-                job::record(upload, job.run.succeeded(vec![batch.validation(""), batch.ready("")], details.clone()), now);
+                job::record(
+                    upload,
+                    job.run.succeeded(vec![batch.validation(""), batch.ready("")], details.clone()),
+                    now,
+                );
             }
             _ => return Err(Error::Fault("the upload has not passed resolve-schema".into())),
         }
@@ -138,8 +144,14 @@ fn restore(job: &Job, verdict: &Verdict) -> Result<()> {
         return Ok(());
     }
     match check_rows(job, &job.fleet.contract(&job.batch.schema, &verdict.contract)?)? {
-        ControlFlow::Continue(Checked { records: Ok(records), .. }) if records.sha256 == verdict.records.sha256 => Ok(()),
-        _ => Err(Error::Fault("the ready package is gone, and landing no longer gives the same records".into())),
+        ControlFlow::Continue(Checked { records: Ok(records), .. })
+            if records.sha256 == verdict.records.sha256 =>
+        {
+            Ok(())
+        }
+        _ => Err(Error::Fault(
+            "the ready package is gone, and landing no longer gives the same records".into(),
+        )),
     }
 }
 

@@ -12,7 +12,12 @@ const LEASE: SignedDuration = SignedDuration::from_mins(16);
 
 impl Pipeline {
     /// Runs `work` in one of the tenant's slots. None if all are taken.
-    pub(crate) fn admit<T>(&self, tenant: &TenantId, holder: &str, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+    pub(crate) fn admit<T>(
+        &self,
+        tenant: &TenantId,
+        holder: &str,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<Option<T>> {
         let Some(limit) = self.services.settings.tenant_concurrency else { return work().map(Some) };
         let Some(slot) = self.take_slot(tenant, holder, limit)? else { return Ok(None) };
         let result = work();
@@ -33,9 +38,11 @@ impl Pipeline {
         let slots: Vec<Slot> = registry.all(&Slot::all_of(tenant))?;
         // A retry after a crash takes back the slot that it held.
         let own = slots.iter().filter(|slot| is_own(slot)).map(|slot| slot.number);
-        let free = (0..limit).filter(|number| !slots.iter().any(|slot| slot.number == *number && is_taken(slot)));
+        let free =
+            (0..limit).filter(|number| !slots.iter().any(|slot| slot.number == *number && is_taken(slot)));
         for number in own.chain(free) {
-            let wanted = Slot { tenant_id: tenant.clone(), number, holder: Some(holder.into()), until: now + LEASE };
+            let wanted =
+                Slot { tenant_id: tenant.clone(), number, holder: Some(holder.into()), until: now + LEASE };
             let is_won = registry.transact(|transaction| {
                 let is_free = !transaction.get::<Slot>(&wanted.key())?.is_some_and(|slot| is_taken(&slot));
                 if is_free {

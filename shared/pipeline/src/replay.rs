@@ -60,7 +60,13 @@ impl Target {
     }
 
     fn require_raw(&self) -> Result<Batch> {
-        self.raw().ok_or_else(|| Error::Invalid(format!("{} is {}, and has not been published to raw.", self.name(), self.status())))
+        self.raw().ok_or_else(|| {
+            Error::Invalid(format!(
+                "{} is {}, and has not been published to raw.",
+                self.name(),
+                self.status()
+            ))
+        })
     }
 }
 
@@ -68,7 +74,9 @@ impl Filter {
     fn picks(&self, target: &Target) -> bool {
         let of_landing = |landing: &Landing| (landing.dataset.clone(), landing.date());
         let ((dataset, date), code) = match target {
-            Target::Upload(upload) => (of_landing(&upload.landing), upload.refusal().map(|refusal| refusal.code)),
+            Target::Upload(upload) => {
+                (of_landing(&upload.landing), upload.refusal().map(|refusal| refusal.code))
+            }
             Target::TurnedAway(turned) => (of_landing(&turned.landing), Some(turned.refusal.code)),
             Target::Batch(record) => ((record.batch.schema.dataset.clone(), record.batch.dt), None),
         };
@@ -87,14 +95,19 @@ impl Pipeline {
         if let Some(upload) = registry.get(&Upload::key_of(tenant, id))? {
             return Ok(Some(Target::Upload(Box::new(upload))));
         }
-        Ok(registry.all(&TurnedAway::all_of(tenant, Some(id)))?.pop().map(|turned| Target::TurnedAway(Box::new(turned))))
+        Ok(registry
+            .all(&TurnedAway::all_of(tenant, Some(id)))?
+            .pop()
+            .map(|turned| Target::TurnedAway(Box::new(turned))))
     }
 
     pub fn find_batch(&self, tenant: &TenantId, id: &BatchId) -> Result<Option<Target>> {
         let registry = &self.services.registry;
         match registry.get::<BatchClaim>(&BatchClaim::key_of(tenant, id))? {
             Some(claim) => self.find_upload(tenant, &claim.upload_id),
-            None => Ok(registry.get(&EtlBatch::key_of(tenant, id))?.map(|record| Target::Batch(Box::new(record)))),
+            None => {
+                Ok(registry.get(&EtlBatch::key_of(tenant, id))?.map(|record| Target::Batch(Box::new(record))))
+            }
         }
     }
 
@@ -104,7 +117,9 @@ impl Pipeline {
         match (Landing::parse(key), Batch::parse(key)) {
             (Ok((landing, _)), _) => Ok(match registry.get(&TurnedAway::key_of(&landing))? {
                 Some(turned) => Some(Target::TurnedAway(Box::new(turned))),
-                None => registry.get(&Upload::key_at(&landing))?.map(|upload| Target::Upload(Box::new(upload))),
+                None => {
+                    registry.get(&Upload::key_at(&landing))?.map(|upload| Target::Upload(Box::new(upload)))
+                }
             }),
             (_, Ok((batch, _))) => self.find_batch(batch.tenant(), &batch.batch_id),
             _ => Ok(None),
@@ -112,14 +127,22 @@ impl Pipeline {
     }
 
     /// Visits what the filter picks: uploads by id, then packages that were turned away, then other sources' batches.
-    pub fn select(&self, tenant: &TenantId, filter: &Filter, mut visit: impl FnMut(Target) -> Result<()>) -> Result<()> {
+    pub fn select(
+        &self,
+        tenant: &TenantId,
+        filter: &Filter,
+        mut visit: impl FnMut(Target) -> Result<()>,
+    ) -> Result<()> {
         let registry = &self.services.registry;
         let mut offer = |target: Target| if filter.picks(&target) { visit(target) } else { Ok(()) };
         registry.each(&Upload::all_of(tenant), |upload| offer(Target::Upload(Box::new(upload))))?;
-        registry.each(&TurnedAway::all_of(tenant, None), |turned| offer(Target::TurnedAway(Box::new(turned))))?;
-        registry.each(&EtlBatch::all_of(tenant), |record: EtlBatch| match record.batch.source_type == fleet_model::SourceType::fleet() {
-            true => Ok(()),
-            false => offer(Target::Batch(Box::new(record))),
+        registry
+            .each(&TurnedAway::all_of(tenant, None), |turned| offer(Target::TurnedAway(Box::new(turned))))?;
+        registry.each(&EtlBatch::all_of(tenant), |record: EtlBatch| {
+            match record.batch.source_type == fleet_model::SourceType::fleet() {
+                true => Ok(()),
+                false => offer(Target::Batch(Box::new(record))),
+            }
         })
     }
 
@@ -132,8 +155,12 @@ impl Pipeline {
     pub fn replay(&self, target: &Target, from: From, actor: &Actor) -> Result<()> {
         let now = self.services.now();
         match target {
-            _ if from == From::Raw || target.raw().is_some() => self.etl.replay(&target.require_raw()?, Some(&actor.did("replay", now))),
-            Target::Upload(upload) => self.onboarding.replay(&upload.landing.tenant_id, &upload.landing.upload_id, actor),
+            _ if from == From::Raw || target.raw().is_some() => {
+                self.etl.replay(&target.require_raw()?, Some(&actor.did("replay", now)))
+            }
+            Target::Upload(upload) => {
+                self.onboarding.replay(&upload.landing.tenant_id, &upload.landing.upload_id, actor)
+            }
             Target::TurnedAway(turned) => self.onboarding.replay_turned_away(turned, actor),
             Target::Batch(_) => Ok(()),
         }
@@ -144,6 +171,9 @@ impl Pipeline {
     }
 
     pub fn rebuild(&self, tenant: &TenantId, actor: &Actor) -> Result<usize> {
-        self.etl.rebuild(&Tenant::require(&self.services.registry, tenant)?, &actor.did("rebuild", self.services.now()))
+        self.etl.rebuild(
+            &Tenant::require(&self.services.registry, tenant)?,
+            &actor.did("rebuild", self.services.now()),
+        )
     }
 }

@@ -2,8 +2,11 @@
 
 use fleet_model::stage::{Entry, Message, Outcome, Stage};
 
-pub const ENTRIES: [(Entry, Stage); 3] =
-    [(Entry::Landing, Stage::ManifestCheck), (Entry::Profile, Stage::Profile), (Entry::Raw, Stage::ConvertToParquet)];
+pub const ENTRIES: [(Entry, Stage); 3] = [
+    (Entry::Landing, Stage::ManifestCheck),
+    (Entry::Profile, Stage::Profile),
+    (Entry::Raw, Stage::ConvertToParquet),
+];
 
 /// Each stage goes on to the one after it.
 pub const STAGES: [Stage; 7] = [
@@ -50,13 +53,15 @@ mod tests {
     use super::*;
 
     fn state(name: &str) -> Value {
-        let definition: Value = serde_json::from_str(include_str!("../../../statemachine/fleet.asl.json")).unwrap();
+        let definition: Value =
+            serde_json::from_str(include_str!("../../../statemachine/fleet.asl.json")).unwrap();
         definition["States"][name].clone()
     }
 
     fn choice(state: &Value, field: &str, value: &Value) -> Value {
         let condition = format!("{{% $states.input.{field} = '{}' %}}", value.as_str().unwrap());
-        let found = state["Choices"].as_array().unwrap().iter().find(|choice| choice["Condition"] == condition);
+        let found =
+            state["Choices"].as_array().unwrap().iter().find(|choice| choice["Condition"] == condition);
         found.map_or(state["Default"].clone(), |choice| choice["Next"].clone())
     }
 
@@ -71,12 +76,15 @@ mod tests {
             assert_eq!(task["Catch"][0]["Next"], "record-failure");
             assert_eq!(task["Catch"][0]["Output"]["stage"], stage.name());
             let refuse = Outcome::Refuse { reason_code: fleet_model::ReasonCode::UnreadableFile };
-            for outcome in [message.onward(), message.wait(Value::Null), Outcome::Park, refuse, Outcome::Done] {
-                let mut target = choice(&state(task["Next"].as_str().unwrap()), "outcome", &json!(outcome)["outcome"]);
+            for outcome in [message.onward(), message.wait(Value::Null), Outcome::Park, refuse, Outcome::Done]
+            {
+                let mut target =
+                    choice(&state(task["Next"].as_str().unwrap()), "outcome", &json!(outcome)["outcome"]);
                 if state(target.as_str().unwrap())["Type"] == "Wait" {
                     target = state(target.as_str().unwrap())["Next"].clone();
                 }
-                let expected = position.after(&outcome).map_or("settled", |(position, _)| position.stage.name());
+                let expected =
+                    position.after(&outcome).map_or("settled", |(position, _)| position.stage.name());
                 assert_eq!(target, expected, "{stage} {outcome:?}");
             }
         }

@@ -25,10 +25,14 @@ pub struct Ids {
 impl Pipeline {
     pub fn ids(message: &Message) -> Result<Ids> {
         match (Landing::parse(&message.key), Batch::parse(&message.key)) {
-            (Ok((landing, paths::UPLOAD_MANIFEST)), _) => {
-                Ok(Ids { batch: landing.batch_id(), tenant: landing.tenant_id, upload: Some(landing.upload_id) })
+            (Ok((landing, paths::UPLOAD_MANIFEST)), _) => Ok(Ids {
+                batch: landing.batch_id(),
+                tenant: landing.tenant_id,
+                upload: Some(landing.upload_id),
+            }),
+            (_, Ok((batch, paths::RAW_MANIFEST))) => {
+                Ok(Ids { tenant: batch.tenant().clone(), upload: None, batch: batch.batch_id })
             }
-            (_, Ok((batch, paths::RAW_MANIFEST))) => Ok(Ids { tenant: batch.tenant().clone(), upload: None, batch: batch.batch_id }),
             _ => Err(Error::Fault("the message's key is not that of a manifest in landing or in raw".into())),
         }
     }
@@ -45,9 +49,9 @@ impl Pipeline {
             Stage::LoadWarehouse => self.etl.load_warehouse(message),
         };
         let outcome = match stage {
-            Stage::Profile | Stage::Validate | Stage::ConvertToParquet => {
-                self.admit(&ids.tenant, &format!("{} {stage}", ids.batch), run)?.unwrap_or_else(|| message.wait(Value::Null))
-            }
+            Stage::Profile | Stage::Validate | Stage::ConvertToParquet => self
+                .admit(&ids.tenant, &format!("{} {stage}", ids.batch), run)?
+                .unwrap_or_else(|| message.wait(Value::Null)),
             _ => run()?,
         };
         if matches!(&outcome, Outcome::Wait { message, .. } if message.waits % WAITS_PER_HEARTBEAT == 0) {

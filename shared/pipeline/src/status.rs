@@ -4,7 +4,9 @@ use fleet_model::artifacts::{Audit, Fault};
 use fleet_model::paths::{self, Batch, Landing};
 use fleet_model::report::ErrorGroup;
 use fleet_model::stage::{Diagnostics, Stage, StageStatus};
-use fleet_model::{BatchId, CompanyId, CustomerStatus, Dataset, Digest, ReasonCode, Status, TenantId, UploadId, Version};
+use fleet_model::{
+    BatchId, CompanyId, CustomerStatus, Dataset, Digest, ReasonCode, Status, TenantId, UploadId, Version,
+};
 use fleet_store::Result;
 use fleet_store::records::{EtlBatch, Family, Hold, StatusChange, TurnedAway, Upload};
 use jiff::Timestamp;
@@ -76,7 +78,18 @@ impl Details {
 fn of_landing(landing: &Landing, status: Status, created_at_utc: Timestamp, facts: Facts) -> Summary {
     let Landing { company_id, tenant_id, dataset, upload_id, .. } = landing.clone();
     let (upload_id, customer_status) = (Some(upload_id), status.for_customer());
-    Summary { upload_id, batch_id: None, company_id, tenant_id, dataset, schema_version: None, status, customer_status, created_at_utc, facts }
+    Summary {
+        upload_id,
+        batch_id: None,
+        company_id,
+        tenant_id,
+        dataset,
+        schema_version: None,
+        status,
+        customer_status,
+        created_at_utc,
+        facts,
+    }
 }
 
 impl Pipeline {
@@ -96,7 +109,10 @@ impl Pipeline {
     pub fn details(&self, target: &Target) -> Result<Details> {
         let registry = &self.services.registry;
         let (upload, record): (Option<&Upload>, Option<EtlBatch>) = match target {
-            Target::Upload(upload) => (Some(upload), registry.get(&EtlBatch::key_of(&upload.landing.tenant_id, &upload.landing.batch_id()))?),
+            Target::Upload(upload) => (
+                Some(upload),
+                registry.get(&EtlBatch::key_of(&upload.landing.tenant_id, &upload.landing.batch_id()))?,
+            ),
             Target::TurnedAway(_) => (None, None),
             Target::Batch(record) => (None, Some(*record.clone())),
         };
@@ -107,15 +123,26 @@ impl Pipeline {
         }
         let mut summary = self.summary(target, &family);
         summary.facts.fault = record.as_ref().and_then(|record| record.fault.clone()).or(summary.facts.fault);
-        let findings = upload.and_then(|upload| upload.report.clone()).map(|report| report.findings).unwrap_or_default();
+        let findings =
+            upload.and_then(|upload| upload.report.clone()).map(|report| report.findings).unwrap_or_default();
         let only_status = || vec![StatusChange { status: summary.status, at_utc: summary.created_at_utc }];
         Ok(Details {
             warnings: findings.warnings,
             errors: findings.errors,
             warehouse_error: record.as_ref().and_then(|record| record.warehouse_error.clone()),
             history: upload.map_or_else(only_status, |upload| upload.history.clone()),
-            stages: upload.iter().flat_map(|u| &u.stages).chain(record.iter().flat_map(|r| &r.stages)).cloned().collect(),
-            audit: upload.iter().flat_map(|u| &u.audit).chain(record.iter().flat_map(|r| &r.audit)).cloned().collect(),
+            stages: upload
+                .iter()
+                .flat_map(|u| &u.stages)
+                .chain(record.iter().flat_map(|r| &r.stages))
+                .cloned()
+                .collect(),
+            audit: upload
+                .iter()
+                .flat_map(|u| &u.audit)
+                .chain(record.iter().flat_map(|r| &r.audit))
+                .cloned()
+                .collect(),
             turned_away: turned_away.iter().map(|turned| self.of_turned_away(turned)).collect(),
             summary,
         })
@@ -123,11 +150,15 @@ impl Pipeline {
 
     fn of_upload(&self, upload: &Upload, family: &[Family]) -> Summary {
         let (landing, batch, refusal) = (&upload.landing, upload.batch(), upload.refusal());
-        let path = |exists: bool, key: &dyn Fn(&Batch) -> String| batch.as_ref().filter(|_| exists).and_then(|b| self.url(&key(b)));
+        let path = |exists: bool, key: &dyn Fn(&Batch) -> String| {
+            batch.as_ref().filter(|_| exists).and_then(|b| self.url(&key(b)))
+        };
         let findings = upload.report.as_ref().map(|report| &report.findings);
-        let (is_valid, has_bad_rows) = (upload.verdict.is_some(), findings.is_some_and(|findings| findings.rejected_rows > 0));
+        let (is_valid, has_bad_rows) =
+            (upload.verdict.is_some(), findings.is_some_and(|findings| findings.rejected_rows > 0));
         let later = family.iter().filter(|member| member.supersedes(&upload.position));
-        let superseded_by = later.max_by_key(|member| &member.position.sequence).map(|member| member.upload_id.clone());
+        let superseded_by =
+            later.max_by_key(|member| &member.position.sequence).map(|member| member.upload_id.clone());
         let facts = Facts {
             schema_hash: upload.profiled.as_ref().map(|profiled| profiled.schema_hash.clone()),
             internal_contract_id: batch.as_ref().map(|batch| batch.schema.contract_id()),

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use fleet_model::ReasonCode::MissingUploadManifest;
 use fleet_model::paths::{self, Landing, SchemaKey};
 use fleet_model::{BatchId, SourceType, TenantId, UploadId};
-use fleet_store::records::{EtlBatch, Event, Landed, Open, SchemaStatus, Tenant, TurnedAway, Upload, Work, WorkState};
+use fleet_store::records::{
+    EtlBatch, Event, Landed, Open, SchemaStatus, Tenant, TurnedAway, Upload, Work, WorkState,
+};
 use fleet_store::{Notices, Record, Result};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
@@ -57,7 +59,8 @@ struct Sweeper<'a> {
 impl Pipeline {
     pub fn sweep(&self, options: Sweep) -> Result<Swept> {
         let (registry, now) = (&self.services.registry, self.services.now());
-        let mut sweeper = Sweeper { pipeline: self, options, now, swept: Swept::default(), pending: BTreeMap::new() };
+        let mut sweeper =
+            Sweeper { pipeline: self, options, now, swept: Swept::default(), pending: BTreeMap::new() };
         if options.full {
             sweeper.list_landing()?;
         }
@@ -67,12 +70,18 @@ impl Pipeline {
             }
             for open in registry.all::<Open>(&Open::all_of(&tenant.tenant_id))? {
                 let result = sweeper.open(&open);
-                sweeper.swept.errors.extend(result.err().map(|error| format!("{}: {error}", tenant.tenant_id)));
+                sweeper
+                    .swept
+                    .errors
+                    .extend(result.err().map(|error| format!("{}: {error}", tenant.tenant_id)));
             }
         }
         for landed in registry.all::<Landed>(&Landed::all())? {
             let result = sweeper.landed(&landed);
-            sweeper.swept.errors.extend(result.err().map(|error| format!("{}: {error}", landed.landing.tenant_id)));
+            sweeper
+                .swept
+                .errors
+                .extend(result.err().map(|error| format!("{}: {error}", landed.landing.tenant_id)));
         }
         Ok(sweeper.swept)
     }
@@ -101,12 +110,15 @@ impl Sweeper<'_> {
 
     fn open(&mut self, open: &Open) -> Result<()> {
         let tenant = &open.tenant_id;
-        self.swept.open += u64::from(open.state != WorkState::Resting && !matches!(open.work, Work::Schema(_)));
+        self.swept.open +=
+            u64::from(open.state != WorkState::Resting && !matches!(open.work, Work::Schema(_)));
         match (&open.work, &open.state) {
             (Work::Schema(id), _) => self.pipeline.onboarding.announce(id),
             (Work::Upload(upload), WorkState::Parked(version)) => self.parked(open, upload, version),
             (Work::Upload(upload), WorkState::Held) => {
-                self.swept.overdue_approvals.extend(self.is_overdue(open.since).then(|| format!("{tenant}/{upload}")));
+                self.swept
+                    .overdue_approvals
+                    .extend(self.is_overdue(open.since).then(|| format!("{tenant}/{upload}")));
                 Ok(())
             }
             (Work::Batch(_), WorkState::Resting) if self.pipeline.etl.warehouse.is_none() => Ok(()),
@@ -118,21 +130,28 @@ impl Sweeper<'_> {
     }
 
     fn parked(&mut self, open: &Open, upload: &UploadId, id: &SchemaKey) -> Result<()> {
-        let (onboarding, name) = (&self.pipeline.onboarding, format!("{}/{}/{}", id.tenant_id, id.dataset, id.schema_version));
+        let (onboarding, name) =
+            (&self.pipeline.onboarding, format!("{}/{}/{}", id.tenant_id, id.dataset, id.schema_version));
         if !self.pending.contains_key(&name) {
             let version = onboarding.version(id)?;
-            if version.as_ref().is_some_and(|v| v.status == SchemaStatus::Pending && self.is_overdue(v.created_at_utc)) {
+            if version
+                .as_ref()
+                .is_some_and(|v| v.status == SchemaStatus::Pending && self.is_overdue(v.created_at_utc))
+            {
                 self.swept.overdue_approvals.push(name.clone());
             }
             self.pending.insert(name.clone(), version);
         }
-        let Some(version) = self.pending[&name].as_ref().filter(|version| version.status != SchemaStatus::Pending) else {
+        let Some(version) =
+            self.pending[&name].as_ref().filter(|version| version.status != SchemaStatus::Pending)
+        else {
             return Ok(());
         };
         if self.is_stalled(version.audit.last().map_or(open.since, |audit| audit.at_utc.max(open.since))) {
             return self.restart_upload(&id.tenant_id, upload);
         }
-        onboarding.release(&Upload::require(&self.pipeline.services.registry, &id.tenant_id, upload)?, version)
+        onboarding
+            .release(&Upload::require(&self.pipeline.services.registry, &id.tenant_id, upload)?, version)
     }
 
     /// Counts a restart in the record at `key`. None if the record needs none, or has had them all.
@@ -163,21 +182,32 @@ impl Sweeper<'_> {
     fn restart_upload(&mut self, tenant: &TenantId, id: &UploadId) -> Result<()> {
         let (onboarding, retries_faults) = (&self.pipeline.onboarding, self.options.retries_faults);
         onboarding.file_refusal(&Upload::require(&self.pipeline.services.registry, tenant, id)?.landing)?;
-        let upload = self.count_restart(format!("{tenant}/{id}"), &Upload::key_of(tenant, id), |upload: &mut Upload| {
-            let is_open = !upload.status.is_refused() && !upload.status.is_published();
-            (is_open && (retries_faults || upload.fault.is_none())).then_some(&mut upload.restarts)
-        })?;
-        upload.map_or(Ok(()), |upload| onboarding.start(&upload.landing, &format!("restart {} at {}", upload.restarts, self.now)))
+        let upload = self.count_restart(
+            format!("{tenant}/{id}"),
+            &Upload::key_of(tenant, id),
+            |upload: &mut Upload| {
+                let is_open = !upload.status.is_refused() && !upload.status.is_published();
+                (is_open && (retries_faults || upload.fault.is_none())).then_some(&mut upload.restarts)
+            },
+        )?;
+        upload.map_or(Ok(()), |upload| {
+            onboarding.start(&upload.landing, &format!("restart {} at {}", upload.restarts, self.now))
+        })
     }
 
     fn restart_batch(&mut self, tenant: &TenantId, id: &BatchId) -> Result<()> {
         let retries_faults = self.options.retries_faults;
-        let batch = self.count_restart(format!("{tenant}/{id}"), &EtlBatch::key_of(tenant, id), |batch: &mut EtlBatch| {
-            if batch.resting {
-                batch.request(None);
-            }
-            (!batch.is_settled() && (retries_faults || batch.fault.is_none())).then_some(&mut batch.restarts)
-        })?;
+        let batch = self.count_restart(
+            format!("{tenant}/{id}"),
+            &EtlBatch::key_of(tenant, id),
+            |batch: &mut EtlBatch| {
+                if batch.resting {
+                    batch.request(None);
+                }
+                (!batch.is_settled() && (retries_faults || batch.fault.is_none()))
+                    .then_some(&mut batch.restarts)
+            },
+        )?;
         batch.map_or(Ok(()), |batch| self.pipeline.etl.start(&batch))
     }
 
@@ -193,13 +223,17 @@ impl Sweeper<'_> {
                 landed.since = now;
                 Some(&mut landed.restarts)
             })?;
-            return restarted.map_or(Ok(()), |landed| onboarding.start(landing, &format!("restart {} at {now}", landed.restarts)));
+            return restarted.map_or(Ok(()), |landed| {
+                onboarding.start(landing, &format!("restart {} at {now}", landed.restarts))
+            });
         }
         if self.now.duration_since(landed.since) < MANIFEST_WAIT {
             return Ok(());
         }
         let upload: Option<Upload> = services.registry.get(&Upload::key_at(landing))?;
-        if upload.is_some_and(|upload| upload.landing == *landing) || services.objects.first(&landing.root(), 1)?.is_empty() {
+        if upload.is_some_and(|upload| upload.landing == *landing)
+            || services.objects.first(&landing.root(), 1)?.is_empty()
+        {
             return services.registry.delete(&landed.key());
         }
         let refusal = MissingUploadManifest.because(format!(
@@ -219,7 +253,8 @@ impl Sweeper<'_> {
             if let Ok((landing, _)) = Landing::parse(&object.key) {
                 if last.as_ref().is_none_or(|(known, _)| *known != landing) {
                     let upload: Option<Upload> = registry.get(&Upload::key_at(&landing))?;
-                    let is_settled = upload.is_some_and(|upload| upload.landing == landing && upload.package.is_some())
+                    let is_settled = upload
+                        .is_some_and(|upload| upload.landing == landing && upload.package.is_some())
                         || registry.get::<TurnedAway>(&TurnedAway::key_of(&landing))?.is_some_and(|turned| {
                             turned.refusal.code != MissingUploadManifest || object.key != landing.manifest()
                         });
@@ -235,9 +270,12 @@ impl Sweeper<'_> {
     }
 
     fn list_raw(&mut self, tenant: &Tenant) -> Result<()> {
-        let (pipeline, prefix) = (self.pipeline, paths::tenant_zone("raw", &tenant.company_id, &tenant.tenant_id));
+        let (pipeline, prefix) =
+            (self.pipeline, paths::tenant_zone("raw", &tenant.company_id, &tenant.tenant_id));
         pipeline.services.objects.each(&prefix, |object| match paths::Batch::parse(&object.key) {
-            Ok((batch, paths::RAW_MANIFEST)) if batch.source_type != SourceType::fleet() => pipeline.trigger(&object.key).map(drop),
+            Ok((batch, paths::RAW_MANIFEST)) if batch.source_type != SourceType::fleet() => {
+                pipeline.trigger(&object.key).map(drop)
+            }
             Ok((_, paths::RETRACTION)) => pipeline.trigger(&object.key).map(drop),
             _ => Ok(()),
         })

@@ -34,7 +34,11 @@ impl Pipeline {
         match Landing::parse(key) {
             Ok((landing, path)) => self.trigger_in_landing(&landing, path, &object),
             Err(problem) => {
-                self.services.registry.put(&Stray { key: key.into(), problem, stored_at: object.modified })?;
+                self.services.registry.put(&Stray {
+                    key: key.into(),
+                    problem,
+                    stored_at: object.modified,
+                })?;
                 Ok(Triggered::Stray)
             }
         }
@@ -68,13 +72,17 @@ impl Pipeline {
     fn trigger_in_raw(&self, key: &str) -> Result<Triggered> {
         match Batch::parse(key) {
             // Fleet's own packages are carried on by the execution that published them.
-            Ok((batch, paths::RAW_MANIFEST)) if batch.source_type != SourceType::fleet() => match self.etl.update(&batch, |_| ()) {
-                Ok(record) if record.is_settled() => return Ok(Triggered::Nothing),
-                Ok(record) => self.etl.start(&record)?,
-                // Its id is taken. The execution fails, and says so in `failed/`.
-                Err(Error::Fault(_)) => self.services.start(&Message::new(Entry::Raw, key.into()), "landed")?,
-                Err(error) => return Err(error),
-            },
+            Ok((batch, paths::RAW_MANIFEST)) if batch.source_type != SourceType::fleet() => {
+                match self.etl.update(&batch, |_| ()) {
+                    Ok(record) if record.is_settled() => return Ok(Triggered::Nothing),
+                    Ok(record) => self.etl.start(&record)?,
+                    // Its id is taken. The execution fails, and says so in `failed/`.
+                    Err(Error::Fault(_)) => {
+                        self.services.start(&Message::new(Entry::Raw, key.into()), "landed")?
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
             Ok((batch, paths::RETRACTION)) => self.etl.apply_retraction(&batch)?,
             _ => return Ok(Triggered::Nothing),
         }

@@ -40,7 +40,9 @@ impl Pipeline {
             verifier.tolerate(result).map(drop)
         })?;
         registry.each(&Upload::all_of(id), |upload: Upload| verifier.upload(&upload))?;
-        registry.each(&TurnedAway::all_of(id, None), |turned: TurnedAway| verifier.reason(&turned.quarantine, turned.refusal.code))?;
+        registry.each(&TurnedAway::all_of(id, None), |turned: TurnedAway| {
+            verifier.reason(&turned.quarantine, turned.refusal.code)
+        })?;
 
         let (mut entities, mut in_raw) = (BTreeMap::<String, Vec<Expected>>::new(), HashSet::new());
         for batch in self.etl.raw_batches(tenant)? {
@@ -52,12 +54,16 @@ impl Pipeline {
         registry.each(&EtlBatch::all_of(id), |record: EtlBatch| {
             let key = record.batch.manifest();
             if !in_raw.contains(&key) && self.services.objects.head(&key)?.is_none() {
-                verifier.mismatch(format!("{} is in the registry, but {key} is missing", record.batch.batch_id));
+                verifier
+                    .mismatch(format!("{} is in the registry, but {key} is missing", record.batch.batch_id));
             }
             Ok(())
         })?;
         for (entity, expected) in &entities {
-            self.etl.audit_entity(tenant, entity, expected)?.into_iter().for_each(|mismatch| verifier.mismatch(mismatch));
+            self.etl
+                .audit_entity(tenant, entity, expected)?
+                .into_iter()
+                .for_each(|mismatch| verifier.mismatch(mismatch));
         }
         Ok(())
     }
@@ -83,35 +89,45 @@ impl Verifier<'_> {
         self.found.files_hashed += 1;
         match Pin::take(&*self.pipeline.services.objects, key)? {
             None => self.mismatch(format!("{key} is missing")),
-            Some(pin) if pin.sha256 != *expected => self.mismatch(format!("{key} does not have the sha256 of its manifest")),
+            Some(pin) if pin.sha256 != *expected => {
+                self.mismatch(format!("{key} does not have the sha256 of its manifest"))
+            }
             Some(_) => {}
         }
         Ok(())
     }
 
     fn reason(&mut self, quarantine: &Quarantine, code: ReasonCode) -> Result<()> {
-        let reason = self.tolerate(self.pipeline.services.objects.get_json::<Reason>(&quarantine.reason()))?.flatten();
-        if !reason.is_some_and(|reason| reason.reason_code == code && reason.status != ReasonStatus::Superseded) {
+        let reason =
+            self.tolerate(self.pipeline.services.objects.get_json::<Reason>(&quarantine.reason()))?.flatten();
+        if !reason
+            .is_some_and(|reason| reason.reason_code == code && reason.status != ReasonStatus::Superseded)
+        {
             self.mismatch(format!("{} does not give the reason {code}", quarantine.reason()));
         }
         Ok(())
     }
 
     fn upload(&mut self, upload: &Upload) -> Result<()> {
-        let (registry, landing, id) = (&self.pipeline.services.registry, &upload.landing, &upload.landing.upload_id);
+        let (registry, landing, id) =
+            (&self.pipeline.services.registry, &upload.landing, &upload.landing.upload_id);
         self.found.uploads += 1;
-        if let Some(refusal) = upload.refusal().filter(|_| upload.refused.as_ref().is_some_and(|refused| refused.filed)) {
+        if let Some(refusal) =
+            upload.refusal().filter(|_| upload.refused.as_ref().is_some_and(|refused| refused.filed))
+        {
             return self.reason(&landing.quarantine(), refusal.code);
         }
         if upload.status.is_published() {
-            let record: Option<EtlBatch> = registry.get(&EtlBatch::key_of(&landing.tenant_id, &landing.batch_id()))?;
+            let record: Option<EtlBatch> =
+                registry.get(&EtlBatch::key_of(&landing.tenant_id, &landing.batch_id()))?;
             if record.is_none() {
                 self.mismatch(format!("upload {id} is {}, but its batch has no record", upload.status));
             }
             return Ok(());
         }
         self.found.unfinished += 1;
-        let open: Option<Open> = registry.get(&Open::key_of(&landing.tenant_id, &Work::Upload(id.clone())))?;
+        let open: Option<Open> =
+            registry.get(&Open::key_of(&landing.tenant_id, &Work::Upload(id.clone())))?;
         if open.is_none() && registry.get::<Upload>(&Upload::key_at(landing))?.as_ref() == Some(upload) {
             self.mismatch(format!("upload {id} is {}, but is not among the open work", upload.status));
         }
@@ -132,46 +148,79 @@ impl Verifier<'_> {
         if is_fleet {
             self.provenance(&package)?;
         }
-        let record = services.registry.get::<EtlBatch>(&EtlBatch::key_at(batch))?.filter(|record| record.batch == *batch);
+        let record = services
+            .registry
+            .get::<EtlBatch>(&EtlBatch::key_at(batch))?
+            .filter(|record| record.batch == *batch);
         let retracted = self.tolerate(etl.retraction(batch))?.flatten().is_some();
         match &record {
-            None if !is_fleet => self.mismatch(format!("{} has no record; `fleet sweep --full` picks it up", batch.manifest())),
+            None if !is_fleet => {
+                self.mismatch(format!("{} has no record; `fleet sweep --full` picks it up", batch.manifest()))
+            }
             Some(record) if record.retraction.is_some() != retracted => {
-                self.mismatch(format!("{} and the registry disagree; `fleet sweep --full` applies a marker", batch.raw(paths::RETRACTION)));
+                self.mismatch(format!(
+                    "{} and the registry disagree; `fleet sweep --full` applies a marker",
+                    batch.raw(paths::RETRACTION)
+                ));
             }
             _ => {}
         }
         // Load files expire, and a replay writes them again.
         if let Some(object) = services.objects.head(&batch.parquet())? {
-            let rows = fleet_tabular::parquet::count_rows(ObjectInput { objects: &*services.objects, object: &object }.file()?);
+            let rows = fleet_tabular::parquet::count_rows(
+                ObjectInput { objects: &*services.objects, object: &object }.file()?,
+            );
             if rows.ok() != Some(manifest.data_file.row_count) {
                 self.mismatch(format!("{} does not have the rows of its raw package", object.key));
             }
         }
-        let is_loaded = record.is_some_and(|record| record.is_settled() && record.status == Status::StandardEtlSucceeded);
+        let is_loaded =
+            record.is_some_and(|record| record.is_settled() && record.status == Status::StandardEtlSucceeded);
         self.found.unfinished += u64::from(!is_loaded);
-        let expected = Expected { batch: batch.clone(), position: package.position(), rows: manifest.data_file.row_count, retracted, is_loaded };
+        let expected = Expected {
+            batch: batch.clone(),
+            position: package.position(),
+            rows: manifest.data_file.row_count,
+            retracted,
+            is_loaded,
+        };
         Ok(Some((package.route.entity, expected)))
     }
 
     /// A package of Fleet's own must be exactly what validation accepted, under an approved contract.
     fn provenance(&mut self, package: &RawPackage) -> Result<()> {
-        let (Pipeline { services, onboarding, .. }, RawPackage { batch, manifest, .. }) = (self.pipeline, package);
+        let (Pipeline { services, onboarding, .. }, RawPackage { batch, manifest, .. }) =
+            (self.pipeline, package);
         let key = manifest.upload_id.as_ref().map(|id| Upload::key_of(batch.tenant(), id));
         let upload: Option<Upload> = key.map(|key| services.registry.get(&key)).transpose()?.flatten();
         let upload = upload.filter(|upload| upload.batch().as_ref() == Some(batch) && upload.hold.is_none());
-        let Some(Upload { verdict: Some(verdict), package: Some(pinned), report, position, .. }) = upload else {
+        let Some(Upload { verdict: Some(verdict), package: Some(pinned), report, position, .. }) = upload
+        else {
             self.mismatch(format!("{} belongs to no accepted upload", batch.manifest()));
             return Ok(());
         };
-        let stored = self.tolerate(services.objects.get_json::<ValidationReport>(&batch.raw(paths::REPORT)))?.flatten();
+        let stored = self
+            .tolerate(services.objects.get_json::<ValidationReport>(&batch.raw(paths::REPORT)))?
+            .flatten();
         let version = onboarding.version(&batch.schema)?;
         let checks = [
             (manifest.data_file.sha256 == verdict.records.sha256, "records that validation did not write"),
-            (manifest.original_file.as_ref().map(|file| &file.sha256) == Some(&pinned.data.sha256), "an original that was not uploaded"),
-            (manifest.contract_file.as_ref().map(|file| &file.sha256) == Some(&verdict.contract), "another contract than the one used"),
-            (version.as_ref().and_then(SchemaVersion::approved_contract) == Some(&verdict.contract), "a contract that was not approved"),
-            (stored == report && report.is_some_and(|report| report.status == Validity::Valid), "another report than validation's"),
+            (
+                manifest.original_file.as_ref().map(|file| &file.sha256) == Some(&pinned.data.sha256),
+                "an original that was not uploaded",
+            ),
+            (
+                manifest.contract_file.as_ref().map(|file| &file.sha256) == Some(&verdict.contract),
+                "another contract than the one used",
+            ),
+            (
+                version.as_ref().and_then(SchemaVersion::approved_contract) == Some(&verdict.contract),
+                "a contract that was not approved",
+            ),
+            (
+                stored == report && report.is_some_and(|report| report.status == Validity::Valid),
+                "another report than validation's",
+            ),
             (manifest.order == Some(position), "another place in the order than the upload's"),
             (services.objects.head(&batch.raw(paths::SCHEMA_REF))?.is_some(), "no schema-ref.json"),
         ];

@@ -70,7 +70,12 @@ impl Registry {
     }
 
     /// The first records for which `is_wanted` holds. No further page is read than is needed.
-    pub fn first<R: Record>(&self, prefix: &Key, most: usize, is_wanted: impl Fn(&R) -> bool) -> Result<Vec<R>> {
+    pub fn first<R: Record>(
+        &self,
+        prefix: &Key,
+        most: usize,
+        is_wanted: impl Fn(&R) -> bool,
+    ) -> Result<Vec<R>> {
         let (mut records, mut after) = (Vec::new(), None);
         loop {
             let page = self.metadata.query(&prefix.partition, &prefix.sort, after.as_deref())?;

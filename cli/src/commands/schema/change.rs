@@ -34,7 +34,9 @@ fn named(version: &SchemaVersion) -> String {
 fn conclude(global: &Global, backend: &Backend, version: &SchemaVersion) -> Result<Exit> {
     match (global.json, version.status) {
         (true, _) => drop(show::json(&backend.pipeline().onboarding.describe(version))),
-        (_, SchemaStatus::Pending) => say!("The draft of {} is now {}.", named(version), version.contract.prefix(DRAFT_DIGITS)),
+        (_, SchemaStatus::Pending) => {
+            say!("The draft of {} is now {}.", named(version), version.contract.prefix(DRAFT_DIGITS))
+        }
         (_, status) => say!("{} is {}.", named(version), format!("{status:?}").to_lowercase()),
     }
     backend.finish(global)
@@ -42,9 +44,15 @@ fn conclude(global: &Global, backend: &Backend, version: &SchemaVersion) -> Resu
 
 impl Change {
     fn check_seen(&self, version: &SchemaVersion) -> Result<()> {
-        let is_stale = self.seen.as_ref().is_some_and(|seen| seen.is_empty() || !version.contract.as_str().starts_with(seen));
+        let is_stale = self
+            .seen
+            .as_ref()
+            .is_some_and(|seen| seen.is_empty() || !version.contract.as_str().starts_with(seen));
         let now = version.contract.prefix(DRAFT_DIGITS);
-        ensure!(!is_stale || version.status != SchemaStatus::Pending, "The draft has changed since you saw it, and is now {now}. Look at it again.");
+        ensure!(
+            !is_stale || version.status != SchemaStatus::Pending,
+            "The draft has changed since you saw it, and is now {now}. Look at it again."
+        );
         Ok(())
     }
 
@@ -56,11 +64,19 @@ impl Change {
             look::diff(global, onboarding, &version, &contract)?;
             say!("");
             look::try_on(global, onboarding, &version, &contract)?;
-            if !show::confirm(&format!("\nApprove {}? Its contract cannot be changed afterwards.", named(&version)))? {
+            if !show::confirm(&format!(
+                "\nApprove {}? Its contract cannot be changed afterwards.",
+                named(&version)
+            ))? {
                 bail!("Nothing was approved.");
             }
         }
-        let approval = Approval { contract: &contract, seen: &version.contract, breaking, actor: &backend.actor(&self.reason)? };
+        let approval = Approval {
+            contract: &contract,
+            seen: &version.contract,
+            breaking,
+            actor: &backend.actor(&self.reason)?,
+        };
         conclude(global, backend, &onboarding.approve(&version, &approval)?)
     }
 
@@ -68,14 +84,20 @@ impl Change {
         let onboarding = &backend.pipeline().onboarding;
         let (version, actor) = (self.draft.which.find(onboarding)?, backend.actor(&self.reason)?);
         self.check_seen(&version)?;
-        ensure!(version.status == SchemaStatus::Pending, "{} has been decided on, and has no draft.", named(&version));
+        ensure!(
+            version.status == SchemaStatus::Pending,
+            "{} has been decided on, and has no draft.",
+            named(&version)
+        );
         let save = |bytes: &[u8]| {
             let contract: Contract = onboarding.draft(&version, Some(bytes))?;
             Ok(onboarding.save_draft(&version, &contract, &version.contract, &actor)?)
         };
         let saved = match &self.draft.contract {
             Some(path) => save(&files::read(path)?)?,
-            None => in_editor(&fleet_model::to_json(&onboarding.contract(&version.id, &version.contract)?), save)?,
+            None => {
+                in_editor(&fleet_model::to_json(&onboarding.contract(&version.id, &version.contract)?), save)?
+            }
         };
         conclude(global, backend, &saved)
     }
@@ -83,13 +105,19 @@ impl Change {
 
 /// Work that cannot be saved is never thrown away: the error names the file that holds it.
 fn in_editor<T>(text: &[u8], save: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
-    let editor = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok()).find(|name| !name.is_empty());
+    let editor = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .filter_map(|name| std::env::var(name).ok())
+        .find(|name| !name.is_empty());
     let editor = editor.unwrap_or("vi".into());
     let path = tempfile::Builder::new().prefix("contract-").suffix(".json").tempfile()?.into_temp_path();
     files::write(&path, text)?;
     loop {
         let ran = Command::new("sh").arg("-c").arg(format!("{editor} \"$1\"")).arg("sh").arg(&path).status();
-        ensure!(ran.context("starting the editor")?.success(), "The editor ({editor}) failed, and nothing was changed.");
+        ensure!(
+            ran.context("starting the editor")?.success(),
+            "The editor ({editor}) failed, and nothing was changed."
+        );
         let error = match save(&files::read(&path)?) {
             Ok(saved) => return Ok(saved),
             Err(error) => error,
@@ -115,7 +143,10 @@ impl Refusal {
     pub fn run(self, global: &Global, backend: &Backend, verb: &str, decide: Decide) -> Result<Exit> {
         let onboarding = &backend.pipeline().onboarding;
         let version = self.which.find(onboarding)?;
-        ensure!(show::confirm(&format!("{verb} {}? Its uploads will be refused.", named(&version)))?, "Nothing was changed.");
+        ensure!(
+            show::confirm(&format!("{verb} {}? Its uploads will be refused.", named(&version)))?,
+            "Nothing was changed."
+        );
         conclude(global, backend, &decide(onboarding, &version, &backend.actor(&self.reason)?)?)
     }
 }

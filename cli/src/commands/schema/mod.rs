@@ -85,7 +85,8 @@ pub struct Draft {
 impl Draft {
     fn find(&self, onboarding: &Onboarding) -> Result<(SchemaVersion, Contract)> {
         let version = self.which.find(onboarding)?;
-        let contract = onboarding.draft(&version, self.contract.as_deref().map(files::read).transpose()?.as_deref())?;
+        let contract =
+            onboarding.draft(&version, self.contract.as_deref().map(files::read).transpose()?.as_deref())?;
         Ok((version, contract))
     }
 }
@@ -95,10 +96,16 @@ impl Schema {
         let backend = global.backend()?;
         let onboarding = &backend.pipeline().onboarding;
         match self {
-            Self::List { tenant, dataset, pending } => look::list(global, onboarding, tenant, dataset, pending),
+            Self::List { tenant, dataset, pending } => {
+                look::list(global, onboarding, tenant, dataset, pending)
+            }
             Self::Show(which) => look::show(global, onboarding, &which.find(onboarding)?),
-            Self::Diff(draft) => draft.find(onboarding).and_then(|(version, contract)| look::diff(global, onboarding, &version, &contract)),
-            Self::Try(draft) => draft.find(onboarding).and_then(|(version, contract)| look::try_on(global, onboarding, &version, &contract)),
+            Self::Diff(draft) => draft
+                .find(onboarding)
+                .and_then(|(version, contract)| look::diff(global, onboarding, &version, &contract)),
+            Self::Try(draft) => draft
+                .find(onboarding)
+                .and_then(|(version, contract)| look::try_on(global, onboarding, &version, &contract)),
             Self::Edit(change) => change.edit(global, &backend),
             Self::Approve { change, breaking } => change.approve(global, &backend, breaking),
             Self::Reject(refusal) => refusal.run(global, &backend, "Reject", Onboarding::reject),

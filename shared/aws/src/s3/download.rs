@@ -57,7 +57,8 @@ mod tests {
     #[test]
     fn a_body_that_ends_early_is_an_error() {
         let object = super::super::object("key", None, None, Some(4), None);
-        let read = |body: &'static [u8]| io::read_to_string(Download::start(ByteStream::from_static(body), &object));
+        let read =
+            |body: &'static [u8]| io::read_to_string(Download::start(ByteStream::from_static(body), &object));
         assert_eq!(read(b"four").unwrap(), "four");
         assert!(read(b"fou").is_err());
     }

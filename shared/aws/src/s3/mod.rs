@@ -22,14 +22,21 @@ pub struct Bucket {
     pub copy_part_bytes: u64,
 }
 
-fn object(key: &str, etag: Option<String>, version: Option<String>, size: Option<i64>, modified: Option<DateTime>) -> Object {
+fn object(
+    key: &str,
+    etag: Option<String>,
+    version: Option<String>,
+    size: Option<i64>,
+    modified: Option<DateTime>,
+) -> Object {
     Object {
         key: key.into(),
         etag: etag.unwrap_or_default(),
         // Without versioning, "null" names whatever was written last.
         version: version.filter(|version| version != "null"),
         size: size.unwrap_or_default() as u64,
-        modified: modified.map_or_else(Timestamp::now, |time| Timestamp::from_second(time.secs()).unwrap_or_default()),
+        modified: modified
+            .map_or_else(Timestamp::now, |time| Timestamp::from_second(time.secs()).unwrap_or_default()),
     }
 }
 
@@ -49,14 +56,17 @@ impl Bucket {
 
     fn head_version(&self, key: &str, version: Option<String>) -> Result<Option<Object>> {
         match block_on(self.client.head_object().bucket(&self.name).key(key).set_version_id(version).send()) {
-            Ok(head) => Ok(Some(object(key, head.e_tag, head.version_id, head.content_length, head.last_modified))),
+            Ok(head) => {
+                Ok(Some(object(key, head.e_tag, head.version_id, head.content_length, head.last_modified)))
+            }
             Err(error) if status(&error) == Some(404) => Ok(None),
             Err(error) => Err(failed(format_args!("looking at {key}"), error)),
         }
     }
 
     fn copy_source(&self, from: &Object) -> String {
-        let version = from.version.iter().map(|version| format!("?versionId={}", utf8_percent_encode(version, IN_KEY)));
+        let version =
+            from.version.iter().map(|version| format!("?versionId={}", utf8_percent_encode(version, IN_KEY)));
         format!("{}/{}{}", self.name, utf8_percent_encode(&from.key, IN_KEY), version.collect::<String>())
     }
 }
@@ -105,7 +115,8 @@ impl Objects for Bucket {
         let copied = if from.size > self.copy_part_bytes {
             multipart::copy(self, from, to, mode)
         } else {
-            let request = self.client.copy_object().bucket(&self.name).key(to).copy_source(self.copy_source(from));
+            let request =
+                self.client.copy_object().bucket(&self.name).key(to).copy_source(self.copy_source(from));
             // The sender's tags, metadata and content type stay behind.
             let request = request.metadata_directive("REPLACE".into()).tagging_directive("REPLACE".into());
             let request = request.copy_source_if_match(&from.etag).set_if_none_match(if_none_match(mode));
@@ -120,14 +131,21 @@ impl Objects for Bucket {
     }
 
     fn list(&self, prefix: &str, after: Option<&str>) -> Result<Page<Object>> {
-        let request = self.client.list_objects_v2().bucket(&self.name).prefix(prefix).set_start_after(after.map(str::to_owned));
+        let request = self
+            .client
+            .list_objects_v2()
+            .bucket(&self.name)
+            .prefix(prefix)
+            .set_start_after(after.map(str::to_owned));
         let mut token = None;
         // Among many deleted keys a page may be empty, and then gives no key to go on from.
         loop {
             let page = block_on(request.clone().set_continuation_token(token).send());
             let page = page.map_err(|error| failed(format_args!("listing {prefix}"), error))?;
             let listed = page.contents.into_iter().flatten();
-            let items: Vec<Object> = listed.filter_map(|o| Some(object(&o.key?, o.e_tag, None, o.size, o.last_modified))).collect();
+            let items: Vec<Object> = listed
+                .filter_map(|o| Some(object(&o.key?, o.e_tag, None, o.size, o.last_modified)))
+                .collect();
             token = page.next_continuation_token;
             if token.is_none() || !items.is_empty() {
                 return Ok(Page { next: token.and(items.last()).map(|last| last.key.clone()), items });

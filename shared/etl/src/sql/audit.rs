@@ -20,16 +20,21 @@ impl Sql<'_> {
     pub(crate) fn count_differences(&self, routes: &[Route]) -> String {
         let (shape, curated) = (shape_of(routes), self.curated());
         let rule = &shape.rule;
-        let decides = |name: &String| rule.primary_key.contains(name) || rule.event_time_column.as_ref() == Some(name);
+        let decides =
+            |name: &String| rule.primary_key.contains(name) || rule.event_time_column.as_ref() == Some(name);
         let is_compared = |(index, column): &(usize, Field)| {
-            decides(&column.name) || column.data_type != DataType::Json && *index < MOST_COMPARED_COLUMNS / routes.len()
+            decides(&column.name)
+                || column.data_type != DataType::Json && *index < MOST_COMPARED_COLUMNS / routes.len()
         };
-        let columns: Vec<Field> = columns_of(&shape).into_iter().enumerate().filter(is_compared).map(|(_, c)| c).collect();
+        let columns: Vec<Field> =
+            columns_of(&shape).into_iter().enumerate().filter(is_compared).map(|(_, c)| c).collect();
         let names = columns.iter().map(|column| column.name.as_str()).chain([BATCH_ID, ROW, ORDER]);
         let names = names.map(quote).collect::<Vec<_>>().join(", ");
         // Curated comes first, because SQLite takes a union's collations from its first part.
         let mut selects = vec![format!("SELECT {names} FROM {curated} WHERE 1 = 0")];
-        selects.extend(routes.iter().map(|route| self.select(route, &columns, &self.is_effective(rule.strategy), true)));
+        selects.extend(
+            routes.iter().map(|route| self.select(route, &columns, &self.is_effective(rule.strategy), true)),
+        );
         let history = format!("({}) AS history", selects.join(" UNION ALL "));
         let expected = match (rule.strategy, ranking(rule, quote)) {
             (LoadStrategy::Merge, (rank, is_winner)) => {
@@ -38,7 +43,8 @@ impl Sql<'_> {
             _ => format!("SELECT {names} FROM {history}"),
         };
         let count = |from: &str| format!("(SELECT COUNT(*) FROM {from})");
-        let shared = count(&format!("(SELECT {names} FROM {curated} INTERSECT SELECT * FROM expected) AS shared"));
+        let shared =
+            count(&format!("(SELECT {names} FROM {curated} INTERSECT SELECT * FROM expected) AS shared"));
         format!("WITH expected AS ({expected}) SELECT {}, {}, {shared}", count("expected"), count(&curated))
     }
 }

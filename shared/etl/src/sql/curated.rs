@@ -153,7 +153,10 @@ impl Sql<'_> {
         let (curated, rule) = (self.curated(), &shape.rule);
         let key: Vec<&str> = rule.primary_key.iter().map(String::as_str).collect();
         let index = self.dialect.index(&curated, &key).filter(|_| rule.strategy == LoadStrategy::Merge);
-        [format!("DROP TABLE IF EXISTS {curated}"), self.create_table(shape)].into_iter().chain(index).collect()
+        [format!("DROP TABLE IF EXISTS {curated}"), self.create_table(shape)]
+            .into_iter()
+            .chain(index)
+            .collect()
     }
 
     pub fn create_table(&self, shape: &Shape) -> String {

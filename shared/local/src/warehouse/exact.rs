@@ -10,10 +10,14 @@ pub fn install(connection: Connection) -> Result<Connection> {
     let pure = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
     connection.create_collation("decimal", compare_decimals)?;
     connection.create_collation("timestamp", |a, b| moment(a).cmp(&moment(b)))?;
-    connection.create_scalar_function("float_text", 1, pure, |context| Ok(context.get::<Option<f64>>(0)?.map(float_text)))?;
+    connection.create_scalar_function("float_text", 1, pure, |context| {
+        Ok(context.get::<Option<f64>>(0)?.map(float_text))
+    })?;
     connection.create_scalar_function("with_scale", 2, pure, |context| {
         let scale = context.get(1)?;
-        Decimal::of(context.get_raw(0)).map(|value| value.rescaled(scale).map(Decimal::text).ok_or_else(overflow)).transpose()
+        Decimal::of(context.get_raw(0))
+            .map(|value| value.rescaled(scale).map(Decimal::text).ok_or_else(overflow))
+            .transpose()
     })?;
     connection.create_window_function("sum", 1, pure, Sum)?;
     Ok(connection)
@@ -48,7 +52,10 @@ impl Decimal {
     }
 
     fn rescaled(self, scale: u32) -> Option<Self> {
-        Some(Self { units: self.units.checked_mul(10_i128.checked_pow(scale.checked_sub(self.scale)?)?)?, scale })
+        Some(Self {
+            units: self.units.checked_mul(10_i128.checked_pow(scale.checked_sub(self.scale)?)?)?,
+            scale,
+        })
     }
 
     fn aligned(self, other: Self) -> Option<(Self, Self)> {
@@ -59,7 +66,11 @@ impl Decimal {
     fn text(self) -> String {
         let digits = format!("{:01$}", self.units.unsigned_abs(), self.scale as usize + 1);
         let (whole, fraction) = digits.split_at(digits.len() - self.scale as usize);
-        format!("{}{whole}{}{fraction}", if self.units < 0 { "-" } else { "" }, if self.scale > 0 { "." } else { "" })
+        format!(
+            "{}{whole}{}{fraction}",
+            if self.units < 0 { "-" } else { "" },
+            if self.scale > 0 { "." } else { "" }
+        )
     }
 }
 
@@ -93,7 +104,10 @@ impl Total {
         self.values = self.values.saturating_add_signed(sign.into());
         if let Some(decimal) = Decimal::of(value) {
             let (total, term) = self.exact.aligned(decimal).ok_or_else(overflow)?;
-            self.exact = Decimal { units: total.units.checked_add(term.units * i128::from(sign)).ok_or_else(overflow)?, ..total };
+            self.exact = Decimal {
+                units: total.units.checked_add(term.units * i128::from(sign)).ok_or_else(overflow)?,
+                ..total
+            };
         } else {
             let number = value.as_f64().ok().or_else(|| value.as_str().ok()?.trim().parse().ok());
             *self.inexact.get_or_insert(0.0) += f64::from(sign) * number.unwrap_or(0.0);
@@ -147,14 +161,20 @@ mod tests {
     use super::*;
 
     fn ask(query: &str) -> Value {
-        install(Connection::open_in_memory().unwrap()).unwrap().query_row(query, [], |row| row.get(0)).unwrap()
+        install(Connection::open_in_memory().unwrap())
+            .unwrap()
+            .query_row(query, [], |row| row.get(0))
+            .unwrap()
     }
 
     #[test]
     fn decimals_and_timestamps_keep_their_meaning_as_text() {
         let sum = |values: &str| ask(&format!("SELECT sum(column1) FROM (VALUES {values})"));
         assert_eq!(sum("('0.10'), ('0.20'), (NULL)"), Value::Real(0.3));
-        assert_eq!(sum("('12345678901234567890.01'), ('-0.02')"), Value::Text("12345678901234567889.99".into()));
+        assert_eq!(
+            sum("('12345678901234567890.01'), ('-0.02')"),
+            Value::Text("12345678901234567889.99".into())
+        );
         assert_eq!((sum("(1), (2)"), sum("(NULL)")), (Value::Integer(3), Value::Null));
         assert_eq!(ask("SELECT with_scale('-0.5', 3)"), Value::Text("-0.500".into()));
         for truth in [

@@ -91,12 +91,17 @@ impl SqliteWarehouse {
             None => exact::install(crate::database::connect(&path)?)?,
         };
         let (_, connection) = state.open.insert((path, connection));
-        let (transaction, mut rows) = (connection.transaction_with_behavior(TransactionBehavior::Immediate)?, Rows::default());
+        let (transaction, mut rows) =
+            (connection.transaction_with_behavior(TransactionBehavior::Immediate)?, Rows::default());
         for step in steps {
             match step {
                 Step::Sql(sql) => rows = select(&transaction, sql)?,
-                Step::Copy { table, parquet, .. } => transfer::copy(&transaction, &*self.objects, table, parquet)?,
-                Step::Unload { query, fields, folder } => transfer::unload(&transaction, &*self.objects, query, fields, folder)?,
+                Step::Copy { table, parquet, .. } => {
+                    transfer::copy(&transaction, &*self.objects, table, parquet)?
+                }
+                Step::Unload { query, fields, folder } => {
+                    transfer::unload(&transaction, &*self.objects, query, fields, folder)?
+                }
             }
         }
         transaction.commit()?;
@@ -105,18 +110,23 @@ impl SqliteWarehouse {
 
     /// The one file answers to both schema names, and cannot be written or joined by another.
     fn read(&self, path: &std::path::Path, query: &str) -> Attempt<Rows> {
-        let connection = exact::install(Connection::open_in_memory()?)?;
+        let mut connection = exact::install(Connection::open_in_memory()?)?;
         connection.busy_timeout(std::time::Duration::from_secs(120))?;
         for schema in ["curated", "staging"] {
             connection.execute(&format!("ATTACH ? AS {schema}"), [path.to_string_lossy()])?;
         }
         connection.pragma_update(None, "query_only", true)?;
         connection.authorizer(Some(|context: AuthContext| match context.action {
-            AuthAction::Select | AuthAction::Read { .. } | AuthAction::Function { .. } | AuthAction::Recursive => Authorization::Allow,
+            AuthAction::Select
+            | AuthAction::Read { .. }
+            | AuthAction::Function { .. }
+            | AuthAction::Recursive => Authorization::Allow,
             _ => Authorization::Deny,
         }))?;
         select(&connection, query).map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::AuthorizationForStatementDenied) => Error::Invalid("Only a query that reads can be run.".into()).into(),
+            Some(ErrorCode::AuthorizationForStatementDenied) => {
+                Error::Invalid("Only a query that reads can be run.".into()).into()
+            }
             _ => error.into(),
         })
     }
@@ -124,8 +134,10 @@ impl SqliteWarehouse {
 
 fn select(connection: &Connection, sql: &str) -> rusqlite::Result<Rows> {
     let mut statement = connection.prepare(sql)?;
-    let (columns, booleans): (Vec<String>, Vec<bool>) =
-        statement.columns().iter().map(|column| (column.name().to_owned(), column.decl_type() == Some("BOOLEAN"))).unzip();
+    let (columns, booleans): (Vec<String>, Vec<bool>) = statement
+        .columns()
+        .map(|column| (column.name().to_owned(), column.decl_type() == Some("BOOLEAN")))
+        .unzip();
     let value = |cell: ValueRef, is_boolean: bool| match cell {
         ValueRef::Null => Value::Null,
         ValueRef::Integer(number) if is_boolean => json!(number != 0),
@@ -133,7 +145,9 @@ fn select(connection: &Connection, sql: &str) -> rusqlite::Result<Rows> {
         ValueRef::Real(number) => json!(number),
         ValueRef::Text(bytes) | ValueRef::Blob(bytes) => json!(String::from_utf8_lossy(bytes)),
     };
-    let row = |row: &rusqlite::Row| booleans.iter().enumerate().map(|(index, flag)| Ok(value(row.get_ref(index)?, *flag))).collect();
+    let row = |row: &rusqlite::Row| {
+        booleans.iter().enumerate().map(|(index, flag)| Ok(value(row.get_ref(index)?, *flag))).collect()
+    };
     let values = statement.query_map([], row)?.collect::<rusqlite::Result<_>>()?;
     Ok(Rows { columns, values })
 }
@@ -163,9 +177,13 @@ impl Warehouse for SqliteWarehouse {
         let mut state = self.state();
         match state.results.remove(ticket) {
             // A load asks again for the cause of a failure.
-            Some(failed @ Progress::Failed(_)) => Ok(state.results.entry(ticket.into()).or_insert(failed).clone()),
+            Some(failed @ Progress::Failed(_)) => {
+                Ok(state.results.entry(ticket.into()).or_insert(failed).clone())
+            }
             Some(finished) => Ok(finished),
-            None => Ok(Progress::Failed(Failure::Passing("the statement's result is no longer known".into()))),
+            None => {
+                Ok(Progress::Failed(Failure::Passing("the statement's result is no longer known".into())))
+            }
         }
     }
 }

@@ -12,7 +12,9 @@ use super::{Attempt, Stopped};
 
 fn stopped(error: fleet_tabular::Error) -> Stopped {
     match error {
-        fleet_tabular::Error::Io(error) => error.downcast::<rusqlite::Error>().map_or_else(|e| Error::from(e).into(), Stopped::Sql),
+        fleet_tabular::Error::Io(error) => {
+            error.downcast::<rusqlite::Error>().map_or_else(|e| Error::from(e).into(), Stopped::Sql)
+        }
         fleet_tabular::Error::Unreadable(problem) => Error::Fault(problem).into(),
     }
 }
@@ -21,7 +23,8 @@ pub fn copy(connection: &Connection, objects: &dyn Objects, table: &str, key: &s
     let object = objects.head(key)?.ok_or_else(|| Error::Fault(format!("{key} is missing")))?;
     let file = ObjectInput { objects, object: &object }.file().map_err(Error::from)?;
     let columns = connection.prepare(&format!("SELECT * FROM {table}"))?.column_count();
-    let mut insert = connection.prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; columns].join(", ")))?;
+    let mut insert =
+        connection.prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; columns].join(", ")))?;
     scan(file, |row| Ok(insert_row(&mut insert, row).map_err(std::io::Error::other)?)).map_err(stopped)
 }
 
@@ -41,7 +44,13 @@ fn insert_row(insert: &mut Statement, row: &[Stored]) -> rusqlite::Result<()> {
     insert.raw_execute().map(drop)
 }
 
-pub fn unload(connection: &Connection, objects: &dyn Objects, query: &str, fields: &[Field], folder: &str) -> Attempt<()> {
+pub fn unload(
+    connection: &Connection,
+    objects: &dyn Objects,
+    query: &str,
+    fields: &[Field],
+    folder: &str,
+) -> Attempt<()> {
     let mut out = objects.create(&format!("{folder}part-000.parquet"))?;
     let mut writer = TableWriter::new(fields, &mut out).map_err(stopped)?;
     let mut statement = connection.prepare(query)?;
@@ -51,10 +60,14 @@ pub fn unload(connection: &Connection, objects: &dyn Objects, query: &str, field
         for (index, field) in fields.iter().enumerate() {
             cells.push(match row.get_ref(index)? {
                 ValueRef::Null => None,
-                ValueRef::Integer(number) if field.data_type == DataType::Boolean => Some((number != 0).to_string()),
+                ValueRef::Integer(number) if field.data_type == DataType::Boolean => {
+                    Some((number != 0).to_string())
+                }
                 ValueRef::Integer(number) => Some(number.to_string()),
                 ValueRef::Real(number) => Some(super::exact::float_text(number)),
-                ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Some(String::from_utf8_lossy(bytes).into_owned()),
+                ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+                    Some(String::from_utf8_lossy(bytes).into_owned())
+                }
             });
         }
         writer.push(&cells).map_err(stopped)?;

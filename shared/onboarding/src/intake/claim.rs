@@ -42,7 +42,13 @@ impl Onboarding {
         })
     }
 
-    pub(super) fn claim(&self, landing: &Landing, snapshot: &Snapshot, judgement: &Judgement, run: &Run) -> Result<Claimed> {
+    pub(super) fn claim(
+        &self,
+        landing: &Landing,
+        snapshot: &Snapshot,
+        judgement: &Judgement,
+        run: &Run,
+    ) -> Result<Claimed> {
         let fingerprint = snapshot.fingerprint();
         self.services.registry.transact(|transaction| {
             let (known, now) = (transaction.get::<Upload>(&Upload::key_at(landing))?, transaction.now);
@@ -51,7 +57,8 @@ impl Onboarding {
                 return Ok(Claimed::Judged);
             }
             if let Some(pinned) = &upload.package {
-                let is_resend = judgement.package.as_ref().is_ok_and(|package| package.identity() == pinned.identity());
+                let is_resend =
+                    judgement.package.as_ref().is_ok_and(|package| package.identity() == pinned.identity());
                 let is_same_package = upload.landing == *landing;
                 return Ok(if is_resend { Claimed::Judged } else { Claimed::Duplicate { is_same_package } });
             }
@@ -94,7 +101,8 @@ impl Onboarding {
             if upload.status == Status::Uploaded && upload.package.is_some() {
                 validated(&mut upload, run, transaction.now);
             } else if upload.status == Status::Uploaded {
-                let refusal = MissingUploadManifest.because("The manifest has been removed. Upload it again.");
+                let refusal =
+                    MissingUploadManifest.because("The manifest has been removed. Upload it again.");
                 job::refuse(&mut upload, run, &refusal, transaction.now);
             }
             transaction.put(&upload);

@@ -46,14 +46,17 @@ impl Snapshot {
         let root = landing.root();
         let present: Vec<(&str, u64)> =
             self.files.iter().filter_map(|file| Some((file.key.strip_prefix(&root)?, file.size))).collect();
-        let limits: Vec<(&str, u64)> = declared.iter().map(|(path, _, limit)| (path.as_str(), *limit)).collect();
+        let limits: Vec<(&str, u64)> =
+            declared.iter().map(|(path, _, limit)| (path.as_str(), *limit)).collect();
         if let Some(refusal) = compare(&limits, &present) {
             return Ok(Err(refusal));
         }
         let mut pins = Vec::new();
         for (path, expected, limit) in declared {
             let pin = Pin::take(objects, &landing.file(path))?.filter(|pin| pin.object.size <= limit);
-            let pin = pin.ok_or_else(|| Error::Outage(format!("{} changed while it was checked", landing.file(path))))?;
+            let pin = pin.ok_or_else(|| {
+                Error::Outage(format!("{} changed while it was checked", landing.file(path)))
+            })?;
             if let Some(expected) = expected.as_ref().filter(|expected| **expected != pin.sha256) {
                 return Ok(Err(FileHashMismatch.because(format!(
                     "The manifest gives {} the sha256 {expected}, but the {} bytes that arrived have {}. Send the \
@@ -66,14 +69,20 @@ impl Snapshot {
             pins.push(pin);
         }
         let (data, schema_file) = (pins.remove(0), pins.pop());
-        Ok(Ok(Package { manifest: manifest.clone(), manifest_object: self.manifest.clone(), data, schema_file }))
+        Ok(Ok(Package {
+            manifest: manifest.clone(),
+            manifest_object: self.manifest.clone(),
+            data,
+            schema_file,
+        }))
     }
 }
 
 /// Both lists hold paths within the package: the declared ones with their limits, the present with their sizes.
 fn compare(declared: &[(&str, u64)], present: &[(&str, u64)]) -> Option<Refusal> {
     let size_of = |path: &str| present.iter().find(|(name, _)| *name == path).map(|(_, size)| *size);
-    let is_clutter = |path: &str| path.ends_with('/') || path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+    let is_clutter =
+        |path: &str| path.ends_with('/') || path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
     let is_declared = |path: &str| declared.iter().any(|(name, _)| *name == path);
     let others = present.iter().filter(|(path, _)| !is_declared(path) && !is_clutter(path));
     let others = listed(others.map(|(path, _)| quoted(path)), 5, ", ");

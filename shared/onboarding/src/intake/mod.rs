@@ -4,12 +4,12 @@ mod claim;
 mod files;
 
 use fleet_model::ReasonCode::*;
+use fleet_model::Refusal;
 use fleet_model::manifest::{self, Manifest};
 use fleet_model::paths::Landing;
 use fleet_model::stage::{Message, Outcome, Run, Stage};
-use fleet_model::Refusal;
-use fleet_store::records::{Company, Landed, Tenant, Upload};
 use fleet_store::Result;
+use fleet_store::records::{Company, Landed, Tenant, Upload};
 use serde_json::Value;
 
 pub use files::Snapshot;
@@ -25,18 +25,24 @@ const WAITS_FOR_UNDECIDED_TARGET: u32 = 25;
 
 impl Onboarding {
     pub fn check_manifest(&self, message: &Message) -> Result<Outcome> {
-        let (run, landing) = (Run::begin(Stage::ManifestCheck, self.services.now()), landing_at(&message.key)?);
+        let (run, landing) =
+            (Run::begin(Stage::ManifestCheck, self.services.now()), landing_at(&message.key)?);
         let (objects, registry) = (&*self.services.objects, &self.services.registry);
         let known: Option<Upload> = registry.get(&Upload::key_at(&landing))?;
-        let pinned = known.as_ref().filter(|upload| upload.landing == landing).and_then(|upload| upload.package.as_ref());
+        let pinned = known
+            .as_ref()
+            .filter(|upload| upload.landing == landing)
+            .and_then(|upload| upload.package.as_ref());
         let snapshot = Snapshot::take(objects, &landing)?;
-        let is_news = |snapshot: &Snapshot| pinned.is_none_or(|package| package.manifest_object != snapshot.manifest);
+        let is_news =
+            |snapshot: &Snapshot| pinned.is_none_or(|package| package.manifest_object != snapshot.manifest);
         let Some(snapshot) = snapshot.filter(is_news) else {
             return self.go_on_without_news(message, &landing, known.as_ref(), &run);
         };
         if let Some(refusal) = self.check_sender(&landing)? {
             // A suspended tenant's id may already belong to an upload.
-            let is_apart = known.as_ref().is_some_and(|upload| upload.landing.company_id == landing.company_id);
+            let is_apart =
+                known.as_ref().is_some_and(|upload| upload.landing.company_id == landing.company_id);
             let (reason_code, quarantine) =
                 (refusal.code, if is_apart { landing.quarantine_apart() } else { landing.quarantine() });
             self.turn_away(&landing, refusal, quarantine)?;
@@ -49,7 +55,8 @@ impl Onboarding {
             self.claim_while_waiting(&landing, &snapshot)?;
             return Ok(message.wait(Value::Null));
         };
-        let elsewhere = known.iter().filter(|upload| upload.package.is_none()).flat_map(|upload| &upload.refused);
+        let elsewhere =
+            known.iter().filter(|upload| upload.package.is_none()).flat_map(|upload| &upload.refused);
         for refused in elsewhere.filter(|refused| refused.landing.quarantine() != landing.quarantine()) {
             self.supersede(&refused.landing, &refused.landing.quarantine())?;
         }
@@ -131,16 +138,19 @@ impl Onboarding {
     /// None while something that the manifest names may still be on its way.
     fn judge(&self, message: &Message, landing: &Landing, snapshot: &Snapshot) -> Result<Option<Judgement>> {
         let checked = manifest::check(&snapshot.manifest_bytes, landing);
-        let refused = |refusal| Judgement { version: checked.version.clone(), target: None, package: Err(refusal) };
+        let refused =
+            |refusal| Judgement { version: checked.version.clone(), target: None, package: Err(refusal) };
         let manifest = match &checked.manifest {
             Ok(manifest) => manifest,
             Err(refusal) => return Ok(Some(refused(refusal.clone()))),
         };
-        let is_early = self.services.now().duration_since(snapshot.manifest.modified) < self.services.settings.file_wait;
+        let is_early =
+            self.services.now().duration_since(snapshot.manifest.modified) < self.services.settings.file_wait;
         let target = self.correction_target(manifest)?;
         let is_decided = |target: &Upload| target.package.is_some() || target.status.is_refused();
         if let Some(id) = manifest.corrects().filter(|_| !target.as_ref().is_some_and(is_decided)) {
-            let most_waits = if target.is_some() { WAITS_FOR_UNDECIDED_TARGET } else { WAITS_FOR_UNKNOWN_TARGET };
+            let most_waits =
+                if target.is_some() { WAITS_FOR_UNDECIDED_TARGET } else { WAITS_FOR_UNKNOWN_TARGET };
             if is_early || message.waits < most_waits {
                 return Ok(None);
             }

@@ -52,13 +52,19 @@ pub fn draft(
         None => (vec![None; sketches.len()], Vec::new()),
     };
     notes.extend(renames.iter().map(Rename::note));
-    let earlier = |index: usize| previous.zip(matched[index]).map(|(previous, at)| &previous.contract.columns[at]);
+    let earlier =
+        |index: usize| previous.zip(matched[index]).map(|(previous, at)| &previous.contract.columns[at]);
 
     let mut names = TargetNames::new(fresh.columns.len());
-    previous.iter().flat_map(|previous| &previous.contract.columns).for_each(|column| names.reserve(&column.target_name));
+    previous
+        .iter()
+        .flat_map(|previous| &previous.contract.columns)
+        .for_each(|column| names.reserve(&column.target_name));
     let mut candidates = Vec::new();
     for (index, (inferred, column)) in fresh.columns.iter().zip(&profile.columns).enumerate() {
-        let mut base = earlier(index).cloned().unwrap_or_else(|| Column { target_name: names.claim(&column.name, index), ..inferred.clone() });
+        let mut base = earlier(index)
+            .cloned()
+            .unwrap_or_else(|| Column { target_name: names.claim(&column.name, index), ..inferred.clone() });
         base.source_name = column.name.clone();
         base.required = declared[index].required.unwrap_or(base.required);
         candidates.push(readings(&base, column, &declared[index]));
@@ -67,8 +73,12 @@ pub fn draft(
         true => misfits(source, &candidates)?,
         false => vec![vec![0]; candidates.len()],
     };
-    let choose = |((readings, counts), column)| choose(readings, counts, column, &mut notes);
-    let columns = candidates.iter().zip(&counts).zip(&profile.columns).map(choose).collect();
+    let columns = candidates
+        .iter()
+        .zip(&counts)
+        .zip(&profile.columns)
+        .map(|((readings, counts), column)| choose(readings, counts, column, &mut notes))
+        .collect();
 
     let mut contract = Contract { columns, ..fresh };
     if let Some(previous) = previous {
@@ -82,24 +92,38 @@ pub fn draft(
 fn read_as(base: &Column, reading: &Column) -> Column {
     let Column { kind, precision, scale, decimal_separator, thousands_separator, .. } = *reading;
     let Column { formats, true_values, false_values, .. } = reading.clone();
-    let column = Column { kind, precision, scale, decimal_separator, thousands_separator, formats, true_values, false_values, ..base.clone() };
+    let column = Column {
+        kind,
+        precision,
+        scale,
+        decimal_separator,
+        thousands_separator,
+        formats,
+        true_values,
+        false_values,
+        ..base.clone()
+    };
     if is_sound(&column) {
         return column;
     }
-    let Column { source_name, target_name, required, unique, ignore, sensitive, null_values, .. } = base.clone();
+    let Column { source_name, target_name, required, unique, ignore, sensitive, null_values, .. } =
+        base.clone();
     Column { source_name, target_name, required, unique, ignore, sensitive, null_values, ..reading.clone() }
 }
 
 fn is_sound(column: &Column) -> bool {
     let column = Column { ignore: false, target_name: "column".into(), ..column.clone() };
-    contract_faults(&Contract { entity: "entity".into(), columns: vec![column], ..Contract::default() }).is_empty()
+    contract_faults(&Contract { entity: "entity".into(), columns: vec![column], ..Contract::default() })
+        .is_empty()
 }
 
 /// The ways in which the column could be read, the most wanted first. The last is the inferred one.
 fn readings(base: &Column, profile: &ColumnProfile, declared: &Declared) -> Vec<Column> {
-    let stated = declared.reading(&profile.inferred).map(|reading| match reading.kind == base.kind && declared.is_type_alone() {
-        true => base.clone(),
-        false => read_as(base, &reading),
+    let stated = declared.reading(&profile.inferred).map(|reading| {
+        match reading.kind == base.kind && declared.is_type_alone() {
+            true => base.clone(),
+            false => read_as(base, &reading),
+        }
     });
     let wanted = stated.filter(is_sound).unwrap_or_else(|| base.clone());
     // The same type in another spelling, or one that the curated column can widen to. Where the values
@@ -110,32 +134,49 @@ fn readings(base: &Column, profile: &ColumnProfile, declared: &Declared) -> Vec<
         let Column { kind, precision, scale, .. } = Column::new("", "", wider);
         read_as(base, &Column { kind, precision, scale, ..evident.clone() })
     });
-    let mut readings: Vec<Column> = [wanted].into_iter().chain(respelled).chain([read_as(base, &profile.inferred)]).collect();
+    let mut readings: Vec<Column> =
+        [wanted].into_iter().chain(respelled).chain([read_as(base, &profile.inferred)]).collect();
     readings.dedup();
     readings
 }
 
 fn choose(readings: &[Column], misfits: &[u64], profile: &ColumnProfile, notes: &mut Vec<String>) -> Column {
     let (wanted, name) = (&readings[0], quoted(&profile.name));
-    let fitting = readings.iter().zip(misfits).find(|(_, misfits)| **misfits == 0).map(|(reading, _)| reading);
+    let fitting =
+        readings.iter().zip(misfits).find(|(_, misfits)| **misfits == 0).map(|(reading, _)| reading);
     let fitting = fitting.unwrap_or(&readings[readings.len() - 1]);
     if wanted.ignore || fitting == wanted {
         return wanted.clone();
     }
     // A few values that fit no type are mistakes in the file, not a change of type.
     if fitting.kind == Type::String && misfits[0] * 10 <= profile.values {
-        notes.push(format!("Column {name} is read as {}, but {} of its values do not fit.", wanted.data_type(), misfits[0]));
+        notes.push(format!(
+            "Column {name} is read as {}, but {} of its values do not fit.",
+            wanted.data_type(),
+            misfits[0]
+        ));
         return wanted.clone();
     }
     notes.push(match fitting.data_type() == wanted.data_type() {
-        true => format!("Column {name} is spelled in another way than expected, and is read as it is spelled now."),
-        false => format!("Column {name} is proposed as {}, because its values do not fit {}.", fitting.data_type(), wanted.data_type()),
+        true => format!(
+            "Column {name} is spelled in another way than expected, and is read as it is spelled now."
+        ),
+        false => format!(
+            "Column {name} is proposed as {}, because its values do not fit {}.",
+            fitting.data_type(),
+            wanted.data_type()
+        ),
     });
     fitting.clone()
 }
 
 /// Takes over the previous contract's entity, its rules for the file, and its optional fields.
-fn carry_rules(previous: &Contract, matched: &[Option<usize>], contract: &mut Contract, notes: &mut Vec<String>) {
+fn carry_rules(
+    previous: &Contract,
+    matched: &[Option<usize>],
+    contract: &mut Contract,
+    notes: &mut Vec<String>,
+) {
     let has_optional_fields = contract.source.as_ref().is_some_and(|source| !source.file_type.is_grid());
     let present = Binding::of(contract);
     for (index, column) in previous.columns.iter().enumerate() {
@@ -148,8 +189,11 @@ fn carry_rules(previous: &Contract, matched: &[Option<usize>], contract: &mut Co
     *contract = Contract { columns, source, ..previous.clone() };
     let is_gone = |name: &String| !contract.published().any(|column| column.target_name == *name);
     if let Some(name) = previous.primary_key.iter().find(|name| is_gone(name)) {
-        notes.push(format!("The key column {name} is not in the file, so the proposal has no key. Choose one."));
-        (contract.primary_key, contract.event_time_column, contract.duplicates) = (Vec::new(), None, Duplicates::Reject);
+        notes.push(format!(
+            "The key column {name} is not in the file, so the proposal has no key. Choose one."
+        ));
+        (contract.primary_key, contract.event_time_column, contract.duplicates) =
+            (Vec::new(), None, Duplicates::Reject);
         if contract.load_strategy == LoadStrategy::Merge {
             contract.load_strategy = LoadStrategy::Append;
         }

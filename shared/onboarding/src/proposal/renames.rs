@@ -61,7 +61,11 @@ pub struct Rename {
 impl Rename {
     pub(super) fn note(&self) -> String {
         let (to, from) = (quoted(&self.to), quoted(&self.from));
-        format!("Column {to} is taken to be {from} renamed, and stays {}: {}.", self.target_name, self.evidence.join(", "))
+        format!(
+            "Column {to} is taken to be {from} renamed, and stays {}: {}.",
+            self.target_name,
+            self.evidence.join(", ")
+        )
     }
 }
 
@@ -90,7 +94,11 @@ fn weigh(old: &Column, was: Option<&Sketch>, new: &Sketch, is_in_place: bool) ->
     if was.is_some_and(|was| was.resembles(new)) {
         score += 0.3;
         evidence.push("its values have the same type, lengths and spread".into());
-    } else if new.has_values && kind != new.kind && old.kind != new.kind && !(kind.is_numeric() && new.kind.is_numeric()) {
+    } else if new.has_values
+        && kind != new.kind
+        && old.kind != new.kind
+        && !(kind.is_numeric() && new.kind.is_numeric())
+    {
         score -= 0.3;
     }
     (score, evidence)
@@ -100,8 +108,10 @@ fn weigh(old: &Column, was: Option<&Sketch>, new: &Sketch, is_in_place: bool) ->
 pub fn pair(previous: &Previous, columns: &[Sketch]) -> (Vec<Option<usize>>, Vec<Rename>) {
     let (old, binding) = (&previous.contract.columns, Binding::of(&previous.contract));
     let mut taken = HashSet::new();
-    let mut matched: Vec<Option<usize>> =
-        columns.iter().map(|column| binding.find(&column.name).filter(|index| taken.insert(*index))).collect();
+    let mut matched: Vec<Option<usize>> = columns
+        .iter()
+        .map(|column| binding.find(&column.name).filter(|index| taken.insert(*index)))
+        .collect();
     let sketched = Binding::new(previous.sketches.iter().map(|sketch| sketch.name.as_str()));
     let mut pairs = Vec::new();
     // Where hundreds of columns are new at once, it is another table and not a few renames.

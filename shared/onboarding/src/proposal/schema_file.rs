@@ -29,7 +29,8 @@ impl Declared {
             DataType::Decimal { precision, scale } => (precision, scale),
             _ => (28, 6),
         };
-        (column.precision, column.scale) = (kind == Type::Decimal).then(|| self.size.unwrap_or(inferred_size)).unzip();
+        (column.precision, column.scale) =
+            (kind == Type::Decimal).then(|| self.size.unwrap_or(inferred_size)).unzip();
         if kind.is_temporal() && !self.formats.is_empty() {
             column.formats = self.formats.clone();
         }
@@ -58,7 +59,9 @@ pub fn declarations(bytes: Option<&[u8]>, profile: &Profile, notes: &mut Vec<Str
     let Some(bytes) = bytes else { return declared };
     let json = serde_json::from_slice::<Value>(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
     let Some(entries) = json.as_ref().ok().and_then(|json| json["columns"].as_array()) else {
-        let cause = json.err().map_or("it has no list of `columns`".into(), |error| format!("it is not JSON ({error})"));
+        let cause = json
+            .err()
+            .map_or("it has no list of `columns`".into(), |error| format!("it is not JSON ({error})"));
         notes.push(format!("The schema file was not used: {cause}."));
         return declared;
     };
@@ -72,7 +75,11 @@ pub fn declarations(bytes: Option<&[u8]>, profile: &Profile, notes: &mut Vec<Str
         };
         let kind = entry["type"].as_str().and_then(kind_named);
         if let Some(unknown) = entry["type"].as_str().filter(|_| kind.is_none()) {
-            notes.push(format!("The schema file gives {} the unknown type {}.", quoted(name), quoted(unknown)));
+            notes.push(format!(
+                "The schema file gives {} the unknown type {}.",
+                quoted(name),
+                quoted(unknown)
+            ));
         }
         let digits = |field: &str| entry[field].as_u64().and_then(|digits| u8::try_from(digits).ok());
         let formats = entry["formats"].as_array().into_iter().flatten().chain([&entry["format"]]);
@@ -84,7 +91,10 @@ pub fn declarations(bytes: Option<&[u8]>, profile: &Profile, notes: &mut Vec<Str
         };
     }
     if !absent.is_empty() {
-        notes.push(format!("The schema file names columns that the file lacks: {}.", listed(absent, 10, ", ")));
+        notes.push(format!(
+            "The schema file names columns that the file lacks: {}.",
+            listed(absent, 10, ", ")
+        ));
     }
     declared
 }

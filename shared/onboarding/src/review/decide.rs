@@ -27,11 +27,16 @@ fn named(version: &SchemaVersion) -> String {
 fn require_draft(version: &SchemaVersion, seen: &Digest) -> Result<()> {
     if version.status != SchemaStatus::Pending {
         let status = format!("{:?}", version.status).to_lowercase();
-        return Err(Error::Invalid(format!("{} is already {status}, and its contract cannot change.", named(version))));
+        return Err(Error::Invalid(format!(
+            "{} is already {status}, and its contract cannot change.",
+            named(version)
+        )));
     }
     if version.contract != *seen {
         let by = version.audit.last().map_or("someone else", |audit| &audit.by);
-        return Err(Error::Invalid(format!("The draft was changed by {by} since you saw it. Look at it again.")));
+        return Err(Error::Invalid(format!(
+            "The draft was changed by {by} since you saw it. Look at it again."
+        )));
     }
     Ok(())
 }
@@ -60,7 +65,13 @@ impl Onboarding {
         }
     }
 
-    pub fn save_draft(&self, version: &SchemaVersion, contract: &Contract, seen: &Digest, actor: &Actor) -> Result<SchemaVersion> {
+    pub fn save_draft(
+        &self,
+        version: &SchemaVersion,
+        contract: &Contract,
+        seen: &Digest,
+        actor: &Actor,
+    ) -> Result<SchemaVersion> {
         let hash = self.offer(version, contract)?;
         self.decide(version, |version, transaction| {
             require_draft(version, seen)?;
@@ -96,7 +107,10 @@ impl Onboarding {
                 Ok(())
             }
             SchemaStatus::Rejected => Ok(()),
-            _ => Err(Error::Invalid(format!("{} has been approved, so it can only be deprecated.", named(version)))),
+            _ => Err(Error::Invalid(format!(
+                "{} has been approved, so it can only be deprecated.",
+                named(version)
+            ))),
         })
     }
 
@@ -108,13 +122,17 @@ impl Onboarding {
                 Ok(())
             }
             SchemaStatus::Deprecated => Ok(()),
-            _ => Err(Error::Invalid(format!("{} was never approved, so it can only be rejected.", named(version)))),
+            _ => Err(Error::Invalid(format!(
+                "{} was never approved, so it can only be rejected.",
+                named(version)
+            ))),
         })
     }
 
     /// Approves an untouched proposal that only adds optional columns, where the dataset's policy allows.
     pub(crate) fn approve_if_routine(&self, version: &SchemaVersion) -> Result<()> {
-        let policy: Option<Policy> = self.services.registry.get(&Policy::key_of(&version.id.tenant_id, &version.id.dataset))?;
+        let policy: Option<Policy> =
+            self.services.registry.get(&Policy::key_of(&version.id.tenant_id, &version.id.dataset))?;
         if !policy.is_some_and(|policy| policy.auto_approve) || !version.audit.is_empty() {
             return Ok(());
         }
@@ -122,8 +140,13 @@ impl Onboarding {
             if !self.diff(version, &contract)?.only_adds_optional_columns() {
                 return Ok(());
             }
-            let actor = &Actor { name: "auto-approve".into(), reason: Some("it only adds optional columns".into()) };
-            self.approve(version, &Approval { contract: &contract, seen: &version.contract, breaking: false, actor }).map(drop)
+            let actor =
+                &Actor { name: "auto-approve".into(), reason: Some("it only adds optional columns".into()) };
+            self.approve(
+                version,
+                &Approval { contract: &contract, seen: &version.contract, breaking: false, actor },
+            )
+            .map(drop)
         });
         // Whatever an operator would be refused is left for an operator.
         if let Err(Error::Invalid(_)) = approved { Ok(()) } else { approved }
@@ -140,15 +163,20 @@ fn extend_entity(version: &SchemaVersion, approval: &Approval, transaction: &mut
         approvals: 0,
         shape: Default::default(),
     });
-    let refuse = |problem: String| Err(Error::Invalid(format!("{problem} Name another `entity` in the contract.")));
+    let refuse =
+        |problem: String| Err(Error::Invalid(format!("{problem} Name another `entity` in the contract.")));
     if entity.dataset != version.id.dataset {
         return refuse(format!("The entity {} belongs to dataset {}.", entity.name, entity.dataset));
     }
     let effects = entity.shape.absorb(&contract.fields(), &contract.load_rule());
     if entity.shape.columns.len() > MOST_CURATED_COLUMNS {
-        return refuse(format!("The entity {} would have more than {MOST_CURATED_COLUMNS} columns.", entity.name));
+        return refuse(format!(
+            "The entity {} would have more than {MOST_CURATED_COLUMNS} columns.",
+            entity.name
+        ));
     }
-    let breaking: Vec<String> = effects.into_iter().filter(|effect| effect.breaking).map(|effect| effect.description).collect();
+    let breaking: Vec<String> =
+        effects.into_iter().filter(|effect| effect.breaking).map(|effect| effect.description).collect();
     if !breaking.is_empty() && !approval.breaking {
         return Err(Error::Invalid(format!(
             "The contract is a breaking change to {}:\n  - {}\nApprove it with --breaking, or name another `entity`.",

@@ -1,9 +1,9 @@
 //! Each change between two contracts, classed, with its effect on the curated table.
 
+use fleet_model::Version;
 use fleet_model::contract::{Column, Contract};
 use fleet_model::entity::{Effect, Shape};
 use fleet_model::names::{comparable, quoted};
-use fleet_model::Version;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -47,13 +47,25 @@ impl Diff {
 
     pub fn only_adds_optional_columns(&self) -> bool {
         !self.changes.is_empty()
-            && self.changes.iter().all(|change| change.class == Class::OptionalColumnAdded && !change.breaking)
+            && self
+                .changes
+                .iter()
+                .all(|change| change.class == Class::OptionalColumnAdded && !change.breaking)
     }
 }
 
 const READING: [&str; 11] = [
-    "type", "precision", "scale", "formats", "decimal_separator", "thousands_separator", "allow_leading_zeros",
-    "true_values", "false_values", "null_values", "time_zone",
+    "type",
+    "precision",
+    "scale",
+    "formats",
+    "decimal_separator",
+    "thousands_separator",
+    "allow_leading_zeros",
+    "true_values",
+    "false_values",
+    "null_values",
+    "time_zone",
 ];
 const FILE_RULES: [&str; 4] = ["duplicates", "max_rejected_rows", "max_rejected_ratio", "min_rows"];
 
@@ -86,14 +98,20 @@ impl Changes {
 }
 
 /// `shape` is the entity's, where it has one that does not yet include `contract`.
-pub fn diff(previous: Option<&Previous>, contract: &Contract, shape: Option<Shape>, renames: &[Rename]) -> Diff {
+pub fn diff(
+    previous: Option<&Previous>,
+    contract: &Contract,
+    shape: Option<Shape>,
+    renames: &[Rename],
+) -> Diff {
     let same_entity = previous.map(|previous| &previous.contract).filter(|old| old.entity == contract.entity);
     let mut shape = shape.unwrap_or_else(|| {
         let mut shape = Shape::default();
         same_entity.into_iter().for_each(|old| drop(shape.absorb(&old.fields(), &old.load_rule())));
         shape
     });
-    let mut changes = Changes { effects: shape.absorb(&contract.fields(), &contract.load_rule()), list: Vec::new() };
+    let mut changes =
+        Changes { effects: shape.absorb(&contract.fields(), &contract.load_rule()), list: Vec::new() };
     let loads = format!("rows are loaded into curated.{}", contract.entity);
     match previous.map(|previous| &previous.contract) {
         None => {
@@ -102,7 +120,12 @@ pub fn diff(previous: Option<&Previous>, contract: &Contract, shape: Option<Shap
         }
         Some(old) => {
             if old.entity != contract.entity {
-                changes.add(Class::EntityChanged, format!("{} → {}", old.entity, contract.entity), &loads, |_| false);
+                changes.add(
+                    Class::EntityChanged,
+                    format!("{} → {}", old.entity, contract.entity),
+                    &loads,
+                    |_| false,
+                );
             }
             compare_files(old, contract, &mut changes);
             compare_columns(old, contract, renames, &mut changes);
@@ -121,7 +144,8 @@ fn compare_files(old: &Contract, new: &Contract, changes: &mut Changes) {
         kept.map(|column| column.target_name.clone()).collect()
     };
     let is_grid = new.source.as_ref().is_some_and(|source| source.file_type.is_grid());
-    let reordered = (is_grid && order(old, new) != order(new, old)).then(|| "the columns are in another order".to_owned());
+    let reordered = (is_grid && order(old, new) != order(new, old))
+        .then(|| "the columns are in another order".to_owned());
     let rule = |name: &str| differing(&was, &is, |field| field == name);
     let parts = [
         (Class::FileFormatChanged, differing(&was["source"], &is["source"], |_| true), None),
@@ -132,7 +156,9 @@ fn compare_files(old: &Contract, new: &Contract, changes: &mut Changes) {
         (Class::RulesChanged, differing(&was, &is, |field| FILE_RULES.contains(&field)), None),
     ];
     for (class, description, subject) in parts {
-        let is_own = |effect: &Effect| effect.column.is_none() && subject.is_some_and(|s| effect.description.starts_with(s));
+        let is_own = |effect: &Effect| {
+            effect.column.is_none() && subject.is_some_and(|s| effect.description.starts_with(s))
+        };
         description.into_iter().for_each(|description| changes.add(class, description, "none", is_own));
     }
 }
@@ -140,7 +166,9 @@ fn compare_files(old: &Contract, new: &Contract, changes: &mut Changes) {
 /// A published column continues the one with its target name, and an ignored one that with its source name.
 fn counterpart<'a>(column: &Column, other: &'a Contract) -> Option<&'a Column> {
     other.columns.iter().find(|found| match column.ignore || found.ignore {
-        true => column.ignore == found.ignore && comparable(&found.source_name) == comparable(&column.source_name),
+        true => {
+            column.ignore == found.ignore && comparable(&found.source_name) == comparable(&column.source_name)
+        }
         false => found.target_name == column.target_name,
     })
 }
@@ -150,14 +178,22 @@ fn compare_columns(old: &Contract, new: &Contract, renames: &[Rename], changes: 
         let name = quoted(&column.source_name);
         let is_own = |effect: &Effect| effect.column.as_ref() == Some(&column.target_name);
         let Some(before) = counterpart(column, old) else {
-            let class = if new.requires(column) { Class::RequiredColumnAdded } else { Class::OptionalColumnAdded };
+            let class =
+                if new.requires(column) { Class::RequiredColumnAdded } else { Class::OptionalColumnAdded };
             changes.add(class, format!("{name}, {}", column.data_type()), "none", is_own);
             continue;
         };
         if comparable(&before.source_name) != comparable(&column.source_name) {
             let description = format!("{} → {name}", quoted(&before.source_name));
-            changes.add(Class::ColumnRenamed, description, &format!("{} keeps its name", column.target_name), |_| false);
-            let rename = renames.iter().find(|rename| rename.from == before.source_name && rename.to == column.source_name);
+            changes.add(
+                Class::ColumnRenamed,
+                description,
+                &format!("{} keeps its name", column.target_name),
+                |_| false,
+            );
+            let rename = renames
+                .iter()
+                .find(|rename| rename.from == before.source_name && rename.to == column.source_name);
             if let Some((change, rename)) = changes.list.last_mut().zip(rename) {
                 change.evidence = rename.evidence.clone();
             }
@@ -166,12 +202,18 @@ fn compare_columns(old: &Contract, new: &Contract, renames: &[Rename], changes: 
         if let Some(parts) = differing(&was, &is, |field| READING.contains(&field)) {
             changes.add(Class::TypeOrFormatChanged, format!("{name}: {parts}"), "none", is_own);
         }
-        if let Some(parts) = differing(&was, &is, |field| !READING.contains(&field) && !field.ends_with("_name")) {
+        if let Some(parts) =
+            differing(&was, &is, |field| !READING.contains(&field) && !field.ends_with("_name"))
+        {
             changes.add(Class::RulesChanged, format!("{name}: {parts}"), "none", |_| false);
         }
     }
     for column in old.columns.iter().filter(|column| counterpart(column, new).is_none()) {
-        let effect = if column.ignore { "none".into() } else { format!("{} stays, and is null in new rows", column.target_name) };
+        let effect = if column.ignore {
+            "none".into()
+        } else {
+            format!("{} stays, and is null in new rows", column.target_name)
+        };
         changes.add(Class::ColumnRemoved, quoted(&column.source_name), &effect, |_| false);
     }
 }

@@ -15,7 +15,8 @@ fn present(object: Value) -> Value {
 /// The rules that both standards spell alike. A bound or a list that is written in the file's own
 /// spelling would be wrong of the published values, and is left out.
 fn constraints(column: &Column) -> Value {
-    let bound = |value: &Option<Value>| value.clone().filter(|value| value.is_number() && column.kind.is_numeric());
+    let bound =
+        |value: &Option<Value>| value.clone().filter(|value| value.is_number() && column.kind.is_numeric());
     present(json!({
         "minimum": bound(&column.min),
         "maximum": bound(&column.max),
@@ -83,7 +84,8 @@ pub fn odcs(version: &SchemaVersion, contract: &Contract) -> Value {
             DataType::Json => "object",
         };
         let position = contract.primary_key.iter().position(|name| *name == column.target_name);
-        let listed = |values| json!([{"metric": "invalidValues", "arguments": {"validValues": values}, "mustBe": 0}]);
+        let listed =
+            |values| json!([{"metric": "invalidValues", "arguments": {"validValues": values}, "mustBe": 0}]);
         present(json!({
             "name": column.target_name,
             "businessName": column.source_name,

@@ -38,9 +38,15 @@ fn sound(contract: Contract, mut faults: Vec<String>) -> Result<Contract> {
 }
 
 impl Onboarding {
-    pub fn require_version(&self, tenant: &TenantId, dataset: &Dataset, version: &Version) -> Result<SchemaVersion> {
+    pub fn require_version(
+        &self,
+        tenant: &TenantId,
+        dataset: &Dataset,
+        version: &Version,
+    ) -> Result<SchemaVersion> {
         let Tenant { company_id, tenant_id, .. } = Tenant::require(&self.services.registry, tenant)?;
-        let id = SchemaKey { company_id, tenant_id, dataset: dataset.clone(), schema_version: version.clone() };
+        let id =
+            SchemaKey { company_id, tenant_id, dataset: dataset.clone(), schema_version: version.clone() };
         self.version(&id)?.ok_or_else(|| {
             Error::Invalid(format!(
                 "Tenant {tenant} has no version {version} of {dataset}. A version is proposed by its first upload."
@@ -77,9 +83,11 @@ impl Onboarding {
 
     /// The approved contract that a new version starts from: the one that it names, or else the latest.
     pub fn previous(&self, id: &SchemaKey, named: Option<&Version>) -> Result<Option<Previous>> {
-        let mut approved: Vec<SchemaVersion> = self.services.registry.all(&SchemaVersion::all_of(&id.tenant_id, Some(&id.dataset)))?;
+        let mut approved: Vec<SchemaVersion> =
+            self.services.registry.all(&SchemaVersion::all_of(&id.tenant_id, Some(&id.dataset)))?;
         approved.retain(|version| version.approved_contract().is_some() && version.id != *id);
-        let rank = |version: &SchemaVersion| (Some(&version.id.schema_version) == named, version.approved_at_utc);
+        let rank =
+            |version: &SchemaVersion| (Some(&version.id.schema_version) == named, version.approved_at_utc);
         let Some(version) = approved.into_iter().max_by_key(rank) else { return Ok(None) };
         Ok(Some(Previous {
             contract: self.contract(&version.id, &version.contract)?,
@@ -98,7 +106,8 @@ impl Onboarding {
             (None, Some(_)) => None,
             (named, _) => self.previous(&version.id, named.as_ref())?,
         };
-        let entity: Option<Entity> = self.services.registry.get(&Entity::key_of(&version.id.tenant_id, &contract.entity))?;
+        let entity: Option<Entity> =
+            self.services.registry.get(&Entity::key_of(&version.id.tenant_id, &contract.entity))?;
         // Once a version is approved, the entity's shape already includes it.
         let shape = entity.filter(|_| version.approval_number.is_none()).map(|entity| entity.shape);
         let renames = self.proposal(version)?.map_or(Vec::new(), |proposal| proposal.renames);
@@ -106,17 +115,24 @@ impl Onboarding {
     }
 
     /// What `contract` would make of each upload that waits for the version.
-    pub fn try_contract(&self, version: &SchemaVersion, contract: &Contract) -> Result<Vec<(UploadId, Trial)>> {
+    pub fn try_contract(
+        &self,
+        version: &SchemaVersion,
+        contract: &Contract,
+    ) -> Result<Vec<(UploadId, Trial)>> {
         let (objects, mut trials) = (&*self.services.objects, Vec::new());
         for upload in self.parked(&version.id)? {
             let Some(package) = upload.package else { continue };
             let declared = &package.manifest.data_file;
             let result = match package.data.locate(objects)? {
                 Some(object) => {
-                    let (input, discard) = (ObjectInput { objects, object: &object }, &mut || Ok(Box::new(io::sink()) as _));
+                    let (input, discard) =
+                        (ObjectInput { objects, object: &object }, &mut || Ok(Box::new(io::sink()) as _));
                     trial(&input, &declared.parsing(), declared.row_count, Some(contract), discard)?
                 }
-                None => Trial::refused(ReasonCode::FileHashMismatch.because("The file is no longer in landing.")),
+                None => {
+                    Trial::refused(ReasonCode::FileHashMismatch.because("The file is no longer in landing."))
+                }
             };
             trials.push((upload.landing.upload_id, result));
         }

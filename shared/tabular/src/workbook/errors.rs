@@ -64,8 +64,11 @@ fn write_rows(sheet: &mut Worksheet, contract: &Contract, rows: &[Rejected]) -> 
     let binding = Binding::of(contract);
     let position = |name: &str| binding.find(name).map(|index| index as u16 + OWN_COLUMNS);
     for (line, row) in (1..).zip(rows) {
-        let sentence = |error: &RowError| format!("{} (expected {})", error.problem, shortened(&error.expected, 300));
-        let named = |error: &RowError| error.column.as_ref().map_or(sentence(error), |name| format!("{name} {}", sentence(error)));
+        let sentence =
+            |error: &RowError| format!("{} (expected {})", error.problem, shortened(&error.expected, 300));
+        let named = |error: &RowError| {
+            error.column.as_ref().map_or(sentence(error), |name| format!("{name} {}", sentence(error)))
+        };
         let problems: Vec<String> = row.errors.iter().map(named).collect();
         let is_malformed = row.errors.iter().any(|error| error.column.is_none());
         sheet.write_number(line, 0, row.row as f64)?;
@@ -74,12 +77,18 @@ fn write_rows(sheet: &mut Worksheet, contract: &Contract, rows: &[Rejected]) -> 
         let mut beyond = (contract.columns.len() as u16 + OWN_COLUMNS)..16_000;
         for (name, value) in &row.values {
             let Some(column) = position(name).or_else(|| beyond.next()) else { break };
-            sheet.write_string_with_format(line, column, shortened(value.as_str().unwrap_or_default(), CELL_CHARS), &text)?;
+            sheet.write_string_with_format(
+                line,
+                column,
+                shortened(value.as_str().unwrap_or_default(), CELL_CHARS),
+                &text,
+            )?;
         }
         for error in &row.errors {
             let Some(column) = error.column.as_deref().and_then(position) else { continue };
             sheet.set_cell_format(line, column, &bad)?;
-            let note = Note::new(format!("The value {}.", sentence(error))).add_author_prefix(false).set_width(260);
+            let note =
+                Note::new(format!("The value {}.", sentence(error))).add_author_prefix(false).set_width(260);
             sheet.insert_note(line, column, &note)?;
         }
     }
@@ -88,21 +97,32 @@ fn write_rows(sheet: &mut Worksheet, contract: &Contract, rows: &[Rejected]) -> 
 
 fn write_summary(sheet: &mut Worksheet, findings: &Findings, shown: u64) -> Result<(), XlsxError> {
     sheet.set_name("Summary")?;
-    let totals = [("Rows in the file", findings.total_rows), ("Rows that pass", findings.accepted_rows), ("Rows to fix", findings.rejected_rows)];
+    let totals = [
+        ("Rows in the file", findings.total_rows),
+        ("Rows that pass", findings.accepted_rows),
+        ("Rows to fix", findings.rejected_rows),
+    ];
     for (line, (label, count)) in (0..).zip(totals) {
         sheet.write_string_with_format(line, 0, label, &heading())?.write_number(line, 1, count as f64)?;
     }
     if shown < findings.rejected_rows {
-        let notice = format!("This workbook shows the first {shown} of them. rejected-rows.jsonl has them all.");
+        let notice =
+            format!("This workbook shows the first {shown} of them. rejected-rows.jsonl has them all.");
         sheet.write_string_with_format(2, 2, notice, &Format::new().set_bold())?;
     }
-    for (column, (label, width)) in (0..).zip([("Column", 28), ("Errors", 10), ("Rule", 16), ("First example", 110)]) {
+    for (column, (label, width)) in
+        (0..).zip([("Column", 28), ("Errors", 10), ("Rule", 16), ("First example", 110)])
+    {
         sheet.write_string_with_format(4, column, label, &heading())?.set_column_width(column, width)?;
     }
     for (line, group) in (5..).zip(&findings.errors) {
         sheet.write_string(line, 0, group.column.as_deref().unwrap_or("(the whole row)"))?;
         sheet.write_number(line, 1, group.count as f64)?.write_string(line, 2, &group.rule)?;
-        sheet.write_string(line, 3, shortened(group.examples.first().map_or("", String::as_str), CELL_CHARS))?;
+        sheet.write_string(
+            line,
+            3,
+            shortened(group.examples.first().map_or("", String::as_str), CELL_CHARS),
+        )?;
     }
     Ok(())
 }

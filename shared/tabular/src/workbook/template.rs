@@ -23,19 +23,29 @@ fn write(contract: &Contract) -> Result<Vec<u8>, XlsxError> {
     sheet.set_freeze_panes(first_row, 0)?;
     for (index, column) in (0..).zip(&contract.columns) {
         sheet.set_column_format(index, &Format::new().set_num_format(number_format(column)))?;
-        sheet.set_column_width(index, width_for(&column.source_name).max(if column.kind.is_temporal() { 20.0 } else { 0.0 }))?;
+        sheet.set_column_width(
+            index,
+            width_for(&column.source_name).max(if column.kind.is_temporal() { 20.0 } else { 0.0 }),
+        )?;
         if first_row == 1 {
-            sheet.write_string_with_format(0, index, shortened(&column.source_name, CELL_CHARS), &heading())?;
+            sheet.write_string_with_format(
+                0,
+                index,
+                shortened(&column.source_name, CELL_CHARS),
+                &heading(),
+            )?;
         }
         let need = if contract.requires(column) { "Required" } else { "Optional" };
-        let mut validation = DataValidation::new().set_input_message(format!("{need}: {}", column.data_type()))?;
+        let mut validation =
+            DataValidation::new().set_input_message(format!("{need}: {}", column.data_type()))?;
         // On a sheet of their own, the choices can be many and can hold commas.
         if let choices @ [_, ..] = &choices(column)[..] {
             for (row, choice) in (0..).zip(choices) {
                 lists.write_string(row, index, shortened(choice, CELL_CHARS))?;
             }
             let range = utility::cell_range_absolute(0, index, choices.len() as u32 - 1, index);
-            (validation, has_lists) = (validation.allow_list_formula(Formula::new(format!("='{LISTS}'!{range}"))), true);
+            (validation, has_lists) =
+                (validation.allow_list_formula(Formula::new(format!("='{LISTS}'!{range}"))), true);
         }
         sheet.add_data_validation(first_row, index, LAST_ROW, index, &validation)?;
     }
