@@ -1,12 +1,10 @@
 // What people may do: the customers' role and the operators' policy.
 import { Duration, Stack } from "aws-cdk-lib";
 import * as iam from "aws-cdk-lib/aws-iam";
-import type * as sqs from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import { grant } from "./grant";
-import type { Notifications } from "./notifications";
 import type { Pipeline } from "./pipeline";
-import { keysOf, RETRACTIONS } from "./prefixes";
+import { keysOf } from "./prefixes";
 import type { Settings } from "./settings";
 import type { Storage } from "./storage";
 import type { Warehouse } from "./warehouse";
@@ -15,8 +13,6 @@ export interface AccessProps {
   readonly settings: Settings;
   readonly storage: Storage;
   readonly pipeline: Pipeline;
-  readonly notifications: Notifications;
-  readonly deadLetters: sqs.IQueue;
   readonly warehouse: Warehouse | undefined;
 }
 
@@ -53,13 +49,13 @@ export class Access extends Construct {
     });
     storage.grantListing(policy);
     storage.grantObjects(policy, {
+      // More than the command opens itself: `fleet status` sends the operator to the reports.
       reads: ["fleet/*", ...keysOf(["raw", "load", "curated", "failed"])],
-      writes: [...keysOf(["landing", "schemas", "quarantine"]), RETRACTIONS],
+      writes: keysOf(["landing", "schemas", "quarantine", "retractions"]),
     });
     storage.grantTable(policy);
     props.pipeline.grantStart(policy);
-    props.notifications.grantSend(policy);
-    props.warehouse?.grantStatements(policy);
+    props.warehouse?.grantBatches(policy);
     grant(policy, {
       actions: ["cloudformation:DescribeStacks"],
       resources: [
@@ -67,7 +63,6 @@ export class Access extends Construct {
       ],
       wildcardReason: "The CLI asks for the stack by name, and the ARN ends in an id.",
     });
-    grant(policy, { actions: ["sqs:GetQueueAttributes"], resources: [props.deadLetters.queueArn] });
     return policy;
   }
 }

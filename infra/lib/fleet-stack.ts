@@ -49,22 +49,14 @@ export class FleetStack extends Stack {
     ) as Functions;
 
     guardBucket(storage.bucket, functions.publish.role, settings);
-    warehouse?.grantStatements(functions["load-warehouse"].role);
-    warehouse?.grantCatalog(functions["load-warehouse"].role);
+    warehouse?.grantLoading(functions["load-warehouse"].role);
     notifications.watchOutbox(storage.table, functions.notify);
     notifications.grantSend(functions.notify.role);
     notifications.grantSend(functions.sweep.role);
 
     const pipeline = new Pipeline(this, "Pipeline", settings, functions);
     const intake = new Intake(this, "Intake", settings, storage.bucket, functions);
-    const access = new Access(this, "Access", {
-      settings,
-      storage,
-      pipeline,
-      notifications,
-      warehouse,
-      deadLetters: intake.deadLetters,
-    });
+    const access = new Access(this, "Access", { settings, storage, pipeline, warehouse });
     const watched = { intake, functions, stateMachine: pipeline.stateMachine };
     const alarms = new Alarms(this, "Alarms", settings, watched);
     addDashboard(this, alarms.all, watched);
@@ -79,6 +71,7 @@ export class FleetStack extends Stack {
       EventBusName: notifications.bus.eventBusName,
       ReviewTopicArn: notifications.reviewTopic.topicArn,
       AlarmTopicArn: alarms.topic.topicArn,
+      ApprovalAlarmHours: String(settings.approvalAlarmHours),
       Warehouse: warehouse?.address,
       WarehouseDatabase: warehouse?.settings.database,
       WarehouseRoleArn: warehouse?.role.roleArn,

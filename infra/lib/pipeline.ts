@@ -1,7 +1,7 @@
 // The state machine, from its definition file and the functions that it calls.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { RemovalPolicy, Validations } from "aws-cdk-lib";
+import { ArnFormat, RemovalPolicy, Stack, Validations } from "aws-cdk-lib";
 import * as iam from "aws-cdk-lib/aws-iam";
 import * as logs from "aws-cdk-lib/aws-logs";
 import * as sfn from "aws-cdk-lib/aws-stepfunctions";
@@ -15,9 +15,17 @@ export const DEFINITION = join(__dirname, "..", "..", "statemachine", "fleet.asl
 
 export class Pipeline extends Construct {
   readonly stateMachine: sfn.StateMachine;
+  /** Built from the name: resolve-schema starts the machine that calls it, and a reference would be a cycle. */
+  private readonly arn: string;
 
   constructor(scope: Construct, id: string, settings: Settings, functions: Functions) {
     super(scope, id);
+    this.arn = Stack.of(this).formatArn({
+      service: "states",
+      resource: "stateMachine",
+      resourceName: settings.stackName,
+      arnFormat: ArnFormat.COLON_RESOURCE_NAME,
+    });
     const arns = Object.fromEntries(
       TASKS.map((name) => [`${pascalCase(name)}Arn`, functions[name].handler.functionArn]),
     );
@@ -49,16 +57,13 @@ export class Pipeline extends Construct {
       reason: "The functions emit no X-Ray segments. Each stage records its timing as a metric.",
     });
 
-    for (const starter of [functions.trigger, functions.sweep]) {
+    for (const starter of [functions.trigger, functions["resolve-schema"], functions.sweep]) {
       this.grantStart(starter.role);
-      starter.handler.addEnvironment("FLEET_STATE_MACHINE_ARN", this.stateMachine.stateMachineArn);
+      starter.handler.addEnvironment("FLEET_STATE_MACHINE_ARN", this.arn);
     }
   }
 
   grantStart(grantee: Grantee): void {
-    grant(grantee, {
-      actions: ["states:StartExecution"],
-      resources: [this.stateMachine.stateMachineArn],
-    });
+    grant(grantee, { actions: ["states:StartExecution"], resources: [this.arn] });
   }
 }

@@ -13,11 +13,12 @@ export const PREFIX = {
   failed: "failed/",
 } as const;
 
-export type Area = keyof typeof PREFIX;
+export type Prefix = keyof typeof PREFIX;
+export type Area = Prefix | "retractions";
 
 export const RAW_MANIFESTS = `${PREFIX.raw}*/manifest.json`;
 export const RETRACTIONS = `${PREFIX.raw}*/retraction.json`;
 
 export function keysOf(areas: readonly Area[]): string[] {
-  return areas.map((area) => `${PREFIX[area]}*`);
+  return areas.map((area) => (area === "retractions" ? RETRACTIONS : `${PREFIX[area]}*`));
 }

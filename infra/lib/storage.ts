@@ -5,7 +5,7 @@ import * as kms from "aws-cdk-lib/aws-kms";
 import * as s3 from "aws-cdk-lib/aws-s3";
 import { Construct } from "constructs";
 import { grant, type Grantee } from "./grant";
-import { PREFIX, type Area } from "./prefixes";
+import { PREFIX, type Prefix } from "./prefixes";
 import type { Settings } from "./settings";
 
 export interface ObjectAccess {
@@ -136,7 +136,7 @@ export class Storage extends Construct {
 }
 
 function lifecycleRules({ retention, warehouse }: Settings): s3.LifecycleRule[] {
-  const expire = (areas: Area[], days: number) =>
+  const expire = (areas: Prefix[], days: number) =>
     areas.map((area) => ({
       id: area,
       prefix: PREFIX[area],
@@ -144,7 +144,7 @@ function lifecycleRules({ retention, warehouse }: Settings): s3.LifecycleRule[] 
       noncurrentVersionExpiration: Duration.days(7),
     }));
   // Without a warehouse, the Parquet under load/ is the end product.
-  const working: Area[] = warehouse ? ["profiling", "ready", "load"] : ["profiling", "ready"];
+  const working: Prefix[] = warehouse ? ["profiling", "ready", "load"] : ["profiling", "ready"];
   return [
     { id: "unfinished-uploads", abortIncompleteMultipartUploadAfter: Duration.days(7) },
     {

@@ -33,12 +33,18 @@ export class Warehouse extends Construct {
     grant(this.role, { actions: ["s3:GetBucketLocation"], resources: [storage.bucket.bucketArn] });
   }
 
-  grantStatements(grantee: Grantee): void {
+  /** CREATE DATABASE is the one statement that cannot be part of a batch. */
+  grantLoading(grantee: Grantee): void {
+    this.grantBatches(grantee, ["redshift-data:ExecuteStatement"]);
+    this.grantCatalog(grantee);
+  }
+
+  grantBatches(grantee: Grantee, furtherActions: readonly string[] = []): void {
     const { secretArn, others } = this.settings;
     for (const redshift of [this.settings, ...others]) {
       const { target, login } = this.rightsTo(redshift);
       grant(grantee, {
-        actions: ["redshift-data:ExecuteStatement", "redshift-data:BatchExecuteStatement"],
+        actions: ["redshift-data:BatchExecuteStatement", ...furtherActions],
         ...target,
       });
       if (secretArn === undefined) {
@@ -56,17 +62,11 @@ export class Warehouse extends Construct {
     });
   }
 
-  grantCatalog(grantee: Grantee): void {
+  private grantCatalog(grantee: Grantee): void {
     const stack = Stack.of(this);
     const databases = `fleet_${stack.stackName.replaceAll("-", "_")}_*`;
     grant(grantee, {
-      actions: [
-        "glue:GetDatabase",
-        "glue:CreateDatabase",
-        "glue:GetTable",
-        "glue:CreateTable",
-        "glue:UpdateTable",
-      ],
+      actions: ["glue:CreateDatabase", "glue:GetTable", "glue:CreateTable", "glue:UpdateTable"],
       resources: ["catalog", `database/${databases}`, `table/${databases}`].map((resource) =>
         stack.formatArn({ service: "glue", resource }),
       ),

@@ -4,7 +4,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Synthesized } from "./synthesize";
+import { VARIANTS } from "./variants";
 
+const ROOT = join(__dirname, "..", "..");
 const stack = new Synthesized({
   alarmEmail: "on-call@example.com",
   concurrency: { perTenant: 7, trigger: 5, perStage: 20 },
@@ -47,6 +49,24 @@ test("with no warehouse, nothing names one or has rights to one", () => {
   assert.doesNotMatch(Object.keys(stack.outputs).join(), /Warehouse/);
 });
 
+test("the stack has each output that the command reads, equal to the functions' variable", () => {
+  const source = readFileSync(join(ROOT, "shared", "aws", "src", "deployment.rs"), "utf8");
+  const pairs = [...source.matchAll(/^ +\("(\w+)", "(FLEET_\w+)"\),$/gm)];
+  const full = new Synthesized(VARIANTS["existing-resources"]);
+  const { Variables } = full.properties("SweepFunction").Environment as {
+    Variables: Record<string, string>;
+  };
+  assert(pairs.length > 0);
+  for (const [, output = "", variable = ""] of pairs) {
+    assert(full.outputs[output], output);
+    assert(Variables[variable], variable);
+    // The functions' is built from the machine's name.
+    if (output !== "StateMachineArn") {
+      assert.equal(full.outputs[output].Value, Variables[variable]);
+    }
+  }
+});
+
 test("every alarm reaches the alarm address", () => {
   assert.equal(alarms.length, 8);
   for (const alarm of alarms) {
@@ -76,7 +96,7 @@ test("alarms on the sweep's metrics read this stack's, over more than one sweep"
 });
 
 test("every alarm has a row in the docs", () => {
-  const docs = readFileSync(join(__dirname, "..", "..", "docs", "deploy.md"), "utf8");
+  const docs = readFileSync(join(ROOT, "docs", "deploy.md"), "utf8");
   for (const { AlarmName } of alarms) {
     const name = String(AlarmName).replace("fleet-test-", "");
     assert(docs.includes(`| \`${name}\` |`), name);

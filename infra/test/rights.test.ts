@@ -42,6 +42,42 @@ test("each writer is held to its own prefixes", () => {
   });
 });
 
+test("each reader is held to what its code reads", () => {
+  const fleet = (...areas: string[]) => areas.map((area) => `fleet/${area}/*`);
+  const retractions = "raw/*/retraction.json";
+  assert.deepEqual(stack.allowed("s3:GetObject"), {
+    Trigger: [...fleet("landing"), retractions],
+    ManifestCheck: fleet("landing", "quarantine"),
+    Profile: fleet("landing", "profiling", "schemas", "quarantine"),
+    ResolveSchema: fleet("landing", "profiling", "schemas", "quarantine"),
+    Validate: fleet("landing", "schemas", "validation", "ready", "quarantine"),
+    Publish: [...fleet("ready", "schemas"), `${FLEET_RAW}*`],
+    ConvertToParquet: ["raw/*", "load/*"],
+    LoadWarehouse: ["raw/*", "load/*"],
+    Redshift: ["load/*"],
+    Sweep: [...fleet("landing"), retractions, ...fleet("schemas", "quarantine")],
+    AccessOperator: ["fleet/*", "raw/*", "load/*", "curated/*", "failed/*"],
+  });
+});
+
+test("a reader can read a pinned version, and is told 404 for a missing key", () => {
+  const reads = stack.allowed("s3:GetObject");
+  assert.deepEqual(stack.allowed("s3:GetObjectVersion"), reads);
+  assert.deepEqual(Object.keys(stack.allowed("s3:ListBucket")), Object.keys(reads));
+});
+
+test("operators have the actions that the command uses, and no others", () => {
+  const actions = stack.statements("AccessOperator").flatMap(({ Action }) => Action);
+  assert.deepEqual(actions.filter((action) => !/^(s3|dynamodb):/.test(action)).sort(), [
+    "cloudformation:DescribeStacks",
+    "redshift-data:BatchExecuteStatement",
+    "redshift-data:DescribeStatement",
+    "redshift-data:GetStatementResult",
+    "redshift-serverless:GetCredentials",
+    "states:StartExecution",
+  ]);
+});
+
 test("only the loader deletes, only exports, and nobody deletes a version", () => {
   assert.deepEqual(stack.allowed("s3:DeleteObject"), { LoadWarehouse: ["curated/*"] });
   assert.deepEqual(stack.allowed("s3:DeleteObjectVersion"), {});
@@ -74,9 +110,20 @@ test("the state machine may invoke exactly the functions that its definition nam
   assert.deepEqual(stack.allowed("lambda:InvokeFunction"), { Pipeline: named });
 });
 
-test("only the trigger, the sweep and operators start executions", () => {
-  const starters = Object.keys(stack.allowed("states:StartExecution"));
-  assert.deepEqual(starters.sort(), ["AccessOperator", "Sweep", "Trigger"]);
+test("whoever may start an execution knows the state machine, and nobody else may", () => {
+  const name = String(stack.properties("PipelineStateMachine").StateMachineName);
+  const arn = `arn:<Partition>:states:<Region>:<AccountId>:stateMachine:${name}`;
+  const functions = ["Trigger", "ResolveSchema", "Sweep"];
+  assert.deepEqual(
+    stack.allowed("states:StartExecution"),
+    Object.fromEntries([...functions, "AccessOperator"].map((starter) => [starter, [arn]])),
+  );
+  for (const starter of functions) {
+    const { Variables } = stack.properties(`${starter}Function`).Environment as {
+      Variables: Record<string, string>;
+    };
+    assert.equal(Variables.FLEET_STATE_MACHINE_ARN, arn);
+  }
 });
 
 test("the bucket policy keeps raw packages for publish, and lets nobody delete them", () => {
