@@ -22,6 +22,14 @@ def placed(*pairs):
     return csv(*(f"{asset},{depot},," for asset, depot in pairs))
 
 
+def numbered(count, *, start=0, cost="1.50"):
+    return csv(*(f"A{n},Graz,,{cost}" for n in range(start, start + count)))
+
+
+def with_columns(*columns, **rules):
+    return CONTRACT | {"columns": list(columns)} | rules
+
+
 FILE = csv("01,Tromsø,2026-01-20,310.40", "02,Leeds,2026-02-03,88.00", "03,Gdańsk,,")
 DEPOTS = [("01", "Tromsø"), ("02", "Leeds"), ("03", "Gdańsk")]
 DEPOTS_QUERY = "SELECT asset, depot FROM curated.vehicles ORDER BY asset, depot"

@@ -1,38 +1,111 @@
 """The embedded backend: a home folder, and `fleet run` to do what has landed."""
 
+import json
+import sqlite3
+from contextlib import closing, contextmanager
+from pathlib import Path
+
 from tests.driver import binary
+
+# The refusals that `fleet check` cannot foresee: each code, and words of its message.
+KNOWN_TO_THE_REGISTRY_ALONE = {
+    "UnknownCompanyId": "",
+    "UnknownTenantId": "",
+    "DuplicateUploadId": "",
+    "SchemaVersionNotApproved": "",
+    "CompanyTenantMismatch": "does not belong to",
+    "InvalidUploadManifest": "has no such upload",
+    "FileHashMismatch": "replaced or removed",
+    "SchemaValidationFailed": "operator discarded",
+}
 
 
 class Home:
     def __init__(self, folder):
         self.folder = folder
-        self._bucket = folder / "bucket"
+        self.bucket = folder / "bucket"
+        self._compared = set()
 
-    def fleet(self, *arguments, check=True):
-        return binary.run("--home", self.folder, *arguments, check=check)
+    def fleet(self, *arguments, **options):
+        return binary.run("--home", self.folder, *arguments, **options)
 
     def put(self, key, data):
-        path = self._bucket / key
+        path = self.bucket / key
         path.parent.mkdir(parents=True, exist_ok=True)
         # A new file, since the old one may be linked to from elsewhere in the bucket.
         path.unlink(missing_ok=True)
         path.write_bytes(data)
 
     def get(self, key):
-        return (self._bucket / key).read_bytes()
+        return (self.bucket / key).read_bytes()
 
     def delete(self, key):
-        (self._bucket / key).unlink()
+        (self.bucket / key).unlink()
 
     def keys(self, prefix):
-        files = (path for path in (self._bucket / prefix).rglob("*") if path.is_file())
-        return sorted(path.relative_to(self._bucket).as_posix() for path in files)
+        files = (path for path in (self.bucket / prefix).rglob("*") if path.is_file())
+        return sorted(path.relative_to(self.bucket).as_posix() for path in files)
 
-    def process(self, _tenant_id, _manifest_keys):
+    def process(self, tenant_id, _manifest_keys):
         """Works through what has landed, and returns what failed."""
         done = self.fleet("run", check=False)
-        return [done.stdout + done.stderr] if done.returncode else []
+        return [done.stdout + done.stderr] if done.returncode else self.finish(tenant_id)
 
-    def finish(self, _tenant_id):
-        """An embedded command has done its work when it returns."""
+    def finish(self, tenant_id):
+        """A command has done its work when it returns. Holds each new verdict to `fleet check`."""
+        for status in json.loads(self.fleet("status", "--tenant", tenant_id, "--json").stdout):
+            verdict = (status["landing_path"], status["error_code"], status["row_count"])
+            if status["landing_path"] and verdict not in self._compared:
+                self._compared.add(verdict)
+                self._compare_with_check(status)
         return []
+
+    def _compare_with_check(self, status):
+        code, message = status["error_code"], status["message"]
+        if code in KNOWN_TO_THE_REGISTRY_ALONE and KNOWN_TO_THE_REGISTRY_ALONE[code] in message:
+            return
+        ids = ("company_id", "tenant_id", "dataset", "schema_version")
+        version = Path(self.bucket, "fleet/schemas", *(f"{name}={status[name]}" for name in ids))
+        state = version / "status.json"
+        is_approved = state.exists() and json.loads(state.read_text())["approved_at_utc"]
+        contract = ["--contract", version / "schema.json"] if is_approved else []
+
+        done = binary.run("check", status["landing_path"], *contract, "--json", check=False)
+
+        assert done.returncode == (1 if code else 0), (status, done.stdout, done.stderr)
+        checked = json.loads(done.stdout)
+        assert checked["error_code"] == code, (status, checked)
+        # Only the pipeline knows for how long a manifest has been missing.
+        assert checked["message"] == message or code == "MissingUploadManifest", (status, checked)
+        if status["row_count"] is not None:
+            counts = [checked["report"][name] for name in ("accepted_rows", "rejected_rows")]
+            assert counts == [status["row_count"], status["rejected_rows"]], (status, checked)
+
+    def change_warehouse(self, tenant_id, script):
+        run_script(self.folder / f"warehouse/fleet_{tenant_id}.sqlite", script)
+
+    def change_registry(self, script):
+        run_script(self.folder / "registry.sqlite", script)
+
+    @contextmanager
+    def refusing_long_depots(self, tenant_id):
+        """Makes a load fail part of the way through its transaction."""
+        self.change_warehouse(
+            tenant_id,
+            "CREATE TRIGGER narrow BEFORE INSERT ON vehicles WHEN length(NEW.depot) > 8"
+            " BEGIN SELECT RAISE(ABORT, 'value too long'); END",
+        )
+        yield
+        self.change_warehouse(tenant_id, "DROP TRIGGER narrow")
+
+    def lose_warehouse(self, tenant_id):
+        files = list(self.folder.glob(f"warehouse/fleet_{tenant_id}.sqlite*"))
+        assert files
+        for file in files:
+            file.unlink()
+
+
+def run_script(database, script):
+    assert database.exists()
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript(script)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 MANIFEST = "metadata/upload-manifest.json"
 PARSING = {
@@ -21,6 +21,7 @@ class Package:
     data_key: str
     data: bytes
     manifest: dict
+    attachments: dict = field(default_factory=dict)
 
     @classmethod
     def of(cls, data, *, ids, received_at, version="1.0.0", extension="csv", corrects=None):
@@ -48,6 +49,24 @@ class Package:
     def manifest_key(self):
         return self.prefix + MANIFEST
 
+    def declaring(self, *, schema_file=None, **fields):
+        """Adds a schema file, as text or as its columns, and fields of `schema` or `data_file`."""
+        for name, value in fields.items():
+            is_of_schema = name in ("previous_version", "change_description")
+            self.manifest["schema" if is_of_schema else "data_file"][name] = value
+        if schema_file is not None:
+            is_text = isinstance(schema_file, str)
+            text = schema_file if is_text else json.dumps({"columns": schema_file})
+            path = "source/columns.json"
+            self.attachments[self.prefix + path] = text.encode()
+            self.manifest["schema_file"] = {
+                "file_name": "columns.json",
+                "relative_path": path,
+                "file_type": "json",
+            }
+        return self
+
     def objects(self):
         """Keys and contents, with the manifest last."""
-        return {self.data_key: self.data, self.manifest_key: json.dumps(self.manifest).encode()}
+        manifest = json.dumps(self.manifest).encode()
+        return {self.data_key: self.data, **self.attachments, self.manifest_key: manifest}

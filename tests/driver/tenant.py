@@ -21,8 +21,14 @@ class Tenant:
         self._packages = 0
         self.fleet("tenant", "add", "--company", company)
 
-    def fleet(self, *arguments, check=True):
-        return self.backend.fleet(*arguments, "--tenant", self.id, check=check)
+    def fleet(self, *arguments, **options):
+        return self.backend.fleet(*arguments, "--tenant", self.id, **options)
+
+    def refusal(self, *arguments, **options):
+        """Runs a command that must fail, and returns its complaint."""
+        done = self.fleet(*arguments, check=False, **options)
+        assert done.returncode == 2, done.stdout + done.stderr
+        return done.stderr
 
     def ask(self, *arguments):
         return json.loads(self.fleet(*arguments, "--json").stdout)
@@ -33,8 +39,8 @@ class Tenant:
         assert self.backend.finish(self.id) == []
         return done
 
-    def package(self, data, *, upload_id=None, ids=None, **options):
-        """A package that was received after every earlier one."""
+    def package(self, data, *, upload_id=None, ids=None, days_later=0, declaring=None, **options):
+        """A package that was received after every earlier one of its day."""
         self._packages += 1
         own_ids = {
             "company_id": self.company,
@@ -42,8 +48,9 @@ class Tenant:
             "dataset": self.dataset,
             "upload_id": upload_id or f"upload-{self._packages:03d}",
         }
-        received_at = FIRST_RECEIVED_AT + timedelta(minutes=self._packages)
-        return Package.of(data, ids=own_ids | (ids or {}), received_at=received_at, **options)
+        received_at = FIRST_RECEIVED_AT + timedelta(days=days_later, minutes=self._packages)
+        package = Package.of(data, ids=own_ids | (ids or {}), received_at=received_at, **options)
+        return package.declaring(**declaring or {})
 
     def land(self, *packages):
         for package in packages:
@@ -70,6 +77,9 @@ class Tenant:
             path.write_text(json.dumps(contract))
             arguments += ["--contract", path]
         return arguments
+
+    def schema(self, verb, **which):
+        return self.ask(*self.schema_arguments(verb, **which))
 
     def approve(self, contract=None, *flags, version="1.0.0"):
         self.operate(*self.schema_arguments("approve", version=version, contract=contract), *flags)
