@@ -143,7 +143,7 @@ impl Upload {
         match backend.as_ref().filter(|_| self.wait) {
             Some(backend) => return report(global, backend, &landing),
             None if global.json => {
-                drop(show::json(&json!({"upload_id": landing.upload_id, "landing_path": landing_path})))
+                show::json(&json!({"upload_id": landing.upload_id, "landing_path": landing_path}));
             }
             None if matches!(backend, Some(Backend::Embedded(_))) => {
                 say!("Sent as {}. `fleet run` processes it.", landing.upload_id)

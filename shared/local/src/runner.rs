@@ -97,7 +97,8 @@ impl Home {
             match self.advance(position, &report) {
                 Ok(Some(waiting)) => queue.push_back((number, waiting)),
                 Ok(None) => self.database.end(number)?,
-                Err((Position { stage, message }, error)) => {
+                Err(stopped) => {
+                    let (Position { stage, message }, error) = *stopped;
                     let caught = Caught { error: error.name().into(), cause: Some(error.to_string()) };
                     let failure = Failure { stage, message, error: caught };
                     if self.pipeline.record_failure(&failure).is_ok() && !matches!(error, Error::Outage(_)) {
@@ -120,14 +121,14 @@ impl Home {
         &self,
         mut position: Position,
         report: &dyn Fn(&Position),
-    ) -> std::result::Result<Option<Position>, (Position, Error)> {
+    ) -> std::result::Result<Option<Position>, Box<(Position, Error)>> {
         loop {
             report(&position);
             let mut tries = 1..TRIES;
             let outcome = loop {
                 match self.pipeline.run_stage(position.stage, &position.message) {
                     Err(Error::Outage(_)) if tries.next().is_some() => {}
-                    Err(error) => return Err((position, error)),
+                    Err(error) => return Err(Box::new((position, error))),
                     Ok(outcome) => break outcome,
                 }
             };

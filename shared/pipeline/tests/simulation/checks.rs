@@ -1,0 +1,162 @@
+//! What must hold at the end of every run.
+
+use std::collections::BTreeMap;
+
+use fleet_etl::await_rows;
+use fleet_model::ReasonCode::*;
+use fleet_model::{Status, paths};
+use fleet_pipeline::{Pipeline, Target, Verified};
+use fleet_store::records::{EventDetail, SchemaStatus, Tenant, Upload};
+
+use crate::schedule::Run;
+use crate::story::{Deed, Kind, MARK, Row, Sent, Strategy, tenant_id};
+
+/// The curated table that these live batches give, in order.
+fn model(strategy: Strategy, batches: &[&Sent]) -> Vec<Row> {
+    let rows = batches.iter().flat_map(|batch| batch.rows.clone());
+    let mut rows: Vec<Row> = match strategy {
+        Strategy::Append => return rows.collect(),
+        Strategy::Replace => return batches.last().map_or(Vec::new(), |last| last.rows.clone()),
+        Strategy::Merge | Strategy::MergeByDay => rows.collect(),
+    };
+    rows.sort_by_key(|row| row.day.filter(|_| strategy == Strategy::MergeByDay));
+    rows.into_iter().map(|row| (row.key, row)).collect::<BTreeMap<_, _>>().into_values().collect()
+}
+
+pub fn check(run: &Run) {
+    let pipeline = run.pipeline();
+    assert_eq!(run.world.memory.contents().breaches, Vec::<String>::new());
+    values_stay_with_their_tenant(run);
+    for (number, strategy) in run.story.tenants.iter().enumerate() {
+        let tenant =
+            Tenant::require(&pipeline.services.registry, &tenant_id(number).parse().unwrap()).unwrap();
+        let own = run.story.sent.iter().filter(|sent| sent.tenant == number);
+        let published: Vec<(&Sent, Upload)> =
+            own.filter_map(|sent| Some((sent, outcome(run, &pipeline, sent)?))).collect();
+
+        let mut verified = Verified::default();
+        pipeline.verify(&tenant, &mut verified).unwrap();
+        assert_eq!(verified.mismatches, Vec::<String>::new());
+        assert_eq!(verified.raw_packages, published.len() as u64, "one raw package for each accepted upload");
+        if published.is_empty() {
+            continue;
+        }
+        let is_retracted = |sent: &Sent| run.story.deeds.contains(&(number, Deed::Retract(sent.id.clone())));
+        // Later members of a family are later in the story, and so overwrite the earlier.
+        let live = published.iter().filter(|(sent, _)| !is_retracted(sent));
+        let live: BTreeMap<u32, &Sent> =
+            live.map(|(sent, upload)| (place(run, &pipeline, upload), *sent)).collect();
+        let mut expected = model(*strategy, &live.into_values().collect::<Vec<_>>());
+        expected.sort();
+        assert_eq!(curated(&pipeline, &tenant), expected, "curated, under {strategy:?}");
+    }
+}
+
+fn place(run: &Run, pipeline: &Pipeline, upload: &Upload) -> u32 {
+    let Some(target) = &upload.corrects else {
+        return run
+            .story
+            .sent
+            .iter()
+            .find(|sent| sent.id == upload.landing.upload_id.as_str())
+            .unwrap()
+            .second;
+    };
+    place(
+        run,
+        pipeline,
+        &Upload::require(&pipeline.services.registry, &upload.landing.tenant_id, &target.upload_id).unwrap(),
+    )
+}
+
+/// Holds the package's end to what was sent. Returns its upload if it was published.
+fn outcome(run: &Run, pipeline: &Pipeline, sent: &Sent) -> Option<Upload> {
+    let landing = sent.landing();
+    let target = pipeline.find_by_key(&landing.manifest()).unwrap();
+    let target = target.unwrap_or_else(|| panic!("{} is lost", sent.id));
+    let customer_status = target.status().for_customer();
+    let is_told = run.world.state().events.iter().any(|event| match &event.detail {
+        EventDetail::UploadStatusChanged { upload_id, customer_status: told, .. } => {
+            *upload_id == landing.upload_id && *told == customer_status
+        }
+        _ => false,
+    });
+    assert!(is_told, "no event says that {} is {customer_status:?}", sent.id);
+    let upload = match target {
+        Target::Upload(upload) => *upload,
+        Target::TurnedAway(turned) => {
+            let holder = Upload::require(&pipeline.services.registry, &landing.tenant_id, &landing.upload_id);
+            match turned.refusal.code {
+                DuplicateUploadId => assert_ne!(holder.unwrap().landing, landing, "it is its own duplicate"),
+                code => assert_eq!((sent.kind, code), (Kind::NoManifest, MissingUploadManifest)),
+            }
+            return None;
+        }
+        Target::Batch(_) => unreachable!(),
+    };
+    assert_eq!(upload.landing, landing, "{} was neither taken nor turned away", sent.id);
+    let code = upload.refusal().map(|refusal| refusal.code);
+    // The file may have been replaced before it was read, and a correction may overtake its target.
+    if code == Some(FileHashMismatch) && sent.kind == Kind::Replaced
+        || code == Some(InvalidUploadManifest) && sent.corrects.is_some() && upload.corrects.is_none()
+    {
+        return None;
+    }
+    let version = upload.batch().and_then(|batch| pipeline.onboarding.version(&batch.schema).unwrap());
+    let expected = match (sent.kind, version.map(|version| version.status)) {
+        (Kind::BadManifest, _) => Err(InvalidUploadManifest),
+        (Kind::Unreadable, _) => Err(UnreadableFile),
+        (_, Some(SchemaStatus::Pending)) => {
+            assert!(
+                !run.story.deeds.contains(&(sent.tenant, Deed::Approve(sent.version))),
+                "an approval was lost"
+            );
+            Ok(Status::WaitingForSchemaApproval)
+        }
+        (_, Some(SchemaStatus::Rejected)) => Err(SchemaVersionNotApproved),
+        (Kind::BadRow, _) => Err(RowValidationFailed),
+        (Kind::Drifted, _) => Err(SchemaDriftDetected),
+        _ => Ok(Status::StandardEtlSucceeded),
+    };
+    assert_eq!(code.map_or(Ok(upload.status), Err), expected, "the end of {}", sent.id);
+    let raw = upload.batch().filter(|_| upload.status.is_published())?;
+    let original = pipeline.services.objects.get(&raw.raw("original/original.csv")).unwrap();
+    assert_eq!(original, Some(sent.file().into_bytes()));
+    assert_eq!(upload.corrects.as_ref().map(|target| target.upload_id.to_string()), sent.corrects);
+    let publications = upload.history.iter().filter(|change| change.status == Status::PublishedToRaw);
+    assert_eq!(publications.count(), 1);
+    Some(upload)
+}
+
+fn curated(pipeline: &Pipeline, tenant: &Tenant) -> Vec<Row> {
+    let warehouse = pipeline.etl.warehouse.as_deref().unwrap();
+    let ticket =
+        warehouse.submit_query(tenant, "SELECT key, day, text FROM curated.things ORDER BY 1, 2, 3").unwrap();
+    let row = |values: Vec<serde_json::Value>| Row {
+        key: values[0].as_u64().unwrap() as u8,
+        day: values[1].as_str().map(|day| day[8..].parse().unwrap()),
+        text: values[2].as_str().unwrap().into(),
+    };
+    await_rows(warehouse, &ticket).unwrap().unwrap().values.into_iter().map(row).collect()
+}
+
+fn values_stay_with_their_tenant(run: &Run) {
+    for (key, (_, bytes)) in &run.world.memory.contents().current {
+        let text = String::from_utf8_lossy(bytes);
+        for owner in
+            text.split(MARK).skip(1).filter_map(|rest| rest.get(..2)).filter(|id| id.starts_with('t'))
+        {
+            assert!(
+                key.contains(&format!("/tenant_id={owner}/")) || key.ends_with(".parquet"),
+                "{key} has a value of {owner}"
+            );
+        }
+        assert!(
+            !key.starts_with(paths::RAW) || !text.contains("-never-"),
+            "{key} has bytes that were not pinned"
+        );
+    }
+    let state = run.world.state();
+    let told = format!("{:?} {:?}", state.events, state.trace);
+    assert!(!told.contains(MARK), "an event or an execution's history has a cell's value");
+}

@@ -1,0 +1,136 @@
+//! What S3, SQS, Step Functions, the customers and the operators do, one step at a time.
+
+use fleet_model::artifacts::Actor;
+use fleet_model::stage::{Caught, Failure};
+use fleet_onboarding::review::Approval;
+use fleet_pipeline::routing::Position;
+use fleet_pipeline::{From, Pipeline, Sweep};
+use fleet_store::records::Tenant;
+use fleet_store::{Error, Result};
+use jiff::SignedDuration;
+
+use crate::ports::{Ports, World};
+use crate::story::{Deed, Story, VERSIONS, contract, tenant_id};
+
+#[derive(Debug, Clone)]
+pub enum Job {
+    /// With the number of the package, and of its next object.
+    Put(usize, usize),
+    Event(String),
+    /// With the retries that it has spent.
+    Stage(Position, u32),
+    Failed(Failure),
+    Operate(usize, Deed),
+    Sweep {
+        full: bool,
+    },
+}
+
+/// What follows a job.
+pub enum Then {
+    Nothing,
+    After(u32, Job),
+    /// An operator waits for something to act on.
+    NotYet,
+}
+
+pub fn actor() -> Actor {
+    Actor { name: "operator".into(), reason: None }
+}
+
+impl Job {
+    pub fn run(&self, story: &Story, world: &World, ports: &Ports) -> Then {
+        let pipeline = ports.pipeline();
+        let result = match self {
+            Self::Put(package, index) => {
+                let objects = story.sent[*package].objects();
+                world.memory.land(&objects[*index].0, &objects[*index].1);
+                let seconds = world.state().random.choice([0, 0, 0, 1, 400]).unwrap();
+                let next = (index + 1 < objects.len()).then_some(Self::Put(*package, index + 1));
+                Ok(next.map_or(Then::Nothing, |next| Then::After(seconds, next)))
+            }
+            Self::Event(key) => pipeline.trigger(key).map(|_| Then::Nothing),
+            Self::Stage(position, _) => {
+                pipeline.run_stage(position.stage, &position.message).map(|outcome| {
+                    let next = position.after(&outcome);
+                    next.map_or(Then::Nothing, |(next, seconds)| Then::After(seconds, Self::Stage(next, 0)))
+                })
+            }
+            Self::Failed(failure) => pipeline.record_failure(failure).map(|()| Then::Nothing),
+            Self::Operate(tenant, deed) => operate(&pipeline, story, *tenant, deed),
+            Self::Sweep { full } => sweep(&pipeline, ports, *full),
+        };
+        match (result, self) {
+            (Err(Error::Fault(fault) | Error::Invalid(fault)), _) if !ports.is_dead() => {
+                panic!("{self:?} failed for good, though every fault was a passing one: {fault}")
+            }
+            (Ok(then), _) if !ports.is_dead() => then,
+            // A killed stage takes its execution with it, so only the sweep can go on.
+            (_, Self::Stage(..)) if ports.is_dead() => Then::Nothing,
+            (_, Self::Stage(position, 0)) => Then::After(2, Self::Stage(position.clone(), 1)),
+            (_, Self::Stage(Position { stage, message }, _)) => {
+                let error = Caught { error: "Fleet.Outage".into(), cause: None };
+                Then::After(0, Self::Failed(Failure { stage: *stage, message: message.clone(), error }))
+            }
+            (_, Self::Failed(_) | Self::Sweep { .. }) => Then::Nothing,
+            // An operator who sees the command fail may well think that it worked, if the status says so.
+            (_, Self::Operate(tenant, deed)) if has_taken_effect(world, *tenant, deed) => Then::Nothing,
+            _ => Then::After(2, self.clone()),
+        }
+    }
+}
+
+fn has_taken_effect(world: &World, tenant: usize, deed: &Deed) -> bool {
+    let (Deed::Approve(version) | Deed::Reject(version)) = deed else { return false };
+    let key = fleet_store::Key::new(
+        format!("schemas#{}", tenant_id(tenant)),
+        format!("things#{}", VERSIONS[*version]),
+    );
+    world.memory.contents().items.get(&key).is_some_and(|item| !item.body.contains(r#""status":"Pending""#))
+}
+
+fn operate(pipeline: &Pipeline, story: &Story, tenant: usize, deed: &Deed) -> Result<Then> {
+    let (onboarding, id, actor) = (&pipeline.onboarding, tenant_id(tenant).parse().unwrap(), &actor());
+    match deed {
+        Deed::Approve(number) | Deed::Reject(number) => {
+            let (dataset, name) = ("things".parse().unwrap(), VERSIONS[*number].parse().unwrap());
+            let version = match onboarding.require_version(&id, &dataset, &name) {
+                Err(Error::Invalid(_)) => return Ok(Then::NotYet),
+                other => other?,
+            };
+            let contract = &onboarding.draft(&version, Some(&contract(story.tenants[tenant], *number)))?;
+            let decided = match deed {
+                Deed::Reject(_) => onboarding.reject(&version, actor),
+                _ => onboarding.approve(
+                    &version,
+                    &Approval { contract, seen: &version.contract, breaking: false, actor },
+                ),
+            };
+            let is_contested = story.deeds.contains(&(tenant, Deed::Reject(*number)));
+            match decided {
+                Err(Error::Invalid(_)) if is_contested => {}
+                other => drop(other?),
+            }
+        }
+        Deed::Retract(upload) | Deed::Replay(upload) => {
+            let Some(target) = pipeline.find_upload(&id, &upload.parse().unwrap())? else {
+                return Ok(Then::NotYet);
+            };
+            match deed {
+                Deed::Replay(_) => pipeline.replay(&target, From::Landing, actor)?,
+                _ if target.status().is_published() => pipeline.retract(&target, actor)?,
+                _ => return Ok(Then::NotYet),
+            }
+        }
+    }
+    Ok(Then::Nothing)
+}
+
+fn sweep(pipeline: &Pipeline, ports: &Ports, full: bool) -> Result<Then> {
+    let swept = pipeline.sweep(Sweep { full, ..Sweep::default() })?;
+    assert_eq!(swept.stalled, Vec::<String>::new(), "the sweep gave up");
+    for tenant in Tenant::all(&pipeline.services.registry)? {
+        pipeline.send_events(&tenant.tenant_id, ports, SignedDuration::ZERO)?;
+    }
+    Ok(Then::Nothing)
+}

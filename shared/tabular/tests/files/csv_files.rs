@@ -1,0 +1,91 @@
+use crate::support::csv;
+
+const TWO: &[&str] = &["id=1 town='Köln'", "id=2 town='Åre'"];
+
+#[test]
+fn any_line_end_and_any_delimiter() {
+    for end in ["\n", "\r\n", "\r"] {
+        for (written, declared) in
+            [(",", ","), (";", ";"), ("\t", "\t"), ("\t", "\\t"), ("¦", "¦"), ("||", "||")]
+        {
+            let text = "id,town\n1,Köln\n2,Åre".replace('\n', end).replace(',', written);
+            csv(&text).delimiter(declared).gives(TWO);
+            csv(text + end).delimiter(declared).gives(TWO);
+        }
+    }
+}
+
+#[test]
+fn encodings_under_their_usual_names() {
+    let text = "id,town\n1,Köln\n2,Åre\n";
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect::<Vec<_>>()
+    };
+    csv(format!("\u{feff}{text}")).encoding("utf8").gives(TWO);
+    csv(utf16(u16::to_le_bytes)).encoding("UTF-16").gives(TWO);
+    csv(utf16(u16::to_be_bytes)).encoding("UTF-16").gives(TWO);
+    for name in ["cp1252", "Windows-1252", "latin1", "ISO-8859-1"] {
+        csv(encoding_rs::WINDOWS_1252.encode(text).0).encoding(name).gives(TWO);
+    }
+    csv(encoding_rs::SHIFT_JIS.encode("id,town\n1,表参道\n").0)
+        .encoding("Shift_JIS")
+        .gives(&["id=1 town='表参道'"]);
+}
+
+#[test]
+fn a_wrong_declaration_is_told_what_the_file_has() {
+    let text = "id;town\n1;Köln\n2;Zürich\n3;Göteborg\n";
+    csv(text).is_refused(&["\";\""]);
+    csv(encoding_rs::WINDOWS_1252.encode(text).0).delimiter(";").is_refused(&["line 2", "windows-1252"]);
+    csv(text).delimiter(";").encoding("windows-1252").is_refused(&["UTF-8"]);
+}
+
+#[test]
+fn quoted_text_is_kept_as_sent() {
+    csv("a,b\r\n\"x,\r\ny\",\"5\"\" nail\"\r\n\"C:\\\", padded \r\n")
+        .gives(&["a='x,\r\ny' b='5\" nail'", "a='C:\\' b=' padded '"]);
+    csv("a,b\nx,5\" nail\n").gives(&["a='x' b='5\" nail'"]);
+}
+
+#[test]
+fn an_open_quote_never_swallows_rows() {
+    csv("a,b\n1,\"x\n2,y\n").is_refused(&["Row 2", "field 2"]);
+    csv("a,b\n1,\"x\n2,y\n3,\"z\"\n").is_refused(&["Row 2", "field 2"]);
+}
+
+#[test]
+fn what_surrounds_the_table_is_skipped_and_reported() {
+    for (text, issue) in [
+        ("sep=,\nid,town\n1,Köln\n2,Åre\n", "sep_line"),
+        ("Depots in May\nid,town\n1,Köln\n2,Åre\n", "title_rows"),
+        ("id,town\n1,Köln\n\n,\n2,Åre\n\n", "blank_rows"),
+        (",id,town,\n,1,Köln,\n,2,Åre,\n", "empty_columns"),
+    ] {
+        let file = csv(text);
+        file.gives(TWO);
+        assert_eq!(file.issues(), [issue]);
+    }
+}
+
+#[test]
+fn repeated_blank_and_absent_names_stay_separate_columns() {
+    csv(" Sum ,,Sum\nx,y,z\n").gives(&["sum='x' column_2='y' sum_2='z'"]);
+    let mut bare = csv("1,x\n2,y\n");
+    bare.parsing.has_header = Some(false);
+    bare.gives(&["column_1=1 column_2='x'", "column_1=2 column_2='y'"]);
+}
+
+#[test]
+fn a_ragged_row_is_bad_under_the_number_of_its_line() {
+    let output = csv("a,b,c\n1,\"x\ny\",3\n4,5\n\n6,7,8,9\n1,z,3\n").read();
+    assert_eq!(output.errors(), ["4 - row", "6 - row"]);
+    assert_eq!(output.records.len(), 2);
+}
+
+#[test]
+fn limits_are_named() {
+    csv(format!("a,b\n1,{}", "x".repeat(5 << 20))).is_refused(&["4 MiB"]);
+    let wide: Vec<String> = (0..1501).map(|number| format!("c{number}")).collect();
+    csv(format!("{0}\n{0}\n", wide.join(","))).is_refused(&["1500"]);
+    csv("").is_refused(&["empty"]);
+}

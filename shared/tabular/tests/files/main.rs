@@ -1,0 +1,9 @@
+//! Small files of each kind that customers send, from their bytes to their records.
+
+mod contracts;
+mod csv_files;
+mod inference;
+mod properties;
+mod support;
+mod trees;
+mod workbooks;
