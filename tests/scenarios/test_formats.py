@@ -82,7 +82,10 @@ def test_upload_command_and_unchanged_proposal_take_the_file(tenant, extension):
     path = tenant.scratch / f"trips.{extension}"
     data = FILES[extension]
     path.write_bytes(data.encode() if isinstance(data, str) else data)
-    tenant.operate("upload", path, "--dataset", tenant.dataset, "--version", "1.0.0", "--wait")
+    upload = ["upload", path, "--dataset", tenant.dataset, "--version", "1.0.0", "--wait"]
+    waited = tenant.fleet(*upload, check=False)
+    assert waited.returncode == 3, waited.stdout + waited.stderr
+    assert tenant.backend.finish(tenant.id) == []
 
     tenant.approve()
 

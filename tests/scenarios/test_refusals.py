@@ -12,7 +12,7 @@ def assert_refused(tenant, upload, code, mention):
     assert (tenant.verdict(upload), reason["reason_code"]) == (code, code), reason
     assert mention in reason["message"]
     assert tenant.backend.get(upload.data_key) == upload.data
-    assert tenant.read("fleet/quarantine", f"={upload.id}/original/", "export.") == upload.data
+    assert tenant.read("fleet/quarantine", f"={upload.id}/original/original.") == upload.data
 
 
 # Each case is what changes in the manifest, what changes in its data_file, and the answer.

@@ -27,7 +27,9 @@ def test_other_bytes_under_a_used_id_are_refused_and_the_first_stands(tenant, fi
     received_at = again.prefix.split("/")[-2]
     reason = tenant.read("fleet/quarantine", f"/upload_id={first.id}/{received_at}/reason.json")
     assert json.loads(reason)["reason_code"] == "DuplicateUploadId"
-    assert tenant.status(first) == before
+    after = tenant.status(first)
+    assert [other["error_code"] for other in after["turned_away"]] == ["DuplicateUploadId"]
+    assert after | {"turned_away": []} == before
     assert tenant.sql(DEPOTS_QUERY) == DEPOTS
 
 

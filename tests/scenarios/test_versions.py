@@ -56,7 +56,7 @@ def test_new_key_needs_the_breaking_flag_and_then_rebuilds_the_entity(tenant, fi
 
 
 def test_incompatible_type_is_breaking_but_may_go_to_a_new_entity(tenant, first):
-    tenant.send(csv("04,Graz,yes,"), version="2.0.0")
+    tenant.send(csv("04,Graz,true,"), version="2.0.0")
     retyped = CONTRACT | {"columns": [ASSET, DEPOT, SERVICED | {"type": "boolean"}, COST]}
     approve = tenant.schema_arguments("approve", version="2.0.0", contract=retyped)
     refused = tenant.fleet(*approve, check=False)
