@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from datetime import datetime
 
 from tests.vehicles import CONTRACT, DEPOTS, DEPOTS_QUERY, FILE, placed
 
@@ -36,7 +37,9 @@ def test_published_upload_leaves_every_artifact(tenant, first):
     milestones = ["Uploaded", "WaitingForSchemaApproval", "PublishedToRaw", "StandardEtlSucceeded"]
     assert [step for step in tenant.history(first) if step in milestones] == milestones
     assert (status["row_count"], status["error_code"]) == (3, None)
-    assert all(stage["started_at"] <= stage["completed_at"] for stage in status["stages"])
+    for stage in status["stages"]:
+        began, ended = (datetime.fromisoformat(stage[at]) for at in ("started_at", "completed_at"))
+        assert began <= ended
     assert len({stage["pipeline_stage"] for stage in status["stages"]}) == 7
 
 
