@@ -22,6 +22,19 @@ impl Global {
         self.home.as_deref().unwrap_or(Path::new(".fleet"))
     }
 
+    /// The start of a command that a person can paste.
+    pub fn program(&self) -> String {
+        let quoted = |text: &str| match text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+            true => text.to_owned(),
+            false => format!("'{}'", text.replace('\'', r"'\''")),
+        };
+        match (&self.stack, &self.home) {
+            (Some(stack), _) => format!("fleet --stack {}", quoted(stack)),
+            (_, Some(home)) if !self.is_demo => format!("fleet --home {}", quoted(&home.to_string_lossy())),
+            _ => "fleet".into(),
+        }
+    }
+
     /// A mistyped `--home` is an error, not a new and empty deployment.
     pub fn home(&self, with_warehouse: bool) -> Result<Home> {
         let path = self.home_path();
@@ -90,7 +103,7 @@ impl Backend {
         let Self::Embedded(home) = self else { return Ok(Exit::Done) };
         let ran = watched(|progress| home.finish(progress))?;
         if !global.json {
-            status::print_outcomes(&outcomes(&home.pipeline, &ran)?);
+            status::print_outcomes(global, &outcomes(&home.pipeline, &ran)?);
         }
         Ok(report_failures(&ran))
     }

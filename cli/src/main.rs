@@ -47,6 +47,8 @@ pub struct Global {
     /// Print JSON
     #[arg(long, global = true)]
     json: bool,
+    #[arg(skip)]
+    is_demo: bool,
 }
 
 #[derive(Subcommand)]

@@ -40,7 +40,7 @@ pub fn table<Row: IntoIterator<Item = String>>(header: &[&str], rows: impl IntoI
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
     // Squeezing many columns into a terminal makes each unreadable, where scrolling does not.
-    if header.len() <= 8 {
+    if header.len() <= 8 && table.width().is_some_and(|width| width >= 40) {
         table.set_content_arrangement(ContentArrangement::Dynamic);
     }
     if !header.is_empty() {

@@ -72,7 +72,7 @@ pub fn run(global: &Global) -> Result<Exit> {
             query.map_or(String::new(), |query| format!(" '{query}'"))
         );
         let mut cli = Cli::try_parse_from(["fleet"].into_iter().chain(command.split(' ')).chain(query))?;
-        cli.global = Global { home: Some(home.clone()), ..global.clone() };
+        cli.global = Global { home: Some(home.clone()), is_demo: true, ..global.clone() };
         ensure!(cli.run()? == expected, "Step {number} did not end as it should.");
         say!("");
     }

@@ -42,6 +42,9 @@ impl Replay {
         let (pipeline, from) =
             (backend.pipeline(), if matches!(self.from, Start::Raw) { From::Raw } else { From::Landing });
         let mut targets = Vec::from_iter(self.subject.find(pipeline)?);
+        if let (Some(target), From::Raw) = (targets.first(), from) {
+            target.require_raw()?;
+        }
         if targets.is_empty() {
             ensure!(
                 filter != Filter::default(),

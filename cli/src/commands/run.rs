@@ -33,7 +33,7 @@ impl Run {
         if outcomes.is_empty() && ran.failures.is_empty() {
             say!("Nothing new has landed.");
         }
-        status::print_outcomes(&outcomes);
+        status::print_outcomes(global, &outcomes);
         show::list("In landing, but in no package:", &ran.strays);
         show::list("No manifest after a day:", &ran.swept.missing_manifests);
         Ok(report_failures(&ran))

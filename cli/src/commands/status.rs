@@ -44,9 +44,9 @@ impl Subject {
 pub struct Filters {
     #[arg(long)]
     dataset: Option<Dataset>,
-    /// Such as Quarantined or StandardEtlFailed
-    #[arg(long)]
-    status: Option<fleet_model::Status>,
+    /// Such as Loaded, Rejected or StandardEtlFailed
+    #[arg(long, value_parser = status_name)]
+    status: Option<String>,
     /// Such as RowValidationFailed
     #[arg(long, value_name = "CODE")]
     reason_code: Option<ReasonCode>,
@@ -56,6 +56,13 @@ pub struct Filters {
     /// Received on this day or earlier
     #[arg(long, value_name = "DATE")]
     until: Option<Date>,
+}
+
+fn status_name(name: &str) -> Result<String> {
+    if name.parse::<CustomerStatus>().is_err() {
+        name.parse::<fleet_model::Status>()?;
+    }
+    Ok(name.into())
 }
 
 impl From<Filters> for Filter {
@@ -143,7 +150,7 @@ fn standing(summary: &Summary) -> String {
     }
 }
 
-pub fn print_outcomes(summaries: &[Summary]) {
+pub fn print_outcomes(global: &Global, summaries: &[Summary]) {
     let is_routine = |summary: &&Summary| {
         summary.status.is_published() && summary.facts.fault.is_none() && summaries.len() > MOST_LINES
     };
@@ -160,7 +167,8 @@ pub fn print_outcomes(summaries: &[Summary]) {
             (summary.customer_status, &summary.schema_version)
         {
             say!(
-                "  To review: fleet schema show --tenant {} --dataset {} --version {version}",
+                "  To review: {} schema show --tenant {} --dataset {} --version {version}",
+                global.program(),
                 summary.tenant_id,
                 summary.dataset
             );
@@ -220,7 +228,7 @@ pub fn print_errors(groups: &[fleet_model::report::ErrorGroup]) {
         say!("\nErrors");
         let row = |group: &fleet_model::report::ErrorGroup| {
             [
-                show::or_blank(&group.column),
+                group.column.clone().unwrap_or("(the whole row)".into()),
                 group.rule.clone(),
                 group.count.to_string(),
                 show::or_blank(&group.examples.first()),

@@ -19,7 +19,7 @@ use serde_json::json;
 
 use super::status;
 use crate::backend::{Backend, report_failures, watched};
-use crate::files::{LocalFile, Reading};
+use crate::files::{self, LocalFile, Reading};
 use crate::{Exit, Global, show};
 
 const EXAMPLES: &str = "\
@@ -57,6 +57,9 @@ pub struct Upload {
     /// Why it corrects that upload
     #[arg(long, requires = "corrects")]
     reason: Option<String>,
+    /// The version's contract, which settles how the file is declared where its bytes leave that open
+    #[arg(long, value_name = "FILE")]
+    contract: Option<PathBuf>,
     /// A description of the columns, for a new version
     #[arg(long, value_name = "FILE")]
     schema_file: Option<PathBuf>,
@@ -122,12 +125,14 @@ impl Upload {
             .map(|pipeline| pipeline.onboarding.version(&landing.schema(&self.version)))
             .transpose()?
             .flatten();
+        let given = files::contract(&self.contract)?.and_then(|contract| contract.source);
+        let usual = given.or(known.map(|version| version.source));
         {
             let (file, schema_file) =
                 (LocalFile::open(&self.file)?, self.schema_file.as_deref().map(LocalFile::open).transpose()?);
             let parcel = Parcel {
                 landing: landing.clone(),
-                parsing: self.reading.parsing(&file, known.as_ref().map(|version| &version.source))?,
+                parsing: self.reading.parsing(&file, usual.as_ref())?,
                 schema: DeclaredSchema {
                     version: self.version,
                     previous_version: self.previous_version,
@@ -146,7 +151,7 @@ impl Upload {
                 show::json(&json!({"upload_id": landing.upload_id, "landing_path": landing_path}));
             }
             None if matches!(backend, Some(Backend::Embedded(_))) => {
-                say!("Sent as {}. `fleet run` processes it.", landing.upload_id)
+                say!("Sent as {}. `{} run` processes it.", landing.upload_id, global.program())
             }
             None => say!("Sent as {} to {landing_path}", landing.upload_id),
         }
@@ -165,7 +170,7 @@ fn report(global: &Global, backend: &Backend, landing: &Landing) -> Result<Exit>
     if global.json {
         show::json(&details);
     } else {
-        status::print_outcomes(std::slice::from_ref(&details.summary));
+        status::print_outcomes(global, std::slice::from_ref(&details.summary));
         show::list("Warnings", &details.warnings);
     }
     let facts = &details.summary.facts;

@@ -72,7 +72,10 @@ impl Etl {
             .ok_or_else(|| Error::Invalid("There is no warehouse to rebuild.".into()))?;
         let (mut entities, mut packages) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
         for batch in self.raw_batches(tenant)? {
-            let package = self.package(&batch)?;
+            let package = match self.package(&batch) {
+                Err(Error::Fault(_)) if self.retraction(&batch)?.is_some() => continue,
+                package => package?,
+            };
             let tables = entities.entry(package.route.entity.clone()).or_default();
             tables.extend(Some(package.route.staging_table.clone()).filter(|table| !tables.contains(table)));
             packages.push((package.position().sequence, batch));

@@ -53,6 +53,11 @@ fn run(job: &Job) -> Result<Outcome> {
             schema_file.as_deref(),
         );
         let mut proposal = or_refuse!(job, job.read(&object, draft)?);
+        let named = package.manifest.schema.previous_version.as_ref();
+        let unknown = named.filter(|named| Some(*named) != proposal.previous_version.as_ref());
+        proposal.notes.extend(
+            unknown.map(|named| format!("The sender's previous_version, {named}, was never approved.")),
+        );
         let sensitive =
             |name: &str| proposal.contract.columns.iter().any(|c| c.sensitive && c.source_name == name);
         profile.mask(sensitive);

@@ -75,7 +75,8 @@ impl Onboarding {
     pub(crate) fn supersede(&self, landing: &Landing, quarantine: &Quarantine) -> Result<()> {
         let objects = &self.services.objects;
         match objects.get_json::<Reason>(&quarantine.reason())? {
-            Some(reason) if reason.landing_path == objects.url(&landing.root()) => {
+            // By the key alone, since an embedded home may have been moved.
+            Some(reason) if reason.landing_path.ends_with(&landing.root()) => {
                 objects.put_json(&quarantine.reason(), &Reason { status: ReasonStatus::Superseded, ..reason })
             }
             _ => Ok(()),

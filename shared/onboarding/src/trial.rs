@@ -112,12 +112,19 @@ impl Trial {
     pub fn summary(&self) -> String {
         let Some(findings) = &self.findings else { return "no row is checked".into() };
         let Findings { total_rows, accepted_rows, rejected_rows, duplicates_dropped, .. } = *findings;
-        let mut line = format!("{} of {} rows pass", grouped(accepted_rows), grouped(total_rows));
+        let mut line = format!(
+            "{} of {} {}",
+            grouped(accepted_rows),
+            grouped(total_rows),
+            if total_rows == 1 { "row passes" } else { "rows pass" }
+        );
         if rejected_rows > 0 {
             let mut places: Vec<String> = Vec::new();
             for group in &findings.errors {
-                let place =
-                    group.column.as_deref().map_or("their form".into(), fleet_model::names::printable);
+                let place = group
+                    .column
+                    .as_deref()
+                    .map_or("the shape of the row".into(), fleet_model::names::printable);
                 places.extend(Some(place).filter(|place| !places.contains(place)));
             }
             let verb = if rejected_rows == 1 { "fails" } else { "fail" };

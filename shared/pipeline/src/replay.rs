@@ -19,7 +19,8 @@ pub enum From {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
     pub dataset: Option<Dataset>,
-    pub status: Option<Status>,
+    /// The name of a status, or of the customer's status that stands for it.
+    pub status: Option<String>,
     pub reason_code: Option<ReasonCode>,
     pub since: Option<Date>,
     pub until: Option<Date>,
@@ -59,7 +60,7 @@ impl Target {
         }
     }
 
-    fn require_raw(&self) -> Result<Batch> {
+    pub fn require_raw(&self) -> Result<Batch> {
         self.raw().ok_or_else(|| {
             Error::Invalid(format!(
                 "{} is {}, and has not been published to raw.",
@@ -80,8 +81,12 @@ impl Filter {
             Target::TurnedAway(turned) => (of_landing(&turned.landing), Some(turned.refusal.code)),
             Target::Batch(record) => ((record.batch.schema.dataset.clone(), record.batch.dt), None),
         };
+        let status = target.status();
         self.dataset.as_ref().is_none_or(|wanted| *wanted == dataset)
-            && self.status.is_none_or(|wanted| wanted == target.status())
+            && self
+                .status
+                .as_ref()
+                .is_none_or(|wanted| [status.to_string(), status.for_customer().to_string()].contains(wanted))
             && self.reason_code.is_none_or(|wanted| Some(wanted) == code)
             && self.since.is_none_or(|since| since <= date)
             && self.until.is_none_or(|until| date <= until)

@@ -138,6 +138,15 @@ impl Verifier<'_> {
     fn package(&mut self, batch: &Batch) -> Result<Option<(String, Expected)>> {
         let Pipeline { services, etl, .. } = self.pipeline;
         self.found.raw_packages += 1;
+        let record = services
+            .registry
+            .get::<EtlBatch>(&EtlBatch::key_at(batch))?
+            .filter(|record| record.batch == *batch);
+        // An operator has given up on a package that could not be converted.
+        if record.as_ref().is_some_and(|r| r.retraction.is_some() && r.row_count.is_none() && r.is_settled())
+        {
+            return Ok(None);
+        }
         let Some(package) = self.tolerate(etl.package(batch))? else { return Ok(None) };
         let manifest = &package.manifest;
         self.hash(&batch.raw(&manifest.data_file.relative_path), &manifest.data_file.sha256)?;
@@ -148,10 +157,6 @@ impl Verifier<'_> {
         if is_fleet {
             self.provenance(&package)?;
         }
-        let record = services
-            .registry
-            .get::<EtlBatch>(&EtlBatch::key_at(batch))?
-            .filter(|record| record.batch == *batch);
         let retracted = self.tolerate(etl.retraction(batch))?.flatten().is_some();
         match &record {
             None if !is_fleet => {

@@ -51,8 +51,12 @@ pub fn objects(objects: &dyn Objects, scope: &str) -> Result<()> {
     }
 
     let listed = |prefix: &str, after: Option<&str>| {
-        let page = objects.list(&key(prefix), after)?;
-        Ok::<_, crate::Error>(page.items.into_iter().map(|object| object.key).collect::<Vec<_>>())
+        let (mut keys, prefix) = (Vec::new(), key(prefix));
+        let add = |object: crate::Object| {
+            keys.push(object.key);
+            Ok(())
+        };
+        crate::Page::each(|next| objects.list(&prefix, next.or(after)), add).map(|()| keys)
     };
     assert_eq!(listed("", None)?, [key("a=1.copy"), odd.clone(), key("empty"), key("large")]);
     assert_eq!(listed("a=", Some(&key("a=1.copy")))?, [odd.as_str()]);

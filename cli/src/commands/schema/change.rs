@@ -50,7 +50,8 @@ impl Change {
             .is_some_and(|seen| seen.is_empty() || !version.contract.as_str().starts_with(seen));
         let now = version.contract.prefix(DRAFT_DIGITS);
         ensure!(
-            !is_stale || version.status != SchemaStatus::Pending,
+            // A repeated `approve --contract` is judged by the contract that it gives.
+            !is_stale || version.status != SchemaStatus::Pending && self.draft.contract.is_some(),
             "The draft has changed since you saw it, and is now {now}. Look at it again."
         );
         Ok(())
@@ -62,6 +63,10 @@ impl Change {
         self.check_seen(&version)?;
         if show::is_interactive() && !global.json && version.status == SchemaStatus::Pending {
             look::diff(global, onboarding, &version, &contract)?;
+            ensure!(
+                breaking || !onboarding.diff(&version, &contract)?.is_breaking(),
+                "That is a breaking change. Approve it with --breaking, or name another `entity`."
+            );
             say!("");
             look::try_on(global, onboarding, &version, &contract)?;
             if !show::confirm(&format!(

@@ -92,7 +92,9 @@ impl Contract {
             }) {
                 own.push("an earlier column has this source_name".into());
             }
-            if !column.ignore {
+            if !column.ignore && column.target_name.is_empty() {
+                own.push("`target_name` is missing".into());
+            } else if !column.ignore {
                 own.extend(name_fault(&column.target_name).map(|fault| format!("target_name {fault}")));
                 if !targets.insert(&column.target_name) {
                     own.push(format!(

@@ -62,7 +62,7 @@ pub fn choose<'a>(given: Option<&str>, all: &[&'a str], lists: &[&'a str]) -> Re
             [only] => Ok(Some(only)),
             ref several => unreadable(format!(
                 "The file holds more than one table: {}. Send one table in each file, or name the one to read \
-                 in the manifest's data_file.record_path.",
+                 in the manifest's data_file.record_path (--record-path).",
                 show(several)
             )),
         };

@@ -46,7 +46,12 @@ pub fn errors(rejected: &dyn Input, contract: &Contract, findings: &Findings) ->
         }
     }
     let mut workbook = Workbook::new();
-    write_rows(workbook.add_worksheet(), contract, &rows).map_err(failed)?;
+    let (sheet, more) = (workbook.add_worksheet(), findings.rejected_rows.saturating_sub(rows.len() as u64));
+    write_rows(sheet, contract, &rows).map_err(failed)?;
+    if more > 0 {
+        let notice = format!("{more} more are not shown. rejected-rows.jsonl has them all.");
+        sheet.write_string_with_format(rows.len() as u32 + 1, 1, notice, &heading()).map_err(failed)?;
+    }
     write_summary(workbook.add_worksheet(), findings, rows.len() as u64).map_err(failed)?;
     workbook.save_to_buffer().map_err(failed)
 }

@@ -8,6 +8,7 @@ use std::io;
 use rust_xlsxwriter::{Color, Format, XlsxError};
 
 pub use errors::errors;
+pub(crate) use template::LISTS;
 pub use template::template;
 
 /// Excel allows 32,767 UTF-16 units in a cell, and a character may take two.

@@ -9,7 +9,7 @@ use rust_xlsxwriter::{DataValidation, Format, Formula, Workbook, Worksheet, Xlsx
 use super::{CELL_CHARS, failed, heading, width_for};
 
 const LAST_ROW: u32 = 1_048_575;
-const LISTS: &str = "Allowed values (Fleet)";
+pub const LISTS: &str = "Allowed values (Fleet)";
 
 pub fn template(contract: &Contract) -> io::Result<Vec<u8>> {
     write(contract).map_err(failed)
@@ -69,6 +69,12 @@ fn choices(column: &Column) -> Vec<String> {
 
 /// Text columns are formatted as text, so that Excel leaves `007` and `1-2` as they are typed.
 fn number_format(column: &Column) -> String {
+    // Saved as CSV, a cell is written as it is shown. Excel spells these patterns alike, in lower case.
+    let is_plain = |pattern: &&String| pattern.chars().all(|c| "yMdHms-/.: ".contains(c));
+    if let Some(pattern) = column.formats.iter().find(is_plain) {
+        // Unescaped, a slash is the reader's own date separator.
+        return pattern.to_lowercase().replace('/', "\\/").replace('.', "\\.");
+    }
     match column.data_type() {
         DataType::Integer | DataType::Decimal { scale: 0, .. } => "0".into(),
         DataType::Decimal { scale, .. } => format!("0.{}", "0".repeat(scale.min(15).into())),

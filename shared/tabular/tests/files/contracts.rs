@@ -38,7 +38,7 @@ fn each_option_reads_a_value_and_each_rule_refuses_one() {
             "9223372036854775807",
             "9223372036854775807",
             "9223372036854775808",
-            "type",
+            "precision",
         ),
         (decimal(json!({})), "9999.99", "9999.99", "1.005", "scale"),
         (decimal(json!({})), "1.5", "1.5", "10000", "precision"),
@@ -70,7 +70,7 @@ fn each_option_reads_a_value_and_each_rule_refuses_one() {
             "2026-07-01 12:00:00",
             "'2026-07-01T10:00:00Z'",
             "2026-03-29 02:30:00",
-            "type",
+            "time_zone",
         ),
         (json!({"type": "json"}), "[1, 2.50]", "[1,2.50]", "[1,", "type"),
         (json!({"type": "string"}), "NA", "'NA'", &too_long, "max_length"),
@@ -101,7 +101,7 @@ fn each_option_reads_a_value_and_each_rule_refuses_one() {
 
 #[test]
 fn keys_compare_after_conversion() {
-    let file = csv("k,v\n1,a\n2,b\n01,c\n1,d\n");
+    let file = csv("k,v\n1,a\n2,b\n1.0,c\n1,d\n");
     assert_eq!(file.under(&keyed(json!({}))).errors(), ["4 k primary_key", "5 k primary_key"]);
     for (duplicates, kept) in
         [("keep_first", ["k=1 v='a'", "k=2 v='b'"]), ("keep_last", ["k=2 v='b'", "k=1 v='d'"])]

@@ -20,7 +20,10 @@ pub struct Output {
 }
 
 pub fn file(file_type: FileType, bytes: impl AsRef<[u8]>) -> File {
-    File { bytes: bytes.as_ref().into(), parsing: Parsing::of(file_type) }
+    File {
+        bytes: bytes.as_ref().into(),
+        parsing: Parsing { has_header: Some(true), ..Parsing::of(file_type) },
+    }
 }
 
 pub fn csv(bytes: impl AsRef<[u8]>) -> File {

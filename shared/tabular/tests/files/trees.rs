@@ -50,7 +50,7 @@ fn broken_syntax_is_refused_at_its_line() {
     file(Json, "[\n{\"a\": 1},\n{\"a\": 2,}\n]").is_refused(&["ine 3"]);
     file(Json, "[\n{\"a\": 1},\n{\"a\": 2}").is_refused(&["ine 3"]);
     file(Json, "[{\"a\": 1}]\n[{\"a\": 2}]").is_refused(&["ine 2"]);
-    file(Xml, "<r>\n<a x='1'/>\n<a x='2'>\n</r>").is_refused(&["ine 4"]);
+    file(Xml, "<r>\n<a x='1'/>\n<a x='2'>\n</r>").is_refused(&["ine 4", "</a>"]);
     file(Xml, "<r>\n<a x='1'/>\n<a x='2'/>\n").is_refused(&[]);
 }
 

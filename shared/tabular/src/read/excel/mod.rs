@@ -55,8 +55,12 @@ fn read_file(file: File, source: Source, rows: Rows) -> Result<Table> {
         long_numbers: Tally::default(),
     };
     let mut issues = reader.read(package.events(&sheet.part, limits::WORKBOOK_BYTES)?)?;
-    let others: Vec<_> =
-        workbook.sheets.iter().filter(|other| other.name != sheet.name).map(|s| quoted(&s.name)).collect();
+    let others: Vec<_> = workbook
+        .sheets
+        .iter()
+        .filter(|other| other.name != sheet.name && other.name != crate::workbook::LISTS)
+        .map(|s| quoted(&s.name))
+        .collect();
     if !others.is_empty() {
         issues.push(Issue::new(
             "other_sheets",

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use fleet_model::limits;
 use fleet_model::names::quoted;
+use quick_xml::escape::EscapeError;
 use quick_xml::events::{BytesStart, Event as Raw};
 use quick_xml::{Reader, XmlVersion};
 
@@ -81,8 +82,13 @@ impl Element<'_> {
         // A repeated attribute becomes a second value for its column, which makes a bad row.
         for attribute in self.0.attributes().with_checks(false) {
             let attribute = attribute.map_err(|error| malformed(&error))?;
-            let value =
-                attribute.normalized_value(XmlVersion::Explicit1_0).map_err(|error| malformed(&error))?;
+            let value = attribute.normalized_value(XmlVersion::Explicit1_0).map_err(|error| match error {
+                quick_xml::Error::Escape(EscapeError::UnrecognizedEntity(_, name)) => {
+                    undefined_entity(&format!("An attribute of <{}>", self.name()), &name)
+                }
+                quick_xml::Error::Escape(error) => malformed(&format_args!("{error} (write & as &amp;)")),
+                error => malformed(&cause(&error)),
+            })?;
             each(attribute.key.into_inner(), value)?;
         }
         Ok(())
@@ -99,6 +105,19 @@ impl Element<'_> {
         })?;
         Ok(found)
     }
+}
+
+/// The parser's own message names only the class of fault.
+fn cause(error: &quick_xml::Error) -> String {
+    let detail = std::error::Error::source(error).map_or(error.to_string(), ToString::to_string);
+    fleet_model::names::shortened(&detail, 300)
+}
+
+fn undefined_entity(place: &str, name: &str) -> Error {
+    Error::Unreadable(format!(
+        "{place} refers to the entity {}. DTD entities are not allowed: write the text itself.",
+        quoted(name)
+    ))
 }
 
 pub fn local(name: &str) -> &str {
@@ -160,7 +179,7 @@ impl<'a> Events<'a> {
             })
         };
         self.end_is_due = matches!(event, Ok(Raw::Empty(_)));
-        let text = match event.map_err(|error| malformed(&error))? {
+        let text = match event.map_err(|error| malformed(&cause(&error)))? {
             Raw::Start(start) | Raw::Empty(start) => {
                 self.roots += usize::from(self.depth == 0);
                 self.depth += 1;
@@ -176,18 +195,15 @@ impl<'a> Events<'a> {
             }
             Raw::Text(text) => text.xml10_content(),
             Raw::CData(text) => text.xml10_content(),
-            Raw::GeneralRef(name) => match name.resolve_char_ref().map_err(|error| malformed(&error))? {
-                Some(c) => c.to_string().into(),
-                None => match quick_xml::escape::resolve_xml_entity(&name) {
-                    Some(text) => text.into(),
-                    None => {
-                        let (line, name) = (source.text.line(), quoted(&name));
-                        return unreadable(format!(
-                            "Line {line} refers to the entity {name}. DTD entities are not allowed: write the text itself."
-                        ));
-                    }
-                },
-            },
+            Raw::GeneralRef(name) => {
+                match name.resolve_char_ref().map_err(|error| malformed(&cause(&error)))? {
+                    Some(c) => c.to_string().into(),
+                    None => match quick_xml::escape::resolve_xml_entity(&name) {
+                        Some(text) => text.into(),
+                        None => return Err(undefined_entity(&format!("Line {}", source.text.line()), &name)),
+                    },
+                }
+            }
             Raw::Eof if self.depth > 0 => return Err(malformed(&"it ends before its elements are closed")),
             Raw::Eof if self.roots == 0 => return unreadable("The file holds no XML element."),
             Raw::Eof => return Ok(Event::Eof),
