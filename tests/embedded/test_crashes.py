@@ -58,22 +58,18 @@ def workload(tenant):
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_run_killed_at_random_moments(workload, seed):
-    chance = random.Random(seed)
-    workload.land()
-    started = time.monotonic()
-    assert workload.tenant.process() == []
-    whole_run = time.monotonic() - started
-
-    kills = 0
+    chance, kills, span = random.Random(seed), 0, 0.2
     while kills < KILLS_PER_SEED:
         workload.land()
-        with workload.start() as run:
-            time.sleep(chance.uniform(0, whole_run))
-            run.kill()
-        if run.returncode == -signal.SIGKILL:
-            kills += 1
-        else:
-            whole_run *= 0.8
+        # Half the time, the run that recovers is killed too.
+        for _ in range(chance.choice([1, 2])):
+            with workload.start() as run:
+                time.sleep(chance.uniform(0, span))
+                run.kill()
+            assert run.returncode in (0, -signal.SIGKILL)
+            kills += bool(run.returncode)
+            # The span settles a little above the length of a run, on a machine of any speed.
+            span *= 1.25 if run.returncode else 0.7
         workload.finish()
 
 
