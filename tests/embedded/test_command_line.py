@@ -23,7 +23,7 @@ def upload(tenant, data, *flags, version="1.0.0"):
 OUTCOMES = {
     "loaded": (numbered(9), "1.0.0", 0, ["Loaded", "9 rows"]),
     "refused": (placed(("04", "")), "1.0.0", 1, ["RowValidationFailed", "row 2", "errors.xlsx"]),
-    "new version": (FILE, "1.1.0", 3, ["WaitingForSchemaApproval", "fleet schema show"]),
+    "new version": (FILE, "1.1.0", 3, ["WaitingForSchemaApproval", "schema show --tenant"]),
     "held": (numbered(1), "1.0.0", 3, ["held", "10 rows"]),
 }
 
@@ -83,6 +83,17 @@ def test_upload_takes_a_schema_file_and_a_description_to_the_reviewer(tenant):
     shown = tenant.schema("show")
     required = [column["required"] for column in shown["contract"]["columns"]]
     assert (required, shown["change_description"]) == ([False, True, False, False], "All depots.")
+
+
+@pytest.mark.embedded
+def test_upload_declares_what_the_contract_says_where_the_file_leaves_it_open(tenant):
+    source = {"file_type": "csv", "delimiter": ",", "encoding": "windows-1252", "has_header": True}
+    (path := tenant.scratch / "given.json").write_text(json.dumps(CONTRACT | {"source": source}))
+
+    upload(tenant, placed(("04", "Graz")), "--contract", path)
+
+    declared = json.loads(tenant.read("fleet/landing", "upload-manifest.json"))["data_file"]
+    assert declared["encoding"] == "windows-1252"
 
 
 def help_pages(*command):
