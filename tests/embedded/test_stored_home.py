@@ -1,0 +1,89 @@
+"""A home of each released format opens wherever it is copied to, and work goes on in it."""
+
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.driver.embedded import Home
+from tests.driver.tenant import Tenant
+from tests.fixtures.home import TENANT
+from tests.vehicles import DEPOTS, DEPOTS_QUERY, placed
+
+FORMATS = [1]
+VERDICTS = dict.fromkeys(
+    ["loaded", "corrected", "correction", "retracted", "replaced"], "Loaded"
+) | {
+    "bad-row": "RowValidationFailed",
+    "incomplete": "MissingDataFile",
+    "waiting": "WaitingForSchemaApproval",
+    "held": "Uploaded",
+}
+ROWS = [*DEPOTS, ("04", "Graz")]
+
+
+@pytest.fixture(params=FORMATS)
+def stored(request, tmp_path):
+    archive = Path(__file__).parents[1] / f"fixtures/home-format-{request.param}.tar.xz"
+    with tarfile.open(archive) as packed:
+        packed.extractall(tmp_path, filter="data")
+    return Tenant(Home(tmp_path / "home"), tmp_path, tenant_id=TENANT)
+
+
+def test_stored_home_is_read_whole(stored):
+    found = {name: stored.ask("status", "--upload", name) for name in VERDICTS}
+
+    assert stored.verdicts().keys() == VERDICTS.keys()
+    assert {
+        name: status["error_code"] or status["customer_status"] for name, status in found.items()
+    } == VERDICTS
+    assert found["corrected"]["superseded_by"] == "correction"
+    assert (found["retracted"]["retracted"], found["held"]["held"]["rows"]) == (True, 1)
+    assert [other["error_code"] for other in found["bad-row"]["turned_away"]] == [
+        "DuplicateUploadId"
+    ]
+    versions = [
+        stored.ask(
+            "schema", "show", "--dataset", one["dataset"], "--version", one["schema_version"]
+        )
+        for one in stored.ask("schema", "list")
+    ]
+    assert [version["status"] for version in versions] == ["Approved", "Approved", "Pending"]
+    assert stored.ask("dataset", "--dataset", "trailers")["max_drop"] == 0.5
+    assert stored.sql(DEPOTS_QUERY) == ROWS
+    assert stored.ask("verify")["raw_packages"] == 5
+
+
+def test_copied_home_publishes_nothing_again(stored):
+    """Each copied file looks new, so this is every event of the home's life coming once more."""
+    before = stored.ask("status"), stored.contents("raw")
+    stored.backend.fleet("sweep", "--full")
+    assert (stored.ask("status"), stored.contents("raw")) == before
+    assert stored.sql(DEPOTS_QUERY) == ROWS
+
+
+def test_work_goes_on_in_a_stored_home(stored):
+    [manifest] = stored.keys("fleet/landing", "=incomplete/")
+    late = manifest.replace("metadata/upload-manifest.json", "source/export.csv")
+    stored.backend.put(late, placed(("07", "Steyr")).encode())
+    stored.send(placed(("02", "Later")), days_later=1)
+    stored.approve(version="1.1.0")
+    stored.operate("release", "--upload", "held")
+    stored.operate("retract", "--upload", "correction", "--reason", "it was right before")
+
+    rows = [DEPOTS[0], ("02", "Later"), DEPOTS[2], ("04", "Gratz")]
+    rows += [("06", "Wels"), ("07", "Steyr"), ("44", "Gratz")]
+    assert stored.sql(DEPOTS_QUERY) == rows
+    assert stored.sql("SELECT COUNT(*) FROM curated.trailers") == [(1,)]
+    stored.fleet("verify")
+    stored.operate("rebuild")
+    assert stored.sql(DEPOTS_QUERY) == rows
+    assert b'"superseded"' in stored.read("fleet/quarantine", "=incomplete/reason.json")
+
+
+@pytest.mark.parametrize(
+    "script", ["PRAGMA user_version = 99", "UPDATE items SET body = json_set(body, '$.format', 99)"]
+)
+def test_home_of_a_later_format_is_refused(stored, script):
+    stored.backend.change_registry(script)
+    assert "needs a newer Fleet" in stored.refusal("status")
