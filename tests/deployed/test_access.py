@@ -1,7 +1,6 @@
 """With IAM enforced, customers and stages can do their own work and nothing else."""
 
 import os
-import uuid
 
 import pytest
 from botocore.exceptions import ClientError
@@ -81,14 +80,14 @@ def test_upload_command_needs_only_the_customers_rights_even_for_a_large_file(st
 
     def upload(dataset):
         return binary.run(
-            *("--bucket", stack.bucket, "upload", path, "--company", tenant.company),
+            *("upload", path, "--bucket", stack.bucket, "--company", tenant.company),
             *("--tenant", tenant.id, "--dataset", dataset, "--version", "1.0.0"),
             env=os.environ | credentials,
             check=False,
         )
 
     tenant.fleet("tenant", "suspend", "--reason", "only landing is under test")
-    assert upload("drivers").returncode != 0
+    assert "AccessDenied" in upload("drivers").stderr
     assert tenant.keys("fleet/landing") == []
     done = upload("vehicles")
     assert done.returncode == 0, done.stderr
@@ -106,12 +105,17 @@ def test_function_writes_only_its_own_zones(stack, function):
         assert not bucket.allows("delete_object", Key=f"{zone}/probe")
 
 
+def test_operator_writes_nothing_in_raw_but_a_retraction_and_deletes_nothing(stack):
+    bucket = Bucket(stack, stack.operator)
+    writable = {"fleet/landing", "fleet/schemas", "fleet/quarantine"}
+
+    assert bucket.writable_zones("haulage", "probed") == writable
+    for zone in ZONES:
+        assert not bucket.allows("delete_object", Key=f"{zone}/probe")
+
+
 def test_bucket_policy_keeps_even_an_administrator_out_of_fleets_raw(stack):
-    everything = roles.policy({"Effect": "Allow", "Action": "s3:*", "Resource": "*"})
-    created = stack.client("iam").create_policy(
-        PolicyName=f"tests-{uuid.uuid4().hex}", PolicyDocument=everything
-    )
-    bucket = Bucket(stack, roles.holding(created["Policy"]["Arn"]))
+    bucket = Bucket(stack, roles.allowed({"Effect": "Allow", "Action": "s3:*", "Resource": "*"}))
     batch = f"raw/company_id=haulage/tenant_id=probed/{FLEET_RAW}"
 
     assert bucket.writable_zones("haulage", "probed") == set(ZONES) - {"raw"}

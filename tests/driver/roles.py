@@ -31,6 +31,14 @@ def holding(policy_arn):
     return assume(role["Arn"])
 
 
+def allowed(statement):
+    """The credentials of a new role whose one policy is this statement."""
+    created = boto3.client("iam").create_policy(
+        PolicyName=f"tests-{uuid.uuid4().hex}", PolicyDocument=policy(statement)
+    )
+    return holding(created["Policy"]["Arn"])
+
+
 def policy(statement):
     return json.dumps({"Version": "2012-10-17", "Statement": [statement]})
 

@@ -22,14 +22,14 @@ class Stack:
         self.client = cache(roles.client)
         [described] = self.client("cloudformation").describe_stacks(StackName=self.name)["Stacks"]
         self.outputs = {entry["OutputKey"]: entry["OutputValue"] for entry in described["Outputs"]}
-        self.bucket = self.outputs["BucketName"]
+        self.bucket, self.table = self.outputs["BucketName"], self.outputs["TableName"]
         self.executions = Executions(self.client("stepfunctions"), self.outputs["StateMachineArn"])
-        self._operator = roles.holding(self.outputs["OperatorPolicyArn"])
+        self.operator = roles.holding(self.outputs["OperatorPolicyArn"])
         self._reported = set()
 
     def fleet(self, *arguments, check=True):
         """Runs the command with the operators' policy and no other right."""
-        environment = os.environ | self._operator
+        environment = os.environ | self.operator
         return binary.run("--stack", self.name, *arguments, check=check, env=environment)
 
     def put(self, key, data):
@@ -45,6 +45,11 @@ class Stack:
         pages = self.client("s3").get_paginator("list_objects_v2")
         found = pages.paginate(Bucket=self.bucket, Prefix=prefix).search("Contents[].Key")
         return sorted(key for key in found if key)
+
+    def items(self, tenant_id):
+        """The table's items that name the tenant, as DynamoDB gives them."""
+        pages = self.client("dynamodb").get_paginator("scan").paginate(TableName=self.table)
+        return [item for item in pages.search("Items") if tenant_id in json.dumps(item)]
 
     def process(self, tenant_id, manifest_keys):
         """Waits until S3's events have started an execution for each key, and those have ended."""
