@@ -66,7 +66,7 @@ def local_stack(
         "SFTP_ENABLED": "0",
         "IOT_MTLS_ENABLED": "0",
     }
-    ministack = [sys.executable, "-m", "ministack"]
+    ministack = [sys.executable, str(ROOT / "scripts/emulator.py")]
     redshift = [sys.executable, "-m", "tests.redshift", "--port", str(redshift_port)]
     with (
         server(ministack, port, emulator, folder, logs / "emulator.log"),
