@@ -45,7 +45,9 @@ def inflating_cell(path):
 
 def whole_grid(path):
     rows = b"<row>" + b"<c><v>1</v></c>" * 16_384 + b"</row>"
-    workbook(path, sheet=[b'<dimension ref="A1:XFD1048576"/><sheetData>', rows * 40, b"</sheetData>"])
+    workbook(
+        path, sheet=[b'<dimension ref="A1:XFD1048576"/><sheetData>', rows * 40, b"</sheetData>"]
+    )
 
 
 def endless(start):
