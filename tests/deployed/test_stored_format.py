@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.driver.package import MANIFEST
 from tests.driver.stack import Stack
-from tests.driver.tenant import Tenant
+from tests.driver.tenant import Tenant, verdict_of
 from tests.vehicles import CONTRACT, DEPOTS, DEPOTS_QUERY, FILE, placed
 
 pytestmark = pytest.mark.deployed
@@ -22,14 +23,15 @@ pytestmark = pytest.mark.deployed
 STORED = Path(__file__).parent / "stored"
 # The rest expires, or can be made again from these.
 ZONES = ("fleet/schemas", "fleet/quarantine", "raw", "fleet/landing")
-VERDICTS = {
-    "first": "Loaded",
-    "wrong": "Loaded",
-    "correction": "Loaded",
-    "mistake": "Loaded",
-    "bad-row": "RowValidationFailed",
-    "parked": "WaitingForSchemaApproval",
-}
+VERDICTS = [
+    ("bad-row", "RowValidationFailed"),
+    ("correction", "Loaded"),
+    ("first", "DuplicateUploadId"),
+    ("first", "Loaded"),
+    ("mistake", "Loaded"),
+    ("parked", "WaitingForSchemaApproval"),
+    ("wrong", "Loaded"),
+]
 
 
 def write_fixture(stack, folder, scratch):
@@ -59,19 +61,17 @@ def write_fixture(stack, folder, scratch):
 
 
 def restore(stack, folder):
-    """Landing comes last, so that the trigger finds its uploads already registered."""
+    """Each object raises an event, so it comes after whatever the trigger and the stages read."""
     assert stack.items(folder.name) == [], "this stack has held the fixture before: use a fresh one"
-    objects = json.loads((folder / "objects.json").read_bytes())
-    landing = [key for key in objects if key.startswith("fleet/landing/")]
-    items = json.loads((folder / "items.json").read_bytes())
-    for key in objects.keys() - landing:
-        stack.put(key, objects[key].encode())
     # The sweep goes by the list of tenants, and must not find one that is half restored.
+    items = json.loads((folder / "items.json").read_bytes())
     for item in sorted(items, key=lambda item: item["pk"]["S"] == "tenants"):
         stack.client("dynamodb").put_item(TableName=stack.table, Item=item)
-    for key in reversed(landing):
+    objects = json.loads((folder / "objects.json").read_bytes())
+    [manifest] = [key for key in objects if key.endswith(MANIFEST)]
+    for key in sorted(objects, key=lambda key: key == manifest):
         stack.put(key, objects[key].encode())
-    assert stack.process(folder.name, [key for key in landing if "/metadata/" in key]) == []
+    assert stack.process(folder.name, [manifest]) == []
 
 
 @pytest.mark.parametrize("name", ["format-1"])
@@ -79,11 +79,14 @@ def test_stored_tenant_is_read_audited_and_carried_on(stack, tmp_path, name):
     restore(stack, STORED / name)
     tenant = Tenant(stack, tmp_path, tenant_id=name)
 
-    assert tenant.verdicts() == VERDICTS
+    statuses = tenant.ask("status")
+    assert sorted((status["upload_id"], verdict_of(status)) for status in statuses) == VERDICTS
+    assert [status["upload_id"] for status in statuses if status["retracted"]] == ["mistake"]
+    assert [status["upload_id"] for status in statuses if status["superseded"]] == ["wrong"]
     versions = [
         (entry["schema_version"], entry["status"]) for entry in tenant.ask("schema", "list")
     ]
-    assert versions == [("1.0.0", "approved"), ("1.1.0", "pending")]
+    assert versions == [("1.0.0", "Approved"), ("1.1.0", "Pending")]
     audit = json.loads(tenant.fleet("verify", "--json", check=False).stdout)
     [mismatch] = audit["mismatches"]
     assert "the tenant has no database" in mismatch

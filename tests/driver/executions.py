@@ -22,22 +22,31 @@ class Execution:
 class Executions:
     def __init__(self, client, state_machine_arn):
         self._client, self._arn = client, state_machine_arn
-        self._inputs = {}
+        self._known = {}
 
     def of(self, tenant_id):
-        pages = self._client.get_paginator("list_executions")
-        found = []
-        for entry in pages.paginate(stateMachineArn=self._arn, maxResults=1000).search(
-            "executions"
-        ):
-            arn = entry["executionArn"]
-            if arn not in self._inputs:
-                self._inputs[arn] = self._client.describe_execution(executionArn=arn)["input"]
-            if f"/tenant_id={tenant_id}/" in self._inputs[arn]:
-                found.append(
-                    Execution(arn, self._inputs[arn], entry["status"], entry.get("stopDate"))
-                )
-        return found
+        """Asks only about what can have changed: tests poll this, and the history grows long."""
+        own = f"/tenant_id={tenant_id}/"
+        for run in list(self._known.values()):
+            if run.status == "RUNNING" and own in run.input:
+                self._describe(run.arn)
+        # A listing comes last, so that an execution that has ended cannot hide one it started.
+        while new := list(self._unknown()):
+            for arn in new:
+                self._describe(arn)
+        return [run for run in self._known.values() if own in run.input]
+
+    def _unknown(self):
+        newest_first = self._client.get_paginator("list_executions")
+        for page in newest_first.paginate(stateMachineArn=self._arn, maxResults=20):
+            new = {entry["executionArn"] for entry in page["executions"]} - self._known.keys()
+            if not new:
+                return
+            yield from new
+
+    def _describe(self, arn):
+        found = self._client.describe_execution(executionArn=arn)
+        self._known[arn] = Execution(arn, found["input"], found["status"], found.get("stopDate"))
 
     def ended(self, tenant_id):
         return eventually(
