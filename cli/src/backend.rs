@@ -112,9 +112,15 @@ impl Backend {
 /// Where each upload or batch that was run now stands.
 pub fn outcomes(pipeline: &Pipeline, ran: &Ran) -> Result<Vec<fleet_pipeline::status::Summary>> {
     let (mut seen, mut summaries) = (std::collections::HashSet::new(), Vec::new());
+    let mut listed = std::collections::HashSet::new();
     for key in ran.keys.iter().filter(|key| seen.insert(*key)) {
         let target: Option<Target> = pipeline.find_by_key(key)?;
-        summaries.extend(target.map(|target| pipeline.summary(&target, &[])));
+        let summary = target.map(|target| pipeline.summary(&target, &[])).transpose()?;
+        summaries.extend(
+            summary.filter(|summary| {
+                listed.insert((summary.facts.landing_path.clone(), summary.batch_id.clone()))
+            }),
+        );
     }
     Ok(summaries)
 }

@@ -43,6 +43,14 @@ fn file_type(name: &str) -> Result<FileType> {
 }
 
 impl Reading {
+    /// What was given, under the API's names. The server works out the rest.
+    pub fn stated(&self) -> serde_json::Value {
+        serde_json::json!({
+            "file_type": self.file_type, "delimiter": self.delimiter, "encoding": self.encoding, "sheet_name": self.sheet,
+            "has_header": self.no_header.then_some(false), "record_path": self.record_path,
+        })
+    }
+
     /// `usual` is how this version's files have been declared so far.
     pub fn parsing(&self, file: &LocalFile, usual: Option<&Parsing>) -> fleet_tabular::Result<Parsing> {
         let found = fleet_tabular::read::sniff(file, &file.name, self.file_type, usual)?;
@@ -76,12 +84,17 @@ impl LocalFile {
         bar.set_length(metadata.len());
         Ok(Self { name, path: path.into(), bar })
     }
+
+    /// Shows the progress of a part that starts at `offset`.
+    pub fn watched(&self, offset: u64, part: impl Read) -> impl Read {
+        self.bar.set_position(offset);
+        self.bar.wrap_read(part)
+    }
 }
 
 impl Input for LocalFile {
     fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
-        self.bar.set_position(0);
-        Ok(Box::new(self.bar.wrap_read(self.file()?)))
+        Ok(Box::new(self.watched(0, self.file()?)))
     }
 
     fn file(&self) -> io::Result<File> {

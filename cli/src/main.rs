@@ -5,6 +5,8 @@ mod show;
 mod backend;
 mod commands;
 mod files;
+mod remote;
+mod roster;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -27,7 +29,8 @@ Exit codes: 0 done, 1 refused or found wrong, 2 the command itself failed, 3 wai
 
 /// The gate between customers' data files and the warehouse.
 #[derive(Parser)]
-#[command(name = "fleet", version, after_help = AFTER_HELP)]
+// Not wrapped, since an example that is broken over two lines cannot be copied.
+#[command(name = "fleet", version, after_help = AFTER_HELP, term_width = 0)]
 struct Cli {
     #[command(flatten)]
     global: Global,
@@ -59,7 +62,7 @@ enum Command {
     Profile(profile::Profile),
     /// Give a file or a package the verdict that the pipeline would, offline
     Check(check::Check),
-    /// Register, list and suspend tenants
+    /// Register, list, suspend and purge tenants
     #[command(subcommand)]
     Tenant(tenant::Tenant),
     /// Show or set a dataset's policies
@@ -73,6 +76,11 @@ enum Command {
     /// Review, approve and export schema versions
     #[command(subcommand)]
     Schema(schema::Schema),
+    /// Keep contracts for exports that many tenants send
+    #[command(subcommand)]
+    Template(template::Template),
+    /// Show or set how long quarantine, profiles and validation reports are kept
+    Retention(retention::Retention),
     /// Run uploads or batches again
     Replay(operate::Replay),
     /// Take a published upload or batch out of the warehouse
@@ -81,6 +89,8 @@ enum Command {
     Release(operate::Release),
     /// Drop a tenant's tables and load them again from raw
     Rebuild(operate::Rebuild),
+    /// Serve the console and the customer's API on this machine (embedded only)
+    Serve(serve::Serve),
     /// Query a tenant's warehouse
     Sql(sql::Sql),
     /// Restart stalled work, and report what has waited too long
@@ -131,10 +141,13 @@ impl Cli {
             Command::Run(command) => command.run(global),
             Command::Status(command) => command.run(global),
             Command::Schema(command) => command.run(global),
+            Command::Template(command) => command.run(global),
+            Command::Retention(command) => command.run(global),
             Command::Replay(command) => command.run(global),
             Command::Retract(command) => command.run(global),
             Command::Release(command) => command.run(global),
             Command::Rebuild(command) => command.run(global),
+            Command::Serve(command) => command.run(global),
             Command::Sql(command) => command.run(global),
             Command::Sweep(command) => command.run(global),
             Command::Verify(command) => command.run(global),

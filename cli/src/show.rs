@@ -92,10 +92,14 @@ pub fn confirm(question: &str) -> anyhow::Result<bool> {
     if !is_interactive() {
         return Ok(true);
     }
-    write!(io::stderr(), "{question} [y/N] ")?;
+    Ok(matches!(ask(&format!("{question} [y/N]"))?.to_lowercase().as_str(), "y" | "yes"))
+}
+
+pub fn ask(question: &str) -> anyhow::Result<String> {
+    write!(io::stderr(), "{question} ")?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    Ok(answer.trim().into())
 }
 
 /// Drawn only in a terminal, and gone when it is dropped. `counter` is part of an indicatif template.

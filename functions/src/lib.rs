@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use fleet_aws::Deployment;
 use fleet_pipeline::Pipeline;
-use fleet_store::{Error, Result};
+use fleet_store::{Error, Key, Result};
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tracing_subscriber::EnvFilter;
 
 pub use metrics::{Metrics, Unit};
@@ -25,14 +26,8 @@ pub struct Function {
     pub metrics: Metrics,
 }
 
-/// Calls `handle` for each invocation, on a thread where it may block.
-pub fn serve<Request, Response>(
-    handle: impl Fn(&Function, Request) -> Result<Response> + Send + Sync + 'static,
-) -> Exit
-where
-    Request: DeserializeOwned + Send + 'static,
-    Response: Serialize + Send + 'static,
-{
+/// Sets up the logs, and finds the stack.
+pub fn start() -> Result<Function> {
     // The SDKs' and the runtime's own lines could hold payloads.
     let filter = EnvFilter::new("error,fleet=info,trigger=info,sweep=info,notify=info,record_failure=info");
     tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false).with_env_filter(filter).init();
@@ -41,9 +36,32 @@ where
         tracing::error!(at = panic.location().map(ToString::to_string), "panic")
     }));
     let deployment = Deployment::from_environment();
-    let function =
-        Function { pipeline: deployment.pipeline()?, metrics: Metrics::new(deployment.stack()?), deployment };
-    let shared = Arc::new((function, handle));
+    Ok(Function { pipeline: deployment.pipeline()?, metrics: Metrics::new(deployment.stack()?), deployment })
+}
+
+/// The keys in a batch of the table's stream whose partition starts with `kind`.
+pub fn keys_in<'a>(batch: &'a Value, kind: &'a str) -> impl Iterator<Item = Key> + 'a {
+    let key = |record: &Value| {
+        let part = |name: &str| record["dynamodb"]["Keys"][name]["S"].as_str().unwrap_or_default();
+        Key::new(part("pk"), part("sk"))
+    };
+    batch["Records"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(key)
+        .filter(move |key| key.partition.starts_with(kind))
+}
+
+/// Calls `handle` for each invocation, on a thread where it may block.
+pub fn serve<Request, Response>(
+    handle: impl Fn(&Function, Request) -> Result<Response> + Send + Sync + 'static,
+) -> Exit
+where
+    Request: DeserializeOwned + Send + 'static,
+    Response: Serialize + Send + 'static,
+{
+    let shared = Arc::new((start()?, handle));
     fleet_aws::block_on(lambda_runtime::run(service_fn(|event: LambdaEvent<Request>| {
         let shared = shared.clone();
         let work = move || {

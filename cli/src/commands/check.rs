@@ -128,6 +128,12 @@ pub fn verdict(trial: &Trial) -> Value {
     })
 }
 
+pub fn verdict_of(upload: &fleet_model::UploadId, trial: &Trial) -> Value {
+    let mut verdict = verdict(trial);
+    verdict["upload_id"] = json!(upload);
+    verdict
+}
+
 pub fn print_trial(name: &str, trial: &Trial) {
     let errors = trial.findings.as_ref().map_or(&[][..], |findings| &findings.errors);
     match &trial.refusal {

@@ -3,13 +3,14 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use fleet_model::TenantId;
+use fleet_model::{Period, TenantId};
+use fleet_store::records::Expectation;
 
 use crate::{Exit, Global, show};
 
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  fleet dataset --tenant acme-north --dataset stock --auto-approve on --max-drop 20%"
+    after_help = "Examples:\n  fleet dataset --tenant acme-north --dataset stock --auto-approve on --max-drop 20%\n  fleet dataset --tenant acme-north --dataset stock --expect-every 1d --grace 2h"
 )]
 pub struct Dataset {
     #[arg(long)]
@@ -22,6 +23,12 @@ pub struct Dataset {
     /// Hold a `replace` that would drop more than this share of the rows: 20%, 0.2 or off
     #[arg(long, value_name = "SHARE", value_parser = share)]
     max_drop: Option<Share>,
+    /// How often a file should come, counted from the last accepted one: 12h, 1d, 2w, 1mo or off
+    #[arg(long, value_name = "PERIOD", value_parser = |text: &str| if text == "off" { Ok(Period::default()) } else { text.parse() })]
+    expect_every: Option<Period>,
+    /// How late it may be before it is overdue [default: not at all]
+    #[arg(long, value_name = "PERIOD", requires = "expect_every")]
+    grace: Option<Period>,
     /// Kept in the audit record
     #[arg(long)]
     reason: Option<String>,
@@ -44,6 +51,7 @@ fn share(text: &str) -> Result<Share> {
 impl Dataset {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let backend = global.backend()?;
+        let now = backend.pipeline().services.now();
         let policy = backend.pipeline().onboarding.set_policy(
             &self.tenant,
             &self.dataset,
@@ -51,6 +59,11 @@ impl Dataset {
             |policy| {
                 policy.auto_approve = self.auto_approve.unwrap_or(policy.auto_approve);
                 policy.max_drop = self.max_drop.map_or(policy.max_drop, |share| share.0);
+                if let Some(every) = self.expect_every {
+                    let since = policy.expected.as_ref().map_or(now, |expected| expected.since);
+                    let grace = self.grace.unwrap_or_default();
+                    policy.expected = (!every.is_zero()).then_some(Expectation { every, grace, since });
+                }
             },
         )?;
         if global.json {
@@ -58,8 +71,13 @@ impl Dataset {
         }
         let max_drop =
             policy.max_drop.map_or("off".into(), |share| format!("{}%", (share * 1e4).round() / 100.0));
-        let rows =
-            [["auto-approve", if policy.auto_approve { "on" } else { "off" }], ["max-drop", &max_drop]];
+        let expected =
+            policy.expected.map_or("off".into(), |it| format!("{}, with a grace of {}", it.every, it.grace));
+        let rows = [
+            ["auto-approve", if policy.auto_approve { "on" } else { "off" }],
+            ["max-drop", &max_drop],
+            ["expect-every", &expected],
+        ];
         show::table(&[], rows.map(|row| row.map(str::to_owned)));
         Ok(Exit::Done)
     }

@@ -8,7 +8,7 @@ use fleet_model::manifest::DeclaredSchema;
 use fleet_model::paths::Landing;
 use fleet_model::{CustomerStatus, FileType, Parsing, ReasonCode, UploadId};
 use fleet_onboarding::review::Approval;
-use fleet_onboarding::send::{Attachment, Parcel, send};
+use fleet_onboarding::send::{Attachment, Declaration, Parcel, send};
 use fleet_pipeline::Verified;
 use fleet_pipeline::status::Details;
 use fleet_store::records::{Event, Tenant};
@@ -122,7 +122,7 @@ impl Canary<'_> {
     fn send(&self, row: &str, corrects: Option<UploadId>) -> Result<Landing> {
         let (now, text) = (jiff::Timestamp::now(), format!("{HEADER}\n{row}\n"));
         let landing = upload::landing(TENANT.parse()?, TENANT.parse()?, self.dataset.parse()?, None, now)?;
-        let parcel = Parcel {
+        let declaration = Declaration {
             landing: landing.clone(),
             schema: DeclaredSchema {
                 version: VERSION.parse()?,
@@ -136,6 +136,9 @@ impl Canary<'_> {
                 ..Parsing::of(FileType::Csv)
             },
             corrects: corrects.map(|id| (id, None)),
+        };
+        let parcel = Parcel {
+            declaration,
             data: Attachment { name: "canary.csv", content: Box::new(text.as_bytes()) },
             schema_file: None,
         };

@@ -50,7 +50,7 @@ impl Replay {
                 filter != Filter::default(),
                 "Say what to replay: --upload, --batch, or a filter such as --status."
             );
-            pipeline.select(&self.subject.tenant, &filter, |target| {
+            pipeline.select(self.subject.tenant()?, &filter, |target| {
                 targets.extend(Some(target).filter(|target| Pipeline::can_replay(target, from)));
                 Ok(())
             })?;

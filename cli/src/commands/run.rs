@@ -35,6 +35,7 @@ impl Run {
         }
         status::print_outcomes(global, &outcomes);
         show::list("In landing, but in no package:", &ran.strays);
+        show::list("Newly overdue:", &ran.swept.overdue_datasets);
         show::list("No manifest after a day:", &ran.swept.missing_manifests);
         Ok(report_failures(&ran))
     }
@@ -53,7 +54,11 @@ impl Sweep {
         let (backend, options) =
             (global.backend()?, fleet_pipeline::Sweep { full: self.full, ..Default::default() });
         let ran = match &backend {
-            Backend::Embedded(home) => watched(|progress| home.run_and_sweep(options, progress))?,
+            Backend::Embedded(home) => {
+                home.deliver(true)?;
+                home.expire()?;
+                watched(|progress| home.run_and_sweep(options, progress))?
+            }
             Backend::Deployed(pipeline) => fleet_local::Ran::of(pipeline.sweep(options)?),
         };
         let (swept, services) = (&ran.swept, &backend.pipeline().services);
@@ -72,9 +77,18 @@ impl Sweep {
             show::list("Restarted:", &swept.restarted);
             show::list("Stalled, and left for an operator to replay:", &swept.stalled);
             show::list("Waiting too long for an operator:", &swept.overdue_approvals);
+            show::list("Newly overdue:", &swept.overdue_datasets);
+            show::list(
+                "To be purged again:",
+                &swept.unfinished_purges.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            );
             show::list("No manifest after a day:", &swept.missing_manifests);
             show::list("In landing, but in no package:", &strays);
         }
-        Ok(Exit::wrong_if(report_failures(&ran) == Exit::Wrong || !swept.stalled.is_empty()))
+        Ok(Exit::wrong_if(
+            report_failures(&ran) == Exit::Wrong
+                || !swept.stalled.is_empty()
+                || !swept.unfinished_purges.is_empty(),
+        ))
     }
 }

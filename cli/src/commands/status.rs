@@ -6,7 +6,7 @@ use fleet_model::stage::Diagnostics;
 use fleet_model::{BatchId, CustomerStatus, Dataset, ReasonCode, TenantId, UploadId};
 use fleet_pipeline::status::{Details, Summary};
 use fleet_pipeline::{Filter, Pipeline, Target};
-use fleet_store::records::{Family, Tenant};
+use fleet_store::records::{Family, Tenant, Tombstone};
 use jiff::civil::Date;
 
 use crate::{Exit, Global, show};
@@ -16,8 +16,8 @@ const MOST_LINES: usize = 40;
 
 #[derive(Args)]
 pub struct Subject {
-    #[arg(long)]
-    pub tenant: TenantId,
+    #[arg(long, required = true)]
+    tenant: Option<TenantId>,
     #[arg(long, value_name = "ID", conflicts_with = "batch")]
     upload: Option<UploadId>,
     #[arg(long, value_name = "ID")]
@@ -25,16 +25,22 @@ pub struct Subject {
 }
 
 impl Subject {
+    pub fn tenant(&self) -> Result<&TenantId> {
+        self.tenant.as_ref().context("Name a tenant with --tenant.")
+    }
+
     /// None if neither an upload nor a batch is named.
     pub fn find(&self, pipeline: &Pipeline) -> Result<Option<Target>> {
+        let tenant = self.tenant()?;
         let (found, name) = match (&self.upload, &self.batch) {
-            (Some(id), _) => (pipeline.find_upload(&self.tenant, id)?, format!("upload {id}")),
-            (_, Some(id)) => (pipeline.find_batch(&self.tenant, id)?, format!("batch {id}")),
-            _ => return Ok(Tenant::require(&pipeline.services.registry, &self.tenant).map(|_| None)?),
+            (Some(id), _) => (pipeline.find_upload(tenant, id)?, format!("upload {id}")),
+            (_, Some(id)) => (pipeline.find_batch(tenant, id)?, format!("batch {id}")),
+            _ => return Ok(Tenant::require(&pipeline.services.registry, tenant).map(|_| None)?),
         };
-        found
-            .map(Some)
-            .with_context(|| format!("Tenant {} has no {name}, or it has only just landed.", self.tenant))
+        if found.is_none() && Tombstone::exists(&pipeline.services.registry, tenant)? {
+            return Err(Tombstone::refusal(tenant).into());
+        }
+        found.map(Some).with_context(|| format!("Tenant {tenant} has no {name}, or it has only just landed."))
     }
 }
 
@@ -73,19 +79,37 @@ impl From<Filters> for Filter {
 
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  fleet status --tenant acme-north --status Quarantined\n  fleet status --tenant acme-north --upload ID"
+    after_help = "Examples:\n  fleet status --tenant acme-north --status Quarantined\n  fleet status --tenant acme-north --upload ID\n  fleet status --attention",
+    mut_arg("tenant", |tenant| tenant.required(false).required_unless_present_any(["attention", "url"]))
 )]
 pub struct Status {
     #[command(flatten)]
     subject: Subject,
+    /// List what is waiting, held, failed, overdue or lately refused, over all tenants
+    #[arg(long, conflicts_with_all = ["upload", "batch", "filter"])]
+    attention: bool,
+    /// Ask the API at this address, with the key in $FLEET_KEY
+    #[arg(long, conflicts_with_all = ["attention", "batch", "reason_code", "since", "until"])]
+    url: Option<String>,
     #[command(flatten)]
     filters: Filters,
 }
 
 impl Status {
     pub fn run(self, global: &Global) -> Result<Exit> {
+        if let Some(url) = &self.url {
+            let query = format!(
+                "&dataset={}&status={}",
+                show::or_blank(&self.filters.dataset),
+                show::or_blank(&self.filters.status)
+            );
+            return crate::remote::Remote::new(url)?.status(global, self.subject.upload.as_ref(), &query);
+        }
         let backend = global.backend()?;
-        let (pipeline, tenant) = (backend.pipeline(), &self.subject.tenant);
+        if self.attention {
+            return super::attention::list(global, backend.pipeline(), self.subject.tenant.as_ref());
+        }
+        let (pipeline, tenant) = (backend.pipeline(), self.subject.tenant()?);
         if let Some(target) = self.subject.find(pipeline)? {
             let details = pipeline.details(&target)?;
             return Ok(if global.json { show::json(&details) } else { print_details(&details) });
@@ -93,7 +117,7 @@ impl Status {
         let (corrections, mut summaries): (Vec<Family>, _) =
             (pipeline.services.registry.all(&Family::all_of(tenant, None))?, Vec::new());
         pipeline.select(tenant, &self.filters.into(), |target| {
-            summaries.push(pipeline.summary(&target, &corrections));
+            summaries.push(pipeline.summary(&target, &corrections)?);
             Ok(())
         })?;
         summaries.sort_by_key(|summary| summary.created_at_utc);
@@ -140,6 +164,7 @@ fn standing(summary: &Summary) -> String {
             .held
             .as_ref()
             .map(|hold| format!("held, because it would replace {}", show::count(hold.replaced_rows, "row"))),
+        facts.revision.filter(|revision| *revision > 1).map(|revision| format!("revision {revision}")),
         facts.retracted.then(|| "retracted".into()),
         facts.superseded_by.as_ref().map(|by| format!("superseded by {by}")),
         facts.fault.as_ref().map(|fault| format!("{} failed", fault.stage)),
@@ -219,6 +244,14 @@ fn print_details(details: &Details) -> Exit {
         .turned_away
         .iter()
         .map(|other| format!("{}: {}", standing(other), show::or_blank(&other.facts.landing_path)));
+    let run = |run: &Summary| {
+        let why = run.facts.message.as_ref().map_or(String::new(), |message| format!(" {message}"));
+        format!("{}: {}{why}", show::or_blank(&run.batch_id), standing(run))
+    };
+    show::list(
+        "Runs, of which the last accepted one counts",
+        &details.runs.iter().map(run).collect::<Vec<_>>(),
+    );
     show::list("Other packages under this id", &others.collect::<Vec<_>>());
     Exit::Done
 }

@@ -9,7 +9,7 @@ use fleet_aws::Bucket;
 use fleet_model::manifest::DeclaredSchema;
 use fleet_model::paths::{self, Landing};
 use fleet_model::{CompanyId, CustomerStatus, Dataset, Status, TenantId, UploadId, Version};
-use fleet_onboarding::send::{Attachment, Parcel, send};
+use fleet_onboarding::send::{Attachment, Declaration, Parcel, fresh_upload_id, send};
 use fleet_pipeline::status::Details;
 use fleet_store::Objects;
 use fleet_store::records::{Landed, Tenant};
@@ -20,25 +20,30 @@ use serde_json::json;
 use super::status;
 use crate::backend::{Backend, report_failures, watched};
 use crate::files::{self, LocalFile, Reading};
+use crate::remote::Remote;
 use crate::{Exit, Global, show};
 
 const EXAMPLES: &str = "\
 Examples:
   fleet upload orders.csv --tenant acme-north --dataset orders --version 1.0.0 --wait
   fleet upload fixed.csv --tenant acme-north --dataset orders --version 1.0.0 --corrects upl_20260302_a
-  fleet upload orders.csv --bucket NAME --company acme --tenant acme-north --dataset orders --version 1.0.0";
+  fleet upload orders.csv --bucket NAME --company acme --tenant acme-north --dataset orders --version 1.0.0
+  fleet upload orders.csv --url https://fleet.example.com --dataset orders --wait";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Upload {
     file: PathBuf,
-    #[arg(long)]
-    tenant: TenantId,
+    #[arg(long, required_unless_present = "url")]
+    tenant: Option<TenantId>,
     #[arg(long)]
     dataset: Dataset,
-    /// The version of the file's structure, such as 1.0.0
-    #[arg(long)]
-    version: Version,
+    /// The version of the file's structure, such as 1.0.0. With --url, by default the one that matches
+    #[arg(long, required_unless_present = "url")]
+    version: Option<Version>,
+    /// Send through the API at this address, with the key in $FLEET_KEY
+    #[arg(long, conflicts_with_all = ["bucket", "company", "contract", "schema_file"])]
+    url: Option<String>,
     /// Write straight to this S3 bucket, which needs only a customer's rights
     #[arg(long, value_name = "NAME", requires = "company", conflicts_with = "wait")]
     bucket: Option<String>,
@@ -83,6 +88,10 @@ fn time(text: &str) -> Result<Timestamp> {
     time.context("expected a time like 2026-06-02T10:00:00Z")
 }
 
+fn fresh_id() -> UploadId {
+    fresh_upload_id(Timestamp::now(), fastrand::u16(..))
+}
+
 /// A landing key for a package that is sent now.
 pub fn landing(
     company_id: CompanyId,
@@ -91,23 +100,39 @@ pub fn landing(
     id: Option<UploadId>,
     at: Timestamp,
 ) -> Result<Landing> {
-    // In order of time, since uploads that S3 stores within one second are ordered by their ids.
-    let fresh =
-        || format!("upl_{}_{:04x}", Timestamp::now().strftime("%Y%m%d_%H%M%S%3f"), fastrand::u16(..)).parse();
-    let (upload_id, received_at) = (id.map_or_else(fresh, Ok)?, Timestamp::from_second(at.as_second())?);
+    let (upload_id, received_at) = (id.unwrap_or_else(fresh_id), Timestamp::from_second(at.as_second())?);
     let landing = Landing { company_id, tenant_id, dataset, upload_id, received_at };
     Landing::parse(&landing.manifest()).map_err(anyhow::Error::msg)?;
     Ok(landing)
 }
 
 impl Upload {
+    fn send_to(&self, url: &str, global: &Global) -> Result<Exit> {
+        let mut request = json!({
+            "dataset": self.dataset, "schema_version": self.version, "received_at": self.received_at, "corrects": self.corrects,
+            "correction_reason": self.reason, "previous_version": self.previous_version, "change_description": self.change_description,
+        });
+        self.reading
+            .stated()
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(name, value)| request[name] = value.clone());
+        let id = self.upload_id.clone().unwrap_or_else(fresh_id);
+        Remote::new(url)?.upload(global, &LocalFile::open(&self.file)?, request, &id, self.wait)
+    }
+
     pub fn run(self, global: &Global) -> Result<Exit> {
+        if let Some(url) = &self.url {
+            return self.send_to(url, global);
+        }
+        let (tenant, version) = self.tenant.zip(self.version).context("Give --tenant and --version.")?;
         let backend = if self.bucket.is_some() { None } else { Some(global.backend()?) };
         let (pipeline, bucket) =
             (backend.as_ref().map(Backend::pipeline), self.bucket.as_deref().map(Bucket::new));
         let (objects, company): (&dyn Objects, CompanyId) = match (pipeline, &bucket, self.company.clone()) {
             (Some(pipeline), _, given) => {
-                let tenant = Tenant::require(&pipeline.services.registry, &self.tenant)?;
+                let tenant = Tenant::require(&pipeline.services.registry, &tenant)?;
                 (&*pipeline.services.objects, given.unwrap_or(tenant.company_id))
             }
             (None, Some(bucket), Some(company)) => (bucket, company),
@@ -116,13 +141,13 @@ impl Upload {
         let now = Timestamp::now();
         let landing = landing(
             company,
-            self.tenant.clone(),
+            tenant,
             self.dataset.clone(),
             self.upload_id.clone(),
             self.received_at.unwrap_or(now),
         )?;
         let known = pipeline
-            .map(|pipeline| pipeline.onboarding.version(&landing.schema(&self.version)))
+            .map(|pipeline| pipeline.onboarding.version(&landing.schema(&version)))
             .transpose()?
             .flatten();
         let given = files::contract(&self.contract)?.and_then(|contract| contract.source);
@@ -130,15 +155,18 @@ impl Upload {
         {
             let (file, schema_file) =
                 (LocalFile::open(&self.file)?, self.schema_file.as_deref().map(LocalFile::open).transpose()?);
-            let parcel = Parcel {
+            let declaration = Declaration {
                 landing: landing.clone(),
                 parsing: self.reading.parsing(&file, usual.as_ref())?,
                 schema: DeclaredSchema {
-                    version: self.version,
+                    version,
                     previous_version: self.previous_version,
                     change_description: self.change_description,
                 },
                 corrects: self.corrects.map(|id| (id, self.reason)),
+            };
+            let parcel = Parcel {
+                declaration,
                 data: attach(&file)?,
                 schema_file: schema_file.as_ref().map(attach).transpose()?,
             };

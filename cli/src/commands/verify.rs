@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use fleet_model::TenantId;
 use fleet_pipeline::Verified;
-use fleet_store::records::Tenant;
+use fleet_store::records::{Tenant, Tombstone};
 
 use crate::{Exit, Global, show};
 
@@ -22,10 +22,14 @@ impl Verify {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let (backend, mut found) = (global.backend()?, Verified::default());
         let registry = &backend.pipeline().services.registry;
-        let tenants = self.tenant.map_or_else(
-            || Tenant::all(registry),
-            |id| Tenant::require(registry, &id).map(|one| vec![one]),
-        )?;
+        let mut purged: Vec<Tombstone> = registry.all(&Tombstone::all())?;
+        purged.retain(|tombstone| self.tenant.as_ref().is_none_or(|id| *id == tombstone.tenant.tenant_id));
+        let tenants = match &self.tenant {
+            None => Tenant::all(registry)?,
+            Some(id) if purged.is_empty() => vec![Tenant::require(registry, id)?],
+            Some(_) => Vec::new(),
+        };
+        purged.iter().try_for_each(|tombstone| backend.pipeline().verify_purge(tombstone, &mut found))?;
         let bar = show::progress("{bar:24} {pos}/{len}");
         bar.set_length(tenants.len() as u64);
         for tenant in bar.wrap_iter(tenants.iter()) {

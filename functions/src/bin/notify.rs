@@ -1,25 +1,22 @@
-//! Sends each event that the table's stream reports, and then takes it out of the outbox.
+//! Sends each event that the table's stream reports, and then the letters that those give rise to.
 
-use fleet_functions::{Exit, serve};
-use fleet_store::Key;
+use std::collections::BTreeSet;
+
+use fleet_functions::{Exit, keys_in, serve};
 use fleet_store::records::Event;
-use serde_json::Value;
 
 fn main() -> Exit {
-    serve(|function, batch: Value| {
-        let (registry, notices) = (&function.pipeline.services.registry, function.deployment.notices()?);
-        for record in batch["Records"].as_array().into_iter().flatten() {
-            let part = |name: &str| record["dynamodb"]["Keys"][name]["S"].as_str().unwrap_or_default();
-            let key = Key::new(part("pk"), part("sk"));
+    serve(|function, batch: serde_json::Value| {
+        let (pipeline, notices, mut tenants) =
+            (&function.pipeline, function.deployment.notices()?, BTreeSet::new());
+        for key in keys_in(&batch, Event::PARTITION) {
             // An event that is gone has been sent: the batch is being tried again.
-            if key.partition.starts_with(Event::PARTITION)
-                && let Some(event) = registry.get::<Event>(&key)?
-            {
-                notices.send(&event)?;
-                registry.delete(&key)?;
+            if let Some(event) = pipeline.services.registry.get::<Event>(&key)? {
+                pipeline.send_event(&event, &*notices)?;
                 tracing::info!(tenant = %event.tenant_id, event = event.event_id, "sent");
+                tenants.insert(event.tenant_id);
             }
         }
-        Ok(())
+        tenants.iter().try_for_each(|tenant| pipeline.deliver(tenant, &*notices, false))
     })
 }

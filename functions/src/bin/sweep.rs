@@ -24,13 +24,15 @@ fn handle(function: &Function, request: Request) -> Result<Swept> {
     let swept = pipeline.sweep(Sweep { full: request.full, ..Sweep::default() })?;
     metrics.count("OpenUploads", swept.open as usize);
     metrics.count("RestartedUploads", swept.restarted.len());
-    metrics.count("StalledUploads", swept.stalled.len() + swept.errors.len());
+    metrics.count("StalledUploads", swept.stalled.len() + swept.errors.len() + swept.unfinished_purges.len());
+    metrics.count("OverdueDatasets", swept.overdue_datasets.len());
     metrics.count("OverdueApprovals", swept.overdue_approvals.len());
     metrics.count("MissingManifests", swept.missing_manifests.len());
     tracing::info!(?swept);
     let notices = deployment.notices()?;
     for tenant in Tenant::all(&pipeline.services.registry)? {
         pipeline.send_events(&tenant.tenant_id, &*notices, MISSED_EVENT)?;
+        pipeline.deliver(&tenant.tenant_id, &*notices, false)?;
     }
     swept.errors.first().cloned().map_or(Ok(swept), |error| Err(Error::Outage(error)))
 }

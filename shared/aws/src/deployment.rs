@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use fleet_etl::Warehouse;
 use fleet_pipeline::Pipeline;
+use fleet_store::records::Retention;
 use fleet_store::{Error, Notices, Registry, Result, Services, Settings, SystemClock};
 use jiff::SignedDuration;
 
@@ -17,7 +18,7 @@ use crate::step_functions::StateMachine;
 use crate::{Bucket, Table};
 
 /// Each output of the stack, and the variable that holds the same in a function.
-const OUTPUTS: [(&str, &str); 10] = [
+const OUTPUTS: [(&str, &str); 16] = [
     ("BucketName", "FLEET_BUCKET"),
     ("TableName", "FLEET_TABLE"),
     ("StateMachineArn", "FLEET_STATE_MACHINE_ARN"),
@@ -28,6 +29,12 @@ const OUTPUTS: [(&str, &str); 10] = [
     ("EventBusName", "FLEET_EVENT_BUS"),
     ("ReviewTopicArn", "FLEET_REVIEW_TOPIC_ARN"),
     ("ApprovalAlarmHours", "FLEET_APPROVAL_ALARM_HOURS"),
+    ("AllowPrivateWebhooks", "FLEET_ALLOW_PRIVATE_WEBHOOKS"),
+    ("ConsoleUrl", "FLEET_CONSOLE_URL"),
+    ("MailFrom", "FLEET_MAIL_FROM"),
+    ("QuarantineDays", "FLEET_QUARANTINE_DAYS"),
+    ("ProfilingDays", "FLEET_PROFILING_DAYS"),
+    ("ValidationDays", "FLEET_VALIDATION_DAYS"),
 ];
 
 pub struct Deployment(HashMap<String, String>);
@@ -58,15 +65,15 @@ impl Deployment {
         }
     }
 
-    fn optional(&self, name: &str) -> Option<&str> {
+    pub fn optional(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
-    fn required(&self, name: &str) -> Result<&str> {
+    pub fn required(&self, name: &str) -> Result<&str> {
         self.optional(name).ok_or_else(|| Error::Fault(format!("{name} is not set")))
     }
 
-    fn number(&self, name: &str) -> Result<Option<u32>> {
+    pub fn number(&self, name: &str) -> Result<Option<u32>> {
         self.optional(name)
             .map(|text| text.parse().map_err(|_| Error::Fault(format!("{name} is not a whole number"))))
             .transpose()
@@ -89,6 +96,7 @@ impl Deployment {
             self.stack()?,
             self.required("FLEET_EVENT_BUS")?,
             self.required("FLEET_REVIEW_TOPIC_ARN")?,
+            self.optional("FLEET_MAIL_FROM"),
         )))
     }
 
@@ -107,6 +115,13 @@ impl Deployment {
                 tenant_concurrency: self.number("FLEET_TENANT_CONCURRENCY")?,
                 file_wait: seconds("FLEET_FILE_WAIT_SECONDS", 1)?.unwrap_or(usual.file_wait),
                 approval_alarm: seconds("FLEET_APPROVAL_ALARM_HOURS", 3600)?.unwrap_or(usual.approval_alarm),
+                allows_private_webhooks: self.optional("FLEET_ALLOW_PRIVATE_WEBHOOKS") == Some("1"),
+                retention: Retention {
+                    quarantine_days: self.number("FLEET_QUARANTINE_DAYS")?,
+                    profiling_days: self.number("FLEET_PROFILING_DAYS")?,
+                    validation_days: self.number("FLEET_VALIDATION_DAYS")?,
+                    audit: Vec::new(),
+                },
             },
         })
     }

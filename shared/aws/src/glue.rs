@@ -49,9 +49,23 @@ impl Catalog {
         Self { client: Client::new(&CONFIG), stack: stack.to_lowercase().replace('-', "_") }
     }
 
+    fn database(&self, tenant: &TenantId) -> String {
+        format!("fleet_{}_{}", self.stack, folded(tenant.as_str()))
+    }
+
+    /// Glue removes a database's tables with it.
+    pub fn remove(&self, tenant: &TenantId) -> Result<()> {
+        match block_on(self.client.delete_database().name(self.database(tenant)).send()) {
+            Err(error) if error.code() != Some("EntityNotFoundException") => {
+                Err(failed("removing the Glue database", error))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The table has no partitions, so Athena sees each new export with no further call.
     pub fn describe(&self, tenant: &TenantId, table: &ExportTable, location: &str) -> Result<()> {
-        let database = format!("fleet_{}_{}", self.stack, folded(tenant.as_str()));
+        let database = self.database(tenant);
         let hive = |class: &str| format!("org.apache.hadoop.hive.ql.io.parquet.{class}");
         let files = storage(table)?
             .location(location)

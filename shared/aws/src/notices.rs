@@ -1,10 +1,11 @@
-//! Sends events to EventBridge, and tells operators by SNS when a schema needs review.
+//! Sends events to EventBridge, tells operators by SNS when a schema needs review, and mails customers by SES.
 
 use aws_sdk_eventbridge::types::PutEventsRequestEntry;
+use aws_sdk_sesv2::types::{Body, Content, Destination, EmailContent, Message};
 use fleet_store::records::{Event, EventDetail};
-use fleet_store::{Error, Notices, Result};
+use fleet_store::{Error, Mail, Notices, Result};
 
-use crate::sdk::{CONFIG, block_on, failed};
+use crate::sdk::{CONFIG, block_on, failed, malformed};
 
 pub struct Bus {
     events: aws_sdk_eventbridge::Client,
@@ -12,16 +13,40 @@ pub struct Bus {
     stack: String,
     bus: String,
     review_topic: String,
+    mail_from: Option<String>,
 }
 
 impl Bus {
-    pub fn new(stack: &str, bus: &str, review_topic: &str) -> Self {
+    pub fn new(stack: &str, bus: &str, review_topic: &str, mail_from: Option<&str>) -> Self {
         let (events, topics) = (aws_sdk_eventbridge::Client::new(&CONFIG), aws_sdk_sns::Client::new(&CONFIG));
-        Self { events, topics, stack: stack.into(), bus: bus.into(), review_topic: review_topic.into() }
+        Self {
+            events,
+            topics,
+            stack: stack.into(),
+            bus: bus.into(),
+            review_topic: review_topic.into(),
+            mail_from: mail_from.map(str::to_owned),
+        }
     }
 }
 
 impl Notices for Bus {
+    fn mail(&self, mail: &Mail) -> Result<()> {
+        let from = self
+            .mail_from
+            .as_ref()
+            .ok_or_else(|| Error::Fault("the stack's settings have no mailFrom".into()))?;
+        let content = |text: &str| Content::builder().data(text).charset("UTF-8").build().map_err(malformed);
+        let body = Body::builder().text(content(&mail.text)?).build();
+        let message = Message::builder().subject(content(&mail.subject)?).body(body).build();
+        let request = aws_sdk_sesv2::Client::new(&CONFIG)
+            .send_email()
+            .from_email_address(from)
+            .destination(Destination::builder().to_addresses(&mail.to).build())
+            .content(EmailContent::builder().simple(message).build());
+        block_on(request.send()).map(drop).map_err(|error| failed("sending mail", error))
+    }
+
     fn send(&self, event: &Event) -> Result<()> {
         let entry = PutEventsRequestEntry::builder()
             .event_bus_name(&self.bus)

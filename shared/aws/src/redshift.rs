@@ -214,6 +214,14 @@ impl Warehouse for Redshift {
         submit!(self, tenant, self.client.execute_statement().database(&self.database).sql(sql))
     }
 
+    fn remove(&self, tenant: &Tenant) -> Result<()> {
+        let sql = format!("DROP DATABASE {} FORCE", quote(&database_name(&tenant.tenant_id)));
+        let ticket =
+            submit!(self, tenant, self.client.execute_statement().database(&self.database).sql(sql))?;
+        fleet_etl::await_rows(self, &ticket)?;
+        self.catalog.remove(&tenant.tenant_id)
+    }
+
     fn poll(&self, ticket: &str) -> Result<Progress> {
         match ticket {
             NO_DATABASE => return Ok(Progress::Failed(Failure::NoDatabase)),

@@ -114,11 +114,8 @@ impl Auditor<'_> {
                 );
             }
         }
-        let mut last: HashMap<&str, (&str, &str)> = HashMap::new();
-        for entry in entries.iter().filter(|entry| !entry.retracted) {
-            let known = last.entry(&entry.place).or_default();
-            *known = (*known).max((&entry.sequence, entry.id()));
-        }
+        let mut families: HashMap<&str, Vec<&Entry>> = HashMap::new();
+        entries.iter().for_each(|entry| families.entry(&entry.place).or_default().push(entry));
         let is_quiet = expected.iter().all(|batch| batch.is_loaded);
         let mut unmatched: HashMap<&str, &Entry> = entries.iter().map(|entry| (entry.id(), entry)).collect();
         for batch in expected {
@@ -136,7 +133,9 @@ impl Auditor<'_> {
                 {
                     Some("has another place or retraction in the warehouse than in raw".into())
                 }
-                Some(entry) if entry.live != last.get(&*entry.place).is_some_and(|(_, live)| *live == id) => {
+                Some(entry)
+                    if entry.live != (crate::plan::live_member(&families[&*entry.place]) == Some(entry)) =>
+                {
                     Some(format!("is wrongly marked as {}", if entry.live { "live" } else { "not live" }))
                 }
                 Some(entry) if is_quiet => self.check_export(entry, batch.rows)?,

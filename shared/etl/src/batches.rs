@@ -110,12 +110,7 @@ impl Etl {
         let source = self.source(&batch.source_type).ok().map(|source| source.descriptor());
         let diagnostics =
             source.map(|source| run.envelope(source, Subject::of(&batch, None), fault.failed_at_utc));
-        let is_lasting = fault.error == Error::Fault(String::new()).name();
         let recorded = self.update(&batch, |record| {
-            // It was never converted, so the warehouse has nothing of it to take out.
-            if record.retraction.is_some() && record.row_count.is_none() && is_lasting {
-                record.fulfilled = record.requested;
-            }
             // Another execution may have got the batch loaded meanwhile.
             if !record.is_settled() {
                 record.status = record.status.max(Status::StandardEtlFailed);

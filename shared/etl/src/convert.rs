@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use fleet_model::stage::{Message, Outcome, Run, Stage};
 use fleet_model::{Digest, Hasher};
+use fleet_store::records::EtlBatch;
 use fleet_store::{Error, Result};
 use fleet_tabular::{Input, parquet};
 use serde_json::json;
@@ -14,6 +15,22 @@ use crate::{Etl, ObjectInput};
 
 impl Etl {
     pub fn convert_to_parquet(&self, message: &Message) -> Result<Outcome> {
+        let (converted, batch) = (self.convert(message), batch_at(&message.key)?);
+        if matches!(converted, Err(Error::Fault(_))) && self.retraction(&batch)?.is_some() {
+            // One that was never converted has nothing in the warehouse to take out.
+            let give_up = |record: &mut EtlBatch| {
+                if record.row_count.is_none() {
+                    record.fulfilled = record.requested;
+                }
+            };
+            if self.update(&batch, give_up)?.is_settled() {
+                return Ok(Outcome::Done);
+            }
+        }
+        converted
+    }
+
+    fn convert(&self, message: &Message) -> Result<Outcome> {
         let run = Run::begin(Stage::ConvertToParquet, self.services.now());
         let (batch, objects) = (batch_at(&message.key)?, &*self.services.objects);
         self.tenant_of(&batch)?;

@@ -1,5 +1,6 @@
 //! Decides, from the ledger alone, what a load must do next.
 
+use fleet_model::Position;
 use fleet_model::entity::Shape;
 
 use crate::{Entry, Export, Route};
@@ -48,6 +49,20 @@ pub fn shape_of(routes: &[Route]) -> Shape {
     shape
 }
 
+/// The last of a family that is not retracted. Retracting an upload also retracts its reruns.
+pub fn live_member<'a>(family: &[&'a Entry]) -> Option<&'a Entry> {
+    let is_retracted = |entry: &Entry| {
+        let takes_it_along =
+            |other: &&Entry| other.retracted && Position::is_rerun_of(&entry.sequence, &other.sequence);
+        entry.retracted || family.iter().any(takes_it_along)
+    };
+    family
+        .iter()
+        .copied()
+        .filter(|entry| !is_retracted(entry))
+        .max_by_key(|entry| (&entry.sequence, entry.id()))
+}
+
 /// `wanted` is the batch as raw has it now: only its identity, position and retraction count.
 pub fn next(survey: &Survey, wanted: &Entry, route: &Route) -> Next {
     let known = survey.entries.iter().find(|entry| entry.id() == wanted.id());
@@ -61,8 +76,8 @@ pub fn next(survey: &Survey, wanted: &Entry, route: &Route) -> Next {
     }
     let family: Vec<&Entry> = survey.entries.iter().filter(|entry| entry.place == wanted.place).collect();
     let was_live = family.iter().copied().find(|entry| entry.live);
-    let members = family.iter().copied().filter(|entry| entry.id() != wanted.id()).chain([wanted]);
-    let is_live = members.filter(|entry| !entry.retracted).max_by_key(|entry| (&entry.sequence, entry.id()));
+    let others = family.iter().copied().filter(|entry| entry.id() != wanted.id());
+    let is_live = live_member(&others.chain([wanted]).collect::<Vec<_>>());
     let changes = was_live.map(Entry::id) != is_live.map(Entry::id);
 
     let introduces = !survey.routes.iter().any(|known| known.staging_table == route.staging_table);

@@ -74,6 +74,9 @@ pub trait Warehouse: Send + Sync {
 
     fn poll(&self, ticket: &str) -> Result<Progress>;
 
+    /// Removes the tenant's database and whatever a catalog knows of it, and waits until they are gone.
+    fn remove(&self, tenant: &Tenant) -> Result<()>;
+
     /// Makes an entity's exports known to a catalog, where the backend has one.
     fn describe_exports(&self, _tenant: &Tenant, _table: &ExportTable) -> Result<()> {
         Ok(())

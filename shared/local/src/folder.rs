@@ -73,7 +73,7 @@ impl Folder {
         Ok(self.root.join(key))
     }
 
-    fn temporary(&self) -> Result<NamedTempFile> {
+    pub(crate) fn temporary(&self) -> Result<NamedTempFile> {
         let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
         let file = tempfile::Builder::new()
             .permissions(permissions)
@@ -241,5 +241,21 @@ impl Objects for Folder {
         // In a bucket, a folder with nothing in it does not exist.
         path.parent().into_iter().for_each(|folder| drop(fs::remove_dir(folder)));
         Ok(())
+    }
+
+    fn count_versions(&self, prefix: &str) -> Result<u64> {
+        let mut count = 0;
+        self.walk(prefix, &|_| true, &mut |_| {
+            count += 1;
+            Ok(true)
+        })?;
+        Ok(count)
+    }
+
+    fn erase(&self, prefix: &str) -> Result<u64> {
+        let (count, path) = (self.count_versions(prefix)?, self.path(prefix)?);
+        found(fs::remove_dir_all(&path), &path)?;
+        path.parent().into_iter().for_each(|folder| drop(fs::remove_dir(folder)));
+        Ok(count)
     }
 }

@@ -7,18 +7,20 @@ use std::sync::Arc;
 
 use fleet_etl::Warehouse;
 use fleet_pipeline::Pipeline;
-use fleet_store::records::Event;
-use fleet_store::{Error, Notices, Registry, Result, Services, Settings, SystemClock};
+use fleet_store::records::{Event, Retention};
+use fleet_store::{Error, Mail, Notices, Registry, Result, Services, Settings, SystemClock};
 
 use crate::{Database, Folder, SqliteWarehouse};
 
 const REGISTRY: &str = "registry.sqlite";
+pub(crate) const EVENTS: &str = "events.jsonl";
+pub(crate) const MAIL: &str = "mail.jsonl";
 
 pub struct Home {
     pub pipeline: Pipeline,
     pub(crate) folder: Arc<Folder>,
     pub(crate) database: Arc<Database>,
-    path: PathBuf,
+    pub(crate) path: PathBuf,
 }
 
 impl Home {
@@ -32,12 +34,14 @@ impl Home {
         let path = fs::create_dir_all(path).and_then(|()| path.canonicalize()).map_err(outage)?;
         let folder = Arc::new(Folder::open(path.join("bucket"), path.join("tmp"))?);
         let database = Arc::new(Database::open(&path.join(REGISTRY))?);
-        let services = Services {
-            objects: folder.clone(),
-            registry: Registry::new(database.clone(), Arc::new(SystemClock)),
-            executions: database.clone(),
-            settings: Settings::default(),
+        let registry = Registry::new(database.clone(), Arc::new(SystemClock));
+        let settings = Settings {
+            allows_private_webhooks: std::env::var("FLEET_ALLOW_PRIVATE_WEBHOOKS")
+                .is_ok_and(|value| value == "1"),
+            retention: registry.get(&Retention::only())?.unwrap_or_default(),
+            ..Settings::default()
         };
+        let services = Services { objects: folder.clone(), registry, executions: database.clone(), settings };
         let warehouse =
             || Arc::new(SqliteWarehouse::new(path.join("warehouse"), folder.clone())) as Arc<dyn Warehouse>;
         Ok(Self { pipeline: Pipeline::new(services, with_warehouse.then(warehouse)), folder, database, path })
@@ -49,17 +53,24 @@ impl Home {
         file.lock()?;
         Ok(file)
     }
+
+    fn append(&self, name: &str, line: serde_json::Value) -> Result<()> {
+        let mut file = OpenOptions::new().create(true).append(true).open(self.path.join(name))?;
+        let length = file.metadata()?.len();
+        // A line that a full disk cut short would spoil the next one too.
+        Ok(file.write_all(format!("{line}\n").as_bytes()).inspect_err(|_| drop(file.set_len(length)))?)
+    }
 }
 
 impl Notices for Home {
     fn send(&self, event: &Event) -> Result<()> {
-        let line = format!(
-            "{}\n",
-            serde_json::json!({"source": "fleet", "detail-type": event.title(), "detail": event})
-        );
-        let mut file = OpenOptions::new().create(true).append(true).open(self.path.join("events.jsonl"))?;
-        let length = file.metadata()?.len();
-        // A line that a full disk cut short would spoil the next one too.
-        Ok(file.write_all(line.as_bytes()).inspect_err(|_| drop(file.set_len(length)))?)
+        self.append(
+            EVENTS,
+            serde_json::json!({"source": "fleet", "detail-type": event.title(), "detail": event}),
+        )
+    }
+
+    fn mail(&self, mail: &Mail) -> Result<()> {
+        self.append(MAIL, serde_json::json!(mail))
     }
 }

@@ -1,6 +1,7 @@
 //! The embedded backend: a folder for the bucket, and SQLite for the registry and the warehouse.
 
 mod database;
+mod erase;
 mod folder;
 mod home;
 mod queue;

@@ -42,6 +42,19 @@ impl Database {
         })
     }
 
+    /// Removes the keys and names that tell of a tenant, and the free pages that still hold deleted items.
+    pub(crate) fn forget(&self, tenant: &fleet_model::TenantId) -> Result<()> {
+        self.with(|connection| {
+            let folder = format!("/tenant_id={tenant}/");
+            connection.execute("DELETE FROM seen WHERE instr(key, ?)", [&folder])?;
+            // The names of ended executions hold upload ids, and running one again is harmless.
+            connection
+                .execute("DELETE FROM executions WHERE message IS NULL OR instr(message, ?)", [&folder])?;
+            connection.execute_batch("VACUUM")?;
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+        })
+    }
+
     pub(crate) fn has_seen(&self, object: &Object) -> Result<bool> {
         self.with(|connection| {
             connection

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use fleet_model::paths;
 use fleet_model::stage::{Caught, Failure, Outcome};
+use fleet_model::{TenantId, paths};
 use fleet_pipeline::routing::Position;
 use fleet_pipeline::{Sweep, Swept, Triggered};
-use fleet_store::records::Event;
+use fleet_store::records::{Event, Letter};
 use fleet_store::{Error, Object, Result};
 use jiff::SignedDuration;
 
@@ -108,12 +108,26 @@ impl Home {
                 }
             }
         }
-        for partition in self.database.partitions(Event::PARTITION)? {
-            if let Ok(tenant) = partition[Event::PARTITION.len()..].parse() {
-                self.pipeline.send_events(&tenant, self, SignedDuration::MIN)?;
-            }
-        }
-        Ok(())
+        let send = |tenant: TenantId| self.pipeline.send_events(&tenant, self, SignedDuration::MIN);
+        self.tenants_with(Event::PARTITION)?.into_iter().try_for_each(send)?;
+        self.deliver(false)
+    }
+
+    /// Tries the letters to customers that are due or, if `is_eager`, all.
+    pub fn deliver(&self, is_eager: bool) -> Result<()> {
+        self.tenants_with(Letter::PARTITION)?
+            .iter()
+            .try_for_each(|tenant| self.pipeline.deliver(tenant, self, is_eager))
+    }
+
+    /// Those that have an item in a partition that starts with `kind`.
+    pub fn tenants_with(&self, kind: &str) -> Result<Vec<TenantId>> {
+        Ok(self
+            .database
+            .partitions(kind)?
+            .iter()
+            .filter_map(|partition| partition[kind.len()..].parse().ok())
+            .collect())
     }
 
     /// Runs stages until the execution ends, fails, or asks to wait. Then the rest of the queue goes first.

@@ -84,6 +84,13 @@ pub struct ContractFile {
     pub sha256: Digest,
     /// Counts the approvals of an entity. The latest contract gives the key and the strategy.
     pub approval_number: u32,
+    /// 1 for the contract that was approved, and one more for each amendment.
+    #[serde(default = "first_revision")]
+    pub revision: u32,
+}
+
+pub fn first_revision() -> u32 {
+    1
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -116,6 +123,7 @@ pub struct SchemaRef {
     pub dataset: Dataset,
     pub schema_version: Version,
     pub internal_contract_id: String,
+    pub revision: u32,
     pub schema_path: String,
     pub mapping_path: String,
     pub status: &'static str,

@@ -91,6 +91,7 @@ id!(Dataset, "a dataset name");
 id!(UploadId, "an upload id");
 id!(BatchId, "a batch id");
 id!(SourceType, "a source type");
+id!(TemplateName, "a template name");
 id!(
     Version,
     "a schema version",
@@ -103,6 +104,13 @@ impl SourceType {
     /// The source of every batch that began as a customer's upload.
     pub fn fleet() -> Self {
         Self("fleet".into())
+    }
+}
+
+impl UploadId {
+    /// The id of the record that takes an accepted upload through the stages again, under this revision.
+    pub fn of_rerun(upload: &Self, revision: u32) -> Self {
+        Self(format!("revision-{revision}-{}", crate::Digest::of(upload.0.as_bytes()).prefix(32)))
     }
 }
 

@@ -11,15 +11,17 @@ pub mod names;
 mod order;
 mod parsing;
 pub mod paths;
+mod period;
 pub mod report;
 pub mod stage;
 mod status;
 pub mod structure;
 
 pub use digest::{Digest, Hasher};
-pub use id::{BadId, BatchId, CompanyId, Dataset, SourceType, TenantId, UploadId, Version};
+pub use id::{BadId, BatchId, CompanyId, Dataset, SourceType, TemplateName, TenantId, UploadId, Version};
 pub use order::{Order, Position};
 pub use parsing::{FileType, Parsing, delimiter_named, encoding_named};
+pub use period::Period;
 pub use status::{CustomerStatus, ReasonCode, Refusal, Status};
 
 /// The JSON Schema of a manifest or a contract, generated from its type.

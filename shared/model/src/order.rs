@@ -38,6 +38,16 @@ impl Position {
         Self { place: order.clone(), sequence: order }
     }
 
+    /// Just after this batch, and before any correction of it.
+    pub fn rerun(&self, revision: u32) -> Self {
+        Self { place: self.place.clone(), sequence: Order(format!("{}!{revision:06}", self.sequence.0)) }
+    }
+
+    /// Whether the first sequence is that of the second's upload, run again under a later revision.
+    pub fn is_rerun_of(sequence: &str, original: &str) -> bool {
+        sequence.strip_prefix(original).is_some_and(|rest| rest.starts_with('!'))
+    }
+
     /// A correction follows what it corrects, even if it claims an earlier time.
     pub fn correcting(target: &Position, order: Order) -> Self {
         let just_after = Order(format!("{}+", target.sequence.0));

@@ -43,6 +43,34 @@ pub fn original(file_type: FileType) -> String {
 
 const RECEIVED_AT: &str = "%Y-%m-%dT%H-%M-%SZ";
 
+/// Every zone in which a tenant has a part.
+pub const ZONES: [&str; 10] = [
+    "fleet/landing",
+    "fleet/profiling",
+    "fleet/schemas",
+    "fleet/validation",
+    "fleet/ready",
+    "fleet/quarantine",
+    "raw",
+    "load",
+    "curated",
+    "failed",
+];
+
+pub fn template(hash: &Digest) -> String {
+    format!("fleet/schemas/templates/{hash}.json")
+}
+
+pub fn receipt(tenant: &TenantId) -> String {
+    format!("fleet/receipts/{tenant}.json")
+}
+
+/// Whose part of landing or raw a key is in, whatever follows.
+pub fn tenant_of(key: &str) -> Option<TenantId> {
+    let mut rest = Segments(key.strip_prefix(LANDING).or(key.strip_prefix(RAW))?);
+    rest.next::<String>("company_id").and_then(|_| rest.next("tenant_id")).ok()
+}
+
 /// A tenant's part of a zone such as `raw` or `fleet/ready`.
 pub fn tenant_zone(zone: &str, company: &CompanyId, tenant: &TenantId) -> String {
     format!("{zone}/company_id={company}/tenant_id={tenant}/")

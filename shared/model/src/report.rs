@@ -27,7 +27,7 @@ pub enum Validity {
     Invalid,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Findings {
     /// Accepted, rejected and dropped rows together.
     pub total_rows: u64,
@@ -42,7 +42,7 @@ pub struct Findings {
 }
 
 /// All errors of one column against one rule.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ErrorGroup {
     /// Absent when the fault lies in a whole row or file.
     pub column: Option<String>,

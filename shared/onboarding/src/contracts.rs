@@ -27,7 +27,7 @@ impl Onboarding {
         sealed(&*self.services.objects, &id.contract(hash), hash)
     }
 
-    pub(crate) fn store_contract(&self, id: &SchemaKey, contract: &Contract) -> Result<Digest> {
+    pub fn store_contract(&self, id: &SchemaKey, contract: &Contract) -> Result<Digest> {
         let (bytes, hash) = contract.sealed();
         self.services.objects.put(&id.contract(&hash), &bytes, Mode::CreateOnly)?;
         Ok(hash)

@@ -11,6 +11,7 @@ mod resolve;
 pub mod review;
 pub mod send;
 mod source;
+pub mod templates;
 mod tenants;
 pub mod trial;
 mod unusual;

@@ -6,14 +6,14 @@ use fleet_model::stage::{Message, Outcome, Stage};
 use fleet_model::structure::Binding;
 use fleet_model::{Status, limits, paths};
 use fleet_store::Result;
-use fleet_store::records::Profiled;
+use fleet_store::records::{Profiled, SchemaVersion};
 use fleet_tabular::profile::{Profile, profile};
 use fleet_tabular::read::Source;
 use fleet_tabular::validate::drift_refusal;
 use serde_json::{Value, json};
 
 use crate::job::{self, Job, or_refuse};
-use crate::{Onboarding, proposal};
+use crate::{Onboarding, proposal, templates};
 
 impl Onboarding {
     pub fn profile(&self, message: &Message) -> Result<Outcome> {
@@ -58,8 +58,18 @@ fn run(job: &Job) -> Result<Outcome> {
         proposal.notes.extend(
             unknown.map(|named| format!("The sender's previous_version, {named}, was never approved.")),
         );
+        let names: Vec<&str> = profile.columns.iter().map(|column| column.name.as_str()).collect();
+        // A tenant's own contract, where the file still fits it, comes before a template.
+        if !previous.as_ref().is_some_and(|own| templates::matches(&own.contract, &profile.source, &names))
+            && let Some((name, contract)) =
+                fleet.matching_template(&profile.source, &names, previous.as_ref())?
+        {
+            (proposal.contract, proposal.renames) = (contract, Vec::new());
+            proposal.notes = vec![format!("The file matches the template {name}, which is proposed.")];
+        }
+        let binding = Binding::of(&proposal.contract);
         let sensitive =
-            |name: &str| proposal.contract.columns.iter().any(|c| c.sensitive && c.source_name == name);
+            |name: &str| binding.find(name).is_some_and(|index| proposal.contract.columns[index].sensitive);
         profile.mask(sensitive);
         proposal.issues = profile.issues.clone();
         objects.put_json(&proposal_key, &proposal)?;
@@ -83,9 +93,11 @@ fn run(job: &Job) -> Result<Outcome> {
     let details =
         json!({"rows": profile.rows, "columns": profile.columns.len(), "issues": profile.issues.len()});
     job.proceed(job.update(|upload, transaction| {
-        // A run that began before the approval must not undo one that began after it.
-        let is_later = |known: &Profiled| known.contract.is_none() && profiled.contract.is_some();
-        if upload.profiled.as_ref().is_none_or(is_later) {
+        // A run that began before an approval or an amendment must not undo one that began after it.
+        let version: Option<SchemaVersion> = transaction.get(&SchemaVersion::key_of(&batch.schema))?;
+        let is_current = version.as_ref().and_then(SchemaVersion::approved_contract) == approved;
+        let is_later = |known: &Profiled| is_current && known.contract != profiled.contract;
+        if upload.verdict.is_none() && upload.profiled.as_ref().is_none_or(is_later) {
             upload.profiled = Some(profiled.clone());
             upload.advance(Status::Profiled, transaction.now);
             job::record(upload, job.run.succeeded(written.clone(), details.clone()), transaction.now);

@@ -32,7 +32,7 @@ fn run(job: &Job) -> Result<Outcome> {
             if upload.status.is_published() {
                 return Ok(());
             }
-            let (now, upload_id) = (transaction.now, upload.landing.upload_id.clone());
+            let (now, upload_id) = (transaction.now, upload.sent_as().clone());
             let known: Option<EtlBatch> = transaction.get(&EtlBatch::key_at(batch))?;
             let record = known.unwrap_or_else(|| EtlBatch::queued(batch.clone(), Some(upload_id), now));
             transaction.put(&record);
@@ -71,6 +71,7 @@ fn write_package(job: &Job) -> Result<()> {
         dataset: id.dataset.clone(),
         schema_version: id.schema_version.clone(),
         internal_contract_id: id.contract_id(),
+        revision: verdict.revision,
         schema_path: objects.url(&id.schema()),
         mapping_path: objects.url(&id.mapping()),
         status: "approved",
@@ -78,7 +79,7 @@ fn write_package(job: &Job) -> Result<()> {
     let manifest = RawManifest {
         manifest_version: MANIFEST_VERSION.into(),
         batch_id: batch.batch_id.clone(),
-        upload_id: Some(upload.landing.upload_id.clone()),
+        upload_id: Some(upload.sent_as().clone()),
         schema: id.clone(),
         source_type: batch.source_type.clone(),
         created_at_utc: report.validated_at_utc,
@@ -93,6 +94,7 @@ fn write_package(job: &Job) -> Result<()> {
             relative_path: paths::RAW_CONTRACT.into(),
             sha256: verdict.contract.clone(),
             approval_number: verdict.approval_number,
+            revision: verdict.revision,
         }),
         order: Some(upload.position.clone()),
         corrects: upload.corrects.clone(),

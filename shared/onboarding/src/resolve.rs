@@ -15,7 +15,7 @@ use crate::proposal::Proposal;
 pub(crate) enum Resolution {
     Approved,
     Pending,
-    /// The version was approved after the file was profiled.
+    /// The version was approved or amended after the file was profiled.
     ProfileAgain,
     Refuse(Refusal),
 }
@@ -131,6 +131,8 @@ fn propose(job: &Job) -> Result<SchemaVersion> {
             approval_number: None,
             audit: Vec::new(),
             announced: false,
+            earlier_revisions: Vec::new(),
+            follow_up: None,
         };
         transaction.put(&version);
         Ok(version)

@@ -14,17 +14,22 @@ pub struct Attachment<'a> {
     pub content: Box<dyn Read + 'a>,
 }
 
-pub struct Parcel<'a> {
+/// All that a sender says of a package.
+pub struct Declaration {
     pub landing: Landing,
     pub schema: DeclaredSchema,
     pub parsing: Parsing,
     pub corrects: Option<(UploadId, Option<String>)>,
+}
+
+pub struct Parcel<'a> {
+    pub declaration: Declaration,
     pub data: Attachment<'a>,
     pub schema_file: Option<Attachment<'a>>,
 }
 
 /// A name that is safe in a key and on any disk. The manifest keeps the real one.
-fn path_for(name: &str) -> String {
+pub fn path_for(name: &str) -> String {
     let plain =
         name.chars().take(120).map(|c| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' });
     let plain: String = plain
@@ -40,18 +45,24 @@ fn path_for(name: &str) -> String {
     )
 }
 
-pub fn send(objects: &dyn Objects, parcel: Parcel, now: jiff::Timestamp) -> Result<Manifest> {
-    let Parcel { landing, schema, parsing, corrects, data, schema_file } = parcel;
-    let data_path = path_for(data.name);
-    let declare_schema = |file: &Attachment| SchemaFile {
-        relative_path: Some(path_for(file.name))
+/// The manifest for files with these names, without their hashes.
+pub fn declare(
+    declaration: Declaration,
+    data_name: &str,
+    schema_name: Option<&str>,
+    now: jiff::Timestamp,
+) -> Result<Manifest> {
+    let Declaration { landing, schema, parsing, corrects } = declaration;
+    let data_path = path_for(data_name);
+    let declare_schema = |name: &str| SchemaFile {
+        relative_path: Some(path_for(name))
             .filter(|path| *path != data_path)
             .unwrap_or(format!("{data_path}.schema")),
-        file_name: Some(file.name.into()),
+        file_name: Some(name.into()),
         file_type: Some("json".into()),
         sha256: None,
     };
-    let mut manifest = Manifest {
+    let manifest = Manifest {
         manifest_version: MANIFEST_VERSION.into(),
         upload_id: landing.upload_id.clone(),
         company_id: landing.company_id.clone(),
@@ -65,9 +76,9 @@ pub fn send(objects: &dyn Objects, parcel: Parcel, now: jiff::Timestamp) -> Resu
             correction_of_upload_id: Some(id),
             correction_reason,
         }),
-        schema_file: schema_file.as_ref().map(declare_schema),
+        schema_file: schema_name.map(declare_schema),
         data_file: DataFile {
-            file_name: data.name.into(),
+            file_name: data_name.into(),
             relative_path: data_path.clone(),
             file_type: parsing.file_type,
             sheet_name: parsing.sheet_name,
@@ -82,16 +93,29 @@ pub fn send(objects: &dyn Objects, parcel: Parcel, now: jiff::Timestamp) -> Resu
     manifest::check(&to_json(&manifest), &landing)
         .manifest
         .map_err(|refusal| Error::Invalid(refusal.message))?;
+    Ok(manifest)
+}
 
+pub fn send(objects: &dyn Objects, parcel: Parcel, now: jiff::Timestamp) -> Result<Manifest> {
+    let Parcel { declaration, data, schema_file } = parcel;
+    let landing = declaration.landing.clone();
+    let mut manifest = declare(declaration, data.name, schema_file.as_ref().map(|file| file.name), now)?;
     let put = |path: &str, mut file: Attachment| -> Result<Option<Digest>> {
         let mut writer = PinningWriter::create(objects, &landing.file(path))?;
         io::copy(&mut io::BufReader::with_capacity(1 << 20, &mut file.content), &mut writer)?;
         Ok(Some(writer.commit()?.sha256))
     };
-    manifest.data_file.sha256 = put(&data_path, data)?;
+    manifest.data_file.sha256 = put(&manifest.data_file.relative_path, data)?;
     if let Some((declared, file)) = manifest.schema_file.as_mut().zip(schema_file) {
         declared.sha256 = put(&declared.relative_path, file)?;
     }
     objects.put(&landing.manifest(), &to_json(&manifest), Mode::Overwrite)?;
     Ok(manifest)
+}
+
+/// In order of time, since uploads that S3 stores within one second are ordered by their ids.
+pub fn fresh_upload_id(now: jiff::Timestamp, salt: u16) -> UploadId {
+    format!("upl_{}_{salt:04x}", now.strftime("%Y%m%d_%H%M%S%3f"))
+        .parse()
+        .expect("these are an id's characters")
 }

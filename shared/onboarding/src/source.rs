@@ -6,7 +6,7 @@ use fleet_model::contract::Contract;
 use fleet_model::paths::{self, Batch, SchemaKey};
 use fleet_model::stage::{IngestionMode, IngestionSourceType, SourceDescriptor};
 use fleet_model::{SourceType, Status};
-use fleet_store::records::{Content, Delivery, EtlBatch, Family, Upload};
+use fleet_store::records::{Arrival, BatchClaim, Content, Delivery, EtlBatch, Family, Upload};
 use fleet_store::{Error, Objects, Result, Transaction};
 
 use crate::contracts;
@@ -28,7 +28,8 @@ fn catalogs_of(id: &SchemaKey, contract: &Contract, approval_number: u32) -> Cat
         schema_version: id.schema_version.clone(),
         fields: contract.fields(),
     };
-    let table = StagingTable::for_contract(&SourceType::fleet(), &normalization);
+    let mut table = StagingTable::for_contract(&SourceType::fleet(), &normalization);
+    table.table_name.extend(contract.revision.map(|revision| format!("__r{revision}")));
     Catalogs {
         extract_operations: vec![ExtractOperation {
             stream_name: id.dataset.to_string(),
@@ -59,8 +60,10 @@ impl Source for FleetSource {
     }
 
     fn follow(&self, batch: &EtlBatch, transaction: &mut Transaction) -> Result<()> {
-        let Some(id) = &batch.upload_id else { return Ok(()) };
-        let upload: Option<Upload> = transaction.get(&Upload::key_of(batch.batch.tenant(), id))?;
+        let claim: Option<BatchClaim> =
+            transaction.get(&BatchClaim::key_of(batch.batch.tenant(), &batch.batch.batch_id))?;
+        let Some(BatchClaim { tenant_id, upload_id, .. }) = claim else { return Ok(()) };
+        let upload: Option<Upload> = transaction.get(&Upload::key_of(&tenant_id, &upload_id))?;
         let is_own =
             |upload: &Upload| upload.verdict.is_some() && upload.batch().as_ref() == Some(&batch.batch);
         if let Some(mut upload) = upload.filter(is_own) {
@@ -74,6 +77,10 @@ impl Source for FleetSource {
 /// Brings an upload whose package is in raw in step with the ETL's record of it.
 pub(crate) fn follow_batch(upload: &mut Upload, batch: &EtlBatch, transaction: &mut Transaction) {
     let is_news = upload.published_at.is_none() || upload.retraction != batch.retraction;
+    if upload.published_at.is_none() && upload.reruns_upload.is_none() {
+        let paths::Landing { tenant_id, dataset, .. } = upload.landing.clone();
+        transaction.put(&Arrival { tenant_id, dataset, at: transaction.now });
+    }
     upload.published_at.get_or_insert(transaction.now);
     upload.advance(Status::PublishedToRaw, transaction.now);
     upload.follow(batch.status, transaction.now);
@@ -83,9 +90,10 @@ pub(crate) fn follow_batch(upload: &mut Upload, batch: &EtlBatch, transaction: &
     else {
         return;
     };
-    let paths::Landing { tenant_id, dataset, upload_id, .. } = upload.landing.clone();
+    let (paths::Landing { tenant_id, dataset, .. }, upload_id) =
+        (upload.landing.clone(), upload.sent_as().clone());
     let (position, retracted) = (upload.position.clone(), upload.retraction.is_some());
-    if upload.corrects.is_some() {
+    if upload.corrects.is_some() && upload.reruns_upload.is_none() {
         let (tenant_id, position, upload_id) = (tenant_id.clone(), position.clone(), upload_id.clone());
         transaction.put(&Family { tenant_id, position, upload_id, retracted });
     }

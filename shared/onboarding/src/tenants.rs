@@ -2,7 +2,7 @@
 
 use fleet_model::artifacts::Actor;
 use fleet_model::{CompanyId, Dataset, TenantId};
-use fleet_store::records::{Company, Policy, Tenant};
+use fleet_store::records::{Company, Policy, Tenant, Tombstone};
 use fleet_store::{Error, Result};
 
 use crate::Onboarding;
@@ -17,6 +17,9 @@ impl Onboarding {
         actor: &Actor,
     ) -> Result<Tenant> {
         self.services.registry.transact(|transaction| {
+            if transaction.get::<Tombstone>(&Tombstone::key_of(id))?.is_some() {
+                return Err(Tombstone::refusal(id));
+            }
             match transaction.get::<Tenant>(&Tenant::key_of(id))? {
                 Some(known) if known.company_id != *company => Err(Error::Invalid(format!(
                     "Tenant {id} already belongs to company {}.",
@@ -70,7 +73,12 @@ impl Onboarding {
             change(&mut policy);
             if policy != before {
                 let max_drop = policy.max_drop.map_or("off".into(), |share| share.to_string());
-                let action = format!("set auto_approve={} max_drop={max_drop}", policy.auto_approve);
+                let expected =
+                    policy.expected.as_ref().map_or("off".into(), |it| format!("{}+{}", it.every, it.grace));
+                let action = format!(
+                    "set auto_approve={} max_drop={max_drop} expected={expected}",
+                    policy.auto_approve
+                );
                 policy.note(actor.did(action, transaction.now));
                 transaction.put(&policy);
             }

@@ -36,14 +36,21 @@ pub(crate) fn too_large(name: &str, limit: u64) -> Refusal {
     unreadable(&format!("{name} is over the limit of {}. Split the file.", limits::describe(limit)))
 }
 
-/// Without a contract, the file is held to the one that would be proposed for it. `rejected` opens the
-/// place for rejected rows, empty, once for each pass over the file.
+/// Opens a place for rows, empty, once for each pass over the file.
+pub type Opener<'a> = &'a mut dyn FnMut() -> io::Result<Box<dyn Write>>;
+
+pub(crate) fn discard() -> io::Result<Box<dyn Write>> {
+    Ok(Box::new(io::sink()))
+}
+
+/// Without a contract, the file is held to the one that would be proposed for it.
 pub(crate) fn trial(
     input: &dyn Input,
     parsing: &Parsing,
     declared_rows: Option<u64>,
     contract: Option<&Contract>,
-    rejected: &mut dyn FnMut() -> io::Result<Box<dyn Write>>,
+    records: Opener,
+    rejected: Opener,
 ) -> io::Result<Trial> {
     let mut run = || {
         let profile = profile(Source { input, parsing, contract })?;
@@ -52,7 +59,7 @@ pub(crate) fn trial(
         }
         let contract =
             contract.cloned().unwrap_or_else(|| fleet_tabular::proposal::propose(&profile, "file"));
-        let open = || Ok((Box::new(io::sink()) as Box<dyn Write>, rejected()?));
+        let open = || Ok((records()?, rejected()?));
         let findings = validate(input, parsing, &contract, open)?.findings;
         Ok(Trial {
             refusal: judge(&findings, &contract, declared_rows),
@@ -71,11 +78,11 @@ pub fn file_trial(
     input: &dyn Input,
     parsing: &Parsing,
     contract: Option<&Contract>,
-    rejected: &mut dyn FnMut() -> io::Result<Box<dyn Write>>,
+    rejected: Opener,
 ) -> io::Result<Trial> {
     match input.file()?.metadata()?.len() > limits::DATA_FILE_BYTES {
         true => Ok(Trial::refused(too_large("The file", limits::DATA_FILE_BYTES))),
-        false => trial(input, parsing, None, contract, rejected),
+        false => trial(input, parsing, None, contract, &mut discard, rejected),
     }
 }
 
@@ -84,7 +91,7 @@ pub fn package_trial(
     objects: &dyn Objects,
     landing: &Landing,
     contract: Option<&Contract>,
-    rejected: &mut dyn FnMut() -> io::Result<Box<dyn Write>>,
+    rejected: Opener,
 ) -> fleet_store::Result<Trial> {
     let Some(snapshot) = Snapshot::take(objects, landing)? else {
         let message = format!("The package has no {UPLOAD_MANIFEST}.");
@@ -100,7 +107,7 @@ pub fn package_trial(
     };
     let (input, declared) =
         (ObjectInput { objects, object: &package.data.object }, &package.manifest.data_file);
-    Ok(trial(&input, &declared.parsing(), declared.row_count, contract, rejected)?)
+    Ok(trial(&input, &declared.parsing(), declared.row_count, contract, &mut discard, rejected)?)
 }
 
 impl Trial {

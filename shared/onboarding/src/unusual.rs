@@ -28,6 +28,9 @@ impl Onboarding {
         rows: u64,
     ) -> Result<Comparison> {
         let (registry, landing) = (&self.services.registry, &job.upload.landing);
+        if job.upload.reruns_upload.is_some() {
+            return Ok(Comparison { warnings: Vec::new(), hold: None });
+        }
         let (tenant, dataset) = (&landing.tenant_id, &landing.dataset);
         let recent =
             registry.first(&Delivery::all_of(tenant, dataset), RECENT, |past: &Delivery| !past.retracted)?;

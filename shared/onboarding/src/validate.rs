@@ -42,9 +42,14 @@ fn decide(job: &Job) -> Result<Outcome> {
     let (objects, id) = (&*fleet.services.objects, &batch.schema);
     let version =
         fleet.version(id)?.ok_or_else(|| Error::Fault(format!("{} is not registered", id.schema())))?;
+    // The upload was opened again after this execution resolved its schema, and a later one sees to it.
     let (Some(approval_number), Some(profiled)) = (version.approval_number, &job.upload.profiled) else {
-        return Err(Error::Fault("the upload has not passed resolve-schema".into()));
+        return Ok(Outcome::Done);
     };
+    // An amendment starts each of its version's uploads again, from profile.
+    if profiled.contract.as_ref() != Some(&version.contract) {
+        return Ok(Outcome::Done);
+    }
     let started = job.update(|upload, transaction| {
         upload.advance(Status::ValidationRunning, transaction.now);
         Ok(())
@@ -58,7 +63,7 @@ fn decide(job: &Job) -> Result<Outcome> {
     findings.warnings.extend(comparison.warnings);
     let report = ValidationReport {
         batch_id: batch.batch_id.clone(),
-        upload_id: job.upload.landing.upload_id.clone(),
+        upload_id: job.upload.sent_as().clone(),
         schema: id.clone(),
         internal_contract_id: id.contract_id(),
         status: if records.is_ok() { Validity::Valid } else { Validity::Invalid },
@@ -76,7 +81,9 @@ fn decide(job: &Job) -> Result<Outcome> {
             return Ok(upload.clone());
         }
         let (now, current) = (transaction.now, transaction.get::<SchemaVersion>(&version.key())?);
-        match (resolve(upload.profiled.as_ref(), current.as_ref().unwrap_or(&version)), &records) {
+        let current = current.as_ref().unwrap_or(&version);
+        match (resolve(upload.profiled.as_ref(), current), &records) {
+            _ if current.contract != version.contract => {}
             (Resolution::Refuse(refusal), _) => job::refuse(upload, &job.run, &refusal, now),
             (Resolution::Approved, Err(refusal)) => {
                 upload.report = Some(report.clone());
@@ -84,7 +91,8 @@ fn decide(job: &Job) -> Result<Outcome> {
             }
             (Resolution::Approved, Ok(records)) => {
                 let (contract, records) = (version.contract.clone(), records.clone());
-                upload.verdict = Some(Verdict { contract, approval_number, records });
+                upload.verdict =
+                    Some(Verdict { contract, approval_number, revision: version.revision(), records });
                 (upload.report, upload.hold) = (Some(report.clone()), comparison.hold.clone());
                 upload.advance(Status::Validated, now);
                 job::record(

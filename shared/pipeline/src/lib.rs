@@ -1,6 +1,12 @@
 //! Puts the stages and the sources together. Lambda and the embedded runner call the same functions here.
 
 mod admission;
+mod attention;
+mod contact;
+mod listing;
+mod notify;
+mod overdue;
+mod purge;
 mod replay;
 pub mod routing;
 mod stages;
@@ -16,6 +22,8 @@ use fleet_etl::{Etl, Source, Warehouse};
 use fleet_onboarding::{FleetSource, Onboarding};
 use fleet_store::Services;
 
+pub use attention::{Attention, Need};
+pub use contact::is_email;
 pub use replay::{Filter, From, Target};
 pub use stages::Ids;
 pub use sweep::{Sweep, Swept};

@@ -72,7 +72,7 @@ impl Target {
 }
 
 impl Filter {
-    fn picks(&self, target: &Target) -> bool {
+    pub fn picks(&self, target: &Target) -> bool {
         let of_landing = |landing: &Landing| (landing.dataset.clone(), landing.date());
         let ((dataset, date), code) = match target {
             Target::Upload(upload) => {
@@ -97,7 +97,10 @@ impl Pipeline {
     /// The upload with this id or else, if it has none, the last package that was turned away under it.
     pub fn find_upload(&self, tenant: &TenantId, id: &UploadId) -> Result<Option<Target>> {
         let registry = &self.services.registry;
-        if let Some(upload) = registry.get(&Upload::key_of(tenant, id))? {
+        if let Some(upload) = registry.get::<Upload>(&Upload::key_of(tenant, id))? {
+            if let Some(sent_as) = &upload.reruns_upload {
+                return self.find_upload(tenant, sent_as);
+            }
             return Ok(Some(Target::Upload(Box::new(upload))));
         }
         Ok(registry
@@ -118,17 +121,25 @@ impl Pipeline {
 
     /// What has become of the package whose manifest is at `key`, in landing or in raw.
     pub fn find_by_key(&self, key: &str) -> Result<Option<Target>> {
-        let registry = &self.services.registry;
         match (Landing::parse(key), Batch::parse(key)) {
-            (Ok((landing, _)), _) => Ok(match registry.get(&TurnedAway::key_of(&landing))? {
-                Some(turned) => Some(Target::TurnedAway(Box::new(turned))),
-                None => {
-                    registry.get(&Upload::key_at(&landing))?.map(|upload| Target::Upload(Box::new(upload)))
+            (Ok((landing, _)), _) => match self.find_record(&landing)? {
+                Some(Target::Upload(run)) if run.reruns_upload.is_some() => {
+                    self.find_upload(&landing.tenant_id, run.sent_as())
                 }
-            }),
+                other => Ok(other),
+            },
             (_, Ok((batch, _))) => self.find_batch(batch.tenant(), &batch.batch_id),
             _ => Ok(None),
         }
+    }
+
+    /// It may be a rerun's.
+    pub(crate) fn find_record(&self, landing: &Landing) -> Result<Option<Target>> {
+        let registry = &self.services.registry;
+        Ok(match registry.get(&TurnedAway::key_of(landing))? {
+            Some(turned) => Some(Target::TurnedAway(Box::new(turned))),
+            None => registry.get(&Upload::key_at(landing))?.map(|upload| Target::Upload(Box::new(upload))),
+        })
     }
 
     /// Visits what the filter picks: uploads by id, then packages that were turned away, then other sources' batches.
@@ -140,7 +151,9 @@ impl Pipeline {
     ) -> Result<()> {
         let registry = &self.services.registry;
         let mut offer = |target: Target| if filter.picks(&target) { visit(target) } else { Ok(()) };
-        registry.each(&Upload::all_of(tenant), |upload| offer(Target::Upload(Box::new(upload))))?;
+        registry.each(&Upload::all_of(tenant), |upload: Upload| {
+            if upload.reruns_upload.is_some() { Ok(()) } else { offer(Target::Upload(Box::new(upload))) }
+        })?;
         registry
             .each(&TurnedAway::all_of(tenant, None), |turned| offer(Target::TurnedAway(Box::new(turned))))?;
         registry.each(&EtlBatch::all_of(tenant), |record: EtlBatch| {
@@ -159,6 +172,14 @@ impl Pipeline {
     /// What is published resumes at raw, wherever it is replayed from.
     pub fn replay(&self, target: &Target, from: From, actor: &Actor) -> Result<()> {
         let now = self.services.now();
+        if let Target::Upload(upload) = target {
+            let runs = upload
+                .rerun_records(&self.services.registry)?
+                .into_iter()
+                .map(|run| Target::Upload(Box::new(run)));
+            runs.filter(|run| Self::can_replay(run, from))
+                .try_for_each(|run| self.replay(&run, from, actor))?;
+        }
         match target {
             _ if from == From::Raw || target.raw().is_some() => {
                 self.etl.replay(&target.require_raw()?, Some(&actor.did("replay", now)))

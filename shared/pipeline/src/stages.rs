@@ -39,6 +39,9 @@ impl Pipeline {
 
     pub fn run_stage(&self, stage: Stage, message: &Message) -> Result<Outcome> {
         let ids = Self::ids(message)?;
+        if self.is_purged(&message.key)? {
+            return Ok(Outcome::Done);
+        }
         let run = || match stage {
             Stage::ManifestCheck => self.onboarding.check_manifest(message),
             Stage::Profile => self.onboarding.profile(message),
@@ -81,6 +84,7 @@ impl Pipeline {
             failed_at_utc: self.services.now(),
         };
         match Self::ids(&failure.message) {
+            _ if self.is_purged(&failure.message.key)? => Ok(()),
             Ok(Ids { upload: Some(_), .. }) => self.onboarding.record_failure(&failure.message.key, &fault),
             Ok(_) => self.etl.record_failure(failure, &fault),
             // An execution that was started with a wrong key has no record to carry the fault.

@@ -34,6 +34,8 @@ pub struct Summary {
 pub struct Facts {
     pub schema_hash: Option<Digest>,
     pub internal_contract_id: Option<String>,
+    /// Of the contract that the batch was validated under.
+    pub revision: Option<u32>,
     pub landing_path: Option<String>,
     pub ready_path: Option<String>,
     pub raw_path: Option<String>,
@@ -65,6 +67,8 @@ pub struct Details {
     pub audit: Vec<Audit>,
     /// Other packages that came under the same upload id.
     pub turned_away: Vec<Summary>,
+    /// If it has been reprocessed: each run of the upload, oldest first.
+    pub runs: Vec<Summary>,
 }
 
 impl Details {
@@ -98,54 +102,76 @@ impl Pipeline {
     }
 
     /// `family` holds at least the published corrections that share the upload's place.
-    pub fn summary(&self, target: &Target, family: &[Family]) -> Summary {
-        match target {
-            Target::Upload(upload) => self.of_upload(upload, family),
+    pub fn summary(&self, target: &Target, family: &[Family]) -> Result<Summary> {
+        Ok(match target {
+            Target::Upload(upload) if upload.reruns.is_empty() => self.of_upload(upload, family),
+            Target::Upload(upload) => {
+                let (own, mut now) = (
+                    self.of_upload(upload, family),
+                    self.of_upload(&upload.current(&self.services.registry)?, family),
+                );
+                now.facts = Facts {
+                    landing_path: own.facts.landing_path,
+                    retracted: own.facts.retracted,
+                    ..now.facts
+                };
+                Summary { created_at_utc: own.created_at_utc, ..now }
+            }
             Target::TurnedAway(turned) => self.of_turned_away(turned),
             Target::Batch(record) => self.of_batch(record),
-        }
+        })
     }
 
     pub fn details(&self, target: &Target) -> Result<Details> {
         let registry = &self.services.registry;
-        let (upload, record): (Option<&Upload>, Option<EtlBatch>) = match target {
-            Target::Upload(upload) => (
-                Some(upload),
-                registry.get(&EtlBatch::key_of(&upload.landing.tenant_id, &upload.landing.batch_id()))?,
-            ),
-            Target::TurnedAway(_) => (None, None),
-            Target::Batch(record) => (None, Some(*record.clone())),
-        };
+        let upload = if let Target::Upload(upload) = target { Some(&**upload) } else { None };
+        let (mut runs, mut records) = (Vec::from_iter(upload.cloned()), Vec::<EtlBatch>::new());
+        runs.extend(upload.map(|upload| upload.rerun_records(registry)).transpose()?.into_iter().flatten());
+        for Upload { landing, .. } in &runs {
+            records.extend(registry.get(&EtlBatch::key_of(&landing.tenant_id, &landing.batch_id()))?);
+        }
+        if let Target::Batch(record) = target {
+            records.push(*record.clone());
+        }
+        let (current, record) =
+            (runs.iter().rfind(|run| run.status.is_published()).or(upload), records.last());
         let (mut family, mut turned_away) = (Vec::new(), Vec::<TurnedAway>::new());
         if let Some(Upload { landing, position, .. }) = upload {
             family = registry.all(&Family::all_of(&landing.tenant_id, Some(&position.place)))?;
             turned_away = registry.all(&TurnedAway::all_of(&landing.tenant_id, Some(&landing.upload_id)))?;
         }
-        let mut summary = self.summary(target, &family);
+        let mut summary = self.summary(target, &family)?;
         summary.facts.fault = record.as_ref().and_then(|record| record.fault.clone()).or(summary.facts.fault);
-        let findings =
-            upload.and_then(|upload| upload.report.clone()).map(|report| report.findings).unwrap_or_default();
+        let findings = current
+            .and_then(|upload| upload.report.clone())
+            .map(|report| report.findings)
+            .unwrap_or_default();
         let only_status = || vec![StatusChange { status: summary.status, at_utc: summary.created_at_utc }];
-        Ok(Details {
+        let mut details = Details {
             warnings: findings.warnings,
             errors: findings.errors,
             warehouse_error: record.as_ref().and_then(|record| record.warehouse_error.clone()),
             history: upload.map_or_else(only_status, |upload| upload.history.clone()),
-            stages: upload
+            stages: runs
                 .iter()
-                .flat_map(|u| &u.stages)
-                .chain(record.iter().flat_map(|r| &r.stages))
+                .flat_map(|run| &run.stages)
+                .chain(records.iter().flat_map(|r| &r.stages))
                 .cloned()
                 .collect(),
             audit: upload
                 .iter()
                 .flat_map(|u| &u.audit)
-                .chain(record.iter().flat_map(|r| &r.audit))
+                .chain(records.iter().take(1).flat_map(|r| &r.audit))
                 .cloned()
                 .collect(),
+            runs: runs.iter().filter(|_| runs.len() > 1).map(|run| self.of_upload(run, &[])).collect(),
             turned_away: turned_away.iter().map(|turned| self.of_turned_away(turned)).collect(),
             summary,
-        })
+        };
+        details.stages.sort_by_key(|run| {
+            if let Diagnostics::Envelope(run) = run { Some(run.started_at) } else { None }
+        });
+        Ok(details)
     }
 
     fn of_upload(&self, upload: &Upload, family: &[Family]) -> Summary {
@@ -162,7 +188,8 @@ impl Pipeline {
         let facts = Facts {
             schema_hash: upload.profiled.as_ref().map(|profiled| profiled.schema_hash.clone()),
             internal_contract_id: batch.as_ref().map(|batch| batch.schema.contract_id()),
-            landing_path: self.url(&landing.root()),
+            revision: upload.verdict.as_ref().map(|verdict| verdict.revision),
+            landing_path: self.url(&landing.root()).filter(|_| upload.reruns_upload.is_none()),
             ready_path: path(is_valid, &|batch| batch.ready("")),
             raw_path: path(upload.status.is_published(), &|batch| batch.raw("")),
             quarantine_path: refusal.and_then(|_| self.url(landing.quarantine().root())),
@@ -181,7 +208,12 @@ impl Pipeline {
             fault: upload.fault.clone(),
         };
         let summary = of_landing(landing, upload.status, upload.created_at, facts);
-        Summary { batch_id: Some(landing.batch_id()), schema_version: upload.version.clone(), ..summary }
+        Summary {
+            upload_id: Some(upload.sent_as().clone()),
+            batch_id: Some(landing.batch_id()),
+            schema_version: upload.version.clone(),
+            ..summary
+        }
     }
 
     fn of_turned_away(&self, turned: &TurnedAway) -> Summary {

@@ -6,9 +6,9 @@ use fleet_model::ReasonCode::MissingUploadManifest;
 use fleet_model::paths::{self, Landing, SchemaKey};
 use fleet_model::{BatchId, SourceType, TenantId, UploadId};
 use fleet_store::records::{
-    EtlBatch, Event, Landed, Open, SchemaStatus, Tenant, TurnedAway, Upload, Work, WorkState,
+    EtlBatch, Landed, Open, SchemaStatus, Tenant, Tombstone, TurnedAway, Upload, Work, WorkState,
 };
-use fleet_store::{Notices, Record, Result};
+use fleet_store::{Record, Result};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
@@ -42,6 +42,9 @@ pub struct Swept {
     /// Restarted as often as is allowed. Each needs an operator.
     pub stalled: Vec<String>,
     pub overdue_approvals: Vec<String>,
+    /// Those that have become overdue since the last sweep.
+    pub overdue_datasets: Vec<String>,
+    pub unfinished_purges: Vec<TenantId>,
     pub missing_manifests: Vec<String>,
     pub strays: u64,
     /// What the sweep itself could not see to. It went on with the rest.
@@ -68,6 +71,13 @@ impl Pipeline {
             if options.full {
                 sweeper.list_raw(&tenant)?;
             }
+            match self.raise_overdue(&tenant) {
+                Ok(late) => sweeper
+                    .swept
+                    .overdue_datasets
+                    .extend(late.iter().map(|name| format!("{}/{name}", tenant.tenant_id))),
+                Err(error) => sweeper.swept.errors.push(format!("{}: {error}", tenant.tenant_id)),
+            }
             for open in registry.all::<Open>(&Open::all_of(&tenant.tenant_id))? {
                 let result = sweeper.open(&open);
                 sweeper
@@ -83,19 +93,8 @@ impl Pipeline {
                 .errors
                 .extend(result.err().map(|error| format!("{}: {error}", landed.landing.tenant_id)));
         }
-        Ok(sweeper.swept)
-    }
-
-    /// Sends the tenant's events that are at least `age` old, and takes them out of the outbox.
-    pub fn send_events(&self, tenant: &TenantId, notices: &dyn Notices, age: SignedDuration) -> Result<()> {
-        let (registry, now) = (&self.services.registry, self.services.now());
-        registry.each(&Event::all_of(tenant), |event: Event| {
-            if now.duration_since(event.at_utc) < age {
-                return Ok(());
-            }
-            notices.send(&event)?;
-            registry.delete(&event.key())
-        })
+        self.forget_old_refusals()?;
+        Ok(Swept { unfinished_purges: self.confirm_purges()?, ..sweeper.swept })
     }
 }
 
@@ -113,7 +112,9 @@ impl Sweeper<'_> {
         self.swept.open +=
             u64::from(open.state != WorkState::Resting && !matches!(open.work, Work::Schema(_)));
         match (&open.work, &open.state) {
-            (Work::Schema(id), _) => self.pipeline.onboarding.announce(id),
+            (Work::Schema(id), _) => {
+                self.pipeline.onboarding.announce(id).and_then(|()| self.pipeline.onboarding.follow_up(id))
+            }
             (Work::Upload(upload), WorkState::Parked(version)) => self.parked(open, upload, version),
             (Work::Upload(upload), WorkState::Held) => {
                 self.swept
@@ -214,7 +215,7 @@ impl Sweeper<'_> {
     fn landed(&mut self, landed: &Landed) -> Result<()> {
         let (Pipeline { services, onboarding, .. }, landing) = (self.pipeline, &landed.landing);
         let name = format!("{}/{}", landing.tenant_id, landing.upload_id);
-        if !self.is_stalled(landed.since) {
+        if !self.is_stalled(landed.since) || Tombstone::exists(&services.registry, &landing.tenant_id)? {
             return Ok(());
         }
         if services.objects.head(&landing.manifest())?.is_some() {

@@ -4,7 +4,7 @@
 use fleet_model::SourceType;
 use fleet_model::paths::{self, Batch, Landing};
 use fleet_model::stage::{Entry, Message};
-use fleet_store::records::{Stray, TurnedAway, Upload};
+use fleet_store::records::{Stray, Tombstone, TurnedAway, Upload};
 use fleet_store::{Error, Object, Result};
 
 use crate::Pipeline;
@@ -24,7 +24,7 @@ fn state_of(object: &Object) -> String {
 
 impl Pipeline {
     pub fn trigger(&self, key: &str) -> Result<Triggered> {
-        if key.ends_with('/') {
+        if key.ends_with('/') || self.is_purged(key)? {
             return Ok(Triggered::Nothing);
         }
         if !key.starts_with(paths::LANDING) {
@@ -42,6 +42,11 @@ impl Pipeline {
                 Ok(Triggered::Stray)
             }
         }
+    }
+
+    /// Whether the key is a purged tenant's, for whom nothing more is done or recorded.
+    pub(crate) fn is_purged(&self, key: &str) -> Result<bool> {
+        paths::tenant_of(key).map_or(Ok(false), |tenant| Tombstone::exists(&self.services.registry, &tenant))
     }
 
     fn trigger_in_landing(&self, landing: &Landing, path: &str, object: &Object) -> Result<Triggered> {

@@ -7,7 +7,7 @@ use fleet_model::artifacts::{Reason, ReasonStatus};
 use fleet_model::paths::{self, Batch, Quarantine};
 use fleet_model::report::{ValidationReport, Validity};
 use fleet_model::{Digest, ReasonCode, SourceType, Status};
-use fleet_store::records::{EtlBatch, Open, SchemaVersion, Tenant, TurnedAway, Upload, Work};
+use fleet_store::records::{BatchClaim, EtlBatch, Open, SchemaVersion, Tenant, TurnedAway, Upload, Work};
 use fleet_store::{Error, Pin, Result};
 use fleet_tabular::Input;
 use serde::Serialize;
@@ -41,7 +41,7 @@ impl Pipeline {
         })?;
         registry.each(&Upload::all_of(id), |upload: Upload| verifier.upload(&upload))?;
         registry.each(&TurnedAway::all_of(id, None), |turned: TurnedAway| {
-            verifier.reason(&turned.quarantine, turned.refusal.code)
+            verifier.reason(&turned.quarantine, turned.refusal.code, turned.at)
         })?;
 
         let (mut entities, mut in_raw) = (BTreeMap::<String, Vec<Expected>>::new(), HashSet::new());
@@ -97,7 +97,12 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn reason(&mut self, quarantine: &Quarantine, code: ReasonCode) -> Result<()> {
+    fn reason(&mut self, quarantine: &Quarantine, code: ReasonCode, at: jiff::Timestamp) -> Result<()> {
+        let services = &self.pipeline.services;
+        let age_in_days = services.now().duration_since(at).as_hours() / 24;
+        if services.settings.retention.quarantine_days.is_some_and(|days| age_in_days >= days.into()) {
+            return Ok(());
+        }
         let reason =
             self.tolerate(self.pipeline.services.objects.get_json::<Reason>(&quarantine.reason()))?.flatten();
         if !reason
@@ -111,11 +116,11 @@ impl Verifier<'_> {
     fn upload(&mut self, upload: &Upload) -> Result<()> {
         let (registry, landing, id) =
             (&self.pipeline.services.registry, &upload.landing, &upload.landing.upload_id);
-        self.found.uploads += 1;
-        if let Some(refusal) =
-            upload.refusal().filter(|_| upload.refused.as_ref().is_some_and(|refused| refused.filed))
+        self.found.uploads += u64::from(upload.reruns_upload.is_none());
+        if let Some(refused) =
+            upload.refused.as_ref().filter(|refused| refused.filed && upload.status.is_refused())
         {
-            return self.reason(&landing.quarantine(), refusal.code);
+            return self.reason(&landing.quarantine(), refused.refusal.code, refused.at);
         }
         if upload.status.is_published() {
             let record: Option<EtlBatch> =
@@ -196,7 +201,9 @@ impl Verifier<'_> {
     fn provenance(&mut self, package: &RawPackage) -> Result<()> {
         let (Pipeline { services, onboarding, .. }, RawPackage { batch, manifest, .. }) =
             (self.pipeline, package);
-        let key = manifest.upload_id.as_ref().map(|id| Upload::key_of(batch.tenant(), id));
+        let claim: Option<BatchClaim> =
+            services.registry.get(&BatchClaim::key_of(batch.tenant(), &batch.batch_id))?;
+        let key = claim.map(|claim| Upload::key_of(batch.tenant(), &claim.upload_id));
         let upload: Option<Upload> = key.map(|key| services.registry.get(&key)).transpose()?.flatten();
         let upload = upload.filter(|upload| upload.batch().as_ref() == Some(batch) && upload.hold.is_none());
         let Some(Upload { verdict: Some(verdict), package: Some(pinned), report, position, .. }) = upload
@@ -219,7 +226,8 @@ impl Verifier<'_> {
                 "another contract than the one used",
             ),
             (
-                version.as_ref().and_then(SchemaVersion::approved_contract) == Some(&verdict.contract),
+                version.as_ref().and_then(|version| version.contract_of(verdict.revision))
+                    == Some(&verdict.contract),
                 "a contract that was not approved",
             ),
             (

@@ -64,6 +64,16 @@ pub fn objects(objects: &dyn Objects, scope: &str) -> Result<()> {
     objects.delete(&odd)?;
     assert_eq!(objects.head(&odd)?, None);
     assert_eq!(winners(|racer| objects.put(&key("race"), &[racer], Mode::CreateOnly)), 1);
+
+    for (name, bytes) in [("gone/a", b"1"), ("gone/a", b"2"), ("gone/b/c", b"3"), ("gone-not/a", b"4")] {
+        objects.put(&key(name), bytes, Mode::Overwrite)?;
+    }
+    let last = objects.head(&key("gone/b/c"))?;
+    objects.delete(&key("gone/b/c"))?;
+    let versions = objects.count_versions(&key("gone/"))?;
+    assert!(versions > 0 && objects.erase(&key("gone/"))? == versions);
+    assert_eq!((objects.count_versions(&key("gone/"))?, objects.count_versions(&key("gone-not/"))?), (0, 1));
+    assert_eq!(last.map(|deleted| objects.holds(&deleted)).transpose()?, Some(false));
     Ok(())
 }
 

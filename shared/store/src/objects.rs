@@ -76,6 +76,12 @@ pub trait Objects: Send + Sync {
     fn list(&self, prefix: &str, after: Option<&str>) -> Result<Page<Object>>;
 
     fn delete(&self, key: &str) -> Result<()>;
+
+    /// Of the objects under a prefix that ends with `/`, with the earlier versions that the store keeps.
+    fn count_versions(&self, prefix: &str) -> Result<u64>;
+
+    /// Removes all of those for good, and returns how many there were.
+    fn erase(&self, prefix: &str) -> Result<u64>;
 }
 
 impl dyn Objects + '_ {

@@ -92,6 +92,21 @@ impl Registry {
         }
     }
 
+    pub fn page<R: Record>(&self, prefix: &Key, after: Option<&str>) -> Result<Page<R>> {
+        let Page { items, next } = self.metadata.query(&prefix.partition, &prefix.sort, after)?;
+        Ok(Page { items: items.iter().map(decode).collect::<Result<_>>()?, next })
+    }
+
+    /// Of whatever records there are.
+    pub fn keys(&self, prefix: &Key) -> Result<Vec<Key>> {
+        let mut keys = Vec::new();
+        let add = |item: Item| {
+            keys.push(item.key);
+            Ok(())
+        };
+        Page::each(|after| self.metadata.query(&prefix.partition, &prefix.sort, after), add).map(|()| keys)
+    }
+
     pub fn all<R: Record>(&self, prefix: &Key) -> Result<Vec<R>> {
         let mut records = Vec::new();
         self.each(prefix, |record| {

@@ -6,7 +6,7 @@ use fleet_model::Digest;
 use fleet_model::stage::Message;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::records::Event;
+use crate::records::{Event, Retention};
 use crate::{Objects, Registry, Result};
 
 pub trait Clock: Send + Sync {
@@ -30,6 +30,17 @@ pub trait Executions: Send + Sync {
 /// Where events go from the outbox.
 pub trait Notices: Send + Sync {
     fn send(&self, event: &Event) -> Result<()>;
+
+    fn mail(&self, mail: &Mail) -> Result<()>;
+}
+
+/// In plain text.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Mail {
+    pub tenant_id: fleet_model::TenantId,
+    pub to: String,
+    pub subject: String,
+    pub text: String,
 }
 
 #[derive(Debug, Clone)]
@@ -40,6 +51,9 @@ pub struct Settings {
     pub file_wait: SignedDuration,
     /// How long a version may wait for approval before the sweep reports it.
     pub approval_alarm: SignedDuration,
+    /// Lets a webhook use plain HTTP, and addresses that are not public.
+    pub allows_private_webhooks: bool,
+    pub retention: Retention,
 }
 
 impl Default for Settings {
@@ -48,6 +62,8 @@ impl Default for Settings {
             tenant_concurrency: None,
             file_wait: SignedDuration::ZERO,
             approval_alarm: SignedDuration::from_hours(48),
+            allows_private_webhooks: false,
+            retention: Retention::default(),
         }
     }
 }

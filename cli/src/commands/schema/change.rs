@@ -27,15 +27,18 @@ pub struct Change {
     reason: Option<String>,
 }
 
-fn named(version: &SchemaVersion) -> String {
+pub fn named(version: &SchemaVersion) -> String {
     format!("{} {}", version.id.dataset, version.id.schema_version)
 }
 
-fn conclude(global: &Global, backend: &Backend, version: &SchemaVersion) -> Result<Exit> {
+pub fn conclude(global: &Global, backend: &Backend, version: &SchemaVersion) -> Result<Exit> {
     match (global.json, version.status) {
         (true, _) => drop(show::json(&backend.pipeline().onboarding.describe(version))),
-        (_, SchemaStatus::Pending) => {
+        (_, SchemaStatus::Pending) if version.audit.last().is_some_and(|audit| audit.action == "edit") => {
             say!("The draft of {} is now {}.", named(version), version.contract.prefix(DRAFT_DIGITS))
+        }
+        (_, SchemaStatus::Approved) if version.revision() > 1 => {
+            say!("{} is approved, at revision {}.", named(version), version.revision())
         }
         (_, status) => say!("{} is {}.", named(version), format!("{status:?}").to_lowercase()),
     }
@@ -70,7 +73,7 @@ impl Change {
             say!("");
             look::try_on(global, onboarding, &version, &contract)?;
             if !show::confirm(&format!(
-                "\nApprove {}? Its contract cannot be changed afterwards.",
+                "\nApprove {}? Only an amendment can change it afterwards.",
                 named(&version)
             ))? {
                 bail!("Nothing was approved.");
@@ -109,7 +112,7 @@ impl Change {
 }
 
 /// Work that cannot be saved is never thrown away: the error names the file that holds it.
-fn in_editor<T>(text: &[u8], save: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
+pub fn in_editor<T>(text: &[u8], save: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
     let editor = ["VISUAL", "EDITOR"]
         .into_iter()
         .filter_map(|name| std::env::var(name).ok())
@@ -134,7 +137,7 @@ fn in_editor<T>(text: &[u8], save: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
 }
 
 #[derive(Args)]
-pub struct Refusal {
+pub struct Decision {
     #[command(flatten)]
     which: Which,
     /// Shown to the sender, and kept in the audit record
@@ -144,12 +147,18 @@ pub struct Refusal {
 
 type Decide = fn(&Onboarding, &SchemaVersion, &Actor) -> fleet_store::Result<SchemaVersion>;
 
-impl Refusal {
-    pub fn run(self, global: &Global, backend: &Backend, verb: &str, decide: Decide) -> Result<Exit> {
+impl Decision {
+    pub fn run(
+        self,
+        global: &Global,
+        backend: &Backend,
+        [verb, fate]: [&str; 2],
+        decide: Decide,
+    ) -> Result<Exit> {
         let onboarding = &backend.pipeline().onboarding;
         let version = self.which.find(onboarding)?;
         ensure!(
-            show::confirm(&format!("{verb} {}? Its uploads will be refused.", named(&version)))?,
+            show::confirm(&format!("{verb} {}? Its uploads will be {fate}.", named(&version)))?,
             "Nothing was changed."
         );
         conclude(global, backend, &decide(onboarding, &version, &backend.actor(&self.reason)?)?)

@@ -9,7 +9,7 @@ use fleet_onboarding::review::diff::{Change, Diff};
 use fleet_store::records::{SchemaStatus, SchemaVersion, Tenant};
 use serde_json::{Value, json};
 
-use crate::commands::check::{print_trial, verdict};
+use crate::commands::check::{print_trial, verdict_of};
 use crate::commands::status::print_audit;
 use crate::{Exit, Global, show};
 
@@ -101,7 +101,11 @@ pub fn show(global: &Global, onboarding: &Onboarding, version: &SchemaVersion) -
         id.schema_version,
         id.tenant_id,
         version.status,
-        if is_pending { &draft } else { "" }
+        match version.revision() {
+            _ if is_pending => draft,
+            1 => String::new(),
+            revision => format!(", revision {revision}"),
+        }
     );
     version
         .change_description
@@ -126,6 +130,16 @@ pub fn show(global: &Global, onboarding: &Onboarding, version: &SchemaVersion) -
         show::list("Found in the file", &issues.iter().map(ToString::to_string).collect::<Vec<_>>());
     }
     print_audit(&version.audit);
+    if is_pending {
+        let which =
+            format!("--tenant {} --dataset {} --version {}", id.tenant_id, id.dataset, id.schema_version);
+        say!(
+            "\nTo approve: {} schema approve {which} --draft {}",
+            global.program(),
+            version.contract.prefix(DRAFT_DIGITS)
+        );
+        say!("`schema edit` changes the draft first, and `schema try` runs it on what waits.");
+    }
     Ok(Exit::Done)
 }
 
@@ -174,16 +188,15 @@ pub fn try_on(
     version: &SchemaVersion,
     contract: &Contract,
 ) -> Result<Exit> {
+    if version.status == SchemaStatus::Approved {
+        return super::amend::print_effects(global, onboarding, version, contract);
+    }
     let trials = {
         let _bar = show::progress("trying the waiting uploads");
         onboarding.try_contract(version, contract)?
     };
     if global.json {
-        let named = trials.iter().map(|(id, trial)| {
-            let mut verdict = verdict(trial);
-            verdict["upload_id"] = json!(id);
-            verdict
-        });
+        let named = trials.iter().map(|(id, trial)| verdict_of(id, trial));
         show::json(&named.collect::<Vec<Value>>());
     } else if trials.is_empty() {
         say!("No upload is waiting for this version. `fleet check --contract` tries a contract on a file.");

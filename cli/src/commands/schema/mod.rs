@@ -1,5 +1,6 @@
 //! `fleet schema`.
 
+mod amend;
 mod change;
 mod export;
 mod look;
@@ -37,7 +38,7 @@ pub enum Schema {
     Show(Which),
     /// Show each change from the previous version, and its effect on the curated table
     Diff(Draft),
-    /// Run the draft on the waiting uploads, and publish nothing. Exits 1 if one would be refused
+    /// Run the draft on the waiting uploads, or an amendment on recent ones, and publish nothing. Exits 1 if one would be refused
     Try(Draft),
     /// Change the draft in $EDITOR, or replace it with --contract
     Edit(change::Change),
@@ -49,10 +50,14 @@ pub enum Schema {
         #[arg(long)]
         breaking: bool,
     },
+    /// Approve a further revision of an approved version: --contract, or else its contract in $EDITOR
+    Amend(amend::Amend),
+    /// Undo a rejection or a deprecation, and judge the uploads that it refused again
+    Reopen(change::Decision),
     /// Refuse a pending version and its uploads
-    Reject(change::Refusal),
+    Reject(change::Decision),
     /// Refuse further uploads of an approved version
-    Deprecate(change::Refusal),
+    Deprecate(change::Decision),
     /// Write the contract in another form
     Export(export::Export),
 }
@@ -68,7 +73,7 @@ pub struct Which {
 }
 
 impl Which {
-    fn find(&self, onboarding: &Onboarding) -> Result<SchemaVersion> {
+    pub fn find(&self, onboarding: &Onboarding) -> Result<SchemaVersion> {
         Ok(onboarding.require_version(&self.tenant, &self.dataset, &self.version)?)
     }
 }
@@ -108,8 +113,16 @@ impl Schema {
                 .and_then(|(version, contract)| look::try_on(global, onboarding, &version, &contract)),
             Self::Edit(change) => change.edit(global, &backend),
             Self::Approve { change, breaking } => change.approve(global, &backend, breaking),
-            Self::Reject(refusal) => refusal.run(global, &backend, "Reject", Onboarding::reject),
-            Self::Deprecate(refusal) => refusal.run(global, &backend, "Deprecate", Onboarding::deprecate),
+            Self::Amend(amend) => amend.run(global, &backend),
+            Self::Reopen(decision) => {
+                decision.run(global, &backend, ["Reopen", "judged again"], Onboarding::reopen)
+            }
+            Self::Reject(decision) => {
+                decision.run(global, &backend, ["Reject", "refused"], Onboarding::reject)
+            }
+            Self::Deprecate(decision) => {
+                decision.run(global, &backend, ["Deprecate", "refused"], Onboarding::deprecate)
+            }
             Self::Export(export) => export.run(onboarding),
         }
     }

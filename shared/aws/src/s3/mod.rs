@@ -1,7 +1,9 @@
 //! S3 as the bucket.
 
 mod download;
+mod erase;
 mod multipart;
+mod presigned;
 
 use aws_sdk_s3::Client;
 use aws_sdk_s3::config::{RequestChecksumCalculation, ResponseChecksumValidation};
@@ -156,5 +158,13 @@ impl Objects for Bucket {
     fn delete(&self, key: &str) -> Result<()> {
         let deleted = block_on(self.client.delete_object().bucket(&self.name).key(key).send());
         deleted.map(drop).map_err(|error| failed(format_args!("deleting {key}"), error))
+    }
+
+    fn count_versions(&self, prefix: &str) -> Result<u64> {
+        self.versions_under(prefix)
+    }
+
+    fn erase(&self, prefix: &str) -> Result<u64> {
+        self.erase_under(prefix)
     }
 }

@@ -173,6 +173,17 @@ impl Warehouse for SqliteWarehouse {
         self.ticket(Some(self.transact(self.path(tenant), &[])))
     }
 
+    fn remove(&self, tenant: &Tenant) -> Result<()> {
+        self.state().open = None;
+        for suffix in ["sqlite-wal", "sqlite-shm", "sqlite"] {
+            match std::fs::remove_file(self.path(tenant).with_extension(suffix)) {
+                Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     fn poll(&self, ticket: &str) -> Result<Progress> {
         let mut state = self.state();
         match state.results.remove(ticket) {

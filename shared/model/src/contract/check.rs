@@ -146,32 +146,33 @@ fn source_faults(source: &Parsing) -> Vec<String> {
     rules.iter().filter(|(broken, _)| *broken).map(|(_, needed)| format!("`source` needs {needed}")).collect()
 }
 
+impl Type {
+    /// The fields that a column of this type may not have.
+    pub fn foreign_options(self) -> Vec<&'static str> {
+        let groups: [(&[&str], bool); 8] = [
+            (&["precision", "scale"], self == Self::Decimal),
+            (&["formats"], self.is_temporal()),
+            (&["decimal_separator", "thousands_separator", "allow_leading_zeros"], self.is_numeric()),
+            (&["true_values", "false_values"], self == Self::Boolean),
+            (&["time_zone"], self == Self::Timestamp),
+            (&["min", "max"], self.is_numeric() || self.is_temporal()),
+            (&["min_length", "max_length", "pattern"], self == Self::String),
+            (&["unique", "allowed_values"], self != Self::Json),
+        ];
+        groups.into_iter().filter(|(_, applies)| !applies).flat_map(|(names, _)| names).copied().collect()
+    }
+}
+
 impl Column {
     fn option_faults(&self) -> Vec<String> {
         let kind = self.kind;
-        let (numeric, text) = (kind.is_numeric(), kind == Type::String);
-        let options = [
-            ("precision", self.precision.is_some(), kind == Type::Decimal),
-            ("scale", self.scale.is_some(), kind == Type::Decimal),
-            ("formats", !self.formats.is_empty(), kind.is_temporal()),
-            ("decimal_separator", self.decimal_separator.is_some(), numeric),
-            ("thousands_separator", self.thousands_separator.is_some(), numeric),
-            ("allow_leading_zeros", self.allow_leading_zeros, numeric),
-            ("true_values", !self.true_values.is_empty(), kind == Type::Boolean),
-            ("false_values", !self.false_values.is_empty(), kind == Type::Boolean),
-            ("time_zone", self.time_zone.is_some(), kind == Type::Timestamp),
-            ("min", self.min.is_some(), numeric || kind.is_temporal()),
-            ("max", self.max.is_some(), numeric || kind.is_temporal()),
-            ("min_length", self.min_length.is_some(), text),
-            ("max_length", self.max_length.is_some(), text),
-            ("pattern", self.pattern.is_some(), text),
-            ("unique", self.unique, kind != Type::Json),
-            ("allowed_values", self.allowed_values.is_some(), kind != Type::Json),
-        ];
-        let mut faults: Vec<String> = options
+        let given = serde_json::json!(self);
+        let is_given = |name: &&&str| given.get(**name).is_some();
+        let mut faults: Vec<String> = kind
+            .foreign_options()
             .iter()
-            .filter(|(_, given, applies)| *given && !applies)
-            .map(|(name, ..)| format!("`{name}` does not apply to {}", self.data_type()))
+            .filter(is_given)
+            .map(|name| format!("`{name}` does not apply to {}", self.data_type()))
             .collect();
         let sized = matches!((self.precision, self.scale), (Some(p @ 1..=38), Some(s @ ..=37)) if s <= p);
         let same = |a: &String, b: &String| a.to_lowercase() == b.to_lowercase();

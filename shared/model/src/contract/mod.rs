@@ -39,6 +39,9 @@ pub struct Contract {
     /// Computed at approval. A value given here is ignored.
     #[serde(default, skip_serializing_if = "is_default")]
     pub schema_hash: Option<String>,
+    /// Set by an amendment, from 2 on. A value given here is ignored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub revision: Option<u32>,
     /// The curated table.
     pub entity: String,
     #[serde(default)]
@@ -299,7 +302,14 @@ impl Contract {
         self.dataset = Some(key.dataset.clone());
         self.schema_version = Some(key.schema_version.clone());
         self.schema_hash = Some(self.structure(parsing).hash().to_string());
-        self.source = Some(parsing.normalized());
+        (self.source, self.revision) = (Some(parsing.normalized()), None);
+    }
+
+    /// Without all that says whose it is.
+    pub fn anonymous(self) -> Self {
+        let (internal_contract_id, company_id, tenant_id, dataset, schema_version, revision) =
+            Default::default();
+        Self { internal_contract_id, company_id, tenant_id, dataset, schema_version, revision, ..self }
     }
 
     /// The contract's stored bytes, and the hash that names them.

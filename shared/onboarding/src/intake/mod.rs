@@ -171,7 +171,8 @@ impl Onboarding {
     fn correction_target(&self, manifest: &Manifest) -> Result<Option<Upload>> {
         let Some(id) = manifest.corrects() else { return Ok(None) };
         let target: Option<Upload> = self.services.registry.get(&Upload::key_of(&manifest.tenant_id, id))?;
-        Ok(target.filter(|target| target.landing.dataset == manifest.dataset))
+        Ok(target
+            .filter(|target| target.landing.dataset == manifest.dataset && target.reruns_upload.is_none()))
     }
 }
 

@@ -26,6 +26,7 @@ fn describe(version: &SchemaVersion, objects: &dyn Objects) -> Value {
         "primary_key": version.primary_key,
         "schema_path": objects.url(&id.schema()),
         "mapping_path": objects.url(&id.mapping()),
+        "revision": version.revision(),
         "contract_sha256": version.contract,
         "created_at_utc": version.created_at_utc,
         "approved_at_utc": version.approved_at_utc,

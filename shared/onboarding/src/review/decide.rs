@@ -20,15 +20,16 @@ pub struct Approval<'a> {
     pub actor: &'a Actor,
 }
 
-fn named(version: &SchemaVersion) -> String {
+pub(super) fn named(version: &SchemaVersion) -> String {
     format!("Version {} of {}", version.id.schema_version, version.id.dataset)
 }
 
 fn require_draft(version: &SchemaVersion, seen: &Digest) -> Result<()> {
     if version.status != SchemaStatus::Pending {
         let status = format!("{:?}", version.status).to_lowercase();
+        let cure = if version.status == SchemaStatus::Approved { "amend" } else { "reopen" };
         return Err(Error::Invalid(format!(
-            "{} is already {status}, and its contract cannot change.",
+            "{} is already {status}, and its contract cannot change. See `fleet schema {cure}`.",
             named(version)
         )));
     }
@@ -42,7 +43,7 @@ fn require_draft(version: &SchemaVersion, seen: &Digest) -> Result<()> {
 }
 
 impl Onboarding {
-    fn decide(
+    pub(super) fn decide(
         &self,
         version: &SchemaVersion,
         change: impl Fn(&mut SchemaVersion, &mut Transaction) -> Result<()>,
@@ -154,7 +155,11 @@ impl Onboarding {
 }
 
 /// Takes the contract into its entity, and returns the number of this approval there.
-fn extend_entity(version: &SchemaVersion, approval: &Approval, transaction: &mut Transaction) -> Result<u32> {
+pub(super) fn extend_entity(
+    version: &SchemaVersion,
+    approval: &Approval,
+    transaction: &mut Transaction,
+) -> Result<u32> {
     let (tenant, contract) = (&version.id.tenant_id, approval.contract);
     let mut entity = transaction.get(&Entity::key_of(tenant, &contract.entity))?.unwrap_or_else(|| Entity {
         tenant_id: tenant.clone(),

@@ -1,25 +1,24 @@
 //! What an operator does with a schema version: look at it, try a draft, and decide.
 
+mod amend;
 mod announce;
 mod decide;
 pub mod diff;
 pub mod export;
+mod rehearse;
 
-use std::io;
-
-use fleet_etl::ObjectInput;
 use fleet_model::contract::{self, Contract};
 use fleet_model::paths::SchemaKey;
-use fleet_model::{Dataset, Parsing, ReasonCode, TenantId, UploadId, Version};
+use fleet_model::{Dataset, Parsing, TenantId, Version};
 use fleet_store::records::{Entity, SchemaVersion, Tenant};
 use fleet_store::{Error, Result};
 use fleet_tabular::contract_faults;
 
+pub use amend::Effect;
 pub use decide::Approval;
 
 use crate::Onboarding;
 use crate::proposal::{Previous, Proposal};
-use crate::trial::{Trial, trial};
 
 /// A contract that a person wrote, or every fault in it.
 pub fn read_contract(bytes: &[u8]) -> Result<Contract> {
@@ -102,40 +101,24 @@ impl Onboarding {
 
     /// How `contract` differs from the version's predecessor, and what that does to the curated table.
     pub fn diff(&self, version: &SchemaVersion, contract: &Contract) -> Result<diff::Diff> {
+        let present = self.contract(&version.id, &version.contract)?;
+        let is_amendment = version.approval_number.is_some()
+            && present != Contract { revision: present.revision, ..contract.clone() };
         let previous = match (&version.previous_schema_version, version.approval_number) {
+            _ if is_amendment => Some(Previous {
+                version: version.id.schema_version.clone(),
+                contract: present,
+                sketches: Vec::new(),
+            }),
             (None, Some(_)) => None,
             (named, _) => self.previous(&version.id, named.as_ref())?,
         };
         let entity: Option<Entity> =
             self.services.registry.get(&Entity::key_of(&version.id.tenant_id, &contract.entity))?;
         // Once a version is approved, the entity's shape already includes it.
-        let shape = entity.filter(|_| version.approval_number.is_none()).map(|entity| entity.shape);
+        let shape =
+            entity.filter(|_| version.approval_number.is_none() || is_amendment).map(|entity| entity.shape);
         let renames = self.proposal(version)?.map_or(Vec::new(), |proposal| proposal.renames);
         Ok(diff::diff(previous.as_ref(), contract, shape, &renames))
-    }
-
-    /// What `contract` would make of each upload that waits for the version.
-    pub fn try_contract(
-        &self,
-        version: &SchemaVersion,
-        contract: &Contract,
-    ) -> Result<Vec<(UploadId, Trial)>> {
-        let (objects, mut trials) = (&*self.services.objects, Vec::new());
-        for upload in self.parked(&version.id)? {
-            let Some(package) = upload.package else { continue };
-            let declared = &package.manifest.data_file;
-            let result = match package.data.locate(objects)? {
-                Some(object) => {
-                    let (input, discard) =
-                        (ObjectInput { objects, object: &object }, &mut || Ok(Box::new(io::sink()) as _));
-                    trial(&input, &declared.parsing(), declared.row_count, Some(contract), discard)?
-                }
-                None => {
-                    Trial::refused(ReasonCode::FileHashMismatch.because("The file is no longer in landing."))
-                }
-            };
-            trials.push((upload.landing.upload_id, result));
-        }
-        Ok(trials)
     }
 }

@@ -6,7 +6,7 @@ use fleet_etl::await_rows;
 use fleet_model::ReasonCode::*;
 use fleet_model::{Status, paths};
 use fleet_pipeline::{Pipeline, Target, Verified};
-use fleet_store::records::{EventDetail, SchemaStatus, Tenant, Upload};
+use fleet_store::records::{EventDetail, SchemaStatus, Tenant, Tombstone, Upload};
 
 use crate::schedule::Run;
 use crate::story::{Deed, Kind, MARK, Row, Sent, Strategy, tenant_id};
@@ -28,6 +28,13 @@ pub fn check(run: &Run) {
     assert_eq!(run.world.memory.contents().breaches, Vec::<String>::new());
     values_stay_with_their_tenant(run);
     for (number, strategy) in run.story.tenants.iter().enumerate() {
+        let tombstone: Option<Tombstone> =
+            pipeline.services.registry.get(&Tombstone::key_of(&tenant_id(number).parse().unwrap())).unwrap();
+        if let Some(tombstone) = tombstone {
+            assert!(run.story.purges(number));
+            nothing_is_left(run, &pipeline, &tombstone);
+            continue;
+        }
         let tenant =
             Tenant::require(&pipeline.services.registry, &tenant_id(number).parse().unwrap()).unwrap();
         let own = run.story.sent.iter().filter(|sent| sent.tenant == number);
@@ -37,7 +44,8 @@ pub fn check(run: &Run) {
         let mut verified = Verified::default();
         pipeline.verify(&tenant, &mut verified).unwrap();
         assert_eq!(verified.mismatches, Vec::<String>::new());
-        assert_eq!(verified.raw_packages, published.len() as u64, "one raw package for each accepted upload");
+        let runs: usize = published.iter().map(|(_, upload)| 1 + upload.reruns.len()).sum();
+        assert_eq!(verified.raw_packages, runs as u64, "one raw package for each run of an accepted upload");
         if published.is_empty() {
             continue;
         }
@@ -47,9 +55,29 @@ pub fn check(run: &Run) {
         let live: BTreeMap<u32, &Sent> =
             live.map(|(sent, upload)| (place(run, &pipeline, upload), *sent)).collect();
         let mut expected = model(*strategy, &live.into_values().collect::<Vec<_>>());
+        let is_amended = |row: &Row| {
+            let sent = run.story.sent.iter().find(|sent| sent.rows.contains(row)).unwrap();
+            run.story.deeds.contains(&(number, Deed::Amend(sent.version)))
+        };
+        expected.iter_mut().filter(|row| is_amended(row)).for_each(|row| row.text.make_ascii_uppercase());
         expected.sort();
         assert_eq!(curated(&pipeline, &tenant), expected, "curated, under {strategy:?}");
     }
+}
+
+fn nothing_is_left(run: &Run, pipeline: &Pipeline, tombstone: &Tombstone) {
+    let (id, mut verified) = (&tombstone.tenant.tenant_id, Verified::default());
+    pipeline.verify_purge(tombstone, &mut verified).unwrap();
+    assert_eq!((verified.mismatches, tombstone.confirmed), (Vec::new(), true));
+    let contents = run.world.memory.contents();
+    let keys = contents.current.keys().chain(contents.versions.iter().flatten().map(|(key, _)| key));
+    let is_own =
+        |text: &str| [format!("tenant_id={id}/"), format!("\"{id}\"")].iter().any(|mark| text.contains(mark));
+    assert_eq!(keys.filter(|key| is_own(key)).collect::<Vec<_>>(), Vec::<&String>::new());
+    let items: Vec<_> =
+        contents.items.values().filter(|item| is_own(&item.body)).map(|item| &item.key).collect();
+    assert_eq!(items, [&Tombstone::key_of(id)]);
+    assert!(contents.current.contains_key(&paths::receipt(id)));
 }
 
 fn place(run: &Run, pipeline: &Pipeline, upload: &Upload) -> u32 {
@@ -82,6 +110,13 @@ fn outcome(run: &Run, pipeline: &Pipeline, sent: &Sent) -> Option<Upload> {
         _ => false,
     });
     assert!(is_told, "no event says that {} is {customer_status:?}", sent.id);
+    let is_mailed = run
+        .world
+        .state()
+        .mail
+        .iter()
+        .any(|mail| mail.text.contains(&format!("Upload {} was refused", sent.id)));
+    assert!(is_mailed || !target.status().is_refused(), "the sender of {} was not told", sent.id);
     let upload = match target {
         Target::Upload(upload) => *upload,
         Target::TurnedAway(turned) => {
@@ -157,6 +192,6 @@ fn values_stay_with_their_tenant(run: &Run) {
         );
     }
     let state = run.world.state();
-    let told = format!("{:?} {:?}", state.events, state.trace);
+    let told = format!("{:?} {:?} {:?}", state.events, state.mail, state.trace);
     assert!(!told.contains(MARK), "an event or an execution's history has a cell's value");
 }

@@ -1,11 +1,12 @@
 //! What S3, SQS, Step Functions, the customers and the operators do, one step at a time.
 
 use fleet_model::artifacts::Actor;
+use fleet_model::paths;
 use fleet_model::stage::{Caught, Failure};
 use fleet_onboarding::review::Approval;
 use fleet_pipeline::routing::Position;
 use fleet_pipeline::{From, Pipeline, Sweep};
-use fleet_store::records::Tenant;
+use fleet_store::records::{Tenant, Tombstone};
 use fleet_store::{Error, Result};
 use jiff::SignedDuration;
 
@@ -39,11 +40,27 @@ pub fn actor() -> Actor {
 }
 
 impl Job {
+    fn is_purged(&self, world: &World) -> bool {
+        let tenant = match self {
+            Self::Event(key) => paths::tenant_of(key),
+            Self::Stage(Position { message, .. }, _) | Self::Failed(Failure { message, .. }) => {
+                paths::tenant_of(&message.key)
+            }
+            Self::Operate(tenant, deed) if *deed != Deed::Purge => tenant_id(*tenant).parse().ok(),
+            _ => None,
+        };
+        tenant.is_some_and(|tenant| world.memory.contents().items.contains_key(&Tombstone::key_of(&tenant)))
+    }
+
     pub fn run(&self, story: &Story, world: &World, ports: &Ports) -> Then {
         let pipeline = ports.pipeline();
         let result = match self {
             Self::Put(package, index) => {
                 let objects = story.sent[*package].objects();
+                // The customer's credentials end with the purge.
+                if Self::Event(objects[0].0.clone()).is_purged(world) {
+                    return Then::Nothing;
+                }
                 world.memory.land(&objects[*index].0, &objects[*index].1);
                 let seconds = world.state().random.choice([0, 0, 0, 1, 400]).unwrap();
                 let next = (index + 1 < objects.len()).then_some(Self::Put(*package, index + 1));
@@ -61,6 +78,14 @@ impl Job {
             Self::Sweep { full } => sweep(&pipeline, ports, *full),
         };
         match (result, self) {
+            // A purge takes away what work under way needs.
+            (Err(Error::Fault(_) | Error::Invalid(_)), _) if self.is_purged(world) => Then::Nothing,
+            // Without versions, a late run under an earlier revision overwrites it. The sweep's restart mends that.
+            (Err(Error::Fault(fault)), _)
+                if fault.contains("a replay writes it again") && !world.memory.is_versioned =>
+            {
+                Then::Nothing
+            }
             (Err(Error::Fault(fault) | Error::Invalid(fault)), _) if !ports.is_dead() => {
                 panic!("{self:?} failed for good, though every fault was a passing one: {fault}")
             }
@@ -92,21 +117,41 @@ fn has_taken_effect(world: &World, tenant: usize, deed: &Deed) -> bool {
 fn operate(pipeline: &Pipeline, story: &Story, tenant: usize, deed: &Deed) -> Result<Then> {
     let (onboarding, id, actor) = (&pipeline.onboarding, tenant_id(tenant).parse().unwrap(), &actor());
     match deed {
-        Deed::Approve(number) | Deed::Reject(number) => {
+        Deed::Purge => {
+            let is_under_way = Tombstone::exists(&pipeline.services.registry, &id)?;
+            if !is_under_way
+                && pipeline
+                    .services
+                    .objects
+                    .first(&format!("load/company_id=c/tenant_id={id}/"), 1)?
+                    .is_empty()
+            {
+                return Ok(Then::NotYet);
+            }
+            pipeline.purge(&id, actor)?;
+        }
+        Deed::Approve(number) | Deed::Reject(number) | Deed::Amend(number) => {
             let (dataset, name) = ("things".parse().unwrap(), VERSIONS[*number].parse().unwrap());
             let version = match onboarding.require_version(&id, &dataset, &name) {
                 Err(Error::Invalid(_)) => return Ok(Then::NotYet),
                 other => other?,
             };
-            let contract = &onboarding.draft(&version, Some(&contract(story.tenants[tenant], *number)))?;
+            let is_amendment = matches!(deed, Deed::Amend(_));
+            if is_amendment && version.approval_number.is_none() {
+                return Ok(Then::NotYet);
+            }
+            let contract =
+                &onboarding.draft(&version, Some(&contract(story.tenants[tenant], *number, is_amendment)))?;
+            let approval = &Approval { contract, seen: &version.contract, breaking: false, actor };
             let decided = match deed {
                 Deed::Reject(_) => onboarding.reject(&version, actor),
-                _ => onboarding.approve(
-                    &version,
-                    &Approval { contract, seen: &version.contract, breaking: false, actor },
-                ),
+                Deed::Amend(_) => onboarding.amend(&version, approval, true),
+                _ => onboarding.approve(&version, approval),
             };
-            let is_contested = story.deeds.contains(&(tenant, Deed::Reject(*number)));
+            let is_contested = !is_amendment
+                && [Deed::Reject, Deed::Amend]
+                    .iter()
+                    .any(|other| story.deeds.contains(&(tenant, other(*number))));
             match decided {
                 Err(Error::Invalid(_)) if is_contested => {}
                 other => drop(other?),
@@ -131,6 +176,9 @@ fn sweep(pipeline: &Pipeline, ports: &Ports, full: bool) -> Result<Then> {
     assert_eq!(swept.stalled, Vec::<String>::new(), "the sweep gave up");
     for tenant in Tenant::all(&pipeline.services.registry)? {
         pipeline.send_events(&tenant.tenant_id, ports, SignedDuration::ZERO)?;
+        pipeline.deliver(&tenant.tenant_id, ports, false)?;
     }
+    // As the runbook says.
+    swept.unfinished_purges.iter().try_for_each(|tenant| pipeline.purge(tenant, &actor()).map(drop))?;
     Ok(Then::Nothing)
 }

@@ -92,6 +92,19 @@ fn every_write_of_a_duplicate_and_a_rejected_version() {
     );
 }
 
+#[test]
+fn every_write_of_an_amendment() {
+    let story = Story::of(Strategy::Append).send(Kind::Good, 0, None).then(Deed::Approve(0));
+    fail_at_every_write(Story { is_unhurried: true, ..story.then(Deed::Amend(0)) });
+}
+
+#[test]
+fn every_write_of_a_purge() {
+    fail_at_every_write(
+        Story::of(Strategy::Append).send(Kind::Good, 0, None).then(Deed::Approve(0)).then(Deed::Purge),
+    );
+}
+
 fn rough_schedule(seed: u64) -> Run {
     let mut random = Rng::with_seed(seed);
     let weather = Weather {

@@ -34,7 +34,8 @@ type Stored = (Object, Arc<[u8]>);
 #[derive(Default)]
 pub struct Contents {
     pub current: BTreeMap<String, Stored>,
-    versions: Vec<Arc<[u8]>>,
+    /// Each with its key. None once it is erased.
+    pub versions: Vec<Option<(String, Arc<[u8]>)>>,
     pub items: BTreeMap<Key, Item>,
     /// The keys of which S3 would raise an event.
     pub created: Vec<String>,
@@ -45,7 +46,7 @@ pub struct Contents {
 pub struct Memory {
     contents: Arc<Mutex<Contents>>,
     pub time: Arc<Time>,
-    is_versioned: bool,
+    pub is_versioned: bool,
     page_size: usize,
 }
 
@@ -69,7 +70,8 @@ impl Memory {
             modified: self.time.now(),
         };
         let bytes: Arc<[u8]> = bytes.into();
-        contents.versions.push(bytes.clone());
+        let version = self.is_versioned.then(|| (key.to_owned(), bytes.clone()));
+        contents.versions.push(version);
         contents.current.insert(key.into(), (object.clone(), bytes));
         if key.starts_with(paths::LANDING) || key.starts_with(paths::RAW) {
             contents.created.push(key.into());
@@ -95,7 +97,9 @@ impl Memory {
     fn bytes(&self, object: &Object) -> Option<Arc<[u8]>> {
         let contents = self.contents();
         match &object.version {
-            Some(version) => Some(contents.versions[version.parse::<usize>().unwrap()].clone()),
+            Some(version) => {
+                contents.versions[version.parse::<usize>().unwrap()].clone().map(|(_, bytes)| bytes)
+            }
             None => contents
                 .current
                 .get(&object.key)
@@ -178,6 +182,22 @@ impl Objects for Memory {
         self.guard(key);
         self.contents().current.remove(key);
         Ok(())
+    }
+
+    fn count_versions(&self, prefix: &str) -> Result<u64> {
+        let contents = self.contents();
+        let versions = contents.versions.iter().flatten().filter(|(key, _)| key.starts_with(prefix)).count();
+        Ok(versions.max(contents.current.keys().filter(|key| key.starts_with(prefix)).count()) as u64)
+    }
+
+    fn erase(&self, prefix: &str) -> Result<u64> {
+        let (count, mut contents) = (self.count_versions(prefix)?, self.contents());
+        contents.current.retain(|key, _| !key.starts_with(prefix));
+        contents
+            .versions
+            .iter_mut()
+            .for_each(|version| drop(version.take_if(|(key, _)| key.starts_with(prefix))));
+        Ok(count)
     }
 }
 

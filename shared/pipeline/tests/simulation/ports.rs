@@ -46,6 +46,7 @@ pub struct State {
     pub names: BTreeSet<String>,
     pub started: Vec<Message>,
     pub events: Vec<Event>,
+    pub mail: Vec<Mail>,
     /// The files that each live process has opened.
     pub opened: BTreeMap<usize, Vec<String>>,
 }
@@ -215,6 +216,14 @@ impl Objects for Ports {
     fn delete(&self, key: &str) -> Result<()> {
         self.call(Some(&format!("delete {key}")), |world| world.memory.delete(key))
     }
+
+    fn count_versions(&self, prefix: &str) -> Result<u64> {
+        self.call(None, |world| world.memory.count_versions(prefix))
+    }
+
+    fn erase(&self, prefix: &str) -> Result<u64> {
+        self.call(Some(&format!("erase {prefix}")), |world| world.memory.erase(prefix))
+    }
 }
 
 impl Metadata for Ports {
@@ -245,6 +254,13 @@ impl Executions for Ports {
 }
 
 impl Notices for Ports {
+    fn mail(&self, mail: &Mail) -> Result<()> {
+        self.call(Some("mail"), |world| {
+            world.state().mail.push(mail.clone());
+            Ok(())
+        })
+    }
+
     fn send(&self, event: &Event) -> Result<()> {
         self.call(Some("event"), |world| {
             world.state().events.push(event.clone());
@@ -273,6 +289,10 @@ impl Warehouse for Ports {
 
     fn submit_create_database(&self, tenant: &Tenant) -> Result<String> {
         self.call(Some("create database"), |world| world.warehouse.submit_create_database(tenant))
+    }
+
+    fn remove(&self, tenant: &Tenant) -> Result<()> {
+        self.call(Some("drop database"), |world| world.warehouse.remove(tenant))
     }
 
     fn poll(&self, ticket: &str) -> Result<Progress> {

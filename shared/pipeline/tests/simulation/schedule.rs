@@ -57,10 +57,20 @@ impl Run {
             file_wait: SignedDuration::from_secs(20),
             ..Settings::default()
         };
-        let (weather, trace, names, started, events, opened) = Default::default();
+        let (weather, trace, names, started, events, mail, opened) = Default::default();
         let world = Arc::new(World {
             warehouse: SqliteWarehouse::new(folder.path().into(), Arc::new(memory.clone())),
-            state: Mutex::new(State { random, weather, writes: 0, trace, names, started, events, opened }),
+            state: Mutex::new(State {
+                random,
+                weather,
+                writes: 0,
+                trace,
+                names,
+                started,
+                events,
+                mail,
+                opened,
+            }),
             memory,
             settings,
         });
@@ -89,9 +99,12 @@ impl Run {
         let (story, company) = (self.story.clone(), "c".parse().unwrap());
         for tenant in (0..story.tenants.len()).map(|tenant| tenant_id(tenant).parse().unwrap()) {
             self.pipeline().onboarding.add_tenant(&company, &tenant, None, &actor()).unwrap();
+            self.pipeline().set_contact(&tenant, Some("data@example.com"), None, &actor()).unwrap();
         }
         (0..story.sent.len()).for_each(|package| self.add(0, Job::Put(package, 0)));
-        story.deeds.iter().for_each(|(tenant, deed)| self.add(0, Job::Operate(*tenant, deed.clone())));
+        for ((tenant, deed), turn) in story.deeds.iter().zip(0..) {
+            self.add(if story.is_unhurried { 600 * turn } else { 0 }, Job::Operate(*tenant, deed.clone()));
+        }
         self.add(0, Job::Sweep { full: false });
         self.add(3600, Job::Sweep { full: false });
         let mut state = self.world.state();
@@ -141,7 +154,10 @@ impl Run {
     fn spawn(&mut self, job: Job) {
         let ((resume, resumed), (signal, signals)) = (mpsc::channel(), mpsc::channel());
         let (number, story, world, own) = (self.step, self.story.clone(), self.world.clone(), job.clone());
-        if matches!(job, Job::Event(_) | Job::Stage(..)) && world.state().happens(|weather| weather.doubles) {
+        // Doubling each wait of an execution would make ever more of them.
+        let may_double =
+            matches!(job, Job::Event(_)) || matches!(&job, Job::Stage(at, 0) if at.message.waits == 0);
+        if may_double && world.state().happens(|weather| weather.doubles) {
             self.add(0, job.clone());
         }
         world.state().trace.push(format!("{number}: {job:?}"));

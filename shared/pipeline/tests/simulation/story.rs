@@ -58,6 +58,9 @@ pub enum Deed {
     Reject(usize),
     Retract(String),
     Replay(String),
+    /// Puts the text of this version in upper case, and reprocesses.
+    Amend(usize),
+    Purge,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -65,13 +68,15 @@ pub struct Story {
     pub tenants: Vec<Strategy>,
     pub sent: Vec<Sent>,
     pub deeds: Vec<(usize, Deed)>,
+    /// Each deed waits ten minutes longer than the one before it.
+    pub is_unhurried: bool,
 }
 
 pub fn tenant_id(tenant: usize) -> String {
     format!("t{tenant}")
 }
 
-pub fn contract(strategy: Strategy, version: usize) -> Vec<u8> {
+pub fn contract(strategy: Strategy, version: usize, is_amended: bool) -> Vec<u8> {
     let columns = [("key", "integer"), ("day", "date"), ("text", "string"), ("note", "string")];
     let column = |(name, kind)| json!({"source_name": name, "target_name": name, "type": kind, "required": name == "key"});
     let mut contract = json!({"entity": "things", "columns": columns.map(column)[..3 + version]});
@@ -81,6 +86,9 @@ pub fn contract(strategy: Strategy, version: usize) -> Vec<u8> {
     }
     if strategy == Strategy::MergeByDay {
         contract["event_time_column"] = json!("day");
+    }
+    if is_amended {
+        contract["columns"][2]["case"] = json!("upper");
     }
     to_json(&contract)
 }
@@ -158,6 +166,10 @@ impl Story {
         self
     }
 
+    pub fn purges(&self, tenant: usize) -> bool {
+        self.deeds.contains(&(tenant, Deed::Purge))
+    }
+
     pub fn then(mut self, deed: Deed) -> Self {
         self.deeds.push((self.tenants.len() - 1, deed));
         self
@@ -176,7 +188,7 @@ impl Story {
     /// `is_rough` adds every kind of mistake and race to the good files, corrections and retractions.
     pub fn random(random: &mut Rng, tenants: usize, uploads: usize, is_rough: bool) -> Self {
         use Kind::*;
-        let mut story = Self::default();
+        let mut story = Self { is_unhurried: random.u8(..3) == 0, ..Self::default() };
         for tenant in 0..tenants {
             story.tenants.push(random.choice(STRATEGIES).unwrap());
             let mut targets = Vec::new();
@@ -209,10 +221,12 @@ impl Story {
                     0 if is_rough => vec![],
                     1 if is_rough => vec![Deed::Approve(version), Deed::Reject(version)],
                     2 => vec![Deed::Approve(version); 2],
+                    3 | 4 => vec![Deed::Approve(version), Deed::Amend(version)],
                     _ => vec![Deed::Approve(version)],
                 };
                 story.deeds.extend(decisions.into_iter().map(|deed| (tenant, deed)));
             }
+            story.deeds.extend((is_rough && random.u8(..8) == 0).then_some((tenant, Deed::Purge)));
         }
         story
     }

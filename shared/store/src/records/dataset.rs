@@ -1,7 +1,8 @@
 //! What an operator has set for a dataset, and what its latest uploads looked like.
 
 use fleet_model::artifacts::Audit;
-use fleet_model::{Dataset, Digest, Position, TenantId, UploadId};
+use fleet_model::{Dataset, Digest, Period, Position, TenantId, UploadId};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{Key, Record};
@@ -14,17 +15,41 @@ pub struct Policy {
     pub auto_approve: bool,
     /// Holds a `replace` that would drop more than this share of the rows.
     pub max_drop: Option<f64>,
+    pub expected: Option<Expectation>,
+    /// The deadline of the last silence for which an event was raised.
+    pub told_overdue: Option<Timestamp>,
     pub audit: Vec<Audit>,
+}
+
+/// How often a file should come.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Expectation {
+    pub every: Period,
+    pub grace: Period,
+    /// Counted from while no upload has been accepted.
+    pub since: Timestamp,
 }
 
 impl Policy {
     pub fn unset(tenant: &TenantId, dataset: &Dataset) -> Self {
         let (tenant_id, dataset) = (tenant.clone(), dataset.clone());
-        Self { tenant_id, dataset, auto_approve: false, max_drop: None, audit: Vec::new() }
+        Self {
+            tenant_id,
+            dataset,
+            auto_approve: false,
+            max_drop: None,
+            expected: None,
+            told_overdue: None,
+            audit: Vec::new(),
+        }
     }
 
     pub fn key_of(tenant: &TenantId, dataset: &Dataset) -> Key {
         Key::new(format!("policies#{tenant}"), dataset)
+    }
+
+    pub fn all_of(tenant: &TenantId) -> Key {
+        Key::new(format!("policies#{tenant}"), "")
     }
 
     pub fn note(&mut self, audit: Audit) {
@@ -85,5 +110,25 @@ impl Content {
 impl Record for Content {
     fn key(&self) -> Key {
         Self::key_of(&self.tenant_id, &self.dataset, &self.sha256)
+    }
+}
+
+/// When the dataset's latest upload was accepted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Arrival {
+    pub tenant_id: TenantId,
+    pub dataset: Dataset,
+    pub at: Timestamp,
+}
+
+impl Arrival {
+    pub fn key_of(tenant: &TenantId, dataset: &Dataset) -> Key {
+        Key::new(format!("arrivals#{tenant}"), dataset)
+    }
+}
+
+impl Record for Arrival {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant_id, &self.dataset)
     }
 }

@@ -7,7 +7,7 @@ use fleet_model::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::SchemaVersion;
+use super::{SchemaVersion, Tenant};
 use crate::{Key, Record};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +37,17 @@ pub enum EventDetail {
     },
     SchemaProposed {
         upload_id: UploadId,
+    },
+    /// An accepted upload was run again under an amended contract. With a reason code, its earlier batch stands.
+    UploadReprocessed {
+        upload_id: UploadId,
+        batch_id: BatchId,
+        customer_status: CustomerStatus,
+        reason_code: Option<ReasonCode>,
+    },
+    DatasetOverdue {
+        last_accepted_at: Option<Timestamp>,
+        due_at: Timestamp,
     },
 }
 
@@ -82,11 +93,31 @@ impl Event {
         }
     }
 
+    pub fn of_silence(
+        tenant: &Tenant,
+        dataset: &Dataset,
+        last_accepted_at: Option<Timestamp>,
+        due_at: Timestamp,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            event_id: event_id(&format!("{}#{dataset}#{due_at}", tenant.tenant_id), now),
+            at_utc: now,
+            company_id: tenant.company_id.clone(),
+            tenant_id: tenant.tenant_id.clone(),
+            dataset: dataset.clone(),
+            schema_version: None,
+            detail: EventDetail::DatasetOverdue { last_accepted_at, due_at },
+        }
+    }
+
     /// EventBridge's `detail-type`.
     pub fn title(&self) -> &'static str {
         match self.detail {
             EventDetail::UploadStatusChanged { .. } => "Upload Status Changed",
             EventDetail::SchemaProposed { .. } => "Schema Proposed",
+            EventDetail::UploadReprocessed { .. } => "Upload Reprocessed",
+            EventDetail::DatasetOverdue { .. } => "Dataset Overdue",
         }
     }
 }

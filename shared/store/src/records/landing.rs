@@ -82,6 +82,8 @@ impl Record for TurnedAway {
     }
 
     fn on_put(&self, _: Option<&Self>, transaction: &mut Transaction) {
+        transaction.put(&LatelyRefused { landing: self.landing.clone(), at: transaction.now });
+        Listed::add(&self.landing, transaction);
         let status = self.refusal.code.final_status();
         let detail = EventDetail::UploadStatusChanged {
             upload_id: self.landing.upload_id.clone(),
@@ -93,5 +95,53 @@ impl Record for TurnedAway {
             rejected_rows: None,
         };
         transaction.put(&Event::of_upload(&self.landing, None, &self.key().sort, detail, transaction.now));
+    }
+}
+
+/// Notes a recent refusal, so that they can be listed over all tenants without reading any history.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LatelyRefused {
+    pub landing: Landing,
+    pub at: Timestamp,
+}
+
+impl LatelyRefused {
+    /// The oldest comes first.
+    pub fn all() -> Key {
+        Key::new("refused", "")
+    }
+}
+
+impl Record for LatelyRefused {
+    fn key(&self) -> Key {
+        Key::new("refused", format!("{:012}#{}", self.at.as_second(), self.landing.root()))
+    }
+}
+
+/// A package's entry in the list of its tenant's uploads, or in that of everyone's. The latest comes first.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Listed {
+    pub landing: Landing,
+    pub is_in_own_list: bool,
+}
+
+impl Listed {
+    pub fn all_of(tenant: Option<&TenantId>) -> Key {
+        Key::new(tenant.map_or("listed".into(), |tenant| format!("listed#{tenant}")), "")
+    }
+
+    pub fn add(landing: &Landing, transaction: &mut Transaction) {
+        for is_in_own_list in [true, false] {
+            transaction.put(&Self { landing: landing.clone(), is_in_own_list });
+        }
+    }
+}
+
+impl Record for Listed {
+    fn key(&self) -> Key {
+        let landing = &self.landing;
+        let age = Timestamp::MAX.as_second() - landing.received_at.as_second();
+        let sort = format!("{age:012}-{}", fleet_model::Digest::of(landing.root().as_bytes()).prefix(16));
+        Key { sort, ..Self::all_of(self.is_in_own_list.then_some(&landing.tenant_id)) }
     }
 }

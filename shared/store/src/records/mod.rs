@@ -1,22 +1,54 @@
 //! Every kind of item in the registry. Partitions are per tenant wherever a tenant is known.
 
 mod batch;
+mod contact;
 mod dataset;
+mod deployment;
 mod event;
 mod landing;
 mod open;
 mod schema;
 mod tenant;
 mod upload;
+mod web;
 
 pub use batch::{BatchClaim, EtlBatch, Family};
-pub use dataset::{Content, Delivery, Policy};
+pub use contact::{Channel, Contact, Letter, Webhook};
+pub use dataset::{Arrival, Content, Delivery, Expectation, Policy};
+pub use deployment::{Retention, Template};
 pub use event::{Event, EventDetail};
-pub use landing::{Landed, Stray, TurnedAway};
+pub use landing::{Landed, LatelyRefused, Listed, Stray, TurnedAway};
 pub use open::{Open, Slot, Work, WorkState};
-pub use schema::{Entity, SchemaStatus, SchemaVersion};
-pub use tenant::{Company, Tenant};
+pub use schema::{Entity, FollowUp, SchemaStatus, SchemaVersion};
+pub use tenant::{Company, Remains, Tenant, Tombstone};
 pub use upload::{Hold, Package, Profiled, Refused, StatusChange, Upload, Verdict};
+pub use web::{Credential, Download, Grant, Rate, Rehearsal, Started, Tried};
+
+/// Each is followed by `#` and a tenant's id. A purge empties them all.
+pub const TENANT_PARTITIONS: [&str; 22] = [
+    "credentials",
+    "downloads",
+    "listed",
+    "rates",
+    "rehearsals",
+    "started",
+    "open",
+    "events",
+    "letters",
+    "contacts",
+    "arrivals",
+    "batch-ids",
+    "contents",
+    "corrections",
+    "deliveries",
+    "entities",
+    "etl-batches",
+    "policies",
+    "schemas",
+    "slots",
+    "turned-away",
+    "uploads",
+];
 
 /// Adds to a list that must not outgrow its item. The first entries and the latest are kept.
 fn push_bounded<T>(list: &mut Vec<T>, entry: T, most: usize) {

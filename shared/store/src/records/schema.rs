@@ -42,6 +42,17 @@ pub struct SchemaVersion {
     pub audit: Vec<Audit>,
     /// Whether the copies in the bucket show this state, and parked uploads have been told of it.
     pub announced: bool,
+    /// The contracts that amendments have replaced, from revision 1 on.
+    #[serde(default)]
+    pub earlier_revisions: Vec<Digest>,
+    pub follow_up: Option<FollowUp>,
+}
+
+/// An amendment or a reopening of which the version's uploads have yet to be told.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FollowUp {
+    pub audit: Audit,
+    pub reprocess: bool,
 }
 
 impl SchemaVersion {
@@ -57,6 +68,21 @@ impl SchemaVersion {
     /// The contract, if the version has ever been approved.
     pub fn approved_contract(&self) -> Option<&Digest> {
         self.approval_number.map(|_| &self.contract)
+    }
+
+    pub fn revision(&self) -> u32 {
+        self.earlier_revisions.len() as u32 + 1
+    }
+
+    /// The contract that was approved as this revision.
+    pub fn contract_of(&self, revision: u32) -> Option<&Digest> {
+        self.earlier_revisions.iter().chain(self.approved_contract()).nth((revision as usize).checked_sub(1)?)
+    }
+
+    pub fn decide_and_follow_up(&mut self, status: SchemaStatus, audit: Audit, reprocess: bool) {
+        let reprocess = reprocess || self.follow_up.as_ref().is_some_and(|unfinished| unfinished.reprocess);
+        self.follow_up = Some(FollowUp { audit: audit.clone(), reprocess });
+        self.decide(status, audit);
     }
 
     pub fn adopt(&mut self, contract: &Contract, hash: Digest) {
@@ -81,7 +107,7 @@ impl Record for SchemaVersion {
     }
 
     fn on_put(&self, before: Option<&Self>, transaction: &mut Transaction) {
-        let state = (!self.announced).then_some(WorkState::Running);
+        let state = (!self.announced || self.follow_up.is_some()).then_some(WorkState::Running);
         Open::follow(&self.id.tenant_id, Work::Schema(self.id.clone()), state, transaction);
         if before.is_none() {
             transaction.put(&Event::of_proposal(self, transaction.now));

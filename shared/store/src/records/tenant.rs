@@ -2,6 +2,7 @@
 
 use fleet_model::artifacts::Audit;
 use fleet_model::{CompanyId, TenantId};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Key, Record, Registry, Result};
@@ -43,7 +44,11 @@ impl Tenant {
     }
 
     pub fn require(registry: &Registry, tenant: &TenantId) -> Result<Self> {
-        registry.get(&Self::key_of(tenant))?.ok_or_else(|| Self::unknown(tenant))
+        match registry.get(&Self::key_of(tenant))? {
+            Some(found) => Ok(found),
+            None if Tombstone::exists(registry, tenant)? => Err(Tombstone::refusal(tenant)),
+            None => Err(Self::unknown(tenant)),
+        }
     }
 
     pub fn unknown(tenant: &TenantId) -> Error {
@@ -58,5 +63,49 @@ impl Tenant {
 impl Record for Tenant {
     fn key(&self) -> Key {
         Self::key_of(&self.tenant_id)
+    }
+}
+
+/// All that is left of a purged tenant. It is written first, and nothing is done for the tenant from then on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tombstone {
+    /// With the audit of the purge alone.
+    pub tenant: Tenant,
+    /// Its own, and any other under whose prefix a package came with this tenant's id.
+    pub companies: Vec<CompanyId>,
+    pub removed: Remains,
+    pub finished_at: Option<Timestamp>,
+    /// The sweep has looked again, after any function that was running must have ended.
+    pub confirmed: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Remains {
+    pub object_versions: u64,
+    pub registry_items: u64,
+    pub databases: u64,
+}
+
+impl Tombstone {
+    pub fn key_of(tenant: &TenantId) -> Key {
+        Key::new("tombstones", tenant)
+    }
+
+    pub fn all() -> Key {
+        Key::new("tombstones", "")
+    }
+
+    pub fn exists(registry: &Registry, tenant: &TenantId) -> Result<bool> {
+        Ok(registry.get::<Self>(&Self::key_of(tenant))?.is_some())
+    }
+
+    pub fn refusal(tenant: &TenantId) -> Error {
+        Error::Invalid(format!("Tenant {tenant} has been purged, and its id cannot be used again."))
+    }
+}
+
+impl Record for Tombstone {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant.tenant_id)
     }
 }

@@ -9,7 +9,7 @@ use fleet_model::{Digest, Order, Position, Refusal, Status, TenantId, UploadId, 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, EventDetail, Open, Work, WorkState, push_bounded};
+use super::{Event, EventDetail, LatelyRefused, Listed, Open, Work, WorkState, push_bounded};
 use crate::{Error, Key, Object, Pin, Record, Registry, Result, Transaction};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,11 @@ pub struct Upload {
     pub fault: Option<Fault>,
     pub stages: Vec<Diagnostics>,
     pub audit: Vec<Audit>,
+    /// The records that have taken this upload through the stages again after an amendment, oldest first.
+    #[serde(default)]
+    pub reruns: Vec<UploadId>,
+    /// In such a record, the upload that the customer sent.
+    pub reruns_upload: Option<UploadId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -89,6 +94,8 @@ pub struct Hold {
 pub struct Verdict {
     pub contract: Digest,
     pub approval_number: u32,
+    #[serde(default = "fleet_model::artifacts::first_revision")]
+    pub revision: u32,
     pub records: Pin,
 }
 
@@ -126,6 +133,8 @@ impl Upload {
             fault: None,
             stages: Vec::new(),
             audit: Vec::new(),
+            reruns: Vec::new(),
+            reruns_upload: None,
         }
     }
 
@@ -147,6 +156,21 @@ impl Upload {
 
     pub fn unknown(tenant: &TenantId, upload: &UploadId) -> Error {
         Error::Invalid(format!("Tenant {tenant} has no upload {upload}."))
+    }
+
+    /// The id that the customer knows.
+    pub fn sent_as(&self) -> &UploadId {
+        self.reruns_upload.as_ref().unwrap_or(&self.landing.upload_id)
+    }
+
+    pub fn rerun_records(&self, registry: &Registry) -> Result<Vec<Self>> {
+        self.reruns.iter().map(|id| Self::require(registry, &self.landing.tenant_id, id)).collect()
+    }
+
+    /// The record whose batch stands for this upload now: its last published rerun, or else its own.
+    pub fn current(&self, registry: &Registry) -> Result<Self> {
+        let published = self.rerun_records(registry)?.into_iter().rfind(|run| run.status.is_published());
+        Ok(published.unwrap_or_else(|| self.clone()))
     }
 
     pub fn batch(&self) -> Option<Batch> {
@@ -222,10 +246,22 @@ impl Record for Upload {
     fn on_put(&self, before: Option<&Self>, transaction: &mut Transaction) {
         let work = Work::Upload(self.landing.upload_id.clone());
         Open::follow(&self.landing.tenant_id, work, self.work_state(), transaction);
+        if before.is_none_or(|before| before.landing != self.landing) && self.reruns_upload.is_none() {
+            Listed::add(&self.landing, transaction);
+        }
         let seen = |upload: &Self| (upload.status.for_customer(), upload.refusal().map(|_| upload.attempt));
         if before.map(seen) != Some(seen(self)) {
+            if self.status.is_refused() {
+                transaction.put(&LatelyRefused { landing: self.landing.clone(), at: transaction.now });
+            }
             let findings = self.report.as_ref().map(|report| &report.findings);
-            let detail = EventDetail::UploadStatusChanged {
+            let reprocessed = self.reruns_upload.clone().map(|upload_id| EventDetail::UploadReprocessed {
+                upload_id,
+                batch_id: self.landing.batch_id(),
+                customer_status: self.status.for_customer(),
+                reason_code: self.refusal().map(|refusal| refusal.code),
+            });
+            let detail = reprocessed.unwrap_or_else(|| EventDetail::UploadStatusChanged {
                 upload_id: self.landing.upload_id.clone(),
                 batch_id: Some(self.landing.batch_id()),
                 status: self.status,
@@ -233,7 +269,7 @@ impl Record for Upload {
                 reason_code: self.refusal().map(|refusal| refusal.code),
                 row_count: self.verdict.as_ref().and(findings).map(|findings| findings.accepted_rows),
                 rejected_rows: findings.map(|findings| findings.rejected_rows),
-            };
+            });
             let serial = format!("{}#{:04}#{:02}", self.landing.upload_id, self.attempt, self.status as u8);
             transaction.put(&Event::of_upload(
                 &self.landing,

@@ -31,6 +31,8 @@ pub struct ColumnProfile {
     pub min_length: usize,
     pub max_length: usize,
     pub samples: Vec<String>,
+    /// Empty for a masked column.
+    pub chart: Vec<super::chart::Bar>,
     pub date_formats: Vec<String>,
     pub looks_personal: Option<&'static str>,
     pub masked: bool,
@@ -179,6 +181,7 @@ impl Tracker {
             min_length: self.lengths.0.min(self.lengths.1),
             max_length: self.lengths.1,
             samples: self.samples.iter().map(mask).collect(),
+            chart: Vec::new(),
             date_formats: inferred
                 .choices
                 .iter()

@@ -1,5 +1,6 @@
 //! Describes a file from every one of its rows: types, counts, ranges, samples and trouble.
 
+mod chart;
 mod column;
 mod dates;
 mod distinct;
@@ -81,6 +82,7 @@ fn profile_as_pinned(source: Source) -> Result<Profile> {
         preview: Vec::new(),
         malformed: Vec::new(),
         invalid_rows: 0,
+        sample: chart::Sample::default(),
     };
     let table = read(source, |batch| {
         profiler.add(batch);
@@ -96,6 +98,7 @@ struct Profiler<'a> {
     preview: Vec<(Place, HashMap<usize, String>)>,
     malformed: Vec<Malformed>,
     invalid_rows: u64,
+    sample: chart::Sample,
 }
 
 impl<'a> Profiler<'a> {
@@ -119,6 +122,7 @@ impl<'a> Profiler<'a> {
                     row.cells().map(|(column, _, text)| (column, shortened(text, 200))).collect(),
                 ));
             }
+            self.sample.offer(row, self.trackers.len());
             for (column, kind, text) in row.cells() {
                 self.trackers[column].add(kind, text, row.place);
             }
@@ -148,7 +152,14 @@ impl<'a> Profiler<'a> {
                 &mut issues,
             )
         };
-        let columns: Vec<ColumnProfile> = table.columns.iter().map(finish).collect();
+        let mut columns: Vec<ColumnProfile> = table.columns.iter().map(finish).collect();
+        let sample = self.sample.into_columns();
+        for (column, (number, _)) in
+            columns.iter_mut().zip(&table.columns).filter(|(column, _)| !column.masked)
+        {
+            column.chart =
+                sample.get(number).map_or(Vec::new(), |cells| chart::chart(cells, &column.inferred));
+        }
         let preview = self.preview.into_iter().map(|(place, mut cells)| {
             let value = |((number, _), column): (&(usize, _), &ColumnProfile)| {
                 cells.remove(number).map(|text| if column.masked { MASK.into() } else { text })
@@ -189,6 +200,7 @@ impl Profile {
     fn all_masked(mut self) -> Self {
         for column in &mut self.columns {
             (column.min, column.max, column.samples, column.masked) = (None, None, Vec::new(), true);
+            column.chart.clear();
         }
         self.issues.retain(|issue| issue.column.is_none());
         Self { preview: Vec::new(), malformed: Vec::new(), ..self }
@@ -202,6 +214,7 @@ impl Profile {
                 continue;
             }
             column.masked = true;
+            column.chart.clear();
             column.samples.iter_mut().chain(&mut column.min).chain(&mut column.max).for_each(hide);
             self.preview.iter_mut().flat_map(|row| &mut row.values[index]).for_each(hide);
             self.malformed.iter_mut().flat_map(|row| &mut row.values).for_each(hide);

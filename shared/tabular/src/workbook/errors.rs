@@ -6,12 +6,14 @@ use fleet_model::contract::Contract;
 use fleet_model::names::shortened;
 use fleet_model::report::Findings;
 use fleet_model::structure::Binding;
-use rust_xlsxwriter::{Color, Format, Note, Workbook, Worksheet, XlsxError};
+use rust_xlsxwriter::{Color, Format, FormatAlign, Note, Workbook, Worksheet, XlsxError};
 use serde::Deserialize;
 
 use super::{CELL_CHARS, failed, heading, width_for};
 use crate::Input;
 
+/// Of the column that says what to fix, in characters.
+const ADVICE_WIDTH: usize = 70;
 /// The workbook is built in memory, so it ends at whichever of these comes first.
 const MOST_ROWS: u64 = 2000;
 const MOST_CELLS: usize = 40_000;
@@ -57,15 +59,17 @@ pub fn errors(rejected: &dyn Input, contract: &Contract, findings: &Findings) ->
 }
 
 fn write_rows(sheet: &mut Worksheet, contract: &Contract, rows: &[Rejected]) -> Result<(), XlsxError> {
-    let text = Format::new().set_num_format("@");
+    let top = Format::new().set_align(FormatAlign::Top);
+    let (text, number) = (top.clone().set_num_format("@"), top.set_align(FormatAlign::Left));
     let bad = text.clone().set_background_color(Color::RGB(0xFFC7CE)).set_font_color(Color::RGB(0x9C0006));
     let names = contract.columns.iter().map(|column| column.source_name.as_str());
     sheet.set_name("Rejected rows")?.set_freeze_panes(1, 1)?;
     for (column, name) in (0..).zip(["Row", "What to fix"].into_iter().chain(names)) {
         sheet.write_string_with_format(0, column, shortened(name, CELL_CHARS), &heading())?;
-        sheet.set_column_width(column, width_for(name))?;
+        let values = rows.iter().filter_map(|row| row.values.get(name)?.as_str());
+        sheet.set_column_width(column, values.map(width_for).fold(width_for(name), f64::max))?;
     }
-    sheet.set_column_width(0, 8)?.set_column_width(1, 60)?;
+    sheet.set_column_width(0, 8)?.set_column_width(1, ADVICE_WIDTH as f64 + 6.0)?;
     let binding = Binding::of(contract);
     let position = |name: &str| binding.find(name).map(|index| index as u16 + OWN_COLUMNS);
     for (line, row) in (1..).zip(rows) {
@@ -76,7 +80,11 @@ fn write_rows(sheet: &mut Worksheet, contract: &Contract, rows: &[Rejected]) -> 
         };
         let problems: Vec<String> = row.errors.iter().map(named).collect();
         let is_malformed = row.errors.iter().any(|error| error.column.is_none());
-        sheet.write_number(line, 0, row.row as f64)?;
+        sheet.write_number_with_format(line, 0, row.row as f64, &number)?;
+        // LibreOffice does not fit a row to wrapped text by itself.
+        let lines: usize =
+            problems.iter().map(|problem| problem.chars().count().div_ceil(ADVICE_WIDTH)).sum();
+        sheet.set_row_height(line, 15.0 * lines.clamp(1, 25) as f64 + 1.0)?;
         let format = if is_malformed { &bad } else { &text }.clone().set_text_wrap();
         sheet.write_string_with_format(line, 1, shortened(&problems.join("\n"), CELL_CHARS), &format)?;
         let mut beyond = (contract.columns.len() as u16 + OWN_COLUMNS)..16_000;
@@ -101,6 +109,7 @@ fn write_rows(sheet: &mut Worksheet, contract: &Contract, rows: &[Rejected]) -> 
 }
 
 fn write_summary(sheet: &mut Worksheet, findings: &Findings, shown: u64) -> Result<(), XlsxError> {
+    let left = Format::new().set_align(FormatAlign::Left);
     sheet.set_name("Summary")?;
     let totals = [
         ("Rows in the file", findings.total_rows),
@@ -108,7 +117,12 @@ fn write_summary(sheet: &mut Worksheet, findings: &Findings, shown: u64) -> Resu
         ("Rows to fix", findings.rejected_rows),
     ];
     for (line, (label, count)) in (0..).zip(totals) {
-        sheet.write_string_with_format(line, 0, label, &heading())?.write_number(line, 1, count as f64)?;
+        sheet.write_string_with_format(line, 0, label, &heading())?.write_number_with_format(
+            line,
+            1,
+            count as f64,
+            &left,
+        )?;
     }
     if shown < findings.rejected_rows {
         let notice =
@@ -122,7 +136,11 @@ fn write_summary(sheet: &mut Worksheet, findings: &Findings, shown: u64) -> Resu
     }
     for (line, group) in (5..).zip(&findings.errors) {
         sheet.write_string(line, 0, group.column.as_deref().unwrap_or("(the whole row)"))?;
-        sheet.write_number(line, 1, group.count as f64)?.write_string(line, 2, &group.rule)?;
+        sheet.write_number_with_format(line, 1, group.count as f64, &left)?.write_string(
+            line,
+            2,
+            &group.rule,
+        )?;
         sheet.write_string(
             line,
             3,

@@ -1,0 +1,154 @@
+//! Named contracts for an export that many tenants send.
+
+use fleet_model::artifacts::Actor;
+use fleet_model::contract::Contract;
+use fleet_model::{Parsing, TemplateName, UploadId, paths, structure};
+use fleet_store::records::{SchemaStatus, SchemaVersion, Template, Tenant};
+use fleet_store::{Error, Mode, Result};
+
+use crate::proposal::Previous;
+use crate::review::Approval;
+use crate::trial::Trial;
+use crate::{Onboarding, contracts};
+
+/// What became of one pending version that a template matches.
+pub struct Applied {
+    pub version: SchemaVersion,
+    pub trials: Vec<(UploadId, Trial)>,
+    /// Why it is left for a reviewer.
+    pub obstacle: Option<String>,
+}
+
+/// Whether a file that is read by `parsing` and has these columns would not drift from `contract`.
+pub(crate) fn matches(contract: &Contract, parsing: &Parsing, names: &[&str]) -> bool {
+    structure::differences(contract, parsing, names, true).is_empty()
+}
+
+/// A dataset that already has a table goes on loading it.
+fn following(template: Contract, previous: Option<&Previous>) -> Contract {
+    Contract {
+        entity: previous.map_or(template.entity.clone(), |previous| previous.contract.entity.clone()),
+        ..template
+    }
+}
+
+impl Onboarding {
+    /// Replaces a template of the same name. Nothing in a template says whose contract it was.
+    pub fn save_template(
+        &self,
+        name: &TemplateName,
+        version: &SchemaVersion,
+        actor: &Actor,
+    ) -> Result<Template> {
+        let unapproved = || Error::Invalid("Only an approved contract can be saved as a template.".into());
+        let contract =
+            self.contract(&version.id, version.approved_contract().ok_or_else(unapproved)?)?.anonymous();
+        let (bytes, hash) = contract.sealed();
+        self.services.objects.put(&paths::template(&hash), &bytes, Mode::CreateOnly)?;
+        self.services.registry.transact(|transaction| {
+            let audit =
+                transaction.get::<Template>(&Template::key_of(name))?.map_or(Vec::new(), |known| known.audit);
+            let (file_type, columns) = (version.source.file_type, contract.columns.len());
+            let mut template =
+                Template { name: name.clone(), contract: hash.clone(), file_type, columns, audit };
+            template.note(actor.did("save", transaction.now));
+            transaction.put(&template);
+            Ok(template)
+        })
+    }
+
+    pub fn template(&self, name: &TemplateName) -> Result<(Template, Contract)> {
+        let template: Option<Template> = self.services.registry.get(&Template::key_of(name))?;
+        let template = template.ok_or_else(|| Error::Invalid(format!("There is no template {name}.")))?;
+        self.contract_of(&template).map(|contract| (template, contract))
+    }
+
+    fn contract_of(&self, template: &Template) -> Result<Contract> {
+        contracts::sealed(&*self.services.objects, &paths::template(&template.contract), &template.contract)
+    }
+
+    /// Of several that match, the one that was saved last.
+    pub(crate) fn matching_template(
+        &self,
+        parsing: &Parsing,
+        names: &[&str],
+        previous: Option<&Previous>,
+    ) -> Result<Option<(TemplateName, Contract)>> {
+        let mut templates: Vec<Template> = self.services.registry.all(&Template::all())?;
+        templates
+            .retain(|template| template.file_type == parsing.file_type && template.columns >= names.len());
+        templates.sort_by_key(|template| template.audit.last().map(|audit| audit.at_utc));
+        for template in templates.into_iter().rev() {
+            let contract = self.contract_of(&template)?;
+            if matches(&contract, parsing, names) {
+                return Ok(Some((template.name, following(contract, previous))));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tries the template on every pending version that it matches and, given an actor, approves those that pass.
+    pub fn apply_template(
+        &self,
+        name: &TemplateName,
+        actor: Option<&Actor>,
+        mut report: impl FnMut(Applied),
+    ) -> Result<()> {
+        let (registry, (_, template)) = (&self.services.registry, self.template(name)?);
+        for tenant in Tenant::all(registry)? {
+            let versions: Vec<SchemaVersion> =
+                registry.all(&SchemaVersion::all_of(&tenant.tenant_id, None))?;
+            for version in versions.into_iter().filter(|version| version.status == SchemaStatus::Pending) {
+                let sketches = self.proposal(&version)?.map_or(Vec::new(), |proposal| proposal.sketches);
+                let names: Vec<&str> = sketches.iter().map(|sketch| sketch.name.as_str()).collect();
+                if !matches(&template, &version.source, &names) {
+                    continue;
+                }
+                let mut applied = Applied { version, trials: Vec::new(), obstacle: None };
+                applied.obstacle = match self.apply(name, &template, &mut applied, actor) {
+                    Err(Error::Invalid(obstacle)) => Some(obstacle),
+                    other => other.map(|()| None)?,
+                };
+                report(applied);
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(
+        &self,
+        name: &TemplateName,
+        template: &Contract,
+        applied: &mut Applied,
+        actor: Option<&Actor>,
+    ) -> Result<()> {
+        let (version, obstacle) = (&applied.version, |text: &str| Err(Error::Invalid(text.into())));
+        if let Some(edit) = version.audit.iter().rfind(|audit| audit.action == "edit") {
+            return obstacle(&format!("{} has edited the draft.", edit.by));
+        }
+        let previous = self.previous(&version.id, version.previous_schema_version.as_ref())?;
+        let contract =
+            &self.draft(version, Some(&following(template.clone(), previous.as_ref()).sealed().0))?;
+        if self.diff(version, contract)?.is_breaking() {
+            return obstacle("It would be a breaking change.");
+        }
+        applied.trials = self.try_contract(version, contract)?;
+        if applied.trials.iter().any(|(_, trial)| trial.refusal.is_some()) {
+            return obstacle("A waiting upload would be refused.");
+        }
+        if let Some(Actor { name: by, reason }) = actor.cloned() {
+            let reason = Some(format!(
+                "template {name}{}",
+                reason.map_or(String::new(), |reason| format!("; {reason}"))
+            ));
+            let approval = Approval {
+                contract,
+                seen: &version.contract,
+                breaking: false,
+                actor: &Actor { name: by, reason },
+            };
+            applied.version = self.approve(version, &approval)?;
+        }
+        Ok(())
+    }
+}
