@@ -47,7 +47,8 @@ export class Warehouse extends Construct {
         actions: ["redshift-data:BatchExecuteStatement", ...furtherActions],
         ...target,
       });
-      if (secretArn === undefined) {
+      // The secret opens only the stack's own warehouse.
+      if (secretArn === undefined || redshift !== this.settings) {
         grant(grantee, login);
       }
     }

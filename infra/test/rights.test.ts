@@ -192,6 +192,17 @@ test("a cluster is logged in to with IAM or with the secret, never both", () => 
   assert.deepEqual(existing.allowed("secretsmanager:GetSecretValue").LoadWarehouse, [SECRET]);
 });
 
+test("beside a secret, the other warehouses are logged in to with IAM", () => {
+  const mixed = new Synthesized({
+    warehouse: { workgroup: "main", secretArn: SECRET, others: [{ cluster: "overflow" }] },
+  });
+  assert.deepEqual(mixed.allowed("redshift-serverless:GetCredentials"), {});
+  assert.deepEqual(Object.keys(mixed.allowed("redshift:GetClusterCredentialsWithIAM")), [
+    "LoadWarehouse",
+    "AccessOperator",
+  ]);
+});
+
 test("Glue rights stop at this stack's databases", () => {
   const glue = "arn:<Partition>:glue:<Region>:<AccountId>";
   assert.deepEqual(stack.allowed("glue:UpdateTable"), {
