@@ -39,7 +39,7 @@ def session_policy(bucket_arn: str, company: str, tenant: str, datasets: Sequenc
 def issue(
     stack: str, company: str, tenant: str, datasets: Sequence[str] = (), hours: int = 1
 ) -> dict[str, str]:
-    """Returns the credentials, their expiry and the bucket, as environment variables."""
+    """Returns the credentials and their expiry, region and bucket, as environment variables."""
     described = boto3.client("cloudformation").describe_stacks(StackName=stack)["Stacks"][0]
     outputs = {output["OutputKey"]: output["OutputValue"] for output in described["Outputs"]}
     role, bucket = outputs["CustomerRoleArn"], outputs["BucketName"]
@@ -56,6 +56,7 @@ def issue(
         "AWS_SECRET_ACCESS_KEY": credentials["SecretAccessKey"],
         "AWS_SESSION_TOKEN": credentials["SessionToken"],
         "AWS_CREDENTIAL_EXPIRATION": credentials["Expiration"].isoformat(),
+        "AWS_REGION": described["StackId"].split(":")[3],
         "BUCKET": bucket,
     }
 

@@ -74,6 +74,7 @@ def test_credentials_are_not_issued_for_a_wildcard(stack):
 
 def test_upload_command_needs_only_the_customers_rights_even_for_a_large_file(stack, tenant):
     credentials = customer_credentials.issue(stack.name, tenant.company, tenant.id, ["vehicles"])
+    without_region = {name: value for name, value in os.environ.items() if "REGION" not in name}
     path = tenant.scratch / "vehicles.csv"
     # Past the size of a part, and quick to refuse once it has landed.
     path.write_bytes(FILE.encode() + b"04,Graz,,\n" * 2_000_000)
@@ -82,7 +83,7 @@ def test_upload_command_needs_only_the_customers_rights_even_for_a_large_file(st
         return binary.run(
             *("upload", path, "--bucket", stack.bucket, "--company", tenant.company),
             *("--tenant", tenant.id, "--dataset", dataset, "--version", "1.0.0"),
-            env=os.environ | credentials,
+            env=without_region | credentials,
             check=False,
         )
 
