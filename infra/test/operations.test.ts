@@ -95,8 +95,8 @@ test("alarms on the sweep's metrics read this stack's, over more than one sweep"
   }
 });
 
-test("every alarm has a row in the docs", () => {
-  const docs = readFileSync(join(ROOT, "docs", "deploy.md"), "utf8");
+test("every alarm has a row in the runbook", () => {
+  const docs = readFileSync(join(ROOT, "docs", "runbook.md"), "utf8");
   for (const { AlarmName } of alarms) {
     const name = String(AlarmName).replace("fleet-test-", "");
     assert(docs.includes(`| \`${name}\` |`), name);

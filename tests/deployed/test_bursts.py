@@ -45,6 +45,7 @@ def await_burst(stack, tenant, packages):
     assert stack.finish(tenant.id) == []
 
 
+@pytest.mark.burst
 def test_200_uploads_with_doubled_events_are_each_loaded_once(stack, new_tenant):
     rows = [(f"burst-{n:02d}", "Graz") for n in range(UPLOADS_EACH)]
     bursts = {}
