@@ -1,6 +1,7 @@
 """The embedded backend: a home folder, and `fleet run` to do what has landed."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -27,7 +28,50 @@ class Home:
         self._compared = set()
 
     def fleet(self, *arguments, **options):
+        # The tests' webhook receivers are on the loopback address.
+        options.setdefault("env", os.environ | {"FLEET_ALLOW_PRIVATE_WEBHOOKS": "1"})
         return binary.run("--home", self.folder, *arguments, **options)
+
+    def purge(self, *arguments, check=True):
+        return self.fleet("tenant", "purge", *arguments, check=check)
+
+    def sweep(self):
+        """Also tries each undelivered message again."""
+        self.fleet("sweep")
+
+    def events(self, tenant_id):
+        details = (event["detail"] for event in self._lines("events.jsonl"))
+        return [detail for detail in details if detail["tenant_id"] == tenant_id]
+
+    def mail(self, address):
+        sent = (mail for mail in self._lines("mail.jsonl") if mail["to"] == address)
+        return [{"subject": mail["subject"], "text": mail["text"]} for mail in sent]
+
+    def _lines(self, name):
+        path = self.folder / name
+        return map(json.loads, path.read_text().splitlines() if path.exists() else [])
+
+    def everything(self, tenant_id=None):
+        """Every object, registry item and warehouse row, or only those that are the tenant's own.
+
+        With no tenant, it is also every file of the home as it lies on disk, free pages included.
+        """
+        root = self.bucket if tenant_id else self.folder
+        files = {path.relative_to(root).as_posix(): path for path in root.rglob("*")}
+        found = {
+            name: path.read_bytes()
+            for name, path in files.items()
+            if path.is_file() and (not tenant_id or f"/tenant_id={tenant_id}/" in name)
+        }
+        items = query(self.folder / "registry.sqlite", "SELECT pk, sk, body FROM items")
+        for partition, sort, body in items:
+            if not tenant_id or partition.endswith(f"#{tenant_id}"):
+                found[f"registry/{partition}/{sort}"] = body.encode()
+        for database in self.folder.glob(f"warehouse/fleet_{tenant_id or '*'}.sqlite"):
+            for (table,) in query(database, "SELECT name FROM sqlite_master WHERE type = 'table'"):
+                rows = sorted(map(repr, query(database, f'SELECT * FROM "{table}"')))
+                found[f"warehouse/{database.stem}/{table}"] = "\n".join(rows).encode()
+        return found
 
     def put(self, key, data):
         path = self.bucket / key
@@ -109,3 +153,9 @@ def run_script(database, script):
     assert database.exists()
     with closing(sqlite3.connect(database)) as connection:
         connection.executescript(script)
+
+
+def query(database, statement):
+    assert database.exists()
+    with closing(sqlite3.connect(database)) as connection:
+        return connection.execute(statement).fetchall()
