@@ -13,7 +13,7 @@ from tests.driver import binary
 ROOT = Path(__file__).parents[2]
 WITH_EXAMPLES = ["README.md"] + [
     f"docs/{name}.md"
-    for name in ("contracts", "operations", "reviewing", "sending-files", "warehouse")
+    for name in ("contracts", "events", "operations", "reviewing", "sending-files", "warehouse")
 ]
 
 
@@ -101,8 +101,9 @@ def test_links_lead_to_a_file_and_a_heading():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
-            headings = re.findall(r"^#+ (.*)", read(target), re.M) if target.is_file() else []
-            anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            text = read(target) if anchor and target.is_file() else ""
+            headings = re.findall(r"^#+ (.*)", text, re.M)
+            anchors = [re.sub(r"[^\w -]", "", name).lower().replace(" ", "-") for name in headings]
             if not target.exists() or (anchor and anchor not in anchors):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
