@@ -7,8 +7,8 @@ import pytest
 
 from tests.driver.embedded import Home
 from tests.driver.tenant import Tenant
-from tests.fixtures.home import TENANT
-from tests.vehicles import DEPOTS, DEPOTS_QUERY, placed
+from tests.fixtures.home import AMENDED, PURGED, TENANT
+from tests.vehicles import DEPOTS, DEPOTS_QUERY, csv, placed
 
 FORMATS = [1]
 VERDICTS = dict.fromkeys(
@@ -79,6 +79,26 @@ def test_work_goes_on_in_a_stored_home(stored):
     stored.operate("rebuild")
     assert stored.sql(DEPOTS_QUERY) == rows
     assert b'"superseded"' in stored.read("fleet/quarantine", "=incomplete/reason.json")
+
+
+def test_amendment_template_contact_key_and_tombstone_hold_in_a_stored_home(stored, tmp_path):
+    home, query = stored.backend, "SELECT serviced FROM curated.vehicles"
+    amended, new = (Tenant(home, tmp_path, tenant_id=name) for name in (AMENDED, "east"))
+    runs = amended.ask("status", "--upload", "reprocessed")["runs"]
+    assert [run["revision"] for run in runs] == [1, 2]
+    assert len(amended.ask("tenant", "key", "list")) == 1
+    assert amended.ask("dataset", "--dataset", "vehicles")["expected"]["grace"] == "PT2H"
+    refused = home.fleet("tenant", "add", "--company", "haulage", "--tenant", PURGED, check=False)
+    assert "has been purged" in refused.stderr
+
+    amended.send(placed(("02", "")))
+    amended.operate("rebuild")
+    new.send(csv("01,Linz,02/03/2026,"))
+    home.fleet("template", "apply", "garage")
+
+    assert (amended.sql(query), new.sql(query)) == ([("2026-03-01",)], [("2026-03-02",)])
+    assert len(home.mail("data@example.com")) == 1
+    home.fleet("verify")
 
 
 @pytest.mark.parametrize(
