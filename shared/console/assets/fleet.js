@@ -177,7 +177,8 @@ document.addEventListener("submit", (event) => {
   const [form, button] = [event.target, event.submitter];
   if (!(form instanceof HTMLFormElement)) return;
   const needed = form.elements.namedItem(button?.dataset.needs ?? "");
-  if ("sender" in form.dataset) {
+  // The field named "dataset" hides the form's own property of that name.
+  if (form.hasAttribute("data-sender")) {
     event.preventDefault();
     void submitFile(form);
   } else if (needed instanceof HTMLInputElement && !needed.value) {
