@@ -172,7 +172,7 @@ def test_webhook_is_tried_again_under_the_same_id_until_it_is_taken(tenant, firs
 
     ids = {headers["webhook-id"] for _, headers, _ in receiver.calls}
     assert ids == {message["data"]["event_id"]}
-    assert attention(tenant) == [("refused", refused.id)]
+    eventually(lambda: attention(tenant), lambda items: items == [("refused", refused.id)])
 
 
 def test_signing_secret_is_shown_once(tenant, receiver):

@@ -1,6 +1,7 @@
 """Many tenants send the same vendor's export."""
 
 import json
+import re
 import uuid
 
 import pytest
@@ -78,9 +79,9 @@ def test_table_of_tenants_is_registered_whole_or_names_its_faults(backend, tenan
         listed = json.loads(backend.fleet("tenant", "list", "--json").stdout)
         return done, {one["tenant_id"] for one in listed} & {north, south}
 
-    done, added = add(*rows, "haulage,no good,", "haulage,west,nobody")
+    done, added = add(*rows, "haulage,no good,", "haulage,west,nobody", f"rivals,{north},")
     assert (done.returncode, added) == (2, set())
-    assert "row 4" in done.stderr and "row 5" in done.stderr
+    assert re.findall(r"row (\d):", done.stderr) == ["4", "5", "6"]
 
     for _ in range(2):
         done, added = add(*rows)
