@@ -1,0 +1,1 @@
+"""The console and the customer's API, as `fleet serve` serves them."""
