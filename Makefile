@@ -22,7 +22,7 @@ LOCAL_STACK := $(BIN)/python -m scripts.local_stack --functions $(DEBUG_FUNCTION
 export CDK_DISABLE_CLI_TELEMETRY := true
 
 .NOTPARALLEL:
-.PHONY: help demo test test-rust test-infra test-embedded test-deployed test-adapters lint \
+.PHONY: help demo test test-rust test-infra test-embedded test-deployed test-burst test-adapters lint \
 	lint-rust lint-python lint-infra soak bench local-stack deploy dist \
 	debug-fleet debug-functions release-fleet release-functions
 
@@ -32,7 +32,7 @@ help:
 demo: debug-fleet ## Tell the whole story on the bundled examples. Needs only Rust
 	@$(DEBUG_FLEET) demo
 
-test: test-rust test-infra test-embedded test-adapters test-deployed ## Run every test
+test: test-rust test-infra test-embedded test-adapters test-deployed ## Run every test but the two long ones, test-burst and soak
 
 test-rust: ## The crates' own tests
 	cargo test --workspace --locked
@@ -50,7 +50,10 @@ test-adapters: $(VENV) $(NODE) debug-functions ## The AWS adapters' conformance 
 	$(LOCAL_STACK) -- cargo test --workspace --frozen --tests --quiet -- --ignored
 
 test-deployed: $(VENV) $(NODE) debug-fleet debug-functions ## The scenarios on the emulated stack
-	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK) -- $(BIN)/pytest -q -n 4 --backend deployed $(ARGS)
+	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK) -- $(BIN)/pytest -q -n 4 --backend deployed -m "not burst" $(ARGS)
+
+test-burst: $(VENV) $(NODE) debug-fleet debug-functions ## 200 uploads with doubled events, on the emulated stack
+	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK) -- $(BIN)/pytest -q --backend deployed -m burst $(ARGS)
 
 lint: lint-rust lint-python lint-infra ## Run every linter and type checker
 
@@ -66,6 +69,8 @@ lint-python: $(VENV)
 # W3005 objects to the DependsOn that CDK writes for every function's role.
 lint-infra: $(VENV) $(NODE)
 	npm --prefix infra run lint
+	infra/node_modules/.bin/tsc -p shared/console
+	infra/node_modules/.bin/eslint shared/console/assets
 	rm -rf .build/templates
 	npm --prefix infra run templates -- $(CURDIR)/.build/templates
 	$(BIN)/cfn-lint --ignore-checks W3005 --regions us-east-1 --template .build/templates/*.json

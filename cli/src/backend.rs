@@ -6,8 +6,10 @@ use anyhow::{Result, bail, ensure};
 use fleet_aws::Deployment;
 use fleet_local::{Home, Progress, Ran};
 use fleet_model::artifacts::Actor;
+use fleet_model::paths::Landing;
 use fleet_pipeline::routing::Position;
 use fleet_pipeline::{Pipeline, Target};
+use fleet_store::records::Upload;
 
 use crate::commands::status;
 use crate::{Exit, Global, show};
@@ -104,6 +106,10 @@ impl Backend {
         let ran = watched(|progress| home.finish(progress))?;
         if !global.json {
             status::print_outcomes(global, &outcomes(&home.pipeline, &ran)?);
+            show::list(
+                "Refused on reprocessing, so the earlier batch stands:",
+                &refused_reruns(&home.pipeline, &ran)?,
+            );
         }
         Ok(report_failures(&ran))
     }
@@ -123,6 +129,17 @@ pub fn outcomes(pipeline: &Pipeline, ran: &Ran) -> Result<Vec<fleet_pipeline::st
         );
     }
     Ok(summaries)
+}
+
+fn refused_reruns(pipeline: &Pipeline, ran: &Ran) -> Result<Vec<String>> {
+    let mut lines = std::collections::BTreeSet::new();
+    for (landing, _) in ran.keys.iter().filter_map(|key| Landing::parse(key).ok()) {
+        let run: Option<Upload> = pipeline.services.registry.get(&Upload::key_at(&landing))?;
+        lines.extend(
+            run.and_then(|run| Some(format!("{}: {}", run.reruns_upload.as_ref()?, run.refusal()?.message))),
+        );
+    }
+    Ok(lines.into_iter().collect())
 }
 
 pub fn report_failures(ran: &Ran) -> Exit {

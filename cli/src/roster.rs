@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use fleet_model::names::{comparable, quoted};
+use fleet_model::names::{comparable, listed, quoted};
 use fleet_model::{CompanyId, TenantId};
 use fleet_tabular::Row;
 use fleet_tabular::read::Source;
@@ -23,13 +23,23 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
     fleet_tabular::read::read(Source { input: &file, parsing: &parsing, contract: None }, |batch| {
         for row in batch.rows() {
             match entry(row, batch.names()) {
+                Ok(entry)
+                    if entries.iter().any(|other: &Entry| {
+                        other.tenant == entry.tenant && other.company != entry.company
+                    }) =>
+                {
+                    faults.push(format!(
+                        "{}: tenant {} is listed under two companies",
+                        row.place, entry.tenant
+                    ));
+                }
                 Ok(entry) => entries.push(entry),
                 Err(fault) => faults.push(format!("{}: {fault}", row.place)),
             }
         }
         Ok(())
     })?;
-    ensure!(faults.is_empty(), "No tenant was added.\n  - {}", faults.join("\n  - "));
+    ensure!(faults.is_empty(), "No tenant was added.\n  - {}", listed(faults.clone(), 10, "\n  - "));
     ensure!(!entries.is_empty(), "{} has no rows below its header.", path.display());
     Ok(entries)
 }

@@ -42,6 +42,8 @@ struct Canary<'a> {
 
 type Check = fn(&mut Canary) -> Result<()>;
 
+const IN_THE_WAREHOUSE: &str = "every type arrives intact";
+
 /// What is checked, and where to look if it fails.
 const CHECKS: [(&str, Check, &str); 8] = [
     (
@@ -55,12 +57,12 @@ const CHECKS: [(&str, Check, &str); 8] = [
         "Does the bucket send its events to EventBridge? Look at the dead-letter queue and the trigger's log.",
     ),
     (
-        "approval publishes and loads it",
+        "approval publishes it",
         |canary| canary.approve(),
         "For load-warehouse, check the loader's grants and the COPY role.",
     ),
     (
-        "every type arrives intact",
+        IN_THE_WAREHOUSE,
         |canary| canary.compare(VALUES),
         "The operator's database user needs to read the tenant's schemas.",
     ),
@@ -89,7 +91,10 @@ impl Doctor {
         if backend.pipeline().etl.warehouse.is_none() && !global.json {
             say!("The stack has no warehouse, so the checks end at Parquet.");
         }
-        for (name, check, advice) in CHECKS {
+        for (name, check, advice) in CHECKS
+            .into_iter()
+            .filter(|(name, ..)| *name != IN_THE_WAREHOUSE || backend.pipeline().etl.warehouse.is_some())
+        {
             let problem = check(&mut canary).err().map(|error| format!("{error:#}"));
             match &problem {
                 _ if global.json => {}

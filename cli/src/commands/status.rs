@@ -37,7 +37,7 @@ impl Subject {
             (_, Some(id)) => (pipeline.find_batch(tenant, id)?, format!("batch {id}")),
             _ => return Ok(Tenant::require(&pipeline.services.registry, tenant).map(|_| None)?),
         };
-        if found.is_none() && Tombstone::exists(&pipeline.services.registry, tenant)? {
+        if Tombstone::exists(&pipeline.services.registry, tenant)? {
             return Err(Tombstone::refusal(tenant).into());
         }
         found.map(Some).with_context(|| format!("Tenant {tenant} has no {name}, or it has only just landed."))

@@ -54,11 +54,7 @@ impl Template {
             Self::Save { name, which, reason } => {
                 vec![onboarding.save_template(&name, &which.find(onboarding)?, &backend.actor(&reason)?)?]
             }
-            Self::Remove { name } => {
-                onboarding.template(&name)?;
-                registry.delete(&records::Template::key_of(&name))?;
-                registry.all(&records::Template::all())?
-            }
+            Self::Remove { name } => onboarding.remove_template(&name)?,
             Self::List => registry.all(&records::Template::all())?,
         };
         let row = |template: &records::Template| {

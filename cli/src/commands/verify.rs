@@ -43,6 +43,9 @@ impl Verify {
             let (uploads, packages) =
                 (show::count(found.uploads, "upload"), show::count(found.raw_packages, "raw package"));
             say!("Checked {uploads} and {packages}, and hashed {}.", show::count(found.files_hashed, "file"));
+            if !purged.is_empty() {
+                say!("Looked for what is left of {}.", show::count(purged.len(), "purged tenant"));
+            }
             if found.unfinished > 0 {
                 say!("Waiting or on their way: {}.", found.unfinished);
             }

@@ -63,6 +63,17 @@ impl Onboarding {
         self.contract_of(&template).map(|contract| (template, contract))
     }
 
+    /// Returns those that are left.
+    pub fn remove_template(&self, name: &TemplateName) -> Result<Vec<Template>> {
+        let (registry, (removed, _)) = (&self.services.registry, self.template(name)?);
+        registry.delete(&Template::key_of(name))?;
+        let left: Vec<Template> = registry.all(&Template::all())?;
+        if left.iter().all(|other| other.contract != removed.contract) {
+            self.services.objects.delete(&paths::template(&removed.contract))?;
+        }
+        Ok(left)
+    }
+
     fn contract_of(&self, template: &Template) -> Result<Contract> {
         contracts::sealed(&*self.services.objects, &paths::template(&template.contract), &template.contract)
     }
@@ -129,6 +140,12 @@ impl Onboarding {
         let previous = self.previous(&version.id, version.previous_schema_version.as_ref())?;
         let contract =
             &self.draft(version, Some(&following(template.clone(), previous.as_ref()).sealed().0))?;
+        let names: Vec<&str> = contract.columns.iter().map(|column| column.source_name.as_str()).collect();
+        if previous.is_some_and(|own| {
+            matches(&own.contract, &version.source, &names) && own.contract.columns != contract.columns
+        }) {
+            return obstacle("The tenant's own contract fits the file too, and reads it differently.");
+        }
         if self.diff(version, contract)?.is_breaking() {
             return obstacle("It would be a breaking change.");
         }

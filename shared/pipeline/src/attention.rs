@@ -76,7 +76,7 @@ impl Pipeline {
                 let last = late
                     .last_accepted_at
                     .map_or("never".into(), |at| at.strftime("%Y-%m-%d %H:%M").to_string());
-                let detail = format!("no file has come; the last accepted: {last}");
+                let detail = format!("no file has been accepted in time; the last: {last}");
                 found.push(Attention::new(
                     Need::Overdue,
                     &tenant.tenant_id,
@@ -165,6 +165,14 @@ impl Pipeline {
     /// None if the upload has been accepted or corrected since.
     fn standing_refusal(&self, note: &LatelyRefused) -> Result<Option<Attention>> {
         let Some(target) = self.find_record(&note.landing)? else { return Ok(None) };
+        if let Target::Upload(run) = &target
+            && let Some(sent_as) = &run.reruns_upload
+        {
+            let sent = Upload::require(&self.services.registry, &note.landing.tenant_id, sent_as)?;
+            if sent.retraction.is_some() || sent.reruns.last() != Some(&run.landing.upload_id) {
+                return Ok(None);
+            }
+        }
         let (family, what) = match &target {
             Target::Upload(upload) => (
                 self.services

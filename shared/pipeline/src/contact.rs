@@ -41,7 +41,13 @@ impl Pipeline {
                 email.map_or(contact.email, |text| Some(text.to_owned()).filter(|text| !text.is_empty()));
             contact.webhook = if url.is_some() { hook.clone() } else { contact.webhook };
             if contact != before {
-                record.note(actor.did("set contact", transaction.now));
+                let changed = [
+                    ("email", contact.email != before.email),
+                    ("webhook", contact.webhook != before.webhook),
+                ];
+                let names: Vec<_> =
+                    changed.iter().filter(|(_, is_new)| *is_new).map(|(name, _)| *name).collect();
+                record.note(actor.did(format!("set contact {}", names.join(" and ")), transaction.now));
                 transaction.put(&record);
                 transaction.put(&contact);
             }

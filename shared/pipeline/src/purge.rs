@@ -33,9 +33,11 @@ impl Pipeline {
         }
         let tenant = Tenant { audit: Vec::new(), ..Tenant::require(registry, id)? };
         let turned: Vec<TurnedAway> = registry.all(&TurnedAway::all_of(id, None))?;
-        let companies: BTreeSet<_> = turned
-            .into_iter()
-            .map(|turned| turned.landing.company_id)
+        let landed = registry.all::<Landed>(&Landed::all())?.into_iter().map(|note| note.landing);
+        let companies: BTreeSet<_> = landed
+            .chain(turned.into_iter().map(|turned| turned.landing))
+            .filter(|landing| landing.tenant_id == *id)
+            .map(|landing| landing.company_id)
             .chain([tenant.company_id.clone()])
             .collect();
         Ok(Tombstone {

@@ -41,7 +41,7 @@ impl fmt::Display for Place {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Cell {
-    /// Where the cell's text ends. It starts where the previous cell's ends.
+    pub start: u32,
     pub end: u32,
     pub column: u16,
     pub kind: Kind,
@@ -68,7 +68,6 @@ pub struct Row<'a> {
     /// Why the row as a whole is malformed.
     pub fault: Option<&'a str>,
     text: &'a str,
-    start: usize,
     cells: &'a [Cell],
 }
 
@@ -92,13 +91,7 @@ impl Batch {
         place: Place,
         fault: Option<&'a str>,
     ) -> Row<'a> {
-        Row {
-            place,
-            fault,
-            text: &self.text,
-            start: self.text_before(cells.start),
-            cells: &self.cells[cells],
-        }
+        Row { place, fault, text: &self.text, cells: &self.cells[cells] }
     }
 
     pub(crate) fn text_before(&self, cell: usize) -> usize {
@@ -110,10 +103,9 @@ impl<'a> Row<'a> {
     /// Each filled cell: its column, kind and text.
     #[inline]
     pub fn cells(&self) -> impl Iterator<Item = (usize, Kind, &'a str)> + use<'a> {
-        let (text, mut start) = (self.text, self.start);
+        let text = self.text;
         self.cells.iter().map(move |cell| {
-            let range = std::mem::replace(&mut start, cell.end as usize)..cell.end as usize;
-            (usize::from(cell.column), cell.kind, &text[range])
+            (usize::from(cell.column), cell.kind, &text[cell.start as usize..cell.end as usize])
         })
     }
 

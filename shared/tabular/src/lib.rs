@@ -5,6 +5,7 @@ mod error;
 mod fit;
 mod input;
 mod issue;
+mod label;
 pub mod parquet;
 pub mod profile;
 pub mod proposal;

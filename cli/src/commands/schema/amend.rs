@@ -42,11 +42,17 @@ impl Amend {
         let (version, mut contract) = self.draft.find(onboarding)?;
         onboarding.amendable(&version, &contract)?;
         if self.draft.contract.is_none() && !self.reprocess {
+            ensure!(show::is_interactive(), "Give the mended contract with --contract FILE.");
             contract = in_editor(&fleet_model::to_json(&contract), |bytes| {
                 Ok(onboarding.draft(&version, Some(bytes))?)
             })?;
         }
-        if !global.json && (self.draft.contract.is_some() || !self.reprocess) {
+        if contract.says_the_same_as(&onboarding.amendable(&version, &contract)?) && !global.json {
+            say!("The contract is the same as revision {}.", version.revision());
+            if !self.reprocess {
+                return Ok(Exit::Done);
+            }
+        } else if !global.json {
             look::diff(global, onboarding, &version, &contract)?;
             say!("");
         }

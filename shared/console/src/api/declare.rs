@@ -71,7 +71,12 @@ fn written(
         parsing,
         corrects: request.corrects.clone().map(|id| (id, request.correction_reason.clone())),
     };
-    let mut manifest = declare(declaration, &request.file_name, None, now).map_err(Problem::invalid)?;
+    // The caller has written a request, not a manifest.
+    let reworded = |error: fleet_store::Error| {
+        error.to_string().replace("Fix the manifest: ", "").replace("data_file.", "")
+    };
+    let mut manifest =
+        declare(declaration, &request.file_name, None, now).map_err(reworded).map_err(Problem::invalid)?;
     (manifest.source_system, manifest.data_file.sha256) = (Some("fleet-api".into()), request.sha256.clone());
     Ok(manifest)
 }

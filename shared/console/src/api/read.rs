@@ -109,10 +109,14 @@ impl UploadStatus {
 
 /// The upload or batch that the path names.
 pub fn find(call: &Call) -> Result<Option<Target>> {
-    Ok(match call.path.text("batch") {
+    let found = match call.path.text("batch") {
         Some(_) => call.pipeline().find_batch(&call.tenant_id()?, &call.id("batch")?)?,
         None => call.pipeline().find_upload(&call.tenant_id()?, &call.id("upload")?)?,
-    })
+    };
+    Ok(found.filter(|target| match (target, call.customer()) {
+        (Target::Upload(upload), Some(own)) => upload.landing.company_id == own.company_id,
+        _ => true,
+    }))
 }
 
 pub fn status_of(call: &Call) -> Result<UploadStatus> {

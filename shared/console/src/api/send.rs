@@ -72,6 +72,9 @@ pub fn start(call: &Call) -> Answer {
             format!("A file may have at most {}. Split it.", limits::describe(limits::DATA_FILE_BYTES));
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
+    if request.received_at.is_some_and(|at| at.duration_since(now).as_hours() >= 24) {
+        return Err(Problem::invalid("received_at is in the future."));
+    }
     let [high, low, ..] = fleet_outbound::random_bytes();
     let landing = Landing {
         company_id: tenant.company_id.clone(),

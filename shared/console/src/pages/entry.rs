@@ -38,5 +38,10 @@ pub fn problem(problem: &Problem) -> Response {
 }
 
 fn notice(title: &str, text: &str) -> Response {
-    frame(title, "#content", html! {}, html! { div.alone { h1 { (title) } p.lines { (text) } } })
+    frame(
+        title,
+        "#content",
+        html! {},
+        html! { div.alone { h1 { (title) } p.lines { (text) } button type="button" data-back hidden { "Go back" } } },
+    )
 }

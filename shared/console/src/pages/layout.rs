@@ -1,6 +1,11 @@
 //! The frame around every page, and the small parts that many share.
 
+use std::io::Write;
+
+use axum::http::header;
 use axum::response::Response;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use fleet_model::artifacts::Audit;
 use fleet_model::paths::SchemaKey;
 use fleet_model::{CustomerStatus, Dataset, TenantId};
@@ -9,8 +14,12 @@ use fleet_pipeline::status::Summary;
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, html};
 
-use crate::call::{Answer, Call, typed};
+use crate::call::{Answer, Call, typed, with_header};
 use crate::problem::Problem;
+
+/// Lambda answers with at most 6 MB, which the review of 1,500 columns would pass. No other page is compressed,
+/// since the length of one that repeats its query would tell of its form token.
+const LARGE_PAGE_BYTES: usize = 2 << 20;
 
 pub fn asset(call: &Call) -> Answer {
     Ok(match call.path.text("name") {
@@ -40,7 +49,15 @@ pub fn frame(title: &str, home: &str, navigation: Markup, content: Markup) -> Re
             }
         }
     };
-    typed("text/html; charset=utf-8", page.into_string())
+    let (text, mut packer) = (page.into_string(), GzEncoder::new(Vec::new(), Compression::fast()));
+    let packed = (text.len() > LARGE_PAGE_BYTES)
+        .then(|| packer.write_all(text.as_bytes()).and_then(|()| packer.finish()));
+    match packed {
+        Some(Ok(bytes)) => {
+            with_header(typed("text/html; charset=utf-8", bytes), header::CONTENT_ENCODING, "gzip")
+        }
+        _ => typed("text/html; charset=utf-8", text),
+    }
 }
 
 pub fn page(call: &Call, title: &str, content: Markup) -> Response {

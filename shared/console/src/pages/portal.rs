@@ -60,7 +60,7 @@ pub fn home(call: &Call) -> Answer {
         call,
         "Files",
         html! {
-            header.title { h1 { "Send a file" } p.muted { "Every row is checked. If something is wrong, you are told which cell to fix." } }
+            header.title { h1 { "Send a file" @if let Some(tenant) = call.customer() { span.muted { " as " (tenant.tenant_id) } } } p.muted { "Every row is checked. If something is wrong, you are told which cell to fix." } }
             (sender(call, &datasets, None))
             @if !approved.is_empty() {
                 p.actions { span.muted { "Excel templates:" } @for name in approved { a href={ "/v1/datasets/" (name) "/template.xlsx" } { (name) } } }
@@ -132,7 +132,7 @@ pub fn upload(call: &Call) -> Answer {
                     p.crumbs { a href="/portal" { "Files" } " / " (status.upload_id) }
                     h1 { (name.unwrap_or("Your file")) " " (flags(&status)) }
                 }
-                p.alert.(tone) role="status" { (text) }
+                p.alert.(tone) role="status" { (text.replace("schema.version", "version")) }
                 (facts(&[
                     ("Dataset", html! { (status.dataset) " " (or_blank(&status.schema_version)) }),
                     ("Sent", time(status.created_at_utc)),

@@ -216,7 +216,7 @@ fn decisions(version: &SchemaVersion) -> Markup {
     let button = |class: &str, action: &str, label: &str, question: Option<&str>| html! { button class=(class) name="action" value=(action) data-confirm=[question] { (label) } };
     let is_open = matches!(version.status, SchemaStatus::Pending | SchemaStatus::Approved);
     html! {
-        div.decisions {
+        div.decisions #decide tabindex="-1" role="group" aria-label="Decision" {
             @if is_open { (button("", "try", "Try", None)) }
             @if version.status == SchemaStatus::Pending { (button("", "save", "Save draft", None)) }
             input name="reason" maxlength="1000" aria-label="Reason" placeholder="Reason, for the audit record";
@@ -244,6 +244,7 @@ pub fn render(call: &Call, version: &SchemaVersion, shown: Shown) -> Answer {
     let profiles = profile["columns"].as_array().map_or(&[][..], Vec::as_slice);
     let binding = Binding::new(profiles.iter().map(|column| column["name"].as_str().unwrap_or_default()));
     let is_pending = version.status == SchemaStatus::Pending;
+    let is_locked = !call.may_approve() || !(is_pending || version.status == SchemaStatus::Approved);
     let issues =
         onboarding.proposal(version)?.filter(|_| is_pending).map_or(Vec::new(), |proposal| proposal.issues);
     let diff = onboarding
@@ -285,12 +286,13 @@ pub fn render(call: &Call, version: &SchemaVersion, shown: Shown) -> Answer {
                 (form_token(call))
                 input type="hidden" name="base" value=(shown.base);
                 input type="hidden" name="seen" value=(shown.seen);
+                @if call.may_approve() { a.skip href="#decide" { "Skip to the decision" } }
                 section { h2 { "The file as a whole" }
-                    fieldset.card.fields disabled[!call.may_approve()] { @for field in OF_FILE { (input("", field, contract, false)) } }
+                    fieldset.card.fields disabled[is_locked] { @for field in OF_FILE { (input("", field, contract, false)) } }
                 }
                 section {
                     div.spaced { h2 { (columns) @if columns == 1 { " column" } @else { " columns" } } @if columns > 8 { input type="search" data-filter placeholder="Find a column" aria-label="Find a column"; } }
-                    fieldset.columns disabled[!call.may_approve()] { @for index in 0..columns {
+                    fieldset.columns disabled[is_locked] { @for index in 0..columns {
                         @let found = contract["columns"][index]["source_name"].as_str().and_then(|name| binding.find(name));
                         (column(index, contract, found.map_or(&Value::Null, |at| &profiles[at]), &issues, &secrecy, !call.may_approve()))
                     } }

@@ -305,6 +305,11 @@ impl Contract {
         (self.source, self.revision) = (Some(parsing.normalized()), None);
     }
 
+    /// Whatever their revisions.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        Self { revision: other.revision, ..self.clone() } == *other
+    }
+
     /// Without all that says whose it is.
     pub fn anonymous(self) -> Self {
         let (internal_contract_id, company_id, tenant_id, dataset, schema_version, revision) =

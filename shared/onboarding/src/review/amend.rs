@@ -6,7 +6,7 @@ use fleet_model::contract::Contract;
 use fleet_model::paths::{self, SchemaKey};
 use fleet_model::stage::{Entry, Message};
 use fleet_model::{Status, UploadId};
-use fleet_store::records::{BatchClaim, FollowUp, SchemaStatus, SchemaVersion, Upload};
+use fleet_store::records::{BatchClaim, Entity, FollowUp, SchemaStatus, SchemaVersion, Upload};
 use fleet_store::{Error, Object, Pin, Record, Result, Transaction};
 
 use super::Approval;
@@ -31,7 +31,7 @@ impl Onboarding {
         reprocess: bool,
     ) -> Result<SchemaVersion> {
         let present = self.amendable(version, approval.contract)?;
-        let is_same = Contract { revision: present.revision, ..approval.contract.clone() } == present;
+        let is_same = approval.contract.says_the_same_as(&present);
         let contract = &Contract { revision: Some(version.revision() + 1), ..approval.contract.clone() };
         let hash =
             if is_same { version.contract.clone() } else { self.store_contract(&version.id, contract)? };
@@ -81,7 +81,21 @@ impl Onboarding {
                 version.target_entity
             )));
         }
-        self.contract(&version.id, &version.contract)
+        let present = self.contract(&version.id, &version.contract)?;
+        let entity: Option<Entity> =
+            self.services.registry.get(&Entity::key_of(&version.id.tenant_id, &contract.entity))?;
+        let keeps_its_rule =
+            !contract.says_the_same_as(&present) && contract.load_rule() == present.load_rule();
+        if let Some(entity) =
+            entity.filter(|entity| keeps_its_rule && entity.shape.rule != present.load_rule())
+        {
+            return Err(Error::Invalid(format!(
+                "A later version has changed how {} is loaded, and this contract would change it back. Give it the same \
+                 `load_strategy` ({}), `primary_key` and `event_time_column` as that version.",
+                entity.name, entity.shape.rule.strategy
+            )));
+        }
+        Ok(present)
     }
 
     /// Undoes a rejection or a deprecation. The uploads that it refused are judged again.

@@ -184,9 +184,10 @@ pub(super) fn extend_entity(
         effects.into_iter().filter(|effect| effect.breaking).map(|effect| effect.description).collect();
     if !breaking.is_empty() && !approval.breaking {
         return Err(Error::Invalid(format!(
-            "The contract is a breaking change to {}:\n  - {}\nApprove it with --breaking, or name another `entity`.",
+            "The contract is a breaking change to {}:\n  - {}\nApprove it with --breaking{}.",
             entity.name,
-            breaking.join("\n  - ")
+            breaking.join("\n  - "),
+            if version.approval_number.is_none() { ", or name another `entity`" } else { "" }
         )));
     }
     entity.approvals += 1;

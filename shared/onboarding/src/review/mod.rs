@@ -102,8 +102,7 @@ impl Onboarding {
     /// How `contract` differs from the version's predecessor, and what that does to the curated table.
     pub fn diff(&self, version: &SchemaVersion, contract: &Contract) -> Result<diff::Diff> {
         let present = self.contract(&version.id, &version.contract)?;
-        let is_amendment = version.approval_number.is_some()
-            && present != Contract { revision: present.revision, ..contract.clone() };
+        let is_amendment = version.approval_number.is_some() && !contract.says_the_same_as(&present);
         let previous = match (&version.previous_schema_version, version.approval_number) {
             _ if is_amendment => Some(Previous {
                 version: version.id.schema_version.clone(),

@@ -26,10 +26,12 @@ enum Builder {
     Timestamp(TimestampMicrosecondBuilder),
 }
 
+#[inline]
 fn days(day: Date) -> i64 {
-    day.duration_since(date(1970, 1, 1)).as_secs() / 86_400
+    day.duration_since(const { date(1970, 1, 1) }).as_secs() / 86_400
 }
 
+#[inline]
 fn micros(time: Time) -> i64 {
     let seconds = (i64::from(time.hour()) * 60 + i64::from(time.minute())) * 60 + i64::from(time.second());
     seconds * 1_000_000 + i64::from(time.subsec_nanosecond() / 1000)
@@ -54,7 +56,7 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, value: &Value) {
         match (self, value) {
             (Self::Text(column), Value::Text(text) | Value::Json(text)) => column.append_value(text),
@@ -130,15 +132,18 @@ impl Columns {
         Self { batch_id: Some(batch_id.to_owned()), ..Self::plain(&[fields, &own].concat()) }
     }
 
-    #[inline]
-    pub fn push(&mut self, values: &[Value]) {
-        (self.rows, self.held_rows) = (self.rows + 1, self.held_rows + 1);
-        for (builder, value) in self.builders.iter_mut().zip(values) {
-            builder.push(value);
-            if let Value::Text(text) | Value::Json(text) = value {
-                self.held_text += text.len();
-            }
+    /// Each column gets one value before the row ends.
+    #[inline(always)]
+    pub fn push(&mut self, column: usize, value: &Value) {
+        self.builders[column].push(value);
+        if let Value::Text(text) | Value::Json(text) = value {
+            self.held_text += text.len();
         }
+    }
+
+    #[inline]
+    pub fn end_row(&mut self) {
+        (self.rows, self.held_rows) = (self.rows + 1, self.held_rows + 1);
         if let (Some(batch_id), [.., Builder::Text(id), Builder::Integer(row)]) =
             (&self.batch_id, &mut self.builders[..])
         {

@@ -1,14 +1,14 @@
 //! Writes normalized records as Parquet, in the types of their fields.
 
 mod columns;
+mod records;
 mod scan;
 
 use std::io::{self, Write};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use fleet_model::contract::{Column, Contract, Field};
-use fleet_model::{FileType, Parsing};
+use fleet_model::contract::{Column, Field};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::Compression;
@@ -17,9 +17,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use crate::Input;
 use crate::error::{Error, Result, unreadable};
-use crate::read::{Source, read_normalized};
 use crate::relay::{Outlet, relay};
-use crate::validate::record::{Reader, Record};
 use crate::value::Value;
 use columns::Columns;
 pub use scan::{Stored, count_rows, scan};
@@ -40,32 +38,17 @@ pub fn from_records(
     batch_id: &str,
     out: impl Write + Send,
 ) -> Result<u64> {
-    let column = |field: &Field| Column {
-        required: field.required,
-        sensitive: true,
-        ..Column::new(&field.name, &field.name, field.data_type)
-    };
-    let contract = Contract { columns: fields.iter().map(column).collect(), ..Contract::default() };
-    let source = Source { input: records, parsing: &Parsing::of(FileType::Jsonl), contract: Some(&contract) };
     let mut columns = Columns::new(fields, batch_id);
     let mut writer = Writer::new(out, columns.schema.clone())?;
     let produce = |outlet: Outlet<RecordBatch>| {
-        let mut reader = Reader::new(&contract, true);
-        read_normalized(source, |batch| {
-            reader.bind(batch);
-            let mut record = Record::default();
-            for row in batch.rows() {
-                reader.read(row, batch.names(), &mut record);
-                if !record.errors.is_empty() {
-                    return unreadable(reader.explain(&mut record)[0].1.message(row.place));
-                }
-                columns.push(&record.values);
-                if columns.is_full() {
-                    outlet.send(columns.take()?)?;
-                }
-            }
-            Ok(())
-        })?;
+        let mut reader = records::Records::new(fields);
+        let send_if_full = |columns: &mut Columns| {
+            if columns.is_full() { outlet.send(columns.take()?).map(drop) } else { Ok(()) }
+        };
+        relay(
+            |lines| records::split_lines(records.stream()?, lines),
+            |lines| reader.read(lines, &mut columns, send_if_full),
+        )?;
         outlet.send(columns.take()?)?;
         Ok(columns.rows)
     };
@@ -94,13 +77,15 @@ impl<W: Write + Send> TableWriter<W> {
     }
 
     pub fn push(&mut self, cells: &[Option<String>]) -> Result<()> {
-        let mut values = Vec::with_capacity(cells.len());
-        for (converter, cell) in self.converters.iter().zip(cells) {
+        for (index, (converter, cell)) in self.converters.iter().zip(cells).enumerate() {
             let value =
                 cell.as_deref().map_or(Ok(Value::Null), |text| converter.convert(crate::Kind::Number, text));
-            values.push(value.or_else(|breach| unreadable(format!("a stored value {}", breach.problem)))?);
+            self.columns.push(
+                index,
+                &value.or_else(|breach| unreadable(format!("a stored value {}", breach.problem)))?,
+            );
         }
-        self.columns.push(&values);
+        self.columns.end_row();
         if self.columns.is_full() { self.writer.write(&self.columns.take()?) } else { Ok(()) }
     }
 

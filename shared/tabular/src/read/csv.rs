@@ -128,6 +128,16 @@ impl<'a> Splitter<'a> {
         let bytes = text.as_bytes();
         let (mut at, mut field, mut fault) = (0, 0, None);
         loop {
+            // Up to the next quote or line end, every delimiter ends a plain field.
+            if let [delimiter] = *self.delimiter
+                && bytes.get(at) != Some(&b'"')
+            {
+                // No further than the columns can be numbered, were every byte a delimiter.
+                let reach = text.floor_char_boundary(at + COLUMN_NUMBERS.saturating_sub(field + 1)) - at;
+                let length = memchr::memchr3(b'"', b'\n', b'\r', &bytes[at..at + reach]).unwrap_or(reach);
+                let (fields, taken) = rows.push_delimited(field, &text[at..at + length], delimiter);
+                (field, at) = (field + fields, at + taken);
+            }
             let opening = match bytes.get(at) {
                 Some(b'"') => Some(at),
                 Some(b' ') => self.quote_after_spaces(bytes, at),

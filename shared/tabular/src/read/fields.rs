@@ -8,6 +8,7 @@ use fleet_model::names::comparable;
 
 use super::rows::{Rows, too_many_columns};
 use crate::error::Result;
+use crate::label::Label;
 
 /// The record itself.
 pub const ROOT: usize = 0;
@@ -17,6 +18,8 @@ pub struct Node {
     pub column: usize,
     /// Its value is kept as JSON, however it is nested.
     pub whole: bool,
+    /// Its key, as JSON most often spells it.
+    pub label: Label,
     key: String,
     name: String,
     children: HashMap<String, usize>,
@@ -54,12 +57,12 @@ impl Fields {
         &self.nodes[index]
     }
 
-    /// The field that most likely follows `previous` within `parent`, and its key.
+    /// The field that most likely follows `previous` within `parent`.
     #[inline]
-    pub fn expected(&self, parent: usize, previous: Option<usize>) -> Option<(usize, &str)> {
+    pub fn expected(&self, parent: usize, previous: Option<usize>) -> Option<(usize, &Node)> {
         let guess =
             previous.map_or(self.nodes[parent].first_child, |previous| self.nodes[previous].next_sibling);
-        (guess != ROOT).then(|| (guess, self.nodes[guess].key.as_str()))
+        (guess != ROOT).then(|| (guess, &self.nodes[guess]))
     }
 
     /// The field `key` of `parent`, which follows `previous` in this record.
@@ -72,7 +75,7 @@ impl Fields {
         rows: &mut Rows,
     ) -> Result<usize> {
         match self.expected(parent, previous) {
-            Some((guess, expected)) if expected == key => Ok(guess),
+            Some((guess, expected)) if expected.key == key => Ok(guess),
             _ => self.look_up(parent, previous, key, rows),
         }
     }
@@ -106,7 +109,14 @@ impl Fields {
         };
         self.columns.insert(name.clone(), column);
         let (index, whole) = (self.nodes.len(), self.whole.contains(&comparable(&name)));
-        self.nodes.push(Node { column, whole, key: key.to_owned(), name, ..Node::default() });
+        self.nodes.push(Node {
+            column,
+            whole,
+            label: Label::of_key("", key),
+            key: key.to_owned(),
+            name,
+            ..Node::default()
+        });
         self.nodes[parent].children.insert(key.to_owned(), index);
         Ok(index)
     }

@@ -17,7 +17,7 @@ use fleet_model::contract::Contract;
 use fleet_model::{FileType, Parsing};
 
 pub(crate) use json::compact as compact_json;
-pub(crate) use json::scan::first_special;
+pub(crate) use json::scan::{self, first_special};
 pub use sniff::sniff;
 
 use crate::batch::Batch;
@@ -55,15 +55,9 @@ pub fn read(source: Source, consume: impl FnMut(&Batch) -> Result<()>) -> Result
             FileType::Csv => csv::read(source, rows),
             FileType::Excel => excel::read(source, rows),
             FileType::Json => json::read_document(source, rows),
-            FileType::Jsonl => json::read_lines(source, rows, fleet_model::limits::NESTING),
+            FileType::Jsonl => json::read_lines(source, rows),
             FileType::Xml => xml::read(source, rows),
         }
     };
     relay(produce, consume)
-}
-
-/// Reads normalized records. Their nesting may exceed the limit for files, because XML's repeated
-/// elements each become an array as well as an object.
-pub(crate) fn read_normalized(source: Source, consume: impl FnMut(&Batch) -> Result<()>) -> Result<Table> {
-    relay(|outlet| json::read_lines(source, Rows::new(outlet), 3 * fleet_model::limits::NESTING), consume)
 }

@@ -86,18 +86,55 @@ impl Rows {
     /// Ends a cell made of what was written since the last. `column` is below `COLUMN_NUMBERS`.
     #[inline]
     pub fn close_cell(&mut self, column: usize, kind: Kind) {
-        let end = self.batch.text.len() as u32;
-        if self.batch.cells.last().map_or(0, |cell| cell.end) < end {
-            self.batch.cells.push(Cell { end, column: column as u16, kind });
+        let (start, end) = (self.batch.cells.last().map_or(0, |cell| cell.end), self.batch.text.len() as u32);
+        if start < end {
+            self.batch.cells.push(Cell { start, end, column: column as u16, kind });
         }
     }
 
     #[inline]
     pub fn push(&mut self, column: usize, kind: Kind, text: &str) {
         if !text.is_empty() {
+            let start = self.batch.text.len() as u32;
             self.batch.text.push_str(text);
-            self.batch.cells.push(Cell { end: self.batch.text.len() as u32, column: column as u16, kind });
+            self.batch.cells.push(Cell {
+                start,
+                end: self.batch.text.len() as u32,
+                column: column as u16,
+                kind,
+            });
         }
+    }
+
+    /// Pushes each field of `text` that `delimiter` ends, as text from `column` on, with one copy for them
+    /// all. Returns how many fields and bytes those were. It looks at eight bytes at a time.
+    #[inline]
+    pub fn push_delimited(&mut self, column: usize, text: &str, delimiter: u8) -> (usize, usize) {
+        const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
+        let Batch { text: all, cells, .. } = &mut self.batch;
+        let (base, (words, tail)) = (all.len(), text.as_bytes().as_chunks::<8>());
+        let mut last = [!delimiter; 8];
+        last[..tail.len()].copy_from_slice(tail);
+        let (mut fields, mut start, mut used) = (0, 0, 0);
+        for (index, word) in words.iter().chain([&last]).enumerate() {
+            let differences = u64::from_le_bytes(*word) ^ u64::from_le_bytes([delimiter; 8]);
+            let mut found = !(((differences & LOW) + LOW) | differences | LOW);
+            while found != 0 {
+                let end = index * 8 + found.trailing_zeros() as usize / 8;
+                if start < end {
+                    cells.push(Cell {
+                        start: (base + start) as u32,
+                        end: (base + end) as u32,
+                        column: (column + fields) as u16,
+                        kind: Kind::Text,
+                    });
+                    used = end;
+                }
+                (fields, start, found) = (fields + 1, end + 1, found & (found - 1));
+            }
+        }
+        all.push_str(&text[..used]);
+        (fields, start)
     }
 
     fn first_open_cell(&self) -> usize {

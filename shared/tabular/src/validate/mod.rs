@@ -1,7 +1,7 @@
 //! Holds every row to a contract, and writes it as a normalized record or as a rejected row.
 
 mod errors;
-pub(crate) mod record;
+mod record;
 mod repeats;
 mod sorter;
 mod verdict;
@@ -18,7 +18,7 @@ pub use verdict::{drift_refusal, judge};
 use crate::error::{Result, unreadable};
 use crate::read::{Source, read};
 use crate::relay::relay;
-use crate::value::{Value, write_string};
+use crate::value::Value;
 use crate::{Batch, Input, MASK, Row};
 use errors::Summary;
 use record::{Reader, Record, breach};
@@ -90,8 +90,6 @@ struct Output {
 struct Pass<'a, 'r> {
     reader: Reader<'a>,
     drops_duplicates: bool,
-    /// What precedes each published column's value: `{"name":` or `,"name":`.
-    labels: Vec<Vec<u8>>,
     key_columns: Vec<usize>,
     unique_columns: Vec<usize>,
     keys: &'r mut Repeats,
@@ -104,18 +102,11 @@ struct Pass<'a, 'r> {
 
 impl<'a, 'r> Pass<'a, 'r> {
     fn new(contract: &'a Contract, from_json: bool, keys: &'r mut Repeats, uniques: &'r mut Repeats) -> Self {
-        let label = |(index, column): (usize, &fleet_model::contract::Column)| {
-            let mut label = vec![if index == 0 { b'{' } else { b',' }];
-            write_string(&column.target_name, &mut label);
-            label.push(b':');
-            label
-        };
         let position = |name: &String| contract.published().position(|column| column.target_name == *name);
         let unique = contract.published().enumerate().filter(|(_, column)| column.unique);
         Self {
             reader: Reader::new(contract, from_json),
             drops_duplicates: contract.duplicates != Duplicates::Reject,
-            labels: contract.published().enumerate().map(label).collect(),
             key_columns: contract.primary_key.iter().filter_map(position).collect(),
             unique_columns: unique.map(|(index, _)| index).collect(),
             keys,
@@ -134,16 +125,22 @@ impl<'a, 'r> Pass<'a, 'r> {
         let mut record = Record::default();
         for row in batch.rows() {
             self.findings.total_rows += 1;
-            self.reader.read(row, batch.names(), &mut record);
             let start = output.records.len();
-            if record.errors.is_empty() {
-                self.write_record(&record, &mut output.records);
-                if output.records.len() - start > limits::RECORD_BYTES {
-                    record.errors.push((
-                        None,
-                        breach("row", "it is too large for the warehouse".into(), "at most 4 MiB"),
-                    ));
+            // A repeat's message and the preview need the whole record.
+            let is_routine = self.findings.accepted_rows >= PREVIEW_ROWS
+                && !self.keys.has_one_in(self.findings.total_rows)
+                && !self.uniques.has_one_in(self.findings.total_rows);
+            if !(is_routine && self.reader.write_if_good(row, &mut record, &mut output.records)) {
+                output.records.truncate(start);
+                self.reader.read(row, batch.names(), &mut record);
+                if record.errors.is_empty() {
+                    self.reader.write(&record, &mut output.records);
                 }
+            }
+            if output.records.len() - start > limits::RECORD_BYTES {
+                record
+                    .errors
+                    .push((None, breach("row", "it is too large for the warehouse".into(), "at most 4 MiB")));
             }
             let is_dropped = record.errors.is_empty() && self.check_repeats(row, &mut record)?;
             if is_dropped || !record.errors.is_empty() {
@@ -167,15 +164,6 @@ impl<'a, 'r> Pass<'a, 'r> {
         Ok(())
     }
 
-    #[inline]
-    fn write_record(&self, record: &Record, out: &mut Vec<u8>) {
-        for (label, value) in self.labels.iter().zip(&record.values) {
-            out.extend_from_slice(label);
-            value.write_json(out);
-        }
-        out.extend_from_slice(b"}\n");
-    }
-
     fn accept(&mut self, record: &mut Record) {
         self.findings.accepted_rows += 1;
         if self.findings.accepted_rows <= PREVIEW_ROWS && self.preview.len() < 1 << 20 {
@@ -184,9 +172,7 @@ impl<'a, 'r> Pass<'a, 'r> {
                     *value = Value::Text(MASK.into());
                 }
             }
-            let mut preview = std::mem::take(&mut self.preview);
-            self.write_record(record, &mut preview);
-            self.preview = preview;
+            self.reader.write(record, &mut self.preview);
         }
     }
 

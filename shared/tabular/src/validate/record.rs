@@ -5,6 +5,7 @@ use fleet_model::names::quoted;
 use fleet_model::structure::Binding;
 
 use super::errors::RowError;
+use crate::label::Label;
 use crate::value::{Breach, Converter, Value};
 use crate::{Batch, Kind, Row};
 
@@ -19,6 +20,9 @@ pub struct Published<'c> {
     pub column: &'c Column,
     converter: Converter,
     required: bool,
+    /// It has rules, or is compared with other rows.
+    needs_value: bool,
+    label: Label,
 }
 
 /// One row's cells and values, by published column.
@@ -44,6 +48,8 @@ pub fn breach(rule: &'static str, problem: String, expected: &str) -> Box<Breach
 impl<'c> Reader<'c> {
     pub fn new(contract: &'c Contract, from_json: bool) -> Self {
         let (mut columns, mut by_contract_column) = (Vec::new(), Vec::new());
+        let mut labels =
+            Label::of_record(contract.published().map(|column| column.target_name.as_str())).into_iter();
         for column in &contract.columns {
             by_contract_column.push(if column.ignore {
                 Target::Ignored
@@ -52,7 +58,11 @@ impl<'c> Reader<'c> {
             });
             if !column.ignore {
                 let converter = Converter::compile(column, from_json).0;
-                columns.push(Published { column, converter, required: contract.requires(column) });
+                let needs_value = converter.has_rules()
+                    || column.unique
+                    || contract.primary_key.contains(&column.target_name);
+                let (required, label) = (contract.requires(column), labels.next().unwrap_or_default());
+                columns.push(Published { column, converter, required, needs_value, label });
             }
         }
         Self { columns, binding: Binding::of(contract), by_contract_column, by_file_column: Vec::new() }
@@ -67,7 +77,68 @@ impl<'c> Reader<'c> {
         }
     }
 
+    pub fn write(&self, record: &Record, out: &mut Vec<u8>) {
+        for (column, value) in self.columns.iter().zip(&record.values) {
+            column.label.write(out);
+            value.write_json(out);
+        }
+        out.extend_from_slice(b"}\n");
+    }
+
+    /// Does `read` and `write` in one step, for a good row whose cells are in the contract's order. It keeps
+    /// only the values that other rows are compared with. False for any other row, which is left half written.
     #[inline]
+    pub fn write_if_good<'a>(&self, row: Row<'a>, record: &mut Record<'a>, out: &mut Vec<u8>) -> bool {
+        record.errors.clear();
+        if record.values.len() != self.columns.len() {
+            record.values.resize(self.columns.len(), Value::Null);
+        }
+        let mut next = 0;
+        for (column, kind, text) in row.cells() {
+            let index = match self.by_file_column[column] {
+                Target::Published(index) if index >= next => index,
+                Target::Ignored => continue,
+                _ => return false,
+            };
+            if index > next && !(next..index).all(|empty| self.write_value(empty, None, record, out)) {
+                return false;
+            }
+            next = index + 1;
+            let column = &self.columns[index];
+            match if column.needs_value { None } else { column.converter.plain(kind, text) } {
+                Some(Value::Text(_)) => {
+                    column.label.write(out);
+                    out.push(b'"');
+                    out.extend_from_slice(text.as_bytes());
+                    out.push(b'"');
+                }
+                Some(value) => {
+                    column.label.write(out);
+                    value.write_json(out);
+                }
+                None if self.write_value(index, Some((kind, text)), record, out) => {}
+                None => return false,
+            }
+        }
+        let is_good = (next..self.columns.len()).all(|empty| self.write_value(empty, None, record, out));
+        out.extend_from_slice(b"}\n");
+        is_good && row.fault.is_none()
+    }
+
+    fn write_value<'a>(
+        &self,
+        index: usize,
+        cell: Option<(Kind, &'a str)>,
+        record: &mut Record<'a>,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        let Ok(value) = self.columns[index].value(cell) else { return false };
+        self.columns[index].label.write(out);
+        value.write_json(out);
+        record.values[index] = value;
+        true
+    }
+
     pub fn read<'a>(&self, row: Row<'a>, names: &[String], record: &mut Record<'a>) {
         let Record { cells, values, errors } = record;
         cells.clear();

@@ -49,6 +49,11 @@ impl Repeats {
         values.push(rank, value)
     }
 
+    #[inline]
+    pub fn has_one_in(&self, ordinal: u64) -> bool {
+        matches!(self, Self::Known { ahead, .. } if ahead.peek().is_some_and(|(row, _)| row == ordinal))
+    }
+
     /// The next repeat in the row `ordinal`. Rows are asked for in order.
     #[inline]
     pub fn next_in(&mut self, ordinal: u64) -> io::Result<Option<Repeat>> {

@@ -35,16 +35,16 @@ pub fn breach<T>(
 }
 
 pub struct Converter {
-    column: Column,
-    data_type: DataType,
+    pub(super) column: Column,
+    pub(super) data_type: DataType,
     /// In JSON a string is a string, even in a `json` column.
     from_json: bool,
-    has_hints: bool,
-    formats: Vec<Pattern>,
-    style: Style,
+    pub(super) has_hints: bool,
+    pub(super) formats: Vec<Pattern>,
+    pub(super) style: Style,
     /// The least number of units that a decimal cannot hold.
-    too_many_units: u128,
-    zone: Option<TimeZone>,
+    pub(super) too_many_units: u128,
+    pub(super) zone: Option<TimeZone>,
     mapped: HashMap<String, Value<'static>>,
     default: Value<'static>,
     rules: Option<Rules>,
@@ -129,6 +129,10 @@ impl Converter {
     #[inline]
     pub fn convert<'a>(&self, kind: Kind, text: &'a str) -> Converted<'a> {
         if self.has_hints { self.convert_with_hints(kind, text) } else { self.read(kind, text) }
+    }
+
+    pub fn has_rules(&self) -> bool {
+        self.rules.is_some()
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 mod convert;
 pub mod number;
 pub mod pattern;
+mod plain;
 mod rules;
 pub mod temporal;
 
@@ -51,17 +52,14 @@ impl Value<'_> {
     }
 
     /// The value as `records.jsonl` spells it.
-    #[inline]
+    #[inline(always)]
     pub fn write_json(&self, out: &mut Vec<u8>) {
-        let mut in_quotes = |write: &dyn Fn(&mut Vec<u8>)| {
-            out.push(b'"');
-            write(out);
-            out.push(b'"');
-        };
+        let is_temporal = matches!(self, Self::Date(_) | Self::Time(_) | Self::Timestamp(_));
+        out.extend(is_temporal.then_some(b'"'));
         match self {
-            Self::Date(date) => in_quotes(&|out| temporal::write_date(*date, out)),
-            Self::Time(time) => in_quotes(&|out| temporal::write_time(*time, out)),
-            Self::Timestamp(at) => in_quotes(&|out| temporal::write_timestamp(*at, out)),
+            Self::Date(date) => temporal::write_date(*date, out),
+            Self::Time(time) => temporal::write_time(*time, out),
+            Self::Timestamp(at) => temporal::write_timestamp(*at, out),
             Self::Null => out.extend_from_slice(b"null"),
             Self::Text(text) => write_string(text, out),
             Self::Json(json) => out.extend_from_slice(json.as_bytes()),
@@ -70,6 +68,7 @@ impl Value<'_> {
             Self::Float(value) => drop(write!(out, "{value:?}")),
             Self::Boolean(value) => out.extend_from_slice(if *value { b"true" } else { b"false" }),
         }
+        out.extend(is_temporal.then_some(b'"'));
     }
 
     /// Bytes that are equal exactly when Redshift holds two values equal. They never contain a zero.

@@ -222,6 +222,13 @@ impl Decimal {
         Some(Self { units: number.units(scale)?, scale, places: number.scale.clamp(0, scale.into()) as u8 })
     }
 
+    /// `digits × 10^-places`, if the scale has room for it.
+    #[inline]
+    pub fn of_digits(digits: i64, places: u8, scale: u8) -> Option<Self> {
+        let factor = 10_i64.checked_pow(scale.checked_sub(places)?.into())?;
+        Some(Self { units: i128::from(digits) * i128::from(factor), scale, places })
+    }
+
     pub fn write(&self, out: &mut Vec<u8>) {
         let mut buffer = itoa::Buffer::new();
         let digits = match u64::try_from(self.units.unsigned_abs()) {

@@ -340,8 +340,8 @@ pub fn parse_iso(text: &str) -> Option<Moment> {
 }
 
 /// The two spellings that `records.jsonl` and most exports use, without interpreting a pattern.
-#[inline]
-fn parse_padded_iso(text: &[u8]) -> Option<Moment> {
+#[inline(always)]
+pub fn parse_padded_iso(text: &[u8]) -> Option<Moment> {
     let pair = |at: usize| {
         let (tens, ones) = (text[at].wrapping_sub(b'0'), text[at + 1].wrapping_sub(b'0'));
         (tens < 10 && ones < 10).then(|| (tens * 10 + ones) as i8)

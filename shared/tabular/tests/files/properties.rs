@@ -20,7 +20,8 @@ fn tables() -> impl Strategy<Value = Vec<Value>> {
     let row = (-999_999_999_999i64..999_999_999_999, optional).prop_map(|(id, (text, amount, day, flag))| {
         json!({"id": id, "text": text, "amount": amount, "day": day, "flag": flag})
     });
-    prop::collection::vec(row, 2..12)
+    // Beyond the preview, rows take validation's short cut.
+    prop::collection::vec(row, 2..36)
 }
 
 fn table_contract() -> Contract {

@@ -3,6 +3,7 @@
 
 mod numbers;
 mod package;
+mod plain;
 mod strings;
 
 use std::fs::File;
@@ -89,29 +90,33 @@ struct Cell {
 impl Cell {
     /// A cell without a reference follows the one before it.
     fn of(element: &Element, next_column: usize) -> Result<Self> {
-        let mut cell = Self { column: next_column, stored: Stored::Number, style: 0 };
+        let mut found = [None, None, None];
         element.attributes(|name, value| {
-            match name {
-                "r" => cell.column = column_of(&value).unwrap_or(next_column),
-                "s" => cell.style = value.parse().unwrap_or(0),
-                "t" => {
-                    cell.stored = match &*value {
-                        "s" => Stored::SharedString,
-                        "str" | "inlineStr" => Stored::Text,
-                        "b" => Stored::Boolean,
-                        "e" => Stored::Error,
-                        "d" => Stored::IsoDate,
-                        _ => Stored::Number,
-                    }
-                }
-                _ => {}
-            }
+            ["r", "s", "t"]
+                .iter()
+                .position(|known| *known == name)
+                .into_iter()
+                .for_each(|at| found[at] = Some(value.to_string()));
             Ok(())
         })?;
-        if cell.column < next_column || cell.column >= COLUMN_NUMBERS {
+        Self::with(found.each_ref().map(Option::as_deref), next_column)
+    }
+
+    #[inline]
+    fn with([reference, style, stored]: [Option<&str>; 3], next_column: usize) -> Result<Self> {
+        let column = reference.and_then(column_of).unwrap_or(next_column);
+        if column < next_column || column >= COLUMN_NUMBERS {
             return Err(damaged("a cell is out of order, or outside the sheet"));
         }
-        Ok(cell)
+        let stored = match stored {
+            Some("s") => Stored::SharedString,
+            Some("str" | "inlineStr") => Stored::Text,
+            Some("b") => Stored::Boolean,
+            Some("e") => Stored::Error,
+            Some("d") => Stored::IsoDate,
+            _ => Stored::Number,
+        };
+        Ok(Self { column, stored, style: style.and_then(|style| style.parse().ok()).unwrap_or(0) })
     }
 }
 
@@ -196,19 +201,38 @@ impl SheetReader<'_> {
         let (depth, mut next_column) = (events.depth(), 0);
         events.in_record = true;
         while events.depth() >= depth {
+            events.short_cut(|text| self.take_cells(text, &mut next_column, number))?;
             if let Event::Start(element) = events.next()?
                 && element.name() == "c"
             {
                 let cell = Cell::of(&element, next_column)?;
                 next_column = cell.column + 1;
                 self.read_cell(events, &cell, number)?;
-                if self.grid.rows.open_bytes() > limits::RECORD_BYTES {
-                    return Err(too_long(number));
-                }
+                self.check_size(number)?;
             }
         }
         events.in_record = false;
         Ok(())
+    }
+
+    /// A few bytes of a sheet can stand for a long shared string.
+    fn check_size(&self, row: u64) -> Result<()> {
+        if self.grid.rows.open_bytes() > limits::RECORD_BYTES { Err(too_long(row)) } else { Ok(()) }
+    }
+
+    fn take_cells<'t>(&mut self, mut text: &'t str, next_column: &mut usize, row: u64) -> Result<&'t str> {
+        while let Some((found, rest)) = plain::cell(text) {
+            let mut cell = Cell::with(found.attributes, *next_column)?;
+            (text, *next_column) = (rest, cell.column + 1);
+            if found.is_inline {
+                cell.stored = Stored::Text;
+            }
+            if !found.value.is_empty() {
+                self.push_value(&cell, found.value, row)?;
+                self.check_size(row)?;
+            }
+        }
+        Ok(text)
     }
 
     fn read_cell(&mut self, events: &mut Events, cell: &Cell, row: u64) -> Result<()> {
@@ -240,13 +264,15 @@ impl SheetReader<'_> {
         if is_formula && !(has_result && self.calculated) {
             self.grid.rows.push(cell.column, Kind::Broken, "a formula that was never calculated");
         } else if has_result {
-            self.push_value(cell, row)?;
+            let stored = std::mem::take(&mut self.stored);
+            self.push_value(cell, &stored, row)?;
+            self.stored = stored;
         }
         Ok(())
     }
 
-    fn push_value(&mut self, cell: &Cell, row: u64) -> Result<()> {
-        let (rows, column, stored) = (&mut self.grid.rows, cell.column, self.stored.trim_ascii());
+    fn push_value(&mut self, cell: &Cell, text: &str, row: u64) -> Result<()> {
+        let (rows, column, stored) = (&mut self.grid.rows, cell.column, text.trim_ascii());
         let format = self.formats.get(cell.style).copied().unwrap_or_default();
         match cell.stored {
             Stored::SharedString => rows.push(column, Kind::Text, self.strings.get(stored)?),
@@ -255,8 +281,10 @@ impl SheetReader<'_> {
             }
             Stored::Error => rows.push(column, Kind::Broken, stored),
             Stored::Text => {
-                strings::decode_escapes(&mut self.stored, 0);
-                rows.push(column, Kind::Text, &self.stored);
+                let start = rows.text().len();
+                rows.text().push_str(text);
+                strings::decode_escapes(rows.text(), start);
+                rows.close_cell(column, Kind::Text);
             }
             Stored::IsoDate => {
                 let stored = stored.trim_start_matches('T');

@@ -105,6 +105,15 @@ impl SharedStrings {
     pub fn load(&mut self, mut events: Events) -> Result<()> {
         let mut text = String::new();
         loop {
+            events.short_cut(|mut ahead| {
+                while let Some((value, rest)) = super::plain::shared_string(ahead) {
+                    value.clone_into(&mut text);
+                    decode_escapes(&mut text, 0);
+                    self.push(&text)?;
+                    ahead = rest;
+                }
+                Ok(ahead)
+            })?;
             match events.next()? {
                 Event::Start(element) if element.name() == "si" => {
                     text.clear();

@@ -15,7 +15,7 @@ use crate::error::{Result, unreadable};
 use crate::{Kind, Place};
 use scan::{Scan, Scanner, Stop};
 
-pub fn read_lines(source: Source, rows: Rows, nesting: usize) -> Result<Table> {
+pub fn read_lines(source: Source, rows: Rows) -> Result<Table> {
     let mut text = Text::open(source.input.stream()?, source.parsing)?;
     let mut records = Records { rows, fields: Fields::new(source.contract, []) };
     if walk::peek(&mut text)? == Some(b'[') {
@@ -25,7 +25,7 @@ pub fn read_lines(source: Source, rows: Rows, nesting: usize) -> Result<Table> {
     }
     while walk::peek(&mut text)?.is_some() {
         let place = Place { row: text.line(), record: None };
-        records.read(&mut text, place, nesting)?;
+        records.read(&mut text, place, limits::NESTING)?;
     }
     let columns = records.fields.columns(&records.rows);
     records.rows.finish(source.parsing.clone(), columns, text.issues())
@@ -103,7 +103,11 @@ impl Records {
         scanner.at += 1;
         let (mut previous, mut more) = (None, !scanner.take(b'}')?);
         while more {
-            let field = self.fields.child(parent, previous, &scanner.key()?, &mut self.rows)?;
+            scanner.peek()?;
+            let field = match self.fields.expected(parent, previous) {
+                Some((guess, node)) if scanner.take_label(&node.label) => guess,
+                _ => self.fields.child(parent, previous, &scanner.key()?, &mut self.rows)?,
+            };
             self.member(scanner, field, room)?;
             previous = Some(field);
             more = scanner.another(b'}')?;
@@ -111,7 +115,7 @@ impl Records {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn member(&mut self, scanner: &mut Scanner, field: usize, room: usize) -> Scan<()> {
         let node = self.fields.node(field);
         let (column, rows) = (node.column, &mut self.rows);

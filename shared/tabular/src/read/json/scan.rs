@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::Error;
+use crate::label::Label;
 
 pub enum Stop {
     /// The text ends before the value does.
@@ -36,19 +37,27 @@ pub struct Raw<'a> {
 }
 
 /// The first quote, backslash or control character in `bytes`, looking at eight bytes at a time.
-#[inline]
+#[inline(always)]
 pub fn first_special(bytes: &[u8]) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let below = |word: u64, bound: u64| word.wrapping_sub(ONES * bound) & !word;
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
+    let within = |word: &[u8; 8]| {
         let word = u64::from_le_bytes(*word);
-        let found = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
-        if found & (ONES * 0x80) != 0 {
-            return Some(index * 8 + (found & (ONES * 0x80)).trailing_zeros() as usize / 8);
+        let found = (below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1))
+            & (ONES * 0x80);
+        (found != 0).then(|| found.trailing_zeros() as usize / 8)
+    };
+    let mut at = 0;
+    while let Some(word) = bytes[at..].first_chunk() {
+        if let Some(offset) = within(word) {
+            return Some(at + offset);
         }
+        at += 8;
     }
-    tail.iter().position(|&byte| byte < 0x20 || byte == b'"' || byte == b'\\').map(|at| words.len() * 8 + at)
+    match bytes.last_chunk() {
+        Some(last) => within(last).map(|offset| bytes.len() - 8 + offset),
+        None => bytes.iter().position(|&byte| byte < 0x20 || byte == b'"' || byte == b'\\'),
+    }
 }
 
 impl<'a> Scanner<'a> {
@@ -77,6 +86,11 @@ impl<'a> Scanner<'a> {
         let found = self.peek()? == byte;
         self.at += usize::from(found);
         Ok(found)
+    }
+
+    #[inline(always)]
+    pub fn take_label(&mut self, label: &Label) -> bool {
+        label.starts(&self.text.as_bytes()[self.at..]).map(|length| self.at += length).is_some()
     }
 
     /// After a member or an element: whether another follows before `close`.
@@ -113,7 +127,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The string whose opening quote is next.
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> Scan<Raw<'a>> {
         self.at += 1;
         let (start, mut escaped) = (self.at, false);
@@ -130,6 +144,7 @@ impl<'a> Scanner<'a> {
         Ok(Raw { text: &self.text[start..self.at - 1], escaped })
     }
 
+    #[inline(never)]
     fn escape(&mut self) -> Scan<()> {
         self.at += 1;
         let digits = match self.byte()? {
@@ -147,12 +162,14 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    fn take_any(&mut self, bytes: &[u8]) -> bool {
-        let found = self.byte().is_ok_and(|byte| bytes.contains(&byte));
+    #[inline(always)]
+    fn take_any<const N: usize>(&mut self, bytes: &[u8; N]) -> bool {
+        let found = self.byte().is_ok_and(|byte| bytes.map(|known| known == byte) != [false; N]);
         self.at += usize::from(found);
         found
     }
 
+    #[inline(always)]
     fn digits(&mut self) -> Scan<usize> {
         let count = self.text.as_bytes()[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         self.at += count;
@@ -164,22 +181,24 @@ impl<'a> Scanner<'a> {
     }
 
     /// The number, `true`, `false` or `null` that is next.
-    #[inline]
+    #[inline(always)]
     pub fn scalar(&mut self) -> Scan<&'a str> {
         let (start, rest) = (self.at, &self.text.as_bytes()[self.at..]);
-        let word = match self.byte()? {
-            b'-' | b'0'..=b'9' => return self.number().map(|()| &self.text[start..self.at]),
-            b't' => "true",
-            b'f' => "false",
-            _ => "null",
+        let word = match rest {
+            [b'-' | b'0'..=b'9', ..] => return self.number().map(|()| &self.text[start..self.at]),
+            [b't', b'r', b'u', b'e', ..] => "true",
+            [b'f', b'a', b'l', b's', b'e', ..] => "false",
+            [b'n', b'u', b'l', b'l', ..] => "null",
+            _ if ["true", "false", "null"].iter().any(|word| word.as_bytes().starts_with(rest)) => {
+                return Err(Stop::More);
+            }
+            _ => return Err(Stop::Expected("a value")),
         };
-        if rest.starts_with(word.as_bytes()) {
-            self.at += word.len();
-            return Ok(word);
-        }
-        Err(if word.as_bytes().starts_with(rest) { Stop::More } else { Stop::Expected("a value") })
+        self.at += word.len();
+        Ok(word)
     }
 
+    #[inline]
     fn number(&mut self) -> Scan<()> {
         self.take_any(b"-");
         let starts_with_zero = self.byte()? == b'0';

@@ -120,6 +120,27 @@ fn undefined_entity(place: &str, name: &str) -> Error {
     ))
 }
 
+/// The text up to the next tag, if it means just what it says, and the rest from that tag on.
+#[inline(always)]
+pub fn plain_text(text: &str) -> Option<(&str, &str)> {
+    let end = text.bytes().position(|byte| matches!(byte, b'<' | b'&' | b'\r'))?;
+    (text.as_bytes()[end] == b'<').then(|| text.split_at(end))
+}
+
+/// The name and text of `<name>text</name>` or `<name/>`, and the rest.
+#[inline]
+pub fn plain_leaf(text: &str) -> Option<(&str, &str, &str)> {
+    let tag = text.strip_prefix('<')?;
+    let length =
+        tag.bytes().position(|byte| !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')))?;
+    let (name, rest) = Some(tag.split_at(length)).filter(|_| length > 0)?;
+    if let Some(rest) = rest.strip_prefix("/>") {
+        return Some((name, "", rest));
+    }
+    let (value, rest) = plain_text(rest.strip_prefix('>')?)?;
+    Some((name, value, rest.strip_prefix("</")?.strip_prefix(name)?.strip_prefix('>')?))
+}
+
 pub fn local(name: &str) -> &str {
     name.rsplit_once(':').map_or(name, |(_, local)| local)
 }
@@ -140,6 +161,8 @@ pub struct Events<'a> {
     depth: usize,
     roots: usize,
     end_is_due: bool,
+    /// The parser stands just after a tag, and has taken nothing of what follows.
+    is_after_tag: bool,
     /// While set, the record limit covers all tokens together, not each alone.
     pub in_record: bool,
 }
@@ -147,7 +170,15 @@ pub struct Events<'a> {
 impl<'a> Events<'a> {
     pub fn new(text: Text<'a>) -> Self {
         let reader = Reader::from_reader(Metered { text, limit: 0, refusal: None });
-        Self { reader, buffer: Vec::new(), depth: 0, roots: 0, end_is_due: false, in_record: false }
+        Self {
+            reader,
+            buffer: Vec::new(),
+            depth: 0,
+            roots: 0,
+            end_is_due: false,
+            is_after_tag: false,
+            in_record: false,
+        }
     }
 
     pub fn line(&mut self) -> u64 {
@@ -179,6 +210,7 @@ impl<'a> Events<'a> {
             })
         };
         self.end_is_due = matches!(event, Ok(Raw::Empty(_)));
+        self.is_after_tag = matches!(event, Ok(Raw::Start(_) | Raw::End(_) | Raw::Empty(_)));
         let text = match event.map_err(|error| malformed(&cause(&error)))? {
             Raw::Start(start) | Raw::Empty(start) => {
                 self.roots += usize::from(self.depth == 0);
@@ -213,6 +245,18 @@ impl<'a> Events<'a> {
             return Err(malformed(&"there is text outside the root element"));
         }
         Ok(Event::Text(text))
+    }
+
+    /// Lets `take` read past whole elements, three levels deep at most, that it knows to be well-formed. It is
+    /// given the text ahead, which may stop anywhere, and returns what it leaves. The parser never sees the rest.
+    #[inline]
+    pub fn short_cut(&mut self, take: impl FnOnce(&str) -> Result<&str>) -> Result<()> {
+        if self.is_after_tag && !self.end_is_due && (1..limits::NESTING - 3).contains(&self.depth) {
+            let text = &mut self.reader.get_mut().text;
+            let taken = text.rest().len() - take(text.rest())?.len();
+            text.advance(taken);
+        }
+        Ok(())
     }
 
     /// Reads to the end of the element that just started, and adds all text within it to `out`.

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::issue::Tally;
 use crate::{Kind, Place};
 use discover::Shape;
-use events::{Element, Event, Events, local};
+use events::{Element, Event, Events, local, plain_leaf};
 
 pub fn read(source: Source, rows: Rows) -> Result<Table> {
     let shape = match (record_path::pinned(source), source.contract) {
@@ -155,7 +155,9 @@ impl Records {
         let record = self.rows.count() + 1;
         let place = Place { row: events.line(), record: Some(record) };
         events.in_record = true;
-        while let Some(parent) = self.open.last_mut() {
+        loop {
+            events.short_cut(|text| self.take_leaves(text, record))?;
+            let Some(parent) = self.open.last_mut() else { break };
             match events.next()? {
                 Event::Start(element) => {
                     let field =
@@ -181,7 +183,30 @@ impl Records {
         self.rows.end_row(place, self.fault.take())
     }
 
+    /// Reads the elements ahead that hold only plain text, which is what most of a record is.
+    #[inline]
+    fn take_leaves<'t>(&mut self, mut text: &'t str, record: u64) -> Result<&'t str> {
+        // White space between elements counts only once the parent has text of its own.
+        let Some(mut parent) =
+            self.open.pop_if(|parent| self.text[parent.text_from..].trim_ascii().is_empty())
+        else {
+            return Ok(text);
+        };
+        while let Some((name, value, rest)) = plain_leaf(text.trim_ascii_start()) {
+            let field = self.fields.child(parent.field, parent.last_child, name, &mut self.rows)?;
+            if self.fields.node(field).whole {
+                break;
+            }
+            (parent.last_child, parent.has_children, text) = (Some(field), true, rest);
+            self.note_seen(field, record);
+            self.rows.push(self.fields.node(field).column, Kind::Text, value.trim_ascii());
+        }
+        self.open.push(parent);
+        Ok(text)
+    }
+
     /// Two elements of one name would otherwise be blended into one, field by field.
+    #[inline]
     fn note_seen(&mut self, field: usize, record: u64) {
         if self.last_seen.len() <= field {
             self.last_seen.resize(field + 1, 0);

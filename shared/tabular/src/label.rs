@@ -1,0 +1,54 @@
+//! A short text that is compared or written millions of times, at the cost of a few machine words.
+
+const WIDTH: usize = 32;
+
+#[derive(Default)]
+pub struct Label {
+    bytes: Vec<u8>,
+    /// The first bytes, filled up with zeros, and ones in the place of each.
+    padded: [u8; WIDTH],
+    mask: [u8; WIDTH],
+}
+
+impl Label {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        let padded = std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
+        Self { padded, mask: std::array::from_fn(|at| if at < bytes.len() { 0xff } else { 0 }), bytes }
+    }
+
+    /// `"name":`, after `opening`.
+    pub fn of_key(opening: &str, name: &str) -> Self {
+        let mut bytes = opening.as_bytes().to_vec();
+        crate::value::write_string(name, &mut bytes);
+        bytes.push(b':');
+        Self::new(bytes)
+    }
+
+    /// What precedes each value in a normalized record.
+    pub fn of_record<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Self> {
+        names
+            .enumerate()
+            .map(|(index, name)| Self::of_key(if index == 0 { "{" } else { "," }, name))
+            .collect()
+    }
+
+    /// Its length, if `text` starts with it.
+    #[inline(always)]
+    pub fn starts(&self, text: &[u8]) -> Option<usize> {
+        let is_found = match text.first_chunk::<WIDTH>().filter(|_| self.bytes.len() <= WIDTH) {
+            Some(head) => std::array::from_fn(|at| head[at] & self.mask[at]) == self.padded,
+            None => text.starts_with(&self.bytes),
+        };
+        is_found.then_some(self.bytes.len())
+    }
+
+    #[inline(always)]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let end = out.len() + self.bytes.len();
+        if self.bytes.len() > WIDTH {
+            return out.extend_from_slice(&self.bytes);
+        }
+        out.extend_from_slice(&self.padded);
+        out.truncate(end);
+    }
+}
