@@ -1,8 +1,8 @@
-// What people may do: the customers' role and the operators' policy.
+// What people may do: the customers' role, the operators' policy and the purge role.
 import { Duration, Stack } from "aws-cdk-lib";
 import * as iam from "aws-cdk-lib/aws-iam";
 import { Construct } from "constructs";
-import { grant } from "./grant";
+import { grant, type Grantee } from "./grant";
 import type { Pipeline } from "./pipeline";
 import { keysOf } from "./prefixes";
 import type { Settings } from "./settings";
@@ -19,22 +19,20 @@ export interface AccessProps {
 export class Access extends Construct {
   readonly customerRole: iam.Role;
   readonly operatorPolicy: iam.ManagedPolicy;
+  readonly purgeRole: iam.Role;
 
   constructor(scope: Construct, id: string, props: AccessProps) {
     super(scope, id);
     this.customerRole = this.newCustomerRole(props);
     this.operatorPolicy = this.newOperatorPolicy(props);
+    this.purgeRole = this.newPurgeRole(props);
   }
 
   /** Customers never assume this themselves: an issuer does, with a session policy for one tenant. */
   private newCustomerRole({ settings, storage }: AccessProps): iam.Role {
-    const issuers = settings.credentialIssuerArns.map((arn) => new iam.ArnPrincipal(arn));
     const role = new iam.Role(this, "Customer", {
       description: "Puts objects in landing. Assume it with a session policy for one tenant",
-      assumedBy:
-        issuers.length > 0
-          ? new iam.CompositePrincipal(...issuers)
-          : new iam.AccountRootPrincipal(),
+      assumedBy: namedOrAccount(settings.credentialIssuerArns),
       maxSessionDuration: Duration.hours(12),
     });
     storage.grantObjects(role, { writes: keysOf(["landing"]) });
@@ -43,26 +41,53 @@ export class Access extends Construct {
 
   private newOperatorPolicy(props: AccessProps): iam.ManagedPolicy {
     const { storage } = props;
-    const stack = Stack.of(this);
     const policy = new iam.ManagedPolicy(this, "Operator", {
       description: "Runs the fleet command against this stack",
     });
     storage.grantListing(policy);
+    storage.grantVersionListing(policy);
     storage.grantObjects(policy, {
       // More than the command opens itself: `fleet status` sends the operator to the reports.
       reads: ["fleet/*", ...keysOf(["raw", "load", "curated", "failed"])],
       writes: keysOf(["landing", "schemas", "quarantine", "retractions"]),
+      deletes: keysOf(["templates"]),
     });
     storage.grantTable(policy);
     props.pipeline.grantStart(policy);
     props.warehouse?.grantBatches(policy);
-    grant(policy, {
+    this.grantOutputs(policy);
+    return policy;
+  }
+
+  private newPurgeRole({ settings, storage, warehouse }: AccessProps): iam.Role {
+    const role = new iam.Role(this, "Purge", {
+      description: "Runs fleet tenant purge, which erases a tenant for good",
+      assumedBy: namedOrAccount(settings.purgerArns),
+      maxSessionDuration: Duration.hours(12),
+    });
+    storage.grantErasing(role);
+    storage.grantObjects(role, { writes: keysOf(["receipts"]) });
+    storage.grantTable(role);
+    warehouse?.grantDropping(role);
+    this.grantOutputs(role);
+    return role;
+  }
+
+  private grantOutputs(grantee: Grantee): void {
+    const stack = Stack.of(this);
+    grant(grantee, {
       actions: ["cloudformation:DescribeStacks"],
       resources: [
         stack.formatArn({ service: "cloudformation", resource: `stack/${stack.stackName}/*` }),
       ],
       wildcardReason: "The CLI asks for the stack by name, and the ARN ends in an id.",
     });
-    return policy;
   }
+}
+
+/** Trusting the account leaves the choice to its IAM policies. */
+function namedOrAccount(arns: string[]): iam.IPrincipal {
+  return arns.length > 0
+    ? new iam.CompositePrincipal(...arns.map((arn) => new iam.ArnPrincipal(arn)))
+    : new iam.AccountRootPrincipal();
 }

@@ -47,12 +47,17 @@ export class Alarms extends Construct {
       metric: stateMachine.metricTimedOut(),
     });
     this.add("stalled-uploads", {
-      alarmDescription: "The sweep has given up restarting an upload. It needs `fleet replay`.",
+      alarmDescription:
+        "The sweep has given up restarting an upload, or a purge must be run again.",
       metric: fleetMetric(this, "StalledUploads", "Maximum").with({ period }),
     });
     this.add("overdue-approvals", {
       alarmDescription: `A schema has waited over ${String(settings.approvalAlarmHours)} hours for review.`,
       metric: fleetMetric(this, "OverdueApprovals", "Maximum").with({ period }),
+    });
+    this.add("overdue-datasets", {
+      alarmDescription: "An expected file has not come. `fleet status --attention` lists them.",
+      metric: fleetMetric(this, "OverdueDatasets", "Sum").with({ period }),
     });
     this.add("sweep-silent", {
       alarmDescription: "No sweep has finished lately, so the alarms that it feeds cannot fire.",

@@ -8,8 +8,15 @@ import type { Settings } from "./settings";
 // A statement cannot say "all but retraction.json", so this names a package's other members.
 const PACKAGE_FILES = ["manifest.json", "schema-ref.json", "contract.json", "batch_id=*/*/*"];
 
-export function guardBucket(bucket: s3.IBucket, publisher: iam.IRole, settings: Settings): void {
-  const statements = rawStatements(bucket, publisher, settings.operatorRoleArns);
+/** The roles that the guard makes an exception for. */
+export interface Exempt {
+  readonly publish: iam.IRole;
+  readonly api: iam.IRole | undefined;
+  readonly purge: iam.IRole;
+}
+
+export function guardBucket(bucket: s3.IBucket, exempt: Exempt, settings: Settings): void {
+  const statements = rawStatements(bucket, exempt, settings.operatorRoleArns);
   if (!("existing" in settings.bucket)) {
     statements.forEach((statement) => bucket.addToResourcePolicy(statement));
     return;
@@ -26,25 +33,29 @@ export function guardBucket(bucket: s3.IBucket, publisher: iam.IRole, settings: 
   }
 }
 
-function rawStatements(bucket: s3.IBucket, publisher: iam.IRole, operators: string[]) {
+function rawStatements(bucket: s3.IBucket, { publish, api, purge }: Exempt, operators: string[]) {
   const inRaw = (pattern: string) => bucket.arnForObjects(PREFIX.fleetRaw + pattern);
-  const publisherSessions = Stack.of(bucket).formatArn({
-    service: "sts",
-    region: "",
-    resource: `assumed-role/${publisher.roleName}/*`,
-  });
-  const unless = (others: string[]) => ({
-    ArnNotLike: { "aws:PrincipalArn": [publisher.roleArn, publisherSessions, ...others] },
+  const withSessions = (role: iam.IRole) => [
+    role.roleArn,
+    Stack.of(bucket).formatArn({
+      service: "sts",
+      region: "",
+      resource: `assumed-role/${role.roleName}/*`,
+    }),
+  ];
+  const unless = (roles: iam.IRole[], others: string[] = []) => ({
+    ArnNotLike: { "aws:PrincipalArn": [...roles.flatMap(withSessions), ...others] },
   });
   const statements = [
     deny("OnlyPublishWritesPackages", {
       actions: ["s3:PutObject"],
       resources: PACKAGE_FILES.map((file) => inRaw(`*/${file}`)),
-      conditions: unless([]),
+      conditions: unless([publish]),
     }),
-    deny("NobodyDeletesPackages", {
+    deny("OnlyPurgeDeletesPackages", {
       actions: ["s3:DeleteObject", "s3:DeleteObjectVersion"],
       resources: [inRaw("*")],
+      conditions: unless([purge]),
     }),
   ];
   if (operators.length > 0) {
@@ -52,7 +63,7 @@ function rawStatements(bucket: s3.IBucket, publisher: iam.IRole, operators: stri
       deny("OnlyOperatorsRetract", {
         actions: ["s3:PutObject"],
         resources: [inRaw("*")],
-        conditions: unless(operators),
+        conditions: unless(api ? [publish, api] : [publish], operators),
       }),
     );
   }

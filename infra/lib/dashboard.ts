@@ -3,7 +3,7 @@ import { Stack } from "aws-cdk-lib";
 import * as cloudwatch from "aws-cdk-lib/aws-cloudwatch";
 import type { Construct } from "constructs";
 import type { Watched } from "./alarms";
-import { FUNCTION_NAMES, TASKS } from "./function-specs";
+import { TASKS } from "./function-specs";
 import { fleetMetric, type MetricName } from "./metrics";
 
 export function addDashboard(
@@ -21,7 +21,7 @@ export function addDashboard(
       fleetMetric(scope, name, statistic, stage),
     );
   const byFunction = (metric: "metricErrors" | "metricThrottles") =>
-    FUNCTION_NAMES.map((label) => functions[label].handler[metric]({ label }));
+    Object.entries(functions).map(([label, { handler }]) => handler[metric]({ label }));
 
   new cloudwatch.Dashboard(scope, "Dashboard", {
     // Dashboard names are shared by all of an account's regions.
@@ -41,7 +41,7 @@ export function addDashboard(
         ),
         graph("Open work", [
           ...overall("Maximum", "OpenUploads", "StalledUploads", "OverdueApprovals"),
-          ...overall("Sum", "RestartedUploads"),
+          ...overall("Sum", "RestartedUploads", "OverdueDatasets"),
         ]),
       ],
       [

@@ -9,6 +9,7 @@ import {
   FUNCTIONS,
   pascalCase,
   TASKS,
+  type CoreName,
   type FunctionName,
   type FunctionSpec,
 } from "./function-specs";
@@ -24,7 +25,9 @@ export interface FleetFunctionProps {
   readonly environment: Record<string, string>;
 }
 
-export type Functions = Readonly<Record<FunctionName, FleetFunction>>;
+export type Functions = Readonly<
+  Record<CoreName, FleetFunction> & Partial<Record<FunctionName, FleetFunction>>
+>;
 
 export class FleetFunction extends Construct {
   readonly handler: lambda.Function;
@@ -69,9 +72,9 @@ export class FleetFunction extends Construct {
       architecture:
         settings.architecture === "arm64" ? lambda.Architecture.ARM_64 : lambda.Architecture.X86_64,
       memorySize: memory[spec.size],
-      ephemeralStorageSize: spec.size === "reader" ? Size.gibibytes(10) : undefined,
+      ephemeralStorageSize: spec.size === "reader" || spec.spools ? Size.gibibytes(10) : undefined,
       timeout: Duration.seconds(spec.timeoutSeconds),
-      reservedConcurrentExecutions: TASKS.includes(name)
+      reservedConcurrentExecutions: TASKS.some((task) => task === name)
         ? settings.concurrency.perStage
         : undefined,
       environment: props.environment,

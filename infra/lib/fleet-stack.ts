@@ -4,14 +4,15 @@ import { AwsSolutionsChecks } from "cdk-nag";
 import { Access } from "./access";
 import { Alarms } from "./alarms";
 import { guardBucket } from "./bucket-policy";
+import { Console } from "./console";
 import { addDashboard } from "./dashboard";
 import { FleetFunction, type Functions } from "./fleet-function";
-import { FUNCTION_NAMES } from "./function-specs";
+import { CORE_NAMES, FUNCTION_NAMES } from "./function-specs";
 import { Intake } from "./intake";
 import { Notifications } from "./notifications";
 import { Pipeline } from "./pipeline";
 import type { Settings } from "./settings";
-import { Storage } from "./storage";
+import { retentionPeriods, Storage } from "./storage";
 import { Warehouse } from "./warehouse";
 
 export class FleetStack extends Stack {
@@ -28,7 +29,12 @@ export class FleetStack extends Stack {
     const notifications = new Notifications(this, "Notifications", settings);
     const warehouse =
       settings.warehouse && new Warehouse(this, "Redshift", settings.warehouse, storage);
+    const web = settings.console.enabled
+      ? new Console(this, "Console", settings, settings.console)
+      : undefined;
 
+    const periods = retentionPeriods(settings);
+    const allowPrivateWebhooks = settings.allowPrivateWebhooks ? "1" : undefined;
     const environment = present({
       FLEET_STACK: settings.stackName,
       FLEET_BUCKET: storage.bucket.bucketName,
@@ -38,6 +44,12 @@ export class FleetStack extends Stack {
       FLEET_APPROVAL_ALARM_HOURS: String(settings.approvalAlarmHours),
       FLEET_EVENT_BUS: notifications.bus.eventBusName,
       FLEET_REVIEW_TOPIC_ARN: notifications.reviewTopic.topicArn,
+      FLEET_ALLOW_PRIVATE_WEBHOOKS: allowPrivateWebhooks,
+      FLEET_MAIL_FROM: settings.mailFrom,
+      FLEET_CONSOLE_URL: web?.url,
+      FLEET_PROFILING_DAYS: periods.profiling?.toString(),
+      FLEET_VALIDATION_DAYS: periods.validation?.toString(),
+      FLEET_QUARANTINE_DAYS: periods.quarantine?.toString(),
       FLEET_WAREHOUSE: warehouse?.address,
       FLEET_WAREHOUSE_DATABASE: warehouse?.settings.database,
       FLEET_WAREHOUSE_ROLE_ARN: warehouse?.role.roleArn,
@@ -45,18 +57,27 @@ export class FleetStack extends Stack {
     });
     const shared = { settings, storage, codeFolder, environment };
     const functions = Object.fromEntries(
-      FUNCTION_NAMES.map((name) => [name, new FleetFunction(this, name, shared)]),
+      (web ? FUNCTION_NAMES : CORE_NAMES).map((name) => [
+        name,
+        new FleetFunction(this, name, shared),
+      ]),
     ) as Functions;
 
-    guardBucket(storage.bucket, functions.publish.role, settings);
+    if (functions.api && functions.rehearse) {
+      web?.serve(functions.api, functions.rehearse, storage);
+    }
+    storage.grantVersionListing(functions.sweep.role);
     warehouse?.grantLoading(functions["load-warehouse"].role);
-    notifications.watchOutbox(storage.table, functions.notify);
+    notifications.watchOutbox(storage, functions.notify);
     notifications.grantSend(functions.notify.role);
     notifications.grantSend(functions.sweep.role);
 
     const pipeline = new Pipeline(this, "Pipeline", settings, functions);
     const intake = new Intake(this, "Intake", settings, storage.bucket, functions);
     const access = new Access(this, "Access", { settings, storage, pipeline, warehouse });
+    const { publish, api } = functions;
+    const exempt = { publish: publish.role, api: api?.role, purge: access.purgeRole };
+    guardBucket(storage.bucket, exempt, settings);
     const watched = { intake, functions, stateMachine: pipeline.stateMachine };
     const alarms = new Alarms(this, "Alarms", settings, watched);
     addDashboard(this, alarms.all, watched);
@@ -68,6 +89,15 @@ export class FleetStack extends Stack {
       DeadLetterQueueUrl: intake.deadLetters.queueUrl,
       CustomerRoleArn: access.customerRole.roleArn,
       OperatorPolicyArn: access.operatorPolicy.managedPolicyArn,
+      PurgeRoleArn: access.purgeRole.roleArn,
+      ConsoleUrl: web?.url,
+      ApiId: web?.api.apiId,
+      UserPoolId: web?.signIn.pool?.userPoolId,
+      AllowPrivateWebhooks: allowPrivateWebhooks,
+      MailFrom: settings.mailFrom,
+      ProfilingDays: periods.profiling?.toString(),
+      ValidationDays: periods.validation?.toString(),
+      QuarantineDays: periods.quarantine?.toString(),
       EventBusName: notifications.bus.eventBusName,
       ReviewTopicArn: notifications.reviewTopic.topicArn,
       AlarmTopicArn: alarms.topic.topicArn,
@@ -77,6 +107,7 @@ export class FleetStack extends Stack {
       WarehouseRoleArn: warehouse?.role.roleArn,
       WarehouseSecretArn: warehouse?.settings.secretArn,
       WarehouseLoaderUser: warehouse && `IAMR:${functions["load-warehouse"].role.roleName}`,
+      WarehousePurgeUser: warehouse && `IAMR:${access.purgeRole.roleName}`,
     });
     for (const [name, value] of Object.entries(outputs)) {
       new CfnOutput(this, name, { value });

@@ -5,6 +5,8 @@ export interface FunctionSpec {
   readonly description: string;
   /** A reader parses whole files, a copier hashes or copies them, and the rest move only metadata. */
   readonly size: "reader" | "copier" | "small";
+  /** Gets a reader's `/tmp`, whatever its size. */
+  readonly spools?: true;
   readonly timeoutSeconds: number;
   readonly reads: readonly Area[];
   readonly writes: readonly Area[];
@@ -23,28 +25,28 @@ export const FUNCTIONS = {
     description: "Checks the manifest, claims the upload id and pins the files",
     size: "copier",
     timeoutSeconds: 900,
-    reads: ["landing", "quarantine"],
+    reads: ["landing", "quarantine", "originals"],
     writes: ["quarantine"],
   },
   profile: {
     description: "Profiles the data file and takes its fingerprint",
     size: "reader",
     timeoutSeconds: 900,
-    reads: ["landing", "profiling", "schemas", "quarantine"],
+    reads: ["landing", "profiling", "schemas", "quarantine", "originals"],
     writes: ["profiling", "quarantine"],
   },
   "resolve-schema": {
     description: "Finds the approved contract, proposes one, or reports drift",
     size: "copier",
     timeoutSeconds: 900,
-    reads: ["landing", "profiling", "schemas", "quarantine"],
+    reads: ["landing", "profiling", "schemas", "quarantine", "originals"],
     writes: ["schemas", "quarantine"],
   },
   validate: {
     description: "Validates every row and writes the ready package",
     size: "reader",
     timeoutSeconds: 900,
-    reads: ["landing", "schemas", "validation", "ready", "quarantine"],
+    reads: ["landing", "schemas", "validation", "ready", "quarantine", "originals"],
     writes: ["validation", "ready", "quarantine"],
   },
   publish: {
@@ -80,14 +82,30 @@ export const FUNCTIONS = {
     description: "Restarts stalled uploads and reports missing manifests",
     size: "copier",
     timeoutSeconds: 900,
-    reads: ["landing", "retractions", "schemas", "quarantine"],
+    reads: ["landing", "retractions", "schemas", "quarantine", "originals"],
     writes: ["quarantine", "schemas"],
   },
   notify: {
-    description: "Sends the outbox to the event bus and the review topic",
+    description: "Sends the outbox to the event bus, the review topic and customers",
     size: "small",
-    timeoutSeconds: 60,
+    timeoutSeconds: 900,
     reads: [],
+    writes: [],
+  },
+  api: {
+    description: "Serves the console and the customer's API",
+    size: "copier",
+    spools: true,
+    // API Gateway waits for 30.
+    timeoutSeconds: 29,
+    reads: ["landing", "profiling", "schemas", "validation", "originals", "records", "retractions"],
+    writes: ["landing", "schemas", "retractions"],
+  },
+  rehearse: {
+    description: "Tries a contract on uploads, for the console",
+    size: "reader",
+    timeoutSeconds: 900,
+    reads: ["landing", "schemas", "originals", "records"],
     writes: [],
   },
 } as const satisfies Record<string, FunctionSpec>;
@@ -96,10 +114,17 @@ export type FunctionName = keyof typeof FUNCTIONS;
 
 export const FUNCTION_NAMES = Object.keys(FUNCTIONS) as FunctionName[];
 
-/** The functions that the state machine calls. */
-export const TASKS = FUNCTION_NAMES.filter(
-  (name) => !["trigger", "sweep", "notify"].includes(name),
+/** The functions that a stack with no console leaves out. */
+export const CONSOLE_FUNCTIONS = ["api", "rehearse"] as const;
+
+export type CoreName = Exclude<FunctionName, (typeof CONSOLE_FUNCTIONS)[number]>;
+
+export const CORE_NAMES = FUNCTION_NAMES.filter(
+  (name): name is CoreName => !CONSOLE_FUNCTIONS.some((other) => other === name),
 );
+
+/** The functions that the state machine calls. */
+export const TASKS = CORE_NAMES.filter((name) => !["trigger", "sweep", "notify"].includes(name));
 
 /** `manifest-check` becomes `ManifestCheck`, for construct ids and placeholders. */
 export function pascalCase(name: FunctionName): string {

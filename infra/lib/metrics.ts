@@ -11,6 +11,7 @@ export type MetricName =
   | "StrayLandingKeys"
   | "StalledUploads"
   | "OverdueApprovals"
+  | "OverdueDatasets"
   | "MissingManifests"
   | "RestartedUploads"
   | "OpenUploads";

@@ -1,20 +1,24 @@
-// How news leaves: the table's outbox through notify to the event bus and the review topic.
-import type * as dynamodb from "aws-cdk-lib/aws-dynamodb";
+// How news leaves: the table's outbox through notify to the event bus, the review topic and SES.
+import { Stack } from "aws-cdk-lib";
 import * as events from "aws-cdk-lib/aws-events";
 import * as kms from "aws-cdk-lib/aws-kms";
-import { FilterCriteria, FilterRule, StartingPosition } from "aws-cdk-lib/aws-lambda";
 import * as sns from "aws-cdk-lib/aws-sns";
 import { EmailSubscription } from "aws-cdk-lib/aws-sns-subscriptions";
 import { Construct } from "constructs";
 import type { FleetFunction } from "./fleet-function";
 import { grant, type Grantee } from "./grant";
 import type { Settings } from "./settings";
+import type { Storage } from "./storage";
 
 export class Notifications extends Construct {
   readonly bus: events.EventBus;
   readonly reviewTopic: sns.Topic;
 
-  constructor(scope: Construct, id: string, settings: Settings) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly settings: Settings,
+  ) {
     super(scope, id);
     this.bus = new events.EventBus(this, "Bus", { eventBusName: settings.stackName });
     this.reviewTopic = new sns.Topic(this, "Review", {
@@ -31,35 +35,27 @@ export class Notifications extends Construct {
   grantSend(grantee: Grantee): void {
     grant(grantee, { actions: ["events:PutEvents"], resources: [this.bus.eventBusArn] });
     grant(grantee, { actions: ["sns:Publish"], resources: [this.reviewTopic.topicArn] });
+    const { mailFrom } = this.settings;
+    if (mailFrom !== undefined) {
+      // SES checks whichever of the address and its domain has been verified.
+      const identities = [mailFrom, mailFrom.slice(mailFrom.indexOf("@") + 1)];
+      grant(grantee, {
+        actions: ["ses:SendEmail"],
+        resources: identities.map((resourceName) =>
+          Stack.of(this).formatArn({ service: "ses", resource: "identity", resourceName }),
+        ),
+        conditions: { StringEquals: { "ses:FromAddress": mailFrom } },
+      });
+    }
   }
 
   /** Invokes `notify` for each new outbox item. */
-  watchOutbox(table: dynamodb.Table, notify: FleetFunction): void {
-    const stream = table.tableStreamArn;
-    if (stream === undefined) {
-      throw new Error("The table has no stream");
-    }
-    grant(notify.role, {
-      actions: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"],
-      resources: [stream],
-    });
-    grant(notify.role, {
-      actions: ["dynamodb:ListStreams"],
-      resources: ["*"],
-      wildcardReason: "Lambda's poller lists streams, and that action takes no resource.",
-    });
-    notify.handler.addEventSourceMapping("Outbox", {
-      eventSourceArn: stream,
-      startingPosition: StartingPosition.TRIM_HORIZON,
-      batchSize: 100,
+  watchOutbox(storage: Storage, notify: FleetFunction): void {
+    storage.onInsert(notify, "Outbox", "events#", {
+      // Each may be another tenant's, whose webhook can take half a minute. All fit in one call.
+      batchSize: 25,
       // An item stays in the outbox until it is sent, so giving up only leaves it to the sweep.
       retryAttempts: 3,
-      filters: [
-        FilterCriteria.filter({
-          eventName: ["INSERT"],
-          dynamodb: { Keys: { pk: { S: FilterRule.beginsWith("events#") } } },
-        }),
-      ],
     });
   }
 }

@@ -57,7 +57,8 @@ export class Pipeline extends Construct {
       reason: "The functions emit no X-Ray segments. Each stage records its timing as a metric.",
     });
 
-    for (const starter of [functions.trigger, functions["resolve-schema"], functions.sweep]) {
+    const { trigger, sweep, api } = functions;
+    for (const starter of [trigger, functions["resolve-schema"], sweep, ...(api ? [api] : [])]) {
       this.grantStart(starter.role);
       starter.handler.addEnvironment("FLEET_STATE_MACHINE_ARN", this.arn);
     }

@@ -6,6 +6,8 @@ export const PREFIX = {
   validation: "fleet/validation/",
   ready: "fleet/ready/",
   quarantine: "fleet/quarantine/",
+  templates: "fleet/schemas/templates/",
+  receipts: "fleet/receipts/",
   raw: "raw/",
   fleetRaw: "raw/company_id=*/tenant_id=*/source_type=fleet/",
   load: "load/",
@@ -14,11 +16,37 @@ export const PREFIX = {
 } as const;
 
 export type Prefix = keyof typeof PREFIX;
-export type Area = Prefix | "retractions";
 
 export const RAW_MANIFESTS = `${PREFIX.raw}*/manifest.json`;
 export const RETRACTIONS = `${PREFIX.raw}*/retraction.json`;
 
+/** The areas that are some files of each package in raw. */
+const FILES = {
+  retractions: RETRACTIONS,
+  originals: `${PREFIX.fleetRaw}*/original/*`,
+  records: `${PREFIX.fleetRaw}*/data/records.jsonl`,
+} as const;
+
+export type Area = Prefix | keyof typeof FILES;
+
 export function keysOf(areas: readonly Area[]): string[] {
-  return areas.map((area) => (area === "retractions" ? RETRACTIONS : `${PREFIX[area]}*`));
+  return areas.map((area) =>
+    area in FILES ? FILES[area as keyof typeof FILES] : `${PREFIX[area as Prefix]}*`,
+  );
 }
+
+const ZONES: Prefix[] = [
+  "landing",
+  "profiling",
+  "schemas",
+  "validation",
+  "ready",
+  "quarantine",
+  "raw",
+  "load",
+  "curated",
+  "failed",
+];
+
+/** Every key that belongs to some tenant. Templates and receipts belong to none. */
+export const TENANTS_KEYS = ZONES.map((zone) => `${PREFIX[zone]}company_id=*/tenant_id=*/*`);

@@ -13,6 +13,7 @@ const arn = (service: string, resource: string) =>
       `expected a full ${service} ARN`,
     );
 const roleArn = arn("iam", "role/[^*?]+");
+const principalArns = z.array(arn("iam", "(role|user)/[^*?]+")).default([]);
 const redshiftName = z.string().regex(/^[a-z0-9-]{1,64}$/);
 
 const workgroup = z.strictObject({ workgroup: redshiftName, workgroupId: z.guid().optional() });
@@ -23,6 +24,38 @@ const connection = {
   secretArn: arn("secretsmanager", "secret:.+").optional(),
   others: z.array(redshift).default([]),
 };
+
+const name = z.string().min(1);
+const signIn = z.union(
+  [
+    z.literal("none"),
+    z.strictObject({
+      domainPrefix: z
+        .string()
+        .regex(/^[a-z0-9][a-z0-9-]{0,62}$/)
+        .optional(),
+    }),
+    z.strictObject({
+      issuer: z.url({ protocol: /^https$/ }),
+      clientId: name,
+      clientSecretArn: arn("secretsmanager", "secret:.+").optional(),
+      groupsClaim: name.optional(),
+      viewerGroup: name.optional(),
+      approverGroup: name.optional(),
+    }),
+  ],
+  'expected "none", a domainPrefix, or an https issuer with its clientId',
+);
+const webConsole = z.strictObject({
+  enabled: z.boolean().default(true),
+  url: z
+    .string()
+    .regex(/^https:\/\/[a-z0-9.-]+$/, "expected https:// and a host, with no path")
+    .optional(),
+  signIn: signIn.prefault({}),
+  requestsPerSecond: count.default(100),
+  tenantRequestsPerMinute: count.optional(),
+});
 
 const schema = z.strictObject({
   // Function names are the stack's name and up to 19 more characters, and may have 64.
@@ -60,7 +93,9 @@ const schema = z.strictObject({
   retention: z
     .strictObject({
       workingDays: count.default(30),
-      reportDays: count.optional(),
+      profilingDays: count.optional(),
+      validationDays: count.optional(),
+      quarantineDays: count.optional(),
       logDays: z.enum(RetentionDays).default(RetentionDays.THREE_MONTHS),
     })
     .prefault({}),
@@ -69,12 +104,17 @@ const schema = z.strictObject({
   sweepMinutes: z.int().min(1).max(60).default(5),
   alarmEmail: z.email().optional(),
   reviewEmail: z.email().optional(),
-  credentialIssuerArns: z.array(arn("iam", "(role|user)/[^*?]+")).default([]),
+  mailFrom: z.email().optional(),
+  allowPrivateWebhooks: z.boolean().default(false),
+  console: webConsole.prefault({}),
+  credentialIssuerArns: principalArns,
+  purgerArns: principalArns,
   operatorRoleArns: z.array(roleArn).default([]),
 });
 
 export type Settings = z.output<typeof schema>;
 export type SettingsInput = z.input<typeof schema>;
+export type ConsoleSettings = Settings["console"];
 export type Redshift = z.output<typeof redshift>;
 export type WarehouseSettings = NonNullable<Settings["warehouse"]>;
 

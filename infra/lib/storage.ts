@@ -2,10 +2,12 @@
 import { Duration, RemovalPolicy, Stack, Validations } from "aws-cdk-lib";
 import * as dynamodb from "aws-cdk-lib/aws-dynamodb";
 import * as kms from "aws-cdk-lib/aws-kms";
+import * as lambda from "aws-cdk-lib/aws-lambda";
 import * as s3 from "aws-cdk-lib/aws-s3";
 import { Construct } from "constructs";
+import type { FleetFunction } from "./fleet-function";
 import { grant, type Grantee } from "./grant";
-import { PREFIX, type Prefix } from "./prefixes";
+import { keysOf, PREFIX, TENANTS_KEYS, type Prefix } from "./prefixes";
 import type { Settings } from "./settings";
 
 export interface ObjectAccess {
@@ -40,16 +42,9 @@ export class Storage extends Construct {
 
   /** Grants access to the objects that match these key patterns. */
   grantObjects(grantee: Grantee, { reads = [], writes = [], deletes = [] }: ObjectAccess): void {
-    const allow = (actions: string[], keys: readonly string[]) => {
-      grant(grantee, {
-        actions,
-        resources: keys.map((key) => this.bucket.arnForObjects(key)),
-        wildcardReason: "Keys hold tenant and upload ids, so access is granted by prefix.",
-      });
-    };
-    allow(["s3:GetObject", "s3:GetObjectVersion"], reads);
-    allow(["s3:PutObject", "s3:AbortMultipartUpload"], writes);
-    allow(["s3:DeleteObject"], deletes);
+    this.allow(grantee, ["s3:GetObject", "s3:GetObjectVersion"], reads);
+    this.allow(grantee, ["s3:PutObject", "s3:AbortMultipartUpload"], writes);
+    this.allow(grantee, ["s3:DeleteObject"], deletes);
     if (reads.length + writes.length > 0) {
       // Completing a multipart upload decrypts its parts, so a writer needs Decrypt too.
       const encrypt = writes.length > 0 ? ["kms:GenerateDataKey"] : [];
@@ -60,6 +55,67 @@ export class Storage extends Construct {
   /** Unconditional, because S3 answers 403 for a missing key to a caller who may not list. */
   grantListing(grantee: Grantee): void {
     grant(grantee, { actions: ["s3:ListBucket"], resources: [this.bucket.bucketArn] });
+  }
+
+  /** For finding what a purge would remove, or has left. */
+  grantVersionListing(grantee: Grantee): void {
+    grant(grantee, { actions: ["s3:ListBucketVersions"], resources: [this.bucket.bucketArn] });
+  }
+
+  /** Every version and unfinished upload of any tenant. It reads none of them. */
+  grantErasing(grantee: Grantee): void {
+    grant(grantee, {
+      actions: ["s3:ListBucket", "s3:ListBucketVersions", "s3:ListBucketMultipartUploads"],
+      resources: [this.bucket.bucketArn],
+    });
+    const actions = ["s3:DeleteObject", "s3:DeleteObjectVersion", "s3:AbortMultipartUpload"];
+    this.allow(grantee, actions, TENANTS_KEYS);
+  }
+
+  /** Lets pages at `origin` use the URLs that `signer` presigns. An existing bucket is left as it is. */
+  allowBrowserUploads(origin: string, signer: Grantee): void {
+    this.allow(signer, ["s3:ListMultipartUploadParts"], keysOf(["landing"]));
+    if (this.bucket instanceof s3.Bucket) {
+      this.bucket.addCorsRule({
+        allowedOrigins: [origin],
+        allowedMethods: [s3.HttpMethods.PUT],
+        allowedHeaders: ["content-type"],
+        maxAge: 3600,
+      });
+    }
+  }
+
+  /** Invokes `reader` with the keys of new items. A stream serves two readers, and no more. */
+  onInsert(
+    reader: FleetFunction,
+    id: string,
+    partitionPrefix: string,
+    options: lambda.EventSourceMappingOptions,
+  ): void {
+    const stream = this.table.tableStreamArn;
+    if (stream === undefined) {
+      throw new Error("The table has no stream");
+    }
+    grant(reader.role, {
+      actions: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"],
+      resources: [stream],
+    });
+    grant(reader.role, {
+      actions: ["dynamodb:ListStreams"],
+      resources: ["*"],
+      wildcardReason: "Lambda's poller lists streams, and that action takes no resource.",
+    });
+    reader.handler.addEventSourceMapping(id, {
+      ...options,
+      eventSourceArn: stream,
+      startingPosition: lambda.StartingPosition.TRIM_HORIZON,
+      filters: [
+        lambda.FilterCriteria.filter({
+          eventName: ["INSERT"],
+          dynamodb: { Keys: { pk: { S: lambda.FilterRule.beginsWith(partitionPrefix) } } },
+        }),
+      ],
+    });
   }
 
   /** TransactWriteItems has no IAM action of its own: each item needs the plain one. */
@@ -75,6 +131,14 @@ export class Storage extends Construct {
       resources: [this.table.tableArn],
     });
     this.grantKey(grantee, "dynamodb", ["kms:Decrypt"]);
+  }
+
+  private allow(grantee: Grantee, actions: string[], keys: readonly string[]): void {
+    grant(grantee, {
+      actions,
+      resources: keys.map((key) => this.bucket.arnForObjects(key)),
+      wildcardReason: "Keys hold tenant and upload ids, so access is granted by prefix.",
+    });
   }
 
   private grantKey(grantee: Grantee, service: string, actions: string[]): void {
@@ -135,16 +199,29 @@ export class Storage extends Construct {
   }
 }
 
-function lifecycleRules({ retention, warehouse }: Settings): s3.LifecycleRule[] {
-  const expire = (areas: Prefix[], days: number) =>
-    areas.map((area) => ({
-      id: area,
-      prefix: PREFIX[area],
-      expiration: Duration.days(days),
-      noncurrentVersionExpiration: Duration.days(7),
-    }));
+/** The periods that Fleet is told of. Of an existing bucket, only those that the settings name. */
+export function retentionPeriods({ bucket, retention }: Settings) {
+  const usual = "existing" in bucket ? undefined : retention.workingDays;
+  return {
+    profiling: retention.profilingDays ?? usual,
+    validation: retention.validationDays,
+    quarantine: retention.quarantineDays,
+  };
+}
+
+function lifecycleRules(settings: Settings): s3.LifecycleRule[] {
+  const expire = (areas: Prefix[], days: number | undefined, oldVersionDays: number) =>
+    days === undefined
+      ? []
+      : areas.map((area) => ({
+          id: area,
+          prefix: PREFIX[area],
+          expiration: Duration.days(days),
+          noncurrentVersionExpiration: Duration.days(oldVersionDays),
+        }));
+  const periods = retentionPeriods(settings);
   // Without a warehouse, the Parquet under load/ is the end product.
-  const working: Prefix[] = warehouse ? ["profiling", "ready", "load"] : ["profiling", "ready"];
+  const working: Prefix[] = settings.warehouse ? ["ready", "load"] : ["ready"];
   return [
     { id: "unfinished-uploads", abortIncompleteMultipartUploadAfter: Duration.days(7) },
     {
@@ -153,9 +230,10 @@ function lifecycleRules({ retention, warehouse }: Settings): s3.LifecycleRule[] 
       noncurrentVersionExpiration: Duration.days(7),
       expiredObjectDeleteMarker: true,
     },
-    ...expire(working, retention.workingDays),
-    ...(retention.reportDays === undefined
-      ? []
-      : expire(["validation", "quarantine", "failed"], retention.reportDays)),
+    ...expire(working, settings.retention.workingDays, 7),
+    // Expiry only makes an object an old version, so these go as soon after as S3 allows.
+    ...expire(["profiling"], periods.profiling, 1),
+    ...expire(["validation"], periods.validation, 1),
+    ...expire(["quarantine", "failed"], periods.quarantine, 1),
   ];
 }

@@ -36,7 +36,20 @@ export class Warehouse extends Construct {
   /** CREATE DATABASE is the one statement that cannot be part of a batch. */
   grantLoading(grantee: Grantee): void {
     this.grantBatches(grantee, ["redshift-data:ExecuteStatement"]);
-    this.grantCatalog(grantee);
+    const actions = [
+      "glue:CreateDatabase",
+      "glue:GetTable",
+      "glue:CreateTable",
+      "glue:UpdateTable",
+    ];
+    this.grantCatalog(grantee, actions, ["database", "table"]);
+  }
+
+  /** Glue asks for the right on all that a database may hold. */
+  grantDropping(grantee: Grantee): void {
+    this.grantBatches(grantee, ["redshift-data:ExecuteStatement"]);
+    const kinds = ["database", "table", "userDefinedFunction"];
+    this.grantCatalog(grantee, ["glue:DeleteDatabase"], kinds);
   }
 
   grantBatches(grantee: Grantee, furtherActions: readonly string[] = []): void {
@@ -63,12 +76,12 @@ export class Warehouse extends Construct {
     });
   }
 
-  private grantCatalog(grantee: Grantee): void {
+  private grantCatalog(grantee: Grantee, actions: string[], kinds: string[]): void {
     const stack = Stack.of(this);
     const databases = `fleet_${stack.stackName.replaceAll("-", "_")}_*`;
     grant(grantee, {
-      actions: ["glue:CreateDatabase", "glue:GetTable", "glue:CreateTable", "glue:UpdateTable"],
-      resources: ["catalog", `database/${databases}`, `table/${databases}`].map((resource) =>
+      actions,
+      resources: ["catalog", ...kinds.map((kind) => `${kind}/${databases}`)].map((resource) =>
         stack.formatArn({ service: "glue", resource }),
       ),
       wildcardReason: "Each tenant gets a database, and each entity a table, at its first load.",

@@ -44,6 +44,17 @@ test("the sweep runs on its schedule, and in full once a day", () => {
   ]);
 });
 
+test("notify has half a minute for each event of a batch", () => {
+  const batch = Number(stack.properties("NotifyFunctionOutbox").BatchSize);
+  assert(Number(stack.properties("NotifyFunction").Timeout) >= 30 * batch);
+});
+
+test("webhooks go only to public addresses unless the settings say otherwise", () => {
+  const allowed = new Synthesized({ allowPrivateWebhooks: true });
+  assert.equal(allowed.variables("NotifyFunction").FLEET_ALLOW_PRIVATE_WEBHOOKS, "1");
+  assert.doesNotMatch(JSON.stringify([stack.resources, stack.outputs]), /private_?webhooks/i);
+});
+
 test("with no warehouse, nothing names one or has rights to one", () => {
   assert.doesNotMatch(JSON.stringify(stack.resources), /FLEET_WAREHOUSE|redshift|glue:/);
   assert.doesNotMatch(Object.keys(stack.outputs).join(), /Warehouse/);
@@ -53,9 +64,7 @@ test("the stack has each output that the command reads, equal to the functions' 
   const source = readFileSync(join(ROOT, "shared", "aws", "src", "deployment.rs"), "utf8");
   const pairs = [...source.matchAll(/^ +\("(\w+)", "(FLEET_\w+)"\),$/gm)];
   const full = new Synthesized(VARIANTS["existing-resources"]);
-  const { Variables } = full.properties("SweepFunction").Environment as {
-    Variables: Record<string, string>;
-  };
+  const Variables = full.variables("SweepFunction");
   assert(pairs.length > 0);
   for (const [, output = "", variable = ""] of pairs) {
     assert(full.outputs[output], output);
@@ -68,7 +77,7 @@ test("the stack has each output that the command reads, equal to the functions' 
 });
 
 test("every alarm reaches the alarm address", () => {
-  assert.equal(alarms.length, 8);
+  assert.equal(alarms.length, 9);
   for (const alarm of alarms) {
     assert.deepEqual(alarm.AlarmActions, ["<AlarmsTopic>"]);
   }
@@ -87,7 +96,7 @@ test("alarms on the sweep's metrics read this stack's, over more than one sweep"
   const fed = alarms.filter((alarm) => alarm.Namespace === "Fleet");
   assert.deepEqual(
     fed.map((alarm) => alarm.MetricName),
-    ["StalledUploads", "OverdueApprovals", "OpenUploads"],
+    ["StalledUploads", "OverdueApprovals", "OverdueDatasets", "OpenUploads"],
   );
   for (const alarm of fed) {
     assert.deepEqual(alarm.Dimensions, [{ Name: "Stack", Value: "fleet-test" }]);
@@ -106,7 +115,8 @@ test("every alarm has a row in the runbook", () => {
 test("two environments in one account share no resource name", () => {
   const names = (template: Synthesized) =>
     Object.values(template.resources)
-      .filter(({ Type }) => Type !== "AWS::IAM::Policy")
+      // These are named within a role, a pool or an API.
+      .filter(({ Type }) => !/::(IAM::Policy|UserPoolGroup|Stage)$/.test(Type))
       .flatMap(({ Properties }) => Object.entries(Properties))
       .filter(([property]) => property.endsWith("Name") && property !== "MetricName")
       .map(([, name]) => String(name))

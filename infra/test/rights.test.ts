@@ -1,11 +1,13 @@
 // Who may do what. The emulator enforces only some of this, and never notices a right too many.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { App } from "aws-cdk-lib";
 import { FleetFunction } from "../lib/fleet-function";
 import { grant } from "../lib/grant";
 import { newStack, Synthesized } from "./synthesize";
-import { ISSUER, KEY, OPERATOR, SECRET, VARIANTS } from "./variants";
+import { ISSUER, KEY, OPERATOR, PURGER, SECRET, VARIANTS } from "./variants";
 
 const FLEET_RAW = "raw/company_id=*/tenant_id=*/source_type=fleet/";
 const stack = new Synthesized({ warehouse: { workgroup: "main" } });
@@ -13,8 +15,8 @@ const existing = new Synthesized(VARIANTS["existing-resources"]);
 
 test("every function has a role of its own, with no managed policy", () => {
   const roles = stack.ofType("AWS::Lambda::Function").map((lambda) => lambda.Role);
-  assert.equal(new Set(roles).size, 11);
-  assert.equal(roles.length, 11);
+  assert.equal(new Set(roles).size, 13);
+  assert.equal(roles.length, 13);
   for (const role of stack.ofType("AWS::IAM::Role")) {
     assert.equal(role.ManagedPolicyArns, undefined);
   }
@@ -33,6 +35,8 @@ test("each writer is held to its own prefixes", () => {
     Redshift: ["curated/*"],
     RecordFailure: ["failed/*"],
     Sweep: ["fleet/quarantine/*", "fleet/schemas/*"],
+    Api: ["fleet/landing/*", "fleet/schemas/*", "raw/*/retraction.json"],
+    AccessPurge: ["fleet/receipts/*"],
     AccessOperator: [
       "fleet/landing/*",
       "fleet/schemas/*",
@@ -44,18 +48,26 @@ test("each writer is held to its own prefixes", () => {
 
 test("each reader is held to what its code reads", () => {
   const fleet = (...areas: string[]) => areas.map((area) => `fleet/${area}/*`);
+  const [originals, records] = [`${FLEET_RAW}*/original/*`, `${FLEET_RAW}*/data/records.jsonl`];
   const retractions = "raw/*/retraction.json";
   assert.deepEqual(stack.allowed("s3:GetObject"), {
     Trigger: [...fleet("landing"), retractions],
-    ManifestCheck: fleet("landing", "quarantine"),
-    Profile: fleet("landing", "profiling", "schemas", "quarantine"),
-    ResolveSchema: fleet("landing", "profiling", "schemas", "quarantine"),
-    Validate: fleet("landing", "schemas", "validation", "ready", "quarantine"),
+    ManifestCheck: [...fleet("landing", "quarantine"), originals],
+    Profile: [...fleet("landing", "profiling", "schemas", "quarantine"), originals],
+    ResolveSchema: [...fleet("landing", "profiling", "schemas", "quarantine"), originals],
+    Validate: [...fleet("landing", "schemas", "validation", "ready", "quarantine"), originals],
+    Api: [
+      ...fleet("landing", "profiling", "schemas", "validation"),
+      originals,
+      records,
+      retractions,
+    ],
+    Rehearse: [...fleet("landing", "schemas"), originals, records],
     Publish: [...fleet("ready", "schemas"), `${FLEET_RAW}*`],
     ConvertToParquet: ["raw/*", "load/*"],
     LoadWarehouse: ["raw/*", "load/*"],
     Redshift: ["load/*"],
-    Sweep: [...fleet("landing"), retractions, ...fleet("schemas", "quarantine")],
+    Sweep: [...fleet("landing"), retractions, ...fleet("schemas", "quarantine"), originals],
     AccessOperator: ["fleet/*", "raw/*", "load/*", "curated/*", "failed/*"],
   });
 });
@@ -63,7 +75,10 @@ test("each reader is held to what its code reads", () => {
 test("a reader can read a pinned version, and is told 404 for a missing key", () => {
   const reads = stack.allowed("s3:GetObject");
   assert.deepEqual(stack.allowed("s3:GetObjectVersion"), reads);
-  assert.deepEqual(Object.keys(stack.allowed("s3:ListBucket")), Object.keys(reads));
+  assert.deepEqual(Object.keys(stack.allowed("s3:ListBucket")), [
+    ...Object.keys(reads),
+    "AccessPurge",
+  ]);
 });
 
 test("operators have the actions that the command uses, and no others", () => {
@@ -78,9 +93,46 @@ test("operators have the actions that the command uses, and no others", () => {
   ]);
 });
 
-test("only the loader deletes, only exports, and nobody deletes a version", () => {
-  assert.deepEqual(stack.allowed("s3:DeleteObject"), { LoadWarehouse: ["curated/*"] });
-  assert.deepEqual(stack.allowed("s3:DeleteObjectVersion"), {});
+test("only the purge role deletes a version, and only in a tenant's part of each zone", () => {
+  const paths = readFileSync(
+    join(__dirname, "..", "..", "shared", "model", "src", "paths.rs"),
+    "utf8",
+  );
+  const zones = /ZONES: .* = \[([^\]]+)\]/.exec(paths)?.[1]?.match(/[a-z/]+/g) ?? [];
+  const AccessPurge = zones.map((zone) => `${zone}/company_id=*/tenant_id=*/*`);
+  assert.deepEqual(stack.allowed("s3:DeleteObjectVersion"), { AccessPurge });
+  assert.deepEqual(stack.allowed("s3:DeleteObject"), {
+    LoadWarehouse: ["curated/*"],
+    AccessOperator: ["fleet/schemas/templates/*"],
+    AccessPurge,
+  });
+});
+
+test("the sweep and operators can see what a purge has left, and nothing more of it", () => {
+  const holders = (action: string) => Object.keys(stack.allowed(action));
+  assert.deepEqual(holders("s3:ListBucketVersions"), ["Sweep", "AccessOperator", "AccessPurge"]);
+  assert.deepEqual(holders("s3:ListBucketMultipartUploads"), ["AccessPurge"]);
+  assert.deepEqual(holders("glue:DeleteDatabase"), ["AccessPurge"]);
+  assert.deepEqual(holders("redshift-data:ExecuteStatement"), ["LoadWarehouse", "AccessPurge"]);
+});
+
+test("named purgers are the only ones who can assume the purge role", () => {
+  assert.deepEqual(existing.properties("AccessPurge").AssumeRolePolicyDocument, {
+    Version: "2012-10-17",
+    Statement: [{ Action: "sts:AssumeRole", Effect: "Allow", Principal: { AWS: PURGER } }],
+  });
+  assert.equal(existing.outputs.PurgeRoleArn?.Value, "<AccessPurge.Arn>");
+});
+
+test("notify and the sweep send mail, only from the stack's address and only if it has one", () => {
+  const identity = "arn:<Partition>:ses:eu-west-1:111122223333:identity";
+  const own = [`${identity}/fleet@example.com`, `${identity}/example.com`];
+  assert.deepEqual(existing.allowed("ses:SendEmail"), { Sweep: own, Notify: own });
+  const mail = existing
+    .statements("NotifyRoleDefaultPolicy")
+    .find(({ Action }) => Action === "ses:SendEmail");
+  assert.deepEqual(mail?.Condition, { StringEquals: { "ses:FromAddress": "fleet@example.com" } });
+  assert.deepEqual(stack.allowed("ses:SendEmail"), {});
 });
 
 test("no identity policy has a wildcard action", () => {
@@ -113,20 +165,17 @@ test("the state machine may invoke exactly the functions that its definition nam
 test("whoever may start an execution knows the state machine, and nobody else may", () => {
   const name = String(stack.properties("PipelineStateMachine").StateMachineName);
   const arn = `arn:<Partition>:states:<Region>:<AccountId>:stateMachine:${name}`;
-  const functions = ["Trigger", "ResolveSchema", "Sweep"];
+  const functions = ["Trigger", "ResolveSchema", "Sweep", "Api"];
   assert.deepEqual(
     stack.allowed("states:StartExecution"),
     Object.fromEntries([...functions, "AccessOperator"].map((starter) => [starter, [arn]])),
   );
   for (const starter of functions) {
-    const { Variables } = stack.properties(`${starter}Function`).Environment as {
-      Variables: Record<string, string>;
-    };
-    assert.equal(Variables.FLEET_STATE_MACHINE_ARN, arn);
+    assert.equal(stack.variables(`${starter}Function`).FLEET_STATE_MACHINE_ARN, arn);
   }
 });
 
-test("the bucket policy keeps raw packages for publish, and lets nobody delete them", () => {
+test("the bucket policy keeps raw packages for publish, and lets only a purge delete them", () => {
   const [tls, writes, deletes] = stack.statements("StorageBucketPolicy");
   assert.deepEqual(tls?.Condition, { Bool: { "aws:SecureTransport": "false" } });
   assert.equal(writes?.Effect, "Deny");
@@ -140,11 +189,19 @@ test("the bucket policy keeps raw packages for publish, and lets nobody delete t
     },
   });
   assert.deepEqual(deletes, {
-    Sid: "NobodyDeletesPackages",
+    Sid: "OnlyPurgeDeletesPackages",
     Effect: "Deny",
     Principal: { AWS: "*" },
     Action: ["s3:DeleteObject", "s3:DeleteObjectVersion"],
     Resource: `<StorageBucket.Arn>/${FLEET_RAW}*`,
+    Condition: {
+      ArnNotLike: {
+        "aws:PrincipalArn": [
+          "<AccessPurge.Arn>",
+          "arn:<Partition>:sts::<AccountId>:assumed-role/<AccessPurge>/*",
+        ],
+      },
+    },
   });
 });
 
@@ -153,7 +210,9 @@ test("with operators named, the bucket policy closes the rest of Fleet's raw to 
     .statements("BucketPolicy")
     .find(({ Sid }) => Sid === "OnlyOperatorsRetract");
   assert.equal(rest?.Resource, `arn:<Partition>:s3:::warehouse-data/${FLEET_RAW}*`);
-  assert(JSON.stringify(rest.Condition).includes(OPERATOR));
+  for (const retractor of [OPERATOR, "<ApiRole.Arn>"]) {
+    assert(JSON.stringify(rest.Condition).includes(retractor), retractor);
+  }
 });
 
 test("whoever touches the bucket or the table can use its key, through that service only", () => {
@@ -173,7 +232,7 @@ test("a workgroup's id narrows the Data API to that workgroup", () => {
   const workgroupId = "0a1b2c3d-1111-2222-3333-444455556666";
   const pinned = new Synthesized({ warehouse: { workgroup: "main", workgroupId } });
   const arn = `arn:<Partition>:redshift-serverless:<Region>:<AccountId>:workgroup/${workgroupId}`;
-  const expected = { LoadWarehouse: [arn], AccessOperator: [arn] };
+  const expected = { LoadWarehouse: [arn], AccessOperator: [arn], AccessPurge: [arn] };
   assert.deepEqual(pinned.allowed("redshift-data:BatchExecuteStatement"), expected);
   assert.deepEqual(pinned.allowed("redshift-serverless:GetCredentials"), expected);
 });
@@ -200,6 +259,7 @@ test("beside a secret, the other warehouses are logged in to with IAM", () => {
   assert.deepEqual(Object.keys(mixed.allowed("redshift:GetClusterCredentialsWithIAM")), [
     "LoadWarehouse",
     "AccessOperator",
+    "AccessPurge",
   ]);
 });
 
@@ -212,6 +272,12 @@ test("Glue rights stop at this stack's databases", () => {
       `${glue}:table/fleet_fleet_test_*`,
     ],
   });
+  assert.deepEqual(stack.allowed("glue:DeleteDatabase").AccessPurge, [
+    `${glue}:catalog`,
+    ...["database", "table", "userDefinedFunction"].map(
+      (kind) => `${glue}:${kind}/fleet_fleet_test_*`,
+    ),
+  ]);
 });
 
 test("a wildcard with no reason fails the synthesis", (context) => {

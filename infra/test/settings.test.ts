@@ -13,6 +13,12 @@ const WRONG: [object, RegExp][] = [
   [{ warehouse: { workgroup: "a", cluster: "b" } }, /either a workgroup or a cluster/],
   [{ concurrency: { perTenant: 0 } }, /concurrency\.perTenant/],
   [{ retention: { logDays: 91 } }, /retention\.logDays/],
+  [{ console: { signIn: { issuer: "http://a.example.com", clientId: "a" } } }, /console\.signIn/],
+  [
+    { console: { signIn: { issuer: "https://a.example.com", clientId: "a", clientSecret: "b" } } },
+    /console\.signIn/,
+  ],
+  [{ console: { url: "https://example.com/fleet" } }, /no path[^]*console\.url/],
   [{ key: "alias/fleet" }, /at key/],
   [{ operatorRoleArns: ["arn:aws:iam::111122223333:role/*"] }, /operatorRoleArns/],
 ];

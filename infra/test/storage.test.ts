@@ -7,6 +7,7 @@ import { VARIANTS } from "./variants";
 interface LifecycleRule {
   readonly Prefix?: string;
   readonly ExpirationInDays?: number;
+  readonly NoncurrentVersionExpiration?: { NoncurrentDays: number };
   readonly AbortIncompleteMultipartUpload?: unknown;
 }
 
@@ -14,7 +15,7 @@ const plain = new Synthesized();
 const full = new Synthesized({
   key: "new",
   warehouse: { workgroup: "main" },
-  retention: { workingDays: 10, reportDays: 400 },
+  retention: { workingDays: 10, profilingDays: 20, validationDays: 200, quarantineDays: 400 },
 });
 
 function lifecycle(stack: Synthesized): LifecycleRule[] {
@@ -59,21 +60,37 @@ test("data, its key and its policy outlive the stack", () => {
 
 test("working artifacts and reports expire as the settings say", () => {
   assert.deepEqual(expiries(full), {
-    "fleet/profiling/": 10,
+    "fleet/profiling/": 20,
     "fleet/ready/": 10,
     "load/": 10,
-    "fleet/validation/": 400,
+    "fleet/validation/": 200,
     "fleet/quarantine/": 400,
     "failed/": 400,
   });
+});
+
+test("what a retention period expires does not live on as an old version", () => {
+  for (const area of ["profiling", "validation", "quarantine"]) {
+    const rule = lifecycle(full).find(({ Prefix }) => Prefix === `fleet/${area}/`);
+    assert.deepEqual(rule?.NoncurrentVersionExpiration, { NoncurrentDays: 1 }, area);
+  }
+});
+
+test("Fleet is told of exactly the periods that apply", () => {
+  const told = ({ outputs }: Synthesized) =>
+    ["ProfilingDays", "ValidationDays", "QuarantineDays"].map((name) => outputs[name]?.Value);
+  assert.deepEqual(told(full), ["20", "200", "400"]);
+  assert.deepEqual(told(plain), ["30", undefined, undefined]);
+  const existing = new Synthesized(VARIANTS["policy-kept-elsewhere"]);
+  assert.deepEqual(told(existing), [undefined, undefined, undefined]);
 });
 
 test("by default reports are kept, and so is load-ready Parquet that no warehouse takes", () => {
   assert.deepEqual(expiries(plain), { "fleet/profiling/": 30, "fleet/ready/": 30 });
 });
 
-test("the only lifecycle rule that reaches landing, schemas or raw ends unfinished uploads", () => {
-  for (const key of ["fleet/landing/a", "fleet/schemas/a", "raw/a"]) {
+test("the only lifecycle rule that reaches landing, schemas, receipts or raw ends unfinished uploads", () => {
+  for (const key of ["fleet/landing/a", "fleet/schemas/a", "fleet/receipts/a", "raw/a"]) {
     assert.deepEqual(
       lifecycle(full).filter((rule) => key.startsWith(rule.Prefix ?? "")),
       [
@@ -102,6 +119,6 @@ test("a policy that is kept elsewhere is left alone, and its statements are an o
   };
   assert.deepEqual(
     Statement.map(({ Sid }) => Sid),
-    ["TlsOnly", "OnlyPublishWritesPackages", "NobodyDeletesPackages"],
+    ["TlsOnly", "OnlyPublishWritesPackages", "OnlyPurgeDeletesPackages"],
   );
 });

@@ -70,6 +70,11 @@ export class Synthesized {
     return resource.Properties;
   }
 
+  variables(functionId: string): Record<string, string> {
+    return (this.properties(functionId).Environment as { Variables: Record<string, string> })
+      .Variables;
+  }
+
   ofType(type: string): Record<string, unknown>[] {
     return Object.values(this.resources)
       .filter((resource) => resource.Type === type)

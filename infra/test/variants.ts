@@ -7,6 +7,8 @@ export const KEY = "arn:aws:kms:eu-west-1:111122223333:key/1234abcd-12ab-34cd-56
 export const SECRET = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:redshift-AbCdEf";
 export const OPERATOR = "arn:aws:iam::111122223333:role/data-operator";
 export const ISSUER = "arn:aws:iam::111122223333:role/portal";
+export const PURGER = "arn:aws:iam::111122223333:role/data-protection";
+export const OIDC_SECRET = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:oidc-AbCdEf";
 
 export const VARIANTS: Record<string, Partial<SettingsInput>> = {
   ...Object.fromEntries(
@@ -25,11 +27,28 @@ export const VARIANTS: Record<string, Partial<SettingsInput>> = {
     alarmEmail: "on-call@example.com",
     operatorRoleArns: [OPERATOR],
     credentialIssuerArns: [ISSUER],
+    purgerArns: [PURGER],
+    mailFrom: "fleet@example.com",
+    allowPrivateWebhooks: true,
+    retention: { profilingDays: 20, validationDays: 200, quarantineDays: 400 },
+    console: {
+      url: "https://fleet.example.com",
+      tenantRequestsPerMinute: 60,
+      signIn: {
+        issuer: "https://login.example.com",
+        clientId: "fleet",
+        clientSecretArn: OIDC_SECRET,
+        groupsClaim: "roles",
+        viewerGroup: "analysts",
+        approverGroup: "stewards",
+      },
+    },
   },
   "policy-kept-elsewhere": { bucket: { existing: "warehouse-data", attachPolicy: false } },
+  "no-console": { console: { enabled: false } },
   "several-warehouses": {
     bucket: { name: "warehouse-data" },
     warehouse: { cluster: "analytics", others: [{ workgroup: "overflow" }] },
-    retention: { reportDays: 400 },
+    retention: { quarantineDays: 400 },
   },
 };

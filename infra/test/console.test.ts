@@ -1,0 +1,129 @@
+// The HTTP API, sign-in and background trials, in each form that the settings allow.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Synthesized } from "./synthesize";
+import { OIDC_SECRET, VARIANTS } from "./variants";
+
+const ENDPOINT = "<ConsoleApi.ApiEndpoint>";
+const stack = new Synthesized();
+const existing = new Synthesized(VARIANTS["existing-resources"]);
+
+function only(type: string): Record<string, unknown> {
+  const [resource, ...others] = stack.ofType(`AWS::${type}`);
+  assert(resource && others.length === 0, type);
+  return resource;
+}
+
+function signIn(template: Synthesized, functionId = "ApiFunction") {
+  const variables = Object.entries(template.variables(functionId));
+  return Object.fromEntries(variables.filter(([name]) => name.startsWith("FLEET_OIDC_")));
+}
+
+test("every path reaches the api function, throttled, at the root of the console's address", () => {
+  assert.equal(only("ApiGatewayV2::Route").RouteKey, "$default");
+  const { IntegrationUri, PayloadFormatVersion } = only("ApiGatewayV2::Integration");
+  assert.deepEqual([IntegrationUri, PayloadFormatVersion], ["<ApiFunction.Arn>", "2.0"]);
+  const { StageName, AutoDeploy, DefaultRouteSettings } = only("ApiGatewayV2::Stage");
+  assert.deepEqual([StageName, AutoDeploy], ["$default", true]);
+  assert.deepEqual(DefaultRouteSettings, { ThrottlingRateLimit: 100, ThrottlingBurstLimit: 200 });
+  assert.equal(stack.outputs.ConsoleUrl?.Value, ENDPOINT);
+  assert.equal(stack.variables("ApiFunction").FLEET_CONSOLE_URL, ENDPOINT);
+  const { Timeout, EphemeralStorage } = stack.properties("ApiFunction");
+  assert.deepEqual([Timeout, EphemeralStorage], [29, { Size: 10240 }]);
+});
+
+test("the access log holds the path, and no query string or header", () => {
+  const { Format } = only("ApiGatewayV2::Stage").AccessLogSettings as { Format: string };
+  assert.match(Format, /"\$context\.path"/);
+  assert.doesNotMatch(Format, /query|header|\$request|authorizer/i);
+});
+
+test("only the console's pages may PUT to the bucket", () => {
+  assert.deepEqual(stack.properties("StorageBucket").CorsConfiguration, {
+    CorsRules: [
+      {
+        AllowedOrigins: [ENDPOINT],
+        AllowedMethods: ["PUT"],
+        AllowedHeaders: ["content-type"],
+        MaxAge: 3600,
+      },
+    ],
+  });
+  assert.deepEqual(stack.allowed("s3:ListMultipartUploadParts"), { Api: ["fleet/landing/*"] });
+});
+
+test("the stack's own pool admits only those invited, by the code flow and with no secret", () => {
+  const pool = only("Cognito::UserPool");
+  assert.deepEqual(pool.AdminCreateUserConfig, { AllowAdminCreateUserOnly: true });
+  assert.equal(pool.MfaConfiguration, "ON");
+  const client = only("Cognito::UserPoolClient");
+  assert.deepEqual(client, {
+    ...client,
+    AllowedOAuthFlows: ["code"],
+    AllowedOAuthScopes: ["openid", "email"],
+    CallbackURLs: [`${ENDPOINT}/auth/callback`],
+    ExplicitAuthFlows: ["ALLOW_REFRESH_TOKEN_AUTH"],
+  });
+  assert.notEqual(client.GenerateSecret, true);
+  assert.equal(only("Cognito::UserPoolDomain").Domain, "fleet-test-<AccountId>");
+  const groups = stack.ofType("AWS::Cognito::UserPoolGroup").map(({ GroupName }) => GroupName);
+  assert.deepEqual(groups, ["fleet-viewers", "fleet-approvers"]);
+  assert.deepEqual(signIn(stack), {
+    FLEET_OIDC_ISSUER: "<ConsoleSignInPool.ProviderURL>",
+    FLEET_OIDC_CLIENT_ID: "<ConsoleSignInPoolClient>",
+    FLEET_OIDC_GROUPS_CLAIM: "cognito:groups",
+    FLEET_OIDC_VIEWER_GROUP: groups[0],
+    FLEET_OIDC_APPROVER_GROUP: groups[1],
+  });
+});
+
+test("another issuer replaces the pool, and its secret is a reference that only api gets", () => {
+  assert.doesNotMatch(JSON.stringify(existing.resources), /cognito/i);
+  assert.deepEqual(signIn(existing), {
+    FLEET_OIDC_ISSUER: "https://login.example.com",
+    FLEET_OIDC_CLIENT_ID: "fleet",
+    FLEET_OIDC_CLIENT_SECRET: `{{resolve:secretsmanager:${OIDC_SECRET}:SecretString:::}}`,
+    FLEET_OIDC_GROUPS_CLAIM: "roles",
+    FLEET_OIDC_VIEWER_GROUP: "analysts",
+    FLEET_OIDC_APPROVER_GROUP: "stewards",
+  });
+  assert.equal(JSON.stringify([existing.resources, existing.outputs]).split(OIDC_SECRET).length, 2);
+});
+
+test("a custom address and a tenant's rate reach the api function", () => {
+  const { FLEET_CONSOLE_URL, FLEET_REQUESTS_PER_MINUTE } = existing.variables("ApiFunction");
+  assert.deepEqual(
+    [FLEET_CONSOLE_URL, FLEET_REQUESTS_PER_MINUTE],
+    ["https://fleet.example.com", "60"],
+  );
+});
+
+test("with no sign-in, there is an API but neither a pool nor an issuer", () => {
+  const closed = new Synthesized({ console: { signIn: "none" } });
+  assert.equal(closed.outputs.ConsoleUrl?.Value, ENDPOINT);
+  assert.doesNotMatch(JSON.stringify(closed.resources), /cognito|OIDC/i);
+});
+
+test("with no console, nothing of it is deployed", () => {
+  const { resources, outputs } = new Synthesized(VARIANTS["no-console"]);
+  const template = JSON.stringify([resources, outputs]);
+  assert.doesNotMatch(template, /console|cognito|apigateway|ApiRole|rehears|CorsRules/i);
+});
+
+test("each new trial, and nothing else, invokes rehearse, which is as large as a reader", () => {
+  const { EventSourceArn, BatchSize, FilterCriteria } = stack.properties(
+    "RehearseFunctionRehearsals",
+  );
+  assert.deepEqual([EventSourceArn, BatchSize], ["<StorageTable.StreamArn>", 1]);
+  const pattern = {
+    eventName: ["INSERT"],
+    dynamodb: { Keys: { pk: { S: [{ prefix: "rehearsals#" }] } } },
+  };
+  assert.deepEqual(FilterCriteria, { Filters: [{ Pattern: JSON.stringify(pattern) }] });
+  for (const size of ["MemorySize", "EphemeralStorage", "Timeout"]) {
+    assert.deepEqual(
+      stack.properties("RehearseFunction")[size],
+      stack.properties("ValidateFunction")[size],
+    );
+  }
+});
