@@ -7,6 +7,7 @@ use fleet_pipeline::{Attention, Pipeline};
 use crate::{Exit, Global, show};
 
 pub fn list(global: &Global, pipeline: &Pipeline, tenant: Option<&TenantId>) -> Result<Exit> {
+    tenant.map(|id| pipeline.tombstone_for(id)).transpose()?;
     let items = pipeline.attention(tenant)?;
     let row = |item: &Attention| {
         let names = [

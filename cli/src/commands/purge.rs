@@ -1,6 +1,6 @@
 //! `fleet tenant purge`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use fleet_model::{TenantId, paths};
 use fleet_store::records::Remains;
@@ -64,7 +64,12 @@ impl Purge {
         let (actor, bar) = (backend.actor(&self.reason)?, show::progress("purging"));
         let tombstone = match &backend {
             Backend::Embedded(home) => home.purge(id, &actor)?,
-            Backend::Deployed(pipeline) => pipeline.purge(id, &actor)?,
+            Backend::Deployed(pipeline) => {
+                // The tombstone cannot be undone, so the right to erase is tried first, where nothing is.
+                let tried = pipeline.services.objects.erase(&format!("{}/", paths::receipt(id)));
+                tried.context("Nothing was removed. A purge needs the stack's PurgeRoleArn")?;
+                pipeline.purge(id, &actor)?
+            }
         };
         drop(bar);
         let receipt = pipeline.services.objects.url(&paths::receipt(id));

@@ -151,7 +151,7 @@ impl Pipeline {
                 && registry.now().duration_since(since) > Sweep::default().patience;
             let (kind, detail) = match (&summary.facts.held, &summary.facts.fault) {
                 (Some(hold), _) => {
-                    (Need::Held, format!("its {} rows would replace {}", hold.rows, hold.replaced_rows))
+                    (Need::Held, format!("rows: {} would replace {}", hold.rows, hold.replaced_rows))
                 }
                 (_, Some(fault)) => (Need::Failed, format!("{} failed: {}", fault.stage, fault.message)),
                 _ if is_stalled => (Need::Failed, format!("stalled at {}", summary.status)),

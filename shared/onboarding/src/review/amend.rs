@@ -84,6 +84,15 @@ impl Onboarding {
         let present = self.contract(&version.id, &version.contract)?;
         let entity: Option<Entity> =
             self.services.registry.get(&Entity::key_of(&version.id.tenant_id, &contract.entity))?;
+        let names: Vec<&str> = present.columns.iter().map(|column| column.source_name.as_str()).collect();
+        // Until a file has been accepted, the present structure may itself be the mistake.
+        if !crate::templates::matches(contract, &version.source, &names)
+            && self.uploads_of(&version.id)?.iter().any(|upload| upload.status.is_published())
+        {
+            return Err(Error::Invalid(
+                "The files that this version has accepted would have drifted. An amendment keeps their columns and format.".into(),
+            ));
+        }
         let keeps_its_rule =
             !contract.says_the_same_as(&present) && contract.load_rule() == present.load_rule();
         if let Some(entity) =

@@ -65,7 +65,7 @@ fn type_of(head: &[u8], text: &str, name: &str) -> FileType {
         text.trim_start().chars().next(),
     ) {
         ("csv" | "tsv", _) => FileType::Csv,
-        ("jsonl" | "ndjson", _) => FileType::Jsonl,
+        ("jsonl" | "ndjson", first) if first != Some('[') => FileType::Jsonl,
         _ if has_an_object_per_line => FileType::Jsonl,
         ("json", _) | (_, Some('{' | '[')) => FileType::Json,
         ("xml", _) | (_, Some('<')) => FileType::Xml,

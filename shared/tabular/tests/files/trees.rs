@@ -47,7 +47,8 @@ fn a_repeated_field_is_a_bad_row() {
 
 #[test]
 fn broken_syntax_is_refused_at_its_line() {
-    file(Json, "[\n{\"a\": 1},\n{\"a\": 2,}\n]").is_refused(&["ine 3"]);
+    file(Json, "[\n{\"a\": 1},\n{\"a\": 2,}\n]").is_refused(&["ine 3", "comma"]);
+    file(Jsonl, "{\"a\": NaN}").is_refused(&["NaN", "null"]);
     file(Json, "[\n{\"a\": 1},\n{\"a\": 2}").is_refused(&["ine 3"]);
     file(Json, "[{\"a\": 1}]\n[{\"a\": 2}]").is_refused(&["ine 2"]);
     file(Xml, "<r>\n<a x='1'/>\n<a x='2'>\n</r>").is_refused(&["ine 4", "</a>"]);
@@ -84,4 +85,12 @@ fn limits_are_named() {
     file(Jsonl, "{\"a\":".repeat(100_000)).is_refused(&["64"]);
     file(Xml, "<a>".repeat(100_000)).is_refused(&["64"]);
     file(Xml, "<!DOCTYPE r [<!ENTITY e 'x'>]><r><a b='&e;'/><a b='2'/></r>").is_refused(&["entit"]);
+}
+
+#[test]
+fn the_short_cut_and_the_parser_read_an_element_alike() {
+    let text = "<r><a>\n <x> 1 </x>\n <y/>before <z>2</z> <w>3</w> after</a><a><x>4</x><y>a&amp;b</y><g><z>5</z></g></a></r>";
+    // A space before its end keeps a tag from the short cut.
+    let spaced = text.replace('>', " >").replace("/ >", " />");
+    assert_eq!(file(Xml, text).read().records, file(Xml, spaced).read().records);
 }

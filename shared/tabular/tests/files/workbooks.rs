@@ -133,3 +133,30 @@ fn what_is_no_usable_workbook_is_told_why() {
         .is_refused(&["password", ".xls"]);
     workbook("", "", &sheet(&[r#"<c t="s"><v>3</v></c>"#])).is_refused(&[]);
 }
+
+#[test]
+fn a_cover_sheet_is_not_taken_for_the_data() {
+    let (mut book, path) = (rust_xlsxwriter::Workbook::new(), tempfile::NamedTempFile::new().unwrap());
+    book.add_worksheet().set_name("About").unwrap().write_column(0, 0, ["Stock", "Exported in May"]).unwrap();
+    book.add_worksheet().set_name("Rows").unwrap().write_row(0, 0, ["a", "b"]).unwrap();
+    book.save(&path).unwrap();
+    let parsing = fleet_tabular::read::sniff(&path.path().to_path_buf(), "stock.xlsx", None, None).unwrap();
+    assert_eq!(parsing.sheet_name.as_deref(), Some("Rows"));
+}
+
+#[test]
+fn the_short_cut_and_the_parser_read_a_cell_alike() {
+    let cells = [
+        r#"<c s="1"><v>46082</v></c>"#,
+        r#"<c t="s"><v>0</v></c>"#,
+        &text(" a_x0041_ "),
+        r#"<c t="str"><v>x</v></c>"#,
+    ];
+    let (sheet, strings) = (sheet(&cells), "<si><t>b_x0042_</t></si>");
+    // A space before its end keeps a tag from the short cut.
+    let spaced = |xml: &str| xml.replace("<v>", "<v >").replace("<t>", "<t >");
+    assert_eq!(
+        workbook("", strings, &sheet).read().records,
+        workbook("", &spaced(strings), &spaced(&sheet)).read().records
+    );
+}

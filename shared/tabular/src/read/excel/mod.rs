@@ -29,11 +29,34 @@ pub fn read(source: Source, rows: Rows) -> Result<Table> {
     read_file(file, source, rows).map_err(blame)
 }
 
-/// The worksheets' names, with the hidden ones last.
+/// The worksheets' names, with hidden ones and cover sheets last.
 pub fn sheet_names(file: File) -> Result<Vec<String>> {
-    let mut sheets = Package::open(file).and_then(|mut package| package.workbook()).map_err(blame)?.sheets;
-    sheets.sort_by_key(|sheet| sheet.hidden);
+    let mut package = Package::open(file).map_err(blame)?;
+    let mut sheets = package.workbook().map_err(blame)?.sheets;
+    // A damaged sheet is reported if it is the one that is read.
+    let mut is_cover =
+        |part: &str| package.events(part, limits::WORKBOOK_BYTES).and_then(is_cover).unwrap_or(false);
+    sheets.sort_by_cached_key(|sheet| (sheet.hidden, is_cover(&sheet.part)));
     Ok(sheets.into_iter().map(|sheet| sheet.name).collect())
+}
+
+/// A few lines, none with more than one value.
+fn is_cover(mut events: Events) -> Result<bool> {
+    let (mut in_sheet, mut in_row) = (0, 0);
+    for _ in 0..2000 {
+        match events.next()? {
+            Event::Start(element) if element.name() == "row" => in_row = 0,
+            Event::Start(element) if matches!(element.name(), "v" | "is") => {
+                (in_sheet, in_row) = (in_sheet + 1, in_row + 1)
+            }
+            Event::Eof => return Ok(true),
+            _ => {}
+        }
+        if in_row > 1 || in_sheet > 5 {
+            break;
+        }
+    }
+    Ok(false)
 }
 
 fn read_file(file: File, source: Source, rows: Rows) -> Result<Table> {

@@ -30,6 +30,7 @@ fn explain<T>(text: &mut Text, at: usize, stop: Stop) -> Result<T> {
     let before = text.rest().get(..at).unwrap_or("");
     let column = before.rfind(['\r', '\n']).map(|end| before[end + 1..].chars().count() + 1);
     let (start, position) = (text.line(), text.position() + at as u64);
+    let hint = hint(before, text.rest().get(at..).unwrap_or(""));
     text.advance(at);
     let line = text.line();
     let place = match column {
@@ -41,9 +42,24 @@ fn explain<T>(text: &mut Text, at: usize, stop: Stop) -> Result<T> {
         Stop::More => unreadable(format!(
             "The JSON ends within the value that starts on line {start}. Is it cut short?"
         )),
-        Stop::Expected(what) => unreadable(format!("The JSON is not valid at {place}: expected {what}.")),
+        Stop::Expected(what) => {
+            unreadable(format!("The JSON is not valid at {place}: expected {what}.{hint}"))
+        }
         Stop::TooDeep => Err(too_deep(line)),
         Stop::Refused(error) => Err(*error),
+    }
+}
+
+/// For what other languages allow, and JSON does not.
+fn hint(before: &str, after: &str) -> &'static str {
+    match after.as_bytes() {
+        [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => " JSON has no NaN or Infinity: write null.",
+        [b'/', b'/' | b'*', ..] | [b'#', ..] => " JSON has no comments.",
+        [b'\'', ..] => " JSON's quotes are double ones.",
+        [b'}' | b']', ..] if before.trim_end().ends_with(',') || before.is_empty() => {
+            " Is there a comma too many before it?"
+        }
+        _ => "",
     }
 }
 
