@@ -29,8 +29,8 @@ pub fn scan<T>(text: &mut Text, mut step: impl FnMut(&mut Scanner) -> Scan<T>) -
 fn explain<T>(text: &mut Text, at: usize, stop: Stop) -> Result<T> {
     let before = text.rest().get(..at).unwrap_or("");
     let column = before.rfind(['\r', '\n']).map(|end| before[end + 1..].chars().count() + 1);
-    let (start, position) = (text.line(), text.position() + at as u64);
     let hint = hint(before, text.rest().get(at..).unwrap_or(""));
+    let (start, position) = (text.line(), text.position() + at as u64);
     text.advance(at);
     let line = text.line();
     let place = match column {
