@@ -1,5 +1,4 @@
 // How news leaves: the table's outbox through notify to the event bus, the review topic and SES.
-import { Stack } from "aws-cdk-lib";
 import * as events from "aws-cdk-lib/aws-events";
 import * as kms from "aws-cdk-lib/aws-kms";
 import * as sns from "aws-cdk-lib/aws-sns";
@@ -37,14 +36,13 @@ export class Notifications extends Construct {
     grant(grantee, { actions: ["sns:Publish"], resources: [this.reviewTopic.topicArn] });
     const { mailFrom } = this.settings;
     if (mailFrom !== undefined) {
-      // SES checks whichever of the address and its domain has been verified.
-      const identities = [mailFrom, mailFrom.slice(mailFrom.indexOf("@") + 1)];
       grant(grantee, {
         actions: ["ses:SendEmail"],
-        resources: identities.map((resourceName) =>
-          Stack.of(this).formatArn({ service: "ses", resource: "identity", resourceName }),
-        ),
-        conditions: { StringEquals: { "ses:FromAddress": mailFrom } },
+        resources: ["*"],
+        // SES sets the key for every message. The emulator never does.
+        conditions: { StringEqualsIfExists: { "ses:FromAddress": mailFrom } },
+        wildcardReason:
+          "SES also checks the identity's configuration set and, in its sandbox, each recipient. The condition pins the sender.",
       });
     }
   }

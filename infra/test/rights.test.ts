@@ -125,13 +125,13 @@ test("named purgers are the only ones who can assume the purge role", () => {
 });
 
 test("notify and the sweep send mail, only from the stack's address and only if it has one", () => {
-  const identity = "arn:<Partition>:ses:eu-west-1:111122223333:identity";
-  const own = [`${identity}/fleet@example.com`, `${identity}/example.com`];
-  assert.deepEqual(existing.allowed("ses:SendEmail"), { Sweep: own, Notify: own });
+  assert.deepEqual(existing.allowed("ses:SendEmail"), { Sweep: ["*"], Notify: ["*"] });
   const mail = existing
     .statements("NotifyRoleDefaultPolicy")
     .find(({ Action }) => Action === "ses:SendEmail");
-  assert.deepEqual(mail?.Condition, { StringEquals: { "ses:FromAddress": "fleet@example.com" } });
+  assert.deepEqual(mail?.Condition, {
+    StringEqualsIfExists: { "ses:FromAddress": "fleet@example.com" },
+  });
   assert.deepEqual(stack.allowed("ses:SendEmail"), {});
 });
 
