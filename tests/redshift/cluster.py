@@ -9,7 +9,7 @@ from tests.redshift.session import Database, Result, Session
 from tests.redshift.storage import Storage
 
 FIRST_DATABASE = "dev"
-DATABASE_COMMAND = re.compile(r'(CREATE|DROP)\s+DATABASE\s+("[^"]+"|\w+)', re.IGNORECASE)
+DATABASE_COMMAND = re.compile(r'(CREATE|DROP)\s+DATABASE\s+("[^"]+"|\w+)(\s+FORCE)?', re.IGNORECASE)
 
 
 class Cluster:
@@ -30,17 +30,23 @@ class Cluster:
                 command = DATABASE_COMMAND.fullmatch(sql)
                 if command and in_block:
                     raise SqlError(f"{command[1]} DATABASE cannot run inside a transaction block")
-                results.append(self._change_databases(command) if command else session.run(sql))
+                results.append(
+                    self._change_databases(command, name) if command else session.run(sql)
+                )
             session.commit()
         finally:
             session.close()
 
-    def _change_databases(self, command: re.Match[str]) -> Result:
+    def _change_databases(self, command: re.Match[str], connected_to: str) -> Result:
         name = dialect.fold(command[2].strip('"'))
         with self._changing:
             if command[1].upper() == "DROP":
+                if name == connected_to:
+                    raise SqlError("cannot drop the currently open database")
                 if not self._databases.pop(name, None):
                     raise SqlError(f'database "{name}" does not exist')
+            elif command[3]:
+                raise SqlError('syntax error at or near "FORCE"')
             elif name in self._databases:
                 raise SqlError(f'database "{name}" already exists')
             else:

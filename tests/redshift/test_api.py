@@ -58,6 +58,20 @@ def test_database_must_be_created_and_shares_no_tables(db, client):
         db.run("SELECT * FROM t")
 
 
+@pytest.mark.parametrize("force", ["", " FORCE"])
+def test_database_is_dropped_once_from_another_and_outside_a_transaction(db, client, force):
+    leaving, drop = Connection(client, "leaving"), f'DROP DATABASE "leaving"{force}'
+    db.run("CREATE DATABASE leaving")
+    with pytest.raises(StatementError, match="currently open database"):
+        leaving.run(drop)
+    with pytest.raises(StatementError, match="inside a transaction"):
+        db.run("SELECT 1", drop)
+    db.run(drop)
+    for connection, sql in ((leaving, "SELECT 1"), (db, drop)):
+        with pytest.raises(StatementError, match='database "leaving" does not exist'):
+            connection.run(sql)
+
+
 REFUSED = {
     "41 statements": (["SELECT 1"] * 41, {}),
     "over 100 KB": ([f"SELECT '{'x' * 102_400}'"], {}),
