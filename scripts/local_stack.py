@@ -80,7 +80,10 @@ def local_stack(
             *("--require-approval", "never"),
         ]
         _cdk("deploy", deploy, isolated, logs)
-        (stack,) = json.loads(outputs.read_text())
+        [(stack, values)] = json.loads(outputs.read_text()).items()
+        if sender := values.get("MailFrom"):
+            verify = ["-m", "scripts.verify_sender", client["AWS_ENDPOINT_URL"], sender]
+            subprocess.run([sys.executable, *verify], cwd=ROOT, env=isolated, check=True)
         yield client | {"FLEET_TEST_STACK": stack}
 
 

@@ -7,7 +7,7 @@ from botocore.exceptions import ClientError
 
 from scripts import customer_credentials
 from tests.driver import binary, roles
-from tests.vehicles import FILE
+from tests.vehicles import DEPOTS_QUERY, FILE, placed
 
 pytestmark = pytest.mark.deployed
 
@@ -28,6 +28,8 @@ WRITES = {
     "record-failure": {"failed"},
     "sweep": {"fleet/schemas", "fleet/quarantine"},
     "notify": set(),
+    "api": {"fleet/landing", "fleet/schemas"},
+    "rehearse": set(),
 }
 
 
@@ -113,6 +115,27 @@ def test_operator_writes_nothing_in_raw_but_a_retraction_and_deletes_nothing(sta
     assert bucket.writable_zones("haulage", "probed") == writable
     for zone in ZONES:
         assert not bucket.allows("delete_object", Key=f"{zone}/probe")
+
+
+def test_operator_can_plan_a_purge_but_not_carry_it_out(stack, tenant, first):
+    before = tenant.contents("raw"), tenant.contents("fleet/landing"), tenant.sql(DEPOTS_QUERY)
+    assert tenant.ask("tenant", "purge", "--dry-run")["removed"]["object_versions"] > 0
+
+    complaint = tenant.refusal("tenant", "purge", "--confirm", tenant.id, "--reason", "left")
+
+    assert "AccessDenied" in complaint
+    assert (tenant.contents("raw"), tenant.contents("fleet/landing")) == before[:2]
+    # The tenant goes on as if nobody had tried.
+    assert tenant.sql(DEPOTS_QUERY) == before[2]
+    assert tenant.verdict(tenant.send(placed(("04", "Graz")))) == "Loaded"
+
+
+def test_purge_role_reads_no_file_and_cannot_remove_a_receipt(stack, tenant, first):
+    bucket = Bucket(stack, roles.assume(stack.outputs["PurgeRoleArn"]))
+
+    assert bucket.writable_zones("haulage", "probed") == set()
+    assert not bucket.allows("get_object", Key=first.data_key)
+    assert not bucket.allows("delete_object", Key="fleet/receipts/probed.json")
 
 
 def test_bucket_policy_keeps_even_an_administrator_out_of_fleets_raw(stack):

@@ -1,67 +1,33 @@
 """What leaves the stack: events for each change, and never a customer's values."""
 
-import json
 import uuid
 
 import pytest
 
-from tests.driver import roles
+from tests.driver.stack import Listener
 from tests.polling import eventually
 from tests.vehicles import CONTRACT, FILE, csv, placed
 
 pytestmark = pytest.mark.deployed
 
 
-class Listener:
-    """A queue that keeps the messages which mention one tenant."""
-
-    def __init__(self, stack, tenant, sender):
-        self._sqs, self._tenant_id, self._heard = stack.client("sqs"), tenant.id, []
-        self.name = f"tests-{uuid.uuid4().hex}"
-        self._url = self._sqs.create_queue(QueueName=self.name)["QueueUrl"]
-        attributes = self._sqs.get_queue_attributes(QueueUrl=self._url, AttributeNames=["QueueArn"])
-        self.arn = attributes["Attributes"]["QueueArn"]
-        may_send = {
-            "Effect": "Allow",
-            "Principal": {"Service": sender},
-            "Action": "sqs:SendMessage",
-            "Resource": self.arn,
-        }
-        self._sqs.set_queue_attributes(
-            QueueUrl=self._url, Attributes={"Policy": roles.policy(may_send)}
-        )
-
-    def heard(self):
-        while messages := self._sqs.receive_message(
-            QueueUrl=self._url, MaxNumberOfMessages=10, VisibilityTimeout=3600
-        ).get("Messages"):
-            self._heard += [json.loads(m["Body"]) for m in messages if self._tenant_id in m["Body"]]
-        return self._heard
-
-
 @pytest.fixture
 def bus(stack, tenant):
-    listener, events = Listener(stack, tenant, "events.amazonaws.com"), stack.client("events")
-    rule = {"EventBusName": stack.outputs["EventBusName"]}
-    events.put_rule(Name=listener.name, EventPattern='{"source": ["fleet"]}', **rule)
-    events.put_targets(Rule=listener.name, Targets=[{"Id": "queue", "Arn": listener.arn}], **rule)
-    yield listener
-    events.remove_targets(Rule=listener.name, Ids=["queue"], **rule)
-    events.delete_rule(Name=listener.name, **rule)
+    return lambda: stack.bus.heard(tenant.id)
 
 
 @pytest.fixture
 def review_topic(stack, tenant):
-    listener, sns = Listener(stack, tenant, "sns.amazonaws.com"), stack.client("sns")
+    listener, sns = Listener(stack.client("sqs"), "sns.amazonaws.com"), stack.client("sns")
     subscription = sns.subscribe(
         TopicArn=stack.outputs["ReviewTopicArn"], Protocol="sqs", Endpoint=listener.arn
     )
-    yield listener
+    yield lambda: listener.heard(tenant.id)
     sns.unsubscribe(SubscriptionArn=subscription["SubscriptionArn"])
 
 
 def details(bus, detail_type):
-    return [event["detail"] for event in bus.heard() if event["detail-type"] == detail_type]
+    return [event["detail"] for event in bus() if event["detail-type"] == detail_type]
 
 
 def changes(bus):
@@ -78,7 +44,7 @@ def test_each_change_that_a_customer_sees_is_an_event(tenant, bus, review_topic)
     assert eventually(lambda: changes(bus), lambda seen: seen >= expected) == expected
     proposal = eventually(lambda: details(bus, "Schema Proposed"))[0]
     assert (proposal["dataset"], proposal["schema_version"]) == ("vehicles", "1.0.0")
-    assert "vehicles" in eventually(review_topic.heard)[0]["Message"]
+    assert "vehicles" in eventually(review_topic)[0]["Message"]
 
 
 def test_no_cell_value_reaches_logs_events_or_execution_history(stack, tenant, bus, review_topic):
@@ -110,8 +76,8 @@ def test_no_cell_value_reaches_logs_events_or_execution_history(stack, tenant, b
             for line in lines.paginate(logGroupName=group).search("events[].message")
         ],
         "history": [stack.executions.history(run.arn) for run in stack.executions.of(tenant.id)],
-        "events": bus.heard(),
-        "review": eventually(review_topic.heard),
+        "events": bus(),
+        "review": eventually(review_topic),
     }
     for name, output in outputs.items():
         text = str(output)

@@ -2,14 +2,47 @@
 
 import json
 import os
-from contextlib import contextmanager
+import ssl
+import uuid
+from contextlib import contextmanager, suppress
 from functools import cache
 from urllib.parse import urlsplit
+from urllib.request import HTTPSHandler, ProxyHandler, build_opener
 
-from tests.data_api import Connection
+from botocore.exceptions import ClientError
+
+from tests.data_api import Connection, StatementError
 from tests.driver import binary, roles
 from tests.driver.executions import Executions
 from tests.polling import eventually
+
+TABLES = "SELECT DISTINCT table_schema, table_name FROM information_schema.columns"
+
+
+class Listener:
+    """A queue that keeps what `sender` sends it."""
+
+    def __init__(self, sqs, sender):
+        self._sqs, self._heard = sqs, []
+        self.name = f"tests-{uuid.uuid4().hex}"
+        self._url = sqs.create_queue(QueueName=self.name)["QueueUrl"]
+        attributes = sqs.get_queue_attributes(QueueUrl=self._url, AttributeNames=["QueueArn"])
+        self.arn = attributes["Attributes"]["QueueArn"]
+        may_send = {
+            "Effect": "Allow",
+            "Principal": {"Service": sender},
+            "Action": "sqs:SendMessage",
+            "Resource": self.arn,
+        }
+        sqs.set_queue_attributes(QueueUrl=self._url, Attributes={"Policy": roles.policy(may_send)})
+
+    def heard(self, tenant_id):
+        """The messages that mention the tenant."""
+        while messages := self._sqs.receive_message(
+            QueueUrl=self._url, MaxNumberOfMessages=10, VisibilityTimeout=3600
+        ).get("Messages"):
+            self._heard += [message["Body"] for message in messages]
+        return [json.loads(body) for body in self._heard if tenant_id in body]
 
 
 class Stack:
@@ -25,12 +58,122 @@ class Stack:
         self.bucket, self.table = self.outputs["BucketName"], self.outputs["TableName"]
         self.executions = Executions(self.client("stepfunctions"), self.outputs["StateMachineArn"])
         self.operator = roles.holding(self.outputs["OperatorPolicyArn"])
-        self._reported = set()
+        self.bus = self._listen_to_bus()
+        # The emulator's own form of the API's address, which needs no name to be resolved.
+        self._emulator = os.environ["AWS_ENDPOINT_URL"]
+        self.url = f"{self._emulator}/_aws/execute-api/{self.outputs['ApiId']}/$default"
+        self._reported, self._versions = set(), {}
+
+    def _listen_to_bus(self):
+        listener, events = (
+            Listener(self.client("sqs"), "events.amazonaws.com"),
+            self.client("events"),
+        )
+        bus = {"EventBusName": self.outputs["EventBusName"]}
+        events.put_rule(Name=listener.name, EventPattern='{"source": ["fleet"]}', **bus)
+        events.put_targets(
+            Rule=listener.name, Targets=[{"Id": "queue", "Arn": listener.arn}], **bus
+        )
+        return listener
 
     def fleet(self, *arguments, check=True):
         """Runs the command with the operators' policy and no other right."""
         environment = os.environ | self.operator
         return binary.run("--stack", self.name, *arguments, check=check, env=environment)
+
+    def purge(self, *arguments, check=True):
+        environment = os.environ | roles.assume(self.outputs["PurgeRoleArn"])
+        command = ("--stack", self.name, "tenant", "purge", *arguments)
+        return binary.run(*command, check=check, env=environment)
+
+    def sweep(self):
+        """Also tries each undelivered message again, by making it due."""
+        for item in self._scan():
+            if item["pk"]["S"].startswith("letters#"):
+                self._make_due(item)
+        self.invoke("sweep", {})
+
+    def _make_due(self, letter):
+        dynamodb, body = self.client("dynamodb"), json.loads(letter["body"]["S"])
+        if body["record"]["attempts"]:
+            body["record"]["due"] = body["record"]["event"]["at_utc"]
+            with suppress(dynamodb.exceptions.ConditionalCheckFailedException):
+                dynamodb.put_item(
+                    TableName=self.table,
+                    Item=letter | {"body": {"S": json.dumps(body)}},
+                    ConditionExpression="rev = :rev",
+                    ExpressionAttributeValues={":rev": letter["rev"]},
+                )
+
+    def events(self, tenant_id):
+        details = (event["detail"] for event in self.bus.heard(tenant_id))
+        return [detail for detail in details if detail["tenant_id"] == tenant_id]
+
+    def mail(self, address):
+        trust = ssl.create_default_context(cafile=os.environ["AWS_CA_BUNDLE"])
+        opener = build_opener(ProxyHandler({}), HTTPSHandler(context=trust))
+        with opener.open(f"{self._emulator}/_ministack/ses/messages") as answer:
+            accounts = json.load(answer)["messages"].values()
+        sent = (mail for account in accounts for mail in account if address in mail["To"])
+        return [{"subject": mail["Subject"], "text": mail["BodyText"]} for mail in sent]
+
+    def everything(self, tenant_id=None):
+        """Every object version, item, warehouse row and Glue table, or only the tenant's own."""
+        found, tenants = dict(self._objects(f"/tenant_id={tenant_id}/" if tenant_id else "")), []
+        for item in self._scan():
+            partition, sort = item["pk"]["S"], item["sk"]["S"]
+            if not tenant_id or partition.endswith(f"#{tenant_id}"):
+                found[f"registry/{partition}/{sort}"] = item["body"]["S"].encode()
+            if partition in ("tenants", "tombstones"):
+                tenants.append(sort)
+        for one in [tenant_id] if tenant_id else tenants:
+            found |= self._warehouse(one.replace("-", "_"))
+        return found
+
+    def _objects(self, part):
+        s3 = self.client("s3")
+        for page in s3.get_paginator("list_object_versions").paginate(Bucket=self.bucket):
+            for kind in ("Versions", "DeleteMarkers"):
+                for entry in (entry for entry in page.get(kind, []) if part in entry["Key"]):
+                    key, version = entry["Key"], entry["VersionId"]
+                    data = self._version(key, version) if kind == "Versions" else b""
+                    yield f"{key}?versionId={version}", data
+        for upload in s3.list_multipart_uploads(Bucket=self.bucket).get("Uploads", []):
+            if part in upload["Key"]:
+                yield f"{upload['Key']}?uploadId={upload['UploadId']}", b""
+
+    def _version(self, key, version):
+        if (key, version) not in self._versions:
+            try:
+                got = self.client("s3").get_object(Bucket=self.bucket, Key=key, VersionId=version)
+            except ClientError as error:
+                # Another test has purged its tenant since the listing.
+                if error.response["ResponseMetadata"]["HTTPStatusCode"] != 404:
+                    raise
+                return b""
+            self._versions[key, version] = got["Body"].read()
+        return self._versions[key, version]
+
+    def _warehouse(self, tenant):
+        found, glue = {}, self.client("glue")
+        database = Connection(self.client("redshift-data"), f"fleet_{tenant}")
+
+        def rows(query):
+            try:
+                return database.query(query)
+            except StatementError as error:
+                if "does not exist" not in str(error):
+                    raise
+                return []
+
+        for schema, table in rows(TABLES):
+            lines = sorted(map(repr, rows(f'SELECT * FROM "{schema}"."{table}"')))
+            found[f"warehouse/fleet_{tenant}/{schema}.{table}"] = "\n".join(lines).encode()
+        catalog = f"fleet_{self.name.replace('-', '_')}_{tenant}"
+        with suppress(glue.exceptions.EntityNotFoundException):
+            for table in glue.get_tables(DatabaseName=catalog)["TableList"]:
+                found[f"glue/{catalog}/{table['Name']}"] = repr(table).encode()
+        return found
 
     def put(self, key, data):
         self.client("s3").put_object(Bucket=self.bucket, Key=key, Body=data)
@@ -48,8 +191,11 @@ class Stack:
 
     def items(self, tenant_id):
         """The table's items that name the tenant, as DynamoDB gives them."""
+        return [item for item in self._scan() if tenant_id in json.dumps(item)]
+
+    def _scan(self):
         pages = self.client("dynamodb").get_paginator("scan").paginate(TableName=self.table)
-        return [item for item in pages.search("Items") if tenant_id in json.dumps(item)]
+        return pages.search("Items")
 
     def process(self, tenant_id, manifest_keys):
         """Waits until S3's events have started an execution for each key, and those have ended."""
