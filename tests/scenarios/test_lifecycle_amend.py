@@ -178,6 +178,12 @@ def test_amendment_keeps_its_entity_and_an_incompatible_type_stays_text(tenant):
     assert (tenant.sql(DEPOTS_QUERY), revisions(tenant)) == ([("7", "Graz")], [2])
 
 
+def test_amendment_from_which_accepted_files_would_drift_is_refused(tenant, first):
+    mistyped = contract_of(ASSET, DEPOT | {"source_name": "Depto"}, SERVICED, COST)
+    assert "drifted" in tenant.refusal(*tenant.schema_arguments("amend", contract=mistyped))
+    assert tenant.schema("show")["revision"] == 1
+
+
 def test_amending_an_older_version_does_not_undo_a_later_ones_strategy(tenant):
     appending = {"load_strategy": "append"}
     tenant.onboard(serviced(a=1, b=1), MONTH_FIRST | appending)
