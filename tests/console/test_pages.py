@@ -158,6 +158,8 @@ def test_wide_version_is_edited_and_approved_by_keyboard(tenant, approver):
     names = [f"Gauge {number}" for number in range(200)]
     waiting = arrive(tenant, csv(",".join("7" * 200), header=",".join(names)))
     page = approver(VERSION)
+    # Not by its label, which takes seconds to find among thousands.
+    search = page.get_by_placeholder("Find a column")
 
     def tab_to(target, key="Tab"):
         for _ in range(25):
@@ -166,11 +168,11 @@ def test_wide_version_is_edited_and_approved_by_keyboard(tenant, approver):
                 return
         pytest.fail(f"{target} is out of reach")
 
-    tab_to(page.get_by_label("Find a column"))
+    tab_to(search)
     page.keyboard.type("gauge 199\n")
     tab_to(column(page, "Gauge 199").get_by_label("Name"))
     page.keyboard.type("last")
-    tab_to(page.get_by_label("Find a column"), "Shift+Tab")
+    tab_to(search, "Shift+Tab")
     page.keyboard.press("Escape")
     expect(column(page, "Gauge 0")).to_be_visible()
     tab_to(page.get_by_text("Skip to the decision"), "Shift+Tab")
