@@ -33,7 +33,7 @@ export class SignIn extends Construct {
       };
       return;
     }
-    const { stackName, account } = Stack.of(this);
+    const { stackName, account, region, urlSuffix } = Stack.of(this);
     this.pool = this.newPool();
     this.pool.addDomain("Domain", {
       cognitoDomain: { domainPrefix: settings.domainPrefix ?? `${stackName}-${account}` },
@@ -49,7 +49,7 @@ export class SignIn extends Construct {
       },
     });
     this.variables = {
-      FLEET_OIDC_ISSUER: this.pool.userPoolProviderUrl,
+      FLEET_OIDC_ISSUER: `https://cognito-idp.${region}.${urlSuffix}/${this.pool.userPoolId}`,
       FLEET_OIDC_CLIENT_ID: client.userPoolClientId,
       FLEET_OIDC_GROUPS_CLAIM: "cognito:groups",
       FLEET_OIDC_VIEWER_GROUP: GROUPS.Viewers.groupName,

@@ -57,6 +57,7 @@ test("the stack's own pool admits only those invited, by the code flow and with 
   assert.deepEqual(pool.AdminCreateUserConfig, { AllowAdminCreateUserOnly: true });
   assert.equal(pool.MfaConfiguration, "ON");
   const client = only("Cognito::UserPoolClient");
+  assert.notEqual(client.GenerateSecret, true);
   assert.deepEqual(client, {
     ...client,
     AllowedOAuthFlows: ["code"],
@@ -64,12 +65,11 @@ test("the stack's own pool admits only those invited, by the code flow and with 
     CallbackURLs: [`${ENDPOINT}/auth/callback`],
     ExplicitAuthFlows: ["ALLOW_REFRESH_TOKEN_AUTH"],
   });
-  assert.notEqual(client.GenerateSecret, true);
   assert.equal(only("Cognito::UserPoolDomain").Domain, "fleet-test-<AccountId>");
   const groups = stack.ofType("AWS::Cognito::UserPoolGroup").map(({ GroupName }) => GroupName);
   assert.deepEqual(groups, ["fleet-viewers", "fleet-approvers"]);
   assert.deepEqual(signIn(stack), {
-    FLEET_OIDC_ISSUER: "<ConsoleSignInPool.ProviderURL>",
+    FLEET_OIDC_ISSUER: "https://cognito-idp.<Region>.<URLSuffix>/<ConsoleSignInPool>",
     FLEET_OIDC_CLIENT_ID: "<ConsoleSignInPoolClient>",
     FLEET_OIDC_GROUPS_CLAIM: "cognito:groups",
     FLEET_OIDC_VIEWER_GROUP: groups[0],
