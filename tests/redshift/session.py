@@ -106,6 +106,13 @@ class Session:
         if isinstance(action, exp.AlterColumn):
             self._resize(tables[0], action)
             return Result()
+        if isinstance(statement, exp.Drop) and len(tables) > 1:
+            # Redshift takes a list, and DuckDB one at a time.
+            for table in tables:
+                single = statement.copy()
+                single.set("tables", [table.copy()])
+                self._connection.execute(dialect.to_duckdb(single))
+            return Result()
         is_create = isinstance(statement, exp.Create)
         if (
             is_create

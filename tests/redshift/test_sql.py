@@ -62,6 +62,17 @@ def test_statement_runs_only_outside_a_transaction(db, sql):
     db.run(sql)
 
 
+def test_several_tables_are_dropped_by_one_statement_or_none_is(db):
+    db.run("CREATE TABLE s.u (n INT)")
+    with pytest.raises(StatementError, match="does not exist"):
+        db.run("DROP TABLE s.u, s.missing")
+    assert db.query("SELECT n FROM s.u") == []
+    db.run("DROP TABLE IF EXISTS s.t, s.missing, s.u")
+    for table in ("s.t", "s.u"):
+        with pytest.raises(StatementError, match="does not exist"):
+            db.run(f"SELECT 1 FROM {table}")
+
+
 def test_text_holds_256_bytes(db):
     db.run("CREATE TABLE s.u (a TEXT)", f"INSERT INTO s.u VALUES ('{'x' * 256}')")
     with pytest.raises(StatementError, match="too long"):
