@@ -67,7 +67,7 @@ impl Remote {
     fn call(&self, path: &str, body: Option<&Value>) -> Result<Value> {
         let url = format!("{}{path}", self.url);
         let answer = persist(|| {
-            Ok(match body {
+            match body {
                 Some(body) => self
                     .agent
                     .post(&url)
@@ -76,7 +76,7 @@ impl Remote {
                     .send(body.to_string()),
                 None => self.agent.get(&url).header("authorization", &self.key).call(),
             }
-            .with_context(|| url.clone())?)
+            .with_context(|| url.clone())
         })?;
         serde_json::from_slice(&answer).with_context(|| format!("{url} did not answer as Fleet does"))
     }
@@ -115,7 +115,7 @@ impl Remote {
         }
         print(global, &status);
         Ok(match status["customer_status"].as_str().filter(|_| waits) {
-            Some(status) if status == "Rejected" => Exit::Wrong,
+            Some("Rejected") => Exit::Wrong,
             Some("WaitingForSchemaApproval" | "Uploaded") => Exit::Waiting,
             _ => Exit::Done,
         })

@@ -41,7 +41,12 @@ pub enum Template {
         reason: Option<String>,
     },
     /// Forget a template. Contracts that came from it stay
-    Remove { name: TemplateName },
+    Remove {
+        name: TemplateName,
+        /// Kept in the audit record
+        #[arg(long)]
+        reason: Option<String>,
+    },
 }
 
 impl Template {
@@ -54,8 +59,11 @@ impl Template {
             Self::Save { name, which, reason } => {
                 vec![onboarding.save_template(&name, &which.find(onboarding)?, &backend.actor(&reason)?)?]
             }
-            Self::Remove { name } => onboarding.remove_template(&name)?,
-            Self::List => registry.all(&records::Template::all())?,
+            Self::Remove { name, reason } => {
+                onboarding.remove_template(&name, &backend.actor(&reason)?)?;
+                records::Template::all(registry)?
+            }
+            Self::List => records::Template::all(registry)?,
         };
         let row = |template: &records::Template| {
             let saved =

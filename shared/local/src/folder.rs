@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use fleet_model::paths;
-use fleet_store::{Body, Copied, Error, Mode, Object, ObjectWriter, Objects, Page, Result};
+use fleet_store::{Body, Copied, Error, Mode, Object, ObjectWriter, Objects, Page, PreparedCopy, Result};
 use jiff::Timestamp;
 use tempfile::NamedTempFile;
 
@@ -102,6 +102,19 @@ impl Folder {
         Ok(true)
     }
 
+    /// None if that state of the file is gone.
+    fn duplicate(&self, from: &Object) -> Result<Option<NamedTempFile>> {
+        let Some(Body::File(mut source)) = self.open(from)? else { return Ok(None) };
+        let mut file = self.temporary()?;
+        io::copy(&mut source, file.as_file_mut())?;
+        Ok((object("", &source.metadata()?).etag == from.etag).then_some(file))
+    }
+
+    fn place_copy<F>(&self, file: Option<NamedTempFile<F>>, to: &str, mode: Mode) -> Result<Copied> {
+        let Some(file) = file else { return Ok(Copied::SourceGone) };
+        Ok(if self.place(file, to, mode)? { Copied::Done } else { Copied::TargetExists })
+    }
+
     /// Adds the files under `folder` in order of key. Folders that `is_wanted` refuses are not entered.
     pub(crate) fn walk(
         &self,
@@ -195,8 +208,6 @@ impl Objects for Folder {
     }
 
     fn copy(&self, from: &Object, to: &str, mode: Mode) -> Result<Copied> {
-        let Some(Body::File(mut source)) = self.open(from)? else { return Ok(Copied::SourceGone) };
-        let copied = |is_placed| if is_placed { Copied::Done } else { Copied::TargetExists };
         // Fleet never writes into a file that it has placed, so a link is a copy. A customer may.
         if !from.key.starts_with(paths::LANDING) && mode == Mode::CreateOnly {
             let path = self.path(&from.key)?;
@@ -205,15 +216,15 @@ impl Objects for Folder {
                 .ok()
                 .filter(|link| fs::metadata(link.path()).is_ok_and(|m| object("", &m).etag == from.etag))
             {
-                return self.place(link, to, mode).map(copied);
+                return self.place_copy(Some(link), to, mode);
             }
         }
-        let mut file = self.temporary()?;
-        io::copy(&mut source, file.as_file_mut())?;
-        if object("", &source.metadata()?).etag != from.etag {
-            return Ok(Copied::SourceGone);
-        }
-        self.place(file, to, mode).map(copied)
+        self.place_copy(self.duplicate(from)?, to, mode)
+    }
+
+    fn prepare_copy<'a>(&'a self, from: &'a Object, to: &'a str) -> Result<PreparedCopy<'a>> {
+        let file = self.duplicate(from)?;
+        Ok(Box::new(move || self.place_copy(file, to, Mode::Overwrite)))
     }
 
     fn list(&self, prefix: &str, after: Option<&str>) -> Result<Page<Object>> {

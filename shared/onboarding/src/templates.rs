@@ -45,33 +45,49 @@ impl Onboarding {
             self.contract(&version.id, version.approved_contract().ok_or_else(unapproved)?)?.anonymous();
         let (bytes, hash) = contract.sealed();
         self.services.objects.put(&paths::template(&hash), &bytes, Mode::CreateOnly)?;
-        self.services.registry.transact(|transaction| {
-            let audit =
-                transaction.get::<Template>(&Template::key_of(name))?.map_or(Vec::new(), |known| known.audit);
-            let (file_type, columns) = (version.source.file_type, contract.columns.len());
-            let mut template =
-                Template { name: name.clone(), contract: hash.clone(), file_type, columns, audit };
-            template.note(actor.did("save", transaction.now));
+        let (file_type, columns) = (version.source.file_type, contract.columns.len());
+        let template = Template {
+            name: name.clone(),
+            contract: hash,
+            file_type,
+            columns,
+            removed: false,
+            audit: Vec::new(),
+        };
+        self.replace_template(template, "save", actor)
+    }
+
+    pub fn remove_template(&self, name: &TemplateName, actor: &Actor) -> Result<Template> {
+        self.replace_template(Template { removed: true, ..self.template(name)?.0 }, "remove", actor)
+    }
+
+    /// A contract that no template has any longer is deleted, since its rules may list a tenant's values.
+    fn replace_template(&self, template: Template, action: &str, actor: &Actor) -> Result<Template> {
+        let (earlier, template) = self.services.registry.transact(|transaction| {
+            let earlier: Option<Template> = transaction.get(&Template::key_of(&template.name))?;
+            let mut template = Template {
+                audit: earlier.as_ref().map_or(Vec::new(), |known| known.audit.clone()),
+                ..template.clone()
+            };
+            template.note(actor.did(action, transaction.now));
             transaction.put(&template);
-            Ok(template)
-        })
+            Ok((earlier, template))
+        })?;
+        let left = Template::all(&self.services.registry)?;
+        if let Some(earlier) =
+            earlier.filter(|earlier| left.iter().all(|other| other.contract != earlier.contract))
+        {
+            self.services.objects.delete(&paths::template(&earlier.contract))?;
+        }
+        Ok(template)
     }
 
     pub fn template(&self, name: &TemplateName) -> Result<(Template, Contract)> {
         let template: Option<Template> = self.services.registry.get(&Template::key_of(name))?;
-        let template = template.ok_or_else(|| Error::Invalid(format!("There is no template {name}.")))?;
+        let template = template
+            .filter(|template| !template.removed)
+            .ok_or_else(|| Error::Invalid(format!("There is no template {name}.")))?;
         self.contract_of(&template).map(|contract| (template, contract))
-    }
-
-    /// Returns those that are left.
-    pub fn remove_template(&self, name: &TemplateName) -> Result<Vec<Template>> {
-        let (registry, (removed, _)) = (&self.services.registry, self.template(name)?);
-        registry.delete(&Template::key_of(name))?;
-        let left: Vec<Template> = registry.all(&Template::all())?;
-        if left.iter().all(|other| other.contract != removed.contract) {
-            self.services.objects.delete(&paths::template(&removed.contract))?;
-        }
-        Ok(left)
     }
 
     fn contract_of(&self, template: &Template) -> Result<Contract> {
@@ -85,7 +101,7 @@ impl Onboarding {
         names: &[&str],
         previous: Option<&Previous>,
     ) -> Result<Option<(TemplateName, Contract)>> {
-        let mut templates: Vec<Template> = self.services.registry.all(&Template::all())?;
+        let mut templates = Template::all(&self.services.registry)?;
         templates
             .retain(|template| template.file_type == parsing.file_type && template.columns >= names.len());
         templates.sort_by_key(|template| template.audit.last().map(|audit| audit.at_utc));

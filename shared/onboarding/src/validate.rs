@@ -122,7 +122,14 @@ fn check_rows(job: &Job, contract: &Contract) -> Result<ControlFlow<Refusal, Che
         let records = PinningWriter::create(objects, &batch.ready(paths::READY_RECORDS))?;
         Ok((records, PinningWriter::create(objects, &batch.validation(paths::REJECTED_ROWS))?))
     };
-    let validated = validate(&ObjectInput { objects, object: &object }, &declared.parsing(), contract, open);
+    let original = batch.ready(&paths::original(declared.file_type));
+    let (validated, copy) = std::thread::scope(|scope| {
+        let copy = scope.spawn(|| objects.prepare_copy(&object, &original));
+        (
+            validate(&ObjectInput { objects, object: &object }, &declared.parsing(), contract, open),
+            copy.join(),
+        )
+    });
     let validated = match job.read(&object, validated)? {
         ControlFlow::Continue(validated) => validated,
         ControlFlow::Break(refusal) => return Ok(ControlFlow::Break(refusal)),
@@ -137,8 +144,8 @@ fn check_rows(job: &Job, contract: &Contract) -> Result<ControlFlow<Refusal, Che
     if let Some(refusal) = judge(&findings, contract, declared.row_count) {
         return Ok(ControlFlow::Continue(Checked { findings, records: Err(refusal) }));
     }
-    let original = batch.ready(&paths::original(declared.file_type));
-    if objects.copy(&object, &original, Mode::Overwrite)? != Copied::Done {
+    let finish_copy = copy.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    if finish_copy()? != Copied::Done {
         return Err(Error::Outage(format!("{} changed while it was copied", object.key)));
     }
     Ok(ControlFlow::Continue(Checked { findings, records: Ok(validated.records.commit()?) }))

@@ -12,7 +12,7 @@ pub mod transfers;
 
 pub use error::{Error, Result};
 pub use metadata::{Change, Expect, Item, Key, Metadata, Page, Write};
-pub use objects::{Body, Copied, Mode, Object, ObjectWriter, Objects};
+pub use objects::{Body, Copied, Mode, Object, ObjectWriter, Objects, PreparedCopy};
 pub use pin::{Pin, PinningWriter};
 pub use registry::{FORMAT, Record, Registry, Transaction};
 pub use services::{Clock, Executions, Mail, Notices, Services, Settings, SystemClock};

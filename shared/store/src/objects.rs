@@ -34,6 +34,8 @@ pub enum Copied {
     SourceGone,
 }
 
+pub type PreparedCopy<'a> = Box<dyn FnOnce() -> Result<Copied> + Send + 'a>;
+
 pub enum Body {
     File(File),
     Stream(Box<dyn Read + Send>),
@@ -71,6 +73,11 @@ pub trait Objects: Send + Sync {
     fn create(&self, key: &str) -> Result<Box<dyn ObjectWriter>>;
 
     fn copy(&self, from: &Object, to: &str, mode: Mode) -> Result<Copied>;
+
+    /// Does all of an overwriting copy that can be done unseen, and returns the rest, which may be dropped.
+    fn prepare_copy<'a>(&'a self, from: &'a Object, to: &'a str) -> Result<PreparedCopy<'a>> {
+        Ok(Box::new(move || self.copy(from, to, Mode::Overwrite)))
+    }
 
     /// In order of key, from just after `after`. A listed object may lack its version.
     fn list(&self, prefix: &str, after: Option<&str>) -> Result<Page<Object>>;

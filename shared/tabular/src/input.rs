@@ -23,6 +23,20 @@ pub fn spool(mut stream: impl Read) -> io::Result<File> {
     Ok(file)
 }
 
+/// Fills less than `buffer` only at the stream's end. Unlike `read_to_end`, it does not clear the buffer first.
+pub(crate) fn read_fully(stream: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match stream.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
+}
+
 impl Input for PathBuf {
     fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
         Ok(Box::new(self.file()?))

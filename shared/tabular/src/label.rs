@@ -11,25 +11,24 @@ pub struct Label {
 }
 
 impl Label {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        let padded = std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
-        Self { padded, mask: std::array::from_fn(|at| if at < bytes.len() { 0xff } else { 0 }), bytes }
+    pub fn set(&mut self, bytes: &[u8]) {
+        let length = bytes.len().min(WIDTH);
+        (self.padded, self.mask) = Default::default();
+        self.padded[..length].copy_from_slice(&bytes[..length]);
+        self.mask[..length].fill(0xff);
+        bytes.clone_into(&mut self.bytes);
     }
 
-    /// `"name":`, after `opening`.
-    pub fn of_key(opening: &str, name: &str) -> Self {
-        let mut bytes = opening.as_bytes().to_vec();
-        crate::value::write_string(name, &mut bytes);
-        bytes.push(b':');
-        Self::new(bytes)
-    }
-
-    /// What precedes each value in a normalized record.
+    /// What precedes each value in a normalized record: `{"name":` or `,"name":`.
     pub fn of_record<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Self> {
-        names
-            .enumerate()
-            .map(|(index, name)| Self::of_key(if index == 0 { "{" } else { "," }, name))
-            .collect()
+        let label = |(index, name)| {
+            let (mut label, mut bytes) = (Self::default(), vec![if index == 0 { b'{' } else { b',' }]);
+            crate::value::write_string(name, &mut bytes);
+            bytes.push(b':');
+            label.set(&bytes);
+            label
+        };
+        names.enumerate().map(label).collect()
     }
 
     /// Its length, if `text` starts with it.

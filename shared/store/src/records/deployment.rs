@@ -4,7 +4,7 @@ use fleet_model::artifacts::Audit;
 use fleet_model::{Digest, FileType, TemplateName};
 use serde::{Deserialize, Serialize};
 
-use crate::{Key, Record};
+use crate::{Key, Record, Registry, Result};
 
 /// A contract for an export that many tenants send. The contract itself is in the bucket.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,9 @@ pub struct Template {
     pub contract: Digest,
     pub file_type: FileType,
     pub columns: usize,
+    /// Its record stays, for the audit.
+    #[serde(default)]
+    pub removed: bool,
     pub audit: Vec<Audit>,
 }
 
@@ -21,8 +24,8 @@ impl Template {
         Key::new("templates", name)
     }
 
-    pub fn all() -> Key {
-        Key::new("templates", "")
+    pub fn all(registry: &Registry) -> Result<Vec<Self>> {
+        registry.first(&Key::new("templates", ""), usize::MAX, |template: &Self| !template.removed)
     }
 
     pub fn note(&mut self, audit: Audit) {

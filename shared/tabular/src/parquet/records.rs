@@ -16,7 +16,7 @@ use crate::read::scan::{Scan, Scanner, Stop, strip_space, unescape};
 use crate::relay::Outlet;
 use crate::value::{Converter, Value};
 
-const CHUNK_BYTES: u64 = 256 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
 /// More than a file may have, because XML's repeated elements each become an array as well as an object.
 const NESTING: usize = 3 * limits::NESTING;
 
@@ -24,9 +24,11 @@ const NESTING: usize = 3 * limits::NESTING;
 pub fn split_lines(mut stream: impl Read, outlet: Outlet<Vec<u8>>) -> Result<()> {
     let (mut chunk, mut rest) = (Vec::new(), Vec::new());
     loop {
-        chunk.clone_from(&rest);
-        chunk.reserve(CHUNK_BYTES as usize);
-        if stream.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)? == 0 {
+        chunk.resize(rest.len() + CHUNK_BYTES, 0);
+        chunk[..rest.len()].copy_from_slice(&rest);
+        let count = crate::input::read_fully(&mut stream, &mut chunk[rest.len()..])?;
+        chunk.truncate(rest.len() + count);
+        if count == 0 {
             return outlet.send(chunk).map(drop);
         }
         let end = memchr::memrchr(b'\n', &chunk).map_or(0, |at| at + 1);

@@ -18,8 +18,9 @@ pub struct Node {
     pub column: usize,
     /// Its value is kept as JSON, however it is nested.
     pub whole: bool,
-    /// Its key, as JSON most often spells it.
-    pub label: Label,
+    /// In JSON, all that stood before its value last time, back to the end of that field's value.
+    pub lead: Label,
+    pub lead_follows: Option<usize>,
     key: String,
     name: String,
     children: HashMap<String, usize>,
@@ -80,6 +81,13 @@ impl Fields {
         }
     }
 
+    pub fn learn_lead(&mut self, field: usize, previous: Option<usize>, lead: &[u8]) {
+        if lead.len() <= 256 {
+            self.nodes[field].lead.set(lead);
+            self.nodes[field].lead_follows = previous;
+        }
+    }
+
     fn look_up(
         &mut self,
         parent: usize,
@@ -112,7 +120,7 @@ impl Fields {
         self.nodes.push(Node {
             column,
             whole,
-            label: Label::of_key("", key),
+            lead_follows: Some(ROOT),
             key: key.to_owned(),
             name,
             ..Node::default()

@@ -9,6 +9,7 @@ use super::encoding::{self, Utf8Watch};
 use super::rows::too_long;
 use crate::Issue;
 use crate::error::{Result, unreadable};
+use crate::input::read_fully;
 
 const CHUNK_BYTES: u64 = 128 << 10;
 
@@ -103,8 +104,9 @@ impl<'a> Text<'a> {
         self.window.drain(..self.at);
         self.dropped += self.at as u64;
         (self.at, self.counted) = (0, 0);
-        self.raw.clear();
-        self.source.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.raw)?;
+        // Until the file ends, `raw` is a whole chunk long.
+        let count = read_fully(&mut self.source, &mut self.raw)?;
+        self.raw.truncate(count);
         self.decode()
     }
 

@@ -100,19 +100,42 @@ impl Records {
 
     fn object(&mut self, scanner: &mut Scanner, parent: usize, room: usize) -> Scan<()> {
         let room = room.checked_sub(1).ok_or(Stop::TooDeep)?;
-        scanner.at += 1;
-        let (mut previous, mut more) = (None, !scanner.take(b'}')?);
-        while more {
-            scanner.peek()?;
+        let mut previous = None;
+        loop {
             let field = match self.fields.expected(parent, previous) {
-                Some((guess, node)) if scanner.take_label(&node.label) => guess,
-                _ => self.fields.child(parent, previous, &scanner.key()?, &mut self.rows)?,
+                Some((guess, node)) if node.lead_follows == previous && scanner.take_label(&node.lead) => {
+                    guess
+                }
+                _ => match self.next_member(scanner, parent, previous)? {
+                    Some(field) => field,
+                    None => return Ok(()),
+                },
             };
             self.member(scanner, field, room)?;
             previous = Some(field);
-            more = scanner.another(b'}')?;
         }
-        Ok(())
+    }
+
+    /// Reads up to the next value, or past the object's end.
+    #[inline(never)]
+    fn next_member(
+        &mut self,
+        scanner: &mut Scanner,
+        parent: usize,
+        previous: Option<usize>,
+    ) -> Scan<Option<usize>> {
+        let start = scanner.at;
+        let has_more = match previous {
+            Some(_) => scanner.another(b'}')?,
+            None => scanner.take(b'{')? && !scanner.take(b'}')?,
+        };
+        if !has_more {
+            return Ok(None);
+        }
+        let field = self.fields.child(parent, previous, &scanner.key()?, &mut self.rows)?;
+        scanner.peek()?;
+        self.fields.learn_lead(field, previous, scanner.since(start));
+        Ok(Some(field))
     }
 
     #[inline(always)]

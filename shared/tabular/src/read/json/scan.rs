@@ -88,6 +88,10 @@ impl<'a> Scanner<'a> {
         Ok(found)
     }
 
+    pub fn since(&self, start: usize) -> &'a [u8] {
+        &self.text.as_bytes()[start..self.at]
+    }
+
     #[inline(always)]
     pub fn take_label(&mut self, label: &Label) -> bool {
         label.starts(&self.text.as_bytes()[self.at..]).map(|length| self.at += length).is_some()
