@@ -30,7 +30,8 @@ class Home:
         contract.write_text(json.dumps(shipments.contract(like.width)))
         self.sample = Input(like.format, SAMPLE_ROWS, like.width).path(cache)
         self.ask("tenant", "add", "--company", "bench", *TENANT)
-        self.ask("upload", str(self.sample), *VERSION, "--upload-id", "sample", "--wait")
+        self.ask("upload", str(self.sample), *VERSION, "--upload-id", "sample")
+        self.ask("run")
         self.ask("schema", "approve", *VERSION, "--contract", str(contract))
 
     def ask(self, *arguments: str) -> Any:
