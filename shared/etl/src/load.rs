@@ -149,6 +149,8 @@ impl Load<'_> {
                 (Progress::Failed(Failure::NoDatabase), Submitted::Survey | Submitted::Change(_)) => {
                     self.state.retries += 1;
                     let ticket = self.warehouse.submit_create_database(&self.tenant)?;
+                    // If a purge removed the database, this brings back a record by which the sweep notices.
+                    self.etl.update(&self.package.batch, |_| ())?;
                     self.state.pending = Some(Pending { ticket, work: Submitted::Database });
                 }
                 // Two loads that create the same database, schema or table at once make one of them fail.

@@ -40,7 +40,8 @@ fn on_every_core(numbers: std::ops::Range<u64>, work: impl Fn(u64) + Sync) {
     let next = AtomicU64::new(numbers.start);
     let take = || Some(next.fetch_add(1, Ordering::SeqCst)).filter(|number| *number < numbers.end);
     std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+        // A run spends much of its time handing over between its threads.
+        for _ in 0..3 * std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| std::iter::from_fn(take).for_each(&work));
         }
     });

@@ -88,6 +88,8 @@ impl Memory {
         }
         if let Ok((batch, file)) = paths::Batch::parse(key)
             && file != paths::RETRACTION
+            // A purge may erase a package from under two publishers, and removes the rest in its next pass.
+            && !contents.items.contains_key(&fleet_store::records::Tombstone::key_of(batch.tenant()))
             && contents.current.contains_key(&batch.manifest())
         {
             contents.breaches.push(format!("{key} was written after its package was committed"));
