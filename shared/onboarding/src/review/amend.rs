@@ -144,7 +144,15 @@ impl Onboarding {
         let registry = &self.services.registry;
         let Some(version) = self.version(id)? else { return Ok(()) };
         let Some(follow_up) = &version.follow_up else { return Ok(()) };
+        let mut must_come_back = false;
         for upload in self.uploads_of(id)? {
+            // It is run again from its original in raw, which is not there yet.
+            let is_outdated =
+                upload.verdict.as_ref().is_some_and(|verdict| verdict.contract != version.contract);
+            if follow_up.reprocess && is_outdated && upload.hold.is_none() && !upload.status.is_published() {
+                must_come_back = true;
+                continue;
+            }
             let original = if follow_up.reprocess { self.raw_original(&upload)? } else { None };
             let due = registry.transact(|transaction| {
                 let Some(upload) = transaction.get(&upload.key())? else { return Ok(None) };
@@ -158,7 +166,7 @@ impl Onboarding {
         }
         registry.transact(|transaction| {
             let now = transaction.get::<SchemaVersion>(&version.key())?;
-            if let Some(now) = now.filter(|now| now.follow_up == version.follow_up) {
+            if let Some(now) = now.filter(|now| now.follow_up == version.follow_up && !must_come_back) {
                 transaction.put(&SchemaVersion { follow_up: None, ..now });
             }
             Ok(())
