@@ -2,9 +2,9 @@
 
 use std::{fmt, io};
 
+use ring::digest::{Context, SHA256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
 /// A SHA-256 hash as 64 hexadecimal digits.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -54,8 +54,14 @@ impl fmt::Display for Digest {
     }
 }
 
-#[derive(Default)]
-pub struct Hasher(Sha256);
+/// ring's, because it has vector code for the many servers that lack SHA instructions.
+pub struct Hasher(Context);
+
+impl Default for Hasher {
+    fn default() -> Self {
+        Self(Context::new(&SHA256))
+    }
+}
 
 impl Hasher {
     pub fn update(&mut self, bytes: &[u8]) {
@@ -63,7 +69,7 @@ impl Hasher {
     }
 
     pub fn finish(self) -> Digest {
-        Digest(hex::encode(self.0.finalize()))
+        Digest(hex::encode(self.0.finish()))
     }
 
     /// The hash and length of all that `reader` gives.

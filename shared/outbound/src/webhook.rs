@@ -1,8 +1,7 @@
 //! Sends one message as the Standard Webhooks specification describes.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hmac::{Hmac, KeyInit, Mac};
-use sha2::Sha256;
+use ring::hmac::{HMAC_SHA256, Key, sign};
 
 const PREFIX: &str = "whsec_";
 
@@ -19,10 +18,8 @@ pub fn new_secret() -> String {
 }
 
 fn signature(secret: &str, Message { id, timestamp, body }: &Message) -> Option<String> {
-    let mut mac =
-        Hmac::<Sha256>::new_from_slice(&BASE64_STANDARD.decode(secret.strip_prefix(PREFIX)?).ok()?).ok()?;
-    mac.update(format!("{id}.{timestamp}.{body}").as_bytes());
-    Some(format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes())))
+    let key = Key::new(HMAC_SHA256, &BASE64_STANDARD.decode(secret.strip_prefix(PREFIX)?).ok()?);
+    Some(format!("v1,{}", BASE64_STANDARD.encode(sign(&key, format!("{id}.{timestamp}.{body}").as_bytes()))))
 }
 
 /// The error says why the receiver did not take it.
