@@ -1,10 +1,12 @@
 //! Writes normalized records as Parquet, in the types of their fields.
 
 mod columns;
+mod pages;
 mod records;
 mod scan;
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -26,7 +28,12 @@ pub const BATCH_ID: &str = "_batch_id";
 /// A record's number within its batch, from 1.
 pub const ROW: &str = "_row";
 
-const ROW_GROUP_BYTES: usize = 24 << 20;
+/// A row group up to this size waits in memory, and a larger one on disk.
+const HELD_BYTES: usize = 24 << 20;
+/// What describes each column of each row group is held until the footer, so a wide table has few groups.
+const GROUP_BYTES_PER_COLUMN: usize = 256 << 10;
+/// Shared by the pages that are being filled, one for each column.
+const OPEN_PAGES_BYTES: usize = 6 << 20;
 /// Beyond this many columns, a dictionary for each would take more memory than a row group.
 const MOST_DICTIONARIES: usize = 200;
 
@@ -103,15 +110,16 @@ fn failed(error: ParquetError) -> Error {
 
 impl<W: Write + Send> Writer<W> {
     fn new(out: W, schema: SchemaRef) -> Result<Self> {
-        let is_narrow = schema.fields().len() <= MOST_DICTIONARIES;
+        let width = schema.fields().len().max(1);
+        let is_narrow = width <= MOST_DICTIONARIES;
+        let group_bytes = HELD_BYTES.max(width * GROUP_BYTES_PER_COLUMN);
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
-            .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
+            .set_max_row_group_bytes(Some(group_bytes))
             .set_dictionary_enabled(is_narrow)
             // A column with many distinct values soon gives up its dictionary, which only costs time.
             .set_dictionary_page_size_limit(32 << 10)
-            .set_data_page_size_limit(if is_narrow { 256 << 10 } else { 8 << 10 })
-            // What describes each row group is held until the footer, so a wide table describes little.
+            .set_data_page_size_limit((OPEN_PAGES_BYTES / width).min(256 << 10))
             .set_statistics_enabled(if is_narrow {
                 EnabledStatistics::Chunk
             } else {
@@ -119,7 +127,11 @@ impl<W: Write + Send> Writer<W> {
             })
             .set_offset_index_disabled(true)
             .build();
-        let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+        let mut options =
+            ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+        if group_bytes > HELD_BYTES {
+            options = options.with_page_store_factory(Arc::new(pages::OnDisk::default()));
+        }
         ArrowWriter::try_new_with_options(out, schema, options).map(Self).map_err(failed)
     }
 

@@ -3,6 +3,7 @@
 mod contracts;
 mod csv_files;
 mod inference;
+mod parquet_files;
 mod properties;
 mod support;
 mod trees;
