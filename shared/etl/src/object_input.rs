@@ -12,7 +12,7 @@ pub struct ObjectInput<'a> {
 }
 
 impl ObjectInput<'_> {
-    fn body(&self) -> io::Result<Body> {
+    pub fn body(&self) -> io::Result<Body> {
         self.objects
             .open(self.object)?
             .ok_or_else(|| io::Error::other(format!("{} changed while it was read", self.object.key)))

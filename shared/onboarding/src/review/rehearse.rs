@@ -1,14 +1,14 @@
 //! Runs a contract on uploads that Fleet already has, and publishes nothing.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::cell::Cell;
+use std::io::{self, BufRead, BufReader, Write};
+use std::rc::Rc;
 
 use fleet_etl::ObjectInput;
 use fleet_model::contract::Contract;
 use fleet_model::{ReasonCode, UploadId, paths};
 use fleet_store::records::{SchemaVersion, Upload};
 use fleet_store::{Error, Result};
-use fleet_tabular::Input;
 use serde_json::Value;
 
 use crate::Onboarding;
@@ -48,30 +48,64 @@ impl Onboarding {
         upload: &Upload,
         contract: &Contract,
     ) -> Result<(Trial, Option<u64>)> {
-        let (objects, mut scratch) = (&*self.services.objects, fleet_tabular::spool(io::empty())?);
-        let emptied = |mut file: File| -> io::Result<Box<dyn Write>> {
-            file.set_len(0).and_then(|()| file.rewind()).map(|()| Box::new(BufWriter::new(file)) as _)
+        let objects = &*self.services.objects;
+        let batch = upload.batch().filter(|_| upload.status.is_published());
+        let Some(object) =
+            batch.map(|batch| objects.head(&batch.raw(paths::RAW_RECORDS))).transpose()?.flatten()
+        else {
+            return Ok((self.try_on(upload, contract, &mut discard)?, None));
         };
-        let trial = self.try_on(upload, contract, &mut || emptied(scratch.try_clone()?))?;
+        let changed = Rc::new(Cell::new(0));
+        let trial = self.try_on(upload, contract, &mut || {
+            let before = BufReader::new(ObjectInput { objects, object: &object }.body()?);
+            changed.set(0);
+            Ok(Box::new(Comparison { before, line: Vec::new(), changed: changed.clone() }))
+        })?;
         let accepted =
             trial.findings.as_ref().filter(|_| trial.refusal.is_none()).map(|found| found.accepted_rows);
-        let is_comparable = upload.status.is_published()
-            && accepted == upload.report.as_ref().map(|report| report.findings.accepted_rows);
-        let key = upload.batch().filter(|_| is_comparable).map(|batch| batch.raw(paths::RAW_RECORDS));
-        let Some(object) = key.map(|key| objects.head(&key)).transpose()?.flatten() else {
-            return Ok((trial, None));
-        };
-        scratch.rewind()?;
-        let changed = count_changes(ObjectInput { objects, object: &object }.stream()?, scratch)?;
-        Ok((trial, Some(changed)))
+        let is_comparable = accepted == upload.report.as_ref().map(|report| report.findings.accepted_rows);
+        Ok((trial, is_comparable.then(|| changed.get())))
     }
 }
 
-fn count_changes(before: impl Read, after: impl Read) -> io::Result<u64> {
-    let (mut changed, parsed) = (0, |line: &str| serde_json::from_str::<Value>(line).ok());
-    for (before, after) in BufReader::new(before).lines().zip(BufReader::new(after).lines()) {
-        let (before, after) = (before?, after?);
-        changed += u64::from(before != after && parsed(&before) != parsed(&after));
+/// Holds each record that is written to the next in `before`, since no disk has room for them all.
+struct Comparison<R> {
+    before: R,
+    line: Vec<u8>,
+    changed: Rc<Cell<u64>>,
+}
+
+impl<R: BufRead> Write for Comparison<R> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let (mut rest, mut old) = (bytes, Vec::new());
+        let parsed = |line: &[u8]| serde_json::from_slice::<Value>(line).ok();
+        while rest.read_until(b'\n', &mut self.line)? > 0 && self.line.ends_with(b"\n") {
+            self.before.read_until(b'\n', &mut old)?;
+            self.changed
+                .update(|count| count + u64::from(old != self.line && parsed(&old) != parsed(&self.line)));
+            old.clear();
+            self.line.clear();
+        }
+        Ok(bytes.len())
     }
-    Ok(changed)
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn records_are_compared_by_value_however_the_writes_fall() {
+        let before = b"{\"a\":1,\"b\":2}\n{\"a\":3,\"b\":4}\n{\"a\":5,\"b\":6}\n{\"a\":7}\n";
+        let after = b"{\"b\":2,\"a\":1}\n{\"a\":0,\"b\":4}\n{\"a\":5,\"b\":6}\n{\"a\":null}\n";
+        for size in 1..=after.len() {
+            let mut comparison = Comparison { before: &before[..], line: Vec::new(), changed: Rc::default() };
+            after.chunks(size).for_each(|piece| comparison.write_all(piece).unwrap());
+            assert_eq!(comparison.changed.get(), 2, "in pieces of {size}");
+        }
+    }
 }
