@@ -55,3 +55,16 @@ def test_verify_names_a_raw_file_that_was_changed(tenant, first):
 
     assert done.returncode == 1
     assert "records.jsonl" in done.stdout + done.stderr
+
+
+def test_raw_records_that_were_changed_are_not_converted_again(tenant, first):
+    [key], [parquet] = tenant.keys("raw", "data/records.jsonl"), tenant.keys("load", ".parquet")
+    tenant.backend.put(key, tenant.backend.get(key).replace(b"Leeds", b"Paris"))
+    tenant.backend.delete(parquet)
+    tenant.is_damaged = True
+
+    tenant.fleet("replay", "--upload", first.id, "--from", "raw", check=False)
+    tenant.backend.finish(tenant.id)
+
+    assert "does not have the manifest's sha256" in str(tenant.status(first)["fault"])
+    assert (tenant.keys("load", ".parquet"), tenant.sql(DEPOTS_QUERY)) == ([], DEPOTS)

@@ -4,9 +4,8 @@ use std::io::{self, Read};
 use std::sync::Mutex;
 
 use fleet_model::stage::{Message, Outcome, Run, Stage};
-use fleet_model::{Digest, Hasher};
 use fleet_store::records::EtlBatch;
-use fleet_store::{Error, Result};
+use fleet_store::{Error, HashCheck, Result};
 use fleet_tabular::{Input, parquet};
 use serde_json::json;
 
@@ -45,7 +44,8 @@ impl Etl {
         let key = batch.raw(&declared.relative_path);
         let fault = |problem: &str| Error::Fault(format!("{key}: {problem}"));
         let object = objects.head(&key)?.ok_or_else(|| fault("the file is missing"))?;
-        let records = Hashed { input: ObjectInput { objects, object: &object }, hasher: Mutex::default() };
+        let check = Mutex::new(HashCheck::new(&declared.sha256, record.checksum.as_ref()));
+        let records = Hashed { input: ObjectInput { objects, object: &object }, check };
         let mut out = objects.create(&batch.parquet())?;
         let rows =
             match parquet::from_records(&records, &package.route.fields, batch.batch_id.as_str(), &mut out) {
@@ -53,7 +53,7 @@ impl Etl {
                 Err(fleet_tabular::Error::Io(error)) => return Err(error.into()),
                 Err(fleet_tabular::Error::Unreadable(problem)) => return Err(fault(&problem)),
             };
-        if records.finish().as_ref() != Some(&declared.sha256) {
+        if !records.check.into_inner().is_ok_and(HashCheck::passes) {
             return Err(fault("the file does not have the manifest's sha256"));
         }
         if rows != declared.row_count {
@@ -74,30 +74,24 @@ impl Etl {
 /// Hashes the records in the one pass that converts them.
 struct Hashed<'a> {
     input: ObjectInput<'a>,
-    hasher: Mutex<Hasher>,
+    check: Mutex<HashCheck>,
 }
 
 struct HashingReader<'a> {
     inner: Box<dyn Read + 'a>,
-    hasher: &'a Mutex<Hasher>,
-}
-
-impl Hashed<'_> {
-    fn finish(self) -> Option<Digest> {
-        self.hasher.into_inner().ok().map(Hasher::finish)
-    }
+    check: &'a Mutex<HashCheck>,
 }
 
 impl Input for Hashed<'_> {
     fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
-        Ok(Box::new(HashingReader { inner: self.input.stream()?, hasher: &self.hasher }))
+        Ok(Box::new(HashingReader { inner: self.input.stream()?, check: &self.check }))
     }
 }
 
 impl Read for HashingReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
-        self.hasher.lock().map_err(|_| io::Error::other("hashing failed"))?.update(&buffer[..count]);
+        self.check.lock().map_err(|_| io::Error::other("hashing failed"))?.update(&buffer[..count]);
         Ok(count)
     }
 }

@@ -34,7 +34,8 @@ fn run(job: &Job) -> Result<Outcome> {
             }
             let (now, upload_id) = (transaction.now, upload.sent_as().clone());
             let known: Option<EtlBatch> = transaction.get(&EtlBatch::key_at(batch))?;
-            let record = known.unwrap_or_else(|| EtlBatch::queued(batch.clone(), Some(upload_id), now));
+            let mut record = known.unwrap_or_else(|| EtlBatch::queued(batch.clone(), Some(upload_id), now));
+            record.checksum = upload.verdict.as_ref().and_then(|verdict| verdict.checksum.clone());
             transaction.put(&record);
             source::follow_batch(upload, &record, transaction);
             job::record(upload, job.run.succeeded(vec![batch.raw("")], json!({})), now);

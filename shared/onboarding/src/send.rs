@@ -103,7 +103,7 @@ pub fn send(objects: &dyn Objects, parcel: Parcel, now: jiff::Timestamp) -> Resu
     let put = |path: &str, mut file: Attachment| -> Result<Option<Digest>> {
         let mut writer = PinningWriter::create(objects, &landing.file(path))?;
         io::copy(&mut io::BufReader::with_capacity(1 << 20, &mut file.content), &mut writer)?;
-        Ok(Some(writer.commit()?.sha256))
+        writer.commit().map(|(pin, _)| Some(pin.sha256))
     };
     manifest.data_file.sha256 = put(&manifest.data_file.relative_path, data)?;
     if let Some((declared, file)) = manifest.schema_file.as_mut().zip(schema_file) {

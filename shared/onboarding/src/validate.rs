@@ -9,7 +9,7 @@ use fleet_model::report::{Findings, ValidationReport, Validity};
 use fleet_model::stage::{Message, Outcome, Stage};
 use fleet_model::{Refusal, Status, paths};
 use fleet_store::records::{SchemaVersion, Upload, Verdict};
-use fleet_store::{Copied, Error, Mode, Pin, PinningWriter, Record, Result};
+use fleet_store::{Checksum, Copied, Error, Mode, Pin, PinningWriter, Record, Result};
 use fleet_tabular::validate::{judge, validate};
 use fleet_tabular::workbook;
 use serde_json::json;
@@ -34,7 +34,7 @@ impl Onboarding {
 /// What one pass over the rows gave. Records are kept only for a file that is accepted.
 struct Checked {
     findings: Findings,
-    records: std::result::Result<Pin, Refusal>,
+    records: std::result::Result<(Pin, Checksum), Refusal>,
 }
 
 fn decide(job: &Job) -> Result<Outcome> {
@@ -89,10 +89,14 @@ fn decide(job: &Job) -> Result<Outcome> {
                 upload.report = Some(report.clone());
                 job::refuse(upload, &job.run, refusal, now);
             }
-            (Resolution::Approved, Ok(records)) => {
-                let (contract, records) = (version.contract.clone(), records.clone());
-                upload.verdict =
-                    Some(Verdict { contract, approval_number, revision: version.revision(), records });
+            (Resolution::Approved, Ok((records, checksum))) => {
+                upload.verdict = Some(Verdict {
+                    contract: version.contract.clone(),
+                    approval_number,
+                    revision: version.revision(),
+                    records: records.clone(),
+                    checksum: Some(checksum.clone()),
+                });
                 (upload.report, upload.hold) = (Some(report.clone()), comparison.hold.clone());
                 upload.advance(Status::Validated, now);
                 job::record(
@@ -120,7 +124,7 @@ fn check_rows(job: &Job, contract: &Contract) -> Result<ControlFlow<Refusal, Che
     };
     let open = || {
         let records = PinningWriter::create(objects, &batch.ready(paths::READY_RECORDS))?;
-        Ok((records, PinningWriter::create(objects, &batch.validation(paths::REJECTED_ROWS))?))
+        Ok((records, objects.create(&batch.validation(paths::REJECTED_ROWS))?))
     };
     let original = batch.ready(&paths::original(declared.file_type));
     let (validated, copy) = std::thread::scope(|scope| {
@@ -137,7 +141,7 @@ fn check_rows(job: &Job, contract: &Contract) -> Result<ControlFlow<Refusal, Che
     let (findings, rejected) = (validated.findings, validated.rejected.commit()?);
     objects.put(&batch.validation(paths::ACCEPTED_PREVIEW), &validated.preview, Mode::Overwrite)?;
     if findings.rejected_rows > 0 {
-        let rows = ObjectInput { objects, object: &rejected.object };
+        let rows = ObjectInput { objects, object: &rejected };
         let workbook = workbook::errors(&rows, contract, &findings)?;
         objects.put(&batch.validation(paths::ERRORS_WORKBOOK), &workbook, Mode::Overwrite)?;
     }
@@ -159,7 +163,7 @@ fn restore(job: &Job, verdict: &Verdict) -> Result<()> {
         return Ok(());
     }
     match check_rows(job, &job.fleet.contract(&job.batch.schema, &verdict.contract)?)? {
-        ControlFlow::Continue(Checked { records: Ok(records), .. })
+        ControlFlow::Continue(Checked { records: Ok((records, _)), .. })
             if records.sha256 == verdict.records.sha256 =>
         {
             Ok(())

@@ -1,5 +1,6 @@
 //! The ports through which stages reach the world, and the typed registry over them.
 
+mod checksum;
 pub mod conformance;
 mod error;
 mod metadata;
@@ -10,6 +11,7 @@ mod registry;
 mod services;
 pub mod transfers;
 
+pub use checksum::{Checksum, HashCheck};
 pub use error::{Error, Result};
 pub use metadata::{Change, Expect, Item, Key, Metadata, Page, Write};
 pub use objects::{Body, Copied, Mode, Object, ObjectWriter, Objects, PreparedCopy};

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use fleet_model::{Digest, Hasher};
 use serde::{Deserialize, Serialize};
 
+use crate::checksum::{Checksum, QuickHasher};
 use crate::{Error, Object, ObjectWriter, Objects, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,15 +41,18 @@ impl Pin {
 pub struct PinningWriter {
     writer: Box<dyn ObjectWriter>,
     hasher: Hasher,
+    quick: QuickHasher,
 }
 
 impl PinningWriter {
     pub fn create(objects: &dyn Objects, key: &str) -> Result<Self> {
-        Ok(Self { writer: objects.create(key)?, hasher: Hasher::default() })
+        Ok(Self { writer: objects.create(key)?, hasher: Hasher::default(), quick: QuickHasher::default() })
     }
 
-    pub fn commit(self) -> Result<Pin> {
-        Ok(Pin { object: self.writer.commit()?, sha256: self.hasher.finish() })
+    pub fn commit(self) -> Result<(Pin, Checksum)> {
+        let pin = Pin { object: self.writer.commit()?, sha256: self.hasher.finish() };
+        let checksum = Checksum { sha256: pin.sha256.clone(), xxh3: self.quick.finish() };
+        Ok((pin, checksum))
     }
 }
 
@@ -56,6 +60,7 @@ impl Write for PinningWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = self.writer.write(bytes)?;
         self.hasher.update(&bytes[..count]);
+        self.quick.update(&bytes[..count]);
         Ok(count)
     }
 

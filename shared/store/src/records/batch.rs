@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Open, Work, WorkState, push_bounded};
-use crate::{Key, Object, Record, Transaction};
+use crate::{Checksum, Key, Object, Record, Transaction};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct BatchClaim {
@@ -66,6 +66,8 @@ pub struct EtlBatch {
     pub status: Status,
     pub created_at: Timestamp,
     pub row_count: Option<u64>,
+    /// Of the records, if Fleet's own validation wrote them.
+    pub checksum: Option<Checksum>,
     pub parquet: Option<Object>,
     pub retraction: Option<Audit>,
     /// Counts the requests to bring the warehouse up to date: the first, each replay, a retraction.
@@ -90,6 +92,7 @@ impl EtlBatch {
             status: Status::StandardEtlQueued,
             created_at: now,
             row_count: None,
+            checksum: None,
             parquet: None,
             retraction: None,
             requested: 1,

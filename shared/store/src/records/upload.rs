@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Event, EventDetail, LatelyRefused, Listed, Open, Work, WorkState, push_bounded};
-use crate::{Error, Key, Object, Pin, Record, Registry, Result, Transaction};
+use crate::{Checksum, Error, Key, Object, Pin, Record, Registry, Result, Transaction};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Upload {
@@ -97,6 +97,7 @@ pub struct Verdict {
     #[serde(default = "fleet_model::artifacts::first_revision")]
     pub revision: u32,
     pub records: Pin,
+    pub checksum: Option<Checksum>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -23,29 +23,31 @@ use crate::{Batch, Input, MASK, Row};
 use errors::Summary;
 use record::{Reader, Record, breach};
 use repeats::Repeats;
+use sorter::Disk;
 
 const PREVIEW_ROWS: u64 = 20;
 
 /// What validation wrote, and what it found.
-pub struct Validated<W> {
+pub struct Validated<A, R> {
     pub findings: Findings,
-    pub records: W,
-    pub rejected: W,
+    pub records: A,
+    pub rejected: R,
     /// The first accepted records, with sensitive values masked.
     pub preview: Vec<u8>,
 }
 
 /// `open` makes the two outputs, for records and for rejected rows. It is called again for each
 /// further pass that repeated keys make necessary, and the earlier outputs are dropped.
-pub fn validate<W: Write>(
+pub fn validate<A: Write, R: Write>(
     input: &dyn Input,
     parsing: &fleet_model::Parsing,
     contract: &Contract,
-    mut open: impl FnMut() -> io::Result<(W, W)>,
-) -> Result<Validated<W>> {
+    mut open: impl FnMut() -> io::Result<(A, R)>,
+) -> Result<Validated<A, R>> {
     let source = Source { input, parsing, contract: Some(contract) };
-    let mut keys = Repeats::new(contract.duplicates == Duplicates::KeepLast);
-    let mut uniques = Repeats::new(false);
+    let disk = Disk::of(limits::KEYS_BYTES);
+    let mut keys = Repeats::new(contract.duplicates == Duplicates::KeepLast, &disk);
+    let mut uniques = Repeats::new(false, &disk);
     loop {
         let (mut records, mut rejected) = open()?;
         let mut written = [0, 0];
@@ -72,7 +74,7 @@ pub fn validate<W: Write>(
         let Pass { mut findings, summary, preview, .. } = pass;
         if keys.end_pass()? {
             // Rows that are now known to go must not count against a unique column.
-            uniques = Repeats::new(false);
+            uniques = Repeats::new(false, &disk);
         } else if !uniques.end_pass()? {
             summary.write_into(&mut findings);
             findings.warnings = table.issues.iter().map(|issue| shortened(&issue.message, 2000)).collect();
@@ -118,7 +120,7 @@ impl<'a, 'r> Pass<'a, 'r> {
         }
     }
 
-    fn add(&mut self, batch: &Batch, output: &mut Output) -> io::Result<()> {
+    fn add(&mut self, batch: &Batch, output: &mut Output) -> Result<()> {
         output.records.clear();
         output.rejected.clear();
         self.reader.bind(batch);
@@ -177,7 +179,7 @@ impl<'a, 'r> Pass<'a, 'r> {
     }
 
     /// Adds an error for each repeat in an otherwise good row. True if the row is to be dropped instead.
-    fn check_repeats(&mut self, row: Row, record: &mut Record) -> io::Result<bool> {
+    fn check_repeats(&mut self, row: Row, record: &mut Record) -> Result<bool> {
         let ordinal = self.findings.total_rows;
         if let Some(repeat) = self.keys.next_in(ordinal)? {
             let problem = format!("repeats the key of {}", repeat.other);

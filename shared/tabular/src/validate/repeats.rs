@@ -7,8 +7,8 @@ use std::io;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::sorter::{Sorted, Sorter};
-use crate::Place;
+use super::sorter::{Disk, Sorted, Sorter};
+use crate::{Place, Result};
 
 const VALUES_BYTES: usize = 24 << 20;
 const REPEATS_BYTES: usize = 8 << 20;
@@ -24,7 +24,7 @@ pub struct Repeat {
 
 /// One constraint's state across passes.
 pub enum Repeats {
-    Collecting { values: Sorter, keep_last: bool },
+    Collecting { values: Sorter, keep_last: bool, disk: Disk },
     Known { repeats: Sorter, ahead: Sorted },
 }
 
@@ -33,14 +33,14 @@ fn word(bytes: &[u8], index: usize) -> u64 {
 }
 
 impl Repeats {
-    pub fn new(keep_last: bool) -> Self {
-        Self::Collecting { values: Sorter::new(VALUES_BYTES), keep_last }
+    pub fn new(keep_last: bool, disk: &Disk) -> Self {
+        Self::Collecting { values: Sorter::new(VALUES_BYTES, disk), keep_last, disk: disk.clone() }
     }
 
     /// Notes that a row has `value`, which starts with its column's number in two bytes.
     #[inline]
-    pub fn collect(&mut self, value: &mut Vec<u8>, ordinal: u64, place: Place) -> io::Result<()> {
-        let Self::Collecting { values, keep_last } = self else { return Ok(()) };
+    pub fn collect(&mut self, value: &mut Vec<u8>, ordinal: u64, place: Place) -> Result<()> {
+        let Self::Collecting { values, keep_last, .. } = self else { return Ok(()) };
         let rank = xxh3_64(value);
         // Among equal values, the row that is kept sorts first.
         for number in [if *keep_last { !ordinal } else { ordinal }, place.row, place.record.unwrap_or(0)] {
@@ -69,14 +69,16 @@ impl Repeats {
     }
 
     /// Ends a pass, and prepares the next. True if this pass has revealed repeats.
-    pub fn end_pass(&mut self) -> io::Result<bool> {
-        let (values, keep_last) = match self {
-            Self::Collecting { values, keep_last } => (values, *keep_last),
+    pub fn end_pass(&mut self) -> Result<bool> {
+        let (mut sorted, mut repeats, keep_last) = match self {
+            Self::Collecting { values, keep_last, disk } => {
+                (values.sorted()?, Sorter::new(REPEATS_BYTES, disk), *keep_last)
+            }
             Self::Known { repeats, ahead } => {
                 return repeats.sorted().map(|again| *ahead = again).map(|()| false);
             }
         };
-        let (mut sorted, mut repeats, mut kept) = (values.sorted()?, Sorter::new(REPEATS_BYTES), Vec::new());
+        let mut kept = Vec::new();
         while let Some((_, entry)) = sorted.peek() {
             let (value, tail) = entry.split_at(entry.len() - TAIL);
             if kept.len() == entry.len() && kept.starts_with(value) {

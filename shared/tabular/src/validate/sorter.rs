@@ -3,10 +3,32 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-/// With 16 KiB of buffer for each, this many runs are merged at once.
-const MOST_RUNS: usize = 512;
+use fleet_model::limits;
+
+use crate::error::{Result, unreadable};
+
+/// On disk, an entry follows its rank and its length.
+const HEAD_BYTES: usize = 12;
+
+/// The disk that several sorters share. Its size also bounds the number of runs, so that all of a
+/// sorter's runs can be merged at once.
+#[derive(Clone)]
+pub struct Disk {
+    size: u64,
+    used: Arc<AtomicU64>,
+}
+
+impl Disk {
+    pub fn of(size: u64) -> Self {
+        Self { size, used: Arc::default() }
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -20,12 +42,15 @@ pub struct Sorter {
     room: usize,
     bytes: Vec<u8>,
     slots: Vec<Slot>,
-    runs: Vec<File>,
+    disk: Disk,
+    /// One file holds all the runs, since Lambda allows only 1,024 to be open.
+    file: Option<Arc<File>>,
+    runs: Vec<Range<u64>>,
 }
 
 impl Sorter {
-    pub fn new(room: usize) -> Self {
-        Self { room, bytes: Vec::new(), slots: Vec::new(), runs: Vec::new() }
+    pub fn new(room: usize, disk: &Disk) -> Self {
+        Self { room, bytes: Vec::new(), slots: Vec::new(), disk: disk.clone(), file: None, runs: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -33,7 +58,7 @@ impl Sorter {
     }
 
     #[inline]
-    pub fn push(&mut self, rank: u64, entry: &[u8]) -> io::Result<()> {
+    pub fn push(&mut self, rank: u64, entry: &[u8]) -> Result<()> {
         self.slots.push(Slot { rank, start: self.bytes.len() as u32, length: entry.len() as u32 });
         self.bytes.extend_from_slice(entry);
         if self.bytes.len() + size_of::<Slot>() * self.slots.len() >= self.room {
@@ -42,36 +67,56 @@ impl Sorter {
         Ok(())
     }
 
-    fn spill(&mut self) -> io::Result<()> {
-        let bytes = &self.bytes;
+    fn spilled(&self) -> u64 {
+        self.runs.last().map_or(0, |run| run.end)
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        let length = (self.bytes.len() + HEAD_BYTES * self.slots.len()) as u64;
+        self.runs.push(self.spilled()..self.spilled() + length);
+        if self.disk.used.fetch_add(length, Ordering::Relaxed) + length > self.disk.size {
+            let limit = limits::describe(self.disk.size);
+            return unreadable(format!(
+                "The keys and unique values take more than {limit} to check, which is the limit. Split the file."
+            ));
+        }
+        let file = match &self.file {
+            Some(file) => file,
+            None => self.file.insert(Arc::new(tempfile::tempfile()?)),
+        };
+        let (bytes, mut run) = (&self.bytes, BufWriter::with_capacity(64 << 10, &**file));
         let entry = |slot: &Slot| &bytes[slot.start as usize..][..slot.length as usize];
         self.slots.sort_unstable_by_key(|slot| slot.rank);
-        let mut run = BufWriter::with_capacity(64 << 10, tempfile::tempfile()?);
         for tied in self.slots.chunk_by_mut(|a, b| a.rank == b.rank) {
             tied.sort_unstable_by_key(entry);
             tied.iter().try_for_each(|slot| write_entry(&mut run, slot.rank, entry(slot)))?;
         }
-        self.runs.push(run.into_inner()?);
         self.slots.clear();
         self.bytes.clear();
-        if self.runs.len() == MOST_RUNS {
-            let (mut all, mut run) = (Sorted::of(&self.runs)?, BufWriter::new(tempfile::tempfile()?));
-            while let Some((rank, entry)) = all.peek() {
-                write_entry(&mut run, rank, entry)?;
-                all.advance()?;
-            }
-            self.runs = vec![run.into_inner()?];
-        }
-        Ok(())
+        Ok(run.flush()?)
     }
 
-    /// Reads all entries from the start. It may be called again once that reading is over.
-    pub fn sorted(&mut self) -> io::Result<Sorted> {
+    /// Reads all entries from the start.
+    pub fn sorted(&mut self) -> Result<Sorted> {
         if !self.slots.is_empty() {
             self.spill()?;
         }
         (self.slots, self.bytes) = (Vec::new(), Vec::new());
-        Sorted::of(&self.runs)
+        let mut sorted = Sorted { runs: Vec::new(), heads: BinaryHeap::new() };
+        let Some(file) = &self.file else { return Ok(sorted) };
+        for (index, range) in self.runs.iter().enumerate() {
+            let run = Run { file: file.clone(), unread: range.clone() };
+            let (mut run, mut entry) = (BufReader::with_capacity(16 << 10, run), Vec::new());
+            sorted.heads.extend(read_entry(&mut run, &mut entry)?.map(|rank| Reverse((rank, entry, index))));
+            sorted.runs.push(run);
+        }
+        Ok(sorted)
+    }
+}
+
+impl Drop for Sorter {
+    fn drop(&mut self) {
+        self.disk.used.fetch_sub(self.spilled(), Ordering::Relaxed);
     }
 }
 
@@ -81,24 +126,27 @@ fn write_entry(run: &mut impl Write, rank: u64, entry: &[u8]) -> io::Result<()> 
     run.write_all(entry)
 }
 
+struct Run {
+    file: Arc<File>,
+    unread: Range<u64>,
+}
+
+impl Read for Run {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = buffer.len().min((self.unread.end - self.unread.start) as usize);
+        self.file.read_exact_at(&mut buffer[..count], self.unread.start)?;
+        self.unread.start += count as u64;
+        Ok(count)
+    }
+}
+
 pub struct Sorted {
-    runs: Vec<BufReader<File>>,
+    runs: Vec<BufReader<Run>>,
     /// Each run's next entry.
     heads: BinaryHeap<Reverse<(u64, Vec<u8>, usize)>>,
 }
 
 impl Sorted {
-    fn of(files: &[File]) -> io::Result<Self> {
-        let mut sorted = Self { runs: Vec::new(), heads: BinaryHeap::new() };
-        for (index, file) in files.iter().enumerate() {
-            let (mut run, mut entry) = (BufReader::with_capacity(16 << 10, file.try_clone()?), Vec::new());
-            run.rewind()?;
-            sorted.heads.extend(read_entry(&mut run, &mut entry)?.map(|rank| Reverse((rank, entry, index))));
-            sorted.runs.push(run);
-        }
-        Ok(sorted)
-    }
-
     #[inline]
     pub fn peek(&self) -> Option<(u64, &[u8])> {
         self.heads.peek().map(|Reverse((rank, entry, _))| (*rank, entry.as_slice()))
@@ -116,7 +164,7 @@ impl Sorted {
     }
 }
 
-fn read_entry(run: &mut BufReader<File>, entry: &mut Vec<u8>) -> io::Result<Option<u64>> {
+fn read_entry(run: &mut BufReader<Run>, entry: &mut Vec<u8>) -> io::Result<Option<u64>> {
     if run.fill_buf()?.is_empty() {
         return Ok(None);
     }
@@ -137,7 +185,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut entries: Vec<(u64, Vec<u8>)> =
             (0..3000).map(|_| (rng.u64(..50), vec![rng.u8(..); rng.usize(..4)])).collect();
-        let mut sorters = [80, 1 << 20].map(Sorter::new);
+        let mut sorters = [80, 1 << 20].map(|room| Sorter::new(room, &Disk::of(1 << 20)));
         for (rank, entry) in &entries {
             sorters.iter_mut().for_each(|sorter| sorter.push(*rank, entry).unwrap());
         }
@@ -150,5 +198,20 @@ mod tests {
             }
             assert_eq!(sorted.peek(), None);
         }
+    }
+
+    #[test]
+    fn sorters_share_their_disk_until_they_are_dropped() {
+        let disk = Disk::of(2 << 20);
+        let mebibyte = || {
+            let mut sorter = Sorter::new(1000, &disk);
+            (0..1024).try_for_each(|rank| sorter.push(rank, &[0; 1024 - HEAD_BYTES])).map(|()| sorter)
+        };
+        let (first, second) = (mebibyte().unwrap(), mebibyte().unwrap());
+        assert_eq!(second.file.as_ref().unwrap().metadata().unwrap().len(), 1 << 20);
+        let refusal = mebibyte().err().unwrap();
+        assert!(matches!(refusal, crate::Error::Unreadable(text) if text.contains("more than 2 MiB")));
+        drop(first);
+        assert!(mebibyte().is_ok());
     }
 }
