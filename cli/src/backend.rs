@@ -7,6 +7,7 @@ use fleet_aws::Deployment;
 use fleet_local::{Home, Progress, Ran};
 use fleet_model::artifacts::Actor;
 use fleet_model::paths::Landing;
+use fleet_model::stage::Stage;
 use fleet_pipeline::routing::Position;
 use fleet_pipeline::{Pipeline, Target};
 use fleet_store::records::Upload;
@@ -66,15 +67,17 @@ impl Global {
     }
 }
 
-/// Runs the embedded queue with a progress bar.
+/// Runs the embedded queue with a progress bar, which moves with each stage.
 pub fn watched(run: impl FnOnce(Progress) -> fleet_store::Result<Ran>) -> Result<Ran> {
-    let bar = show::progress("{bar:24} {pos}/{len}");
+    const STAGES: usize = Stage::LoadWarehouse as usize + 1;
+    let bar = show::progress("{bar:24} {prefix}");
     Ok(run(&|position: &Position, ended, known| {
         if let Some(ids) =
             Some(&position.message).filter(|_| !bar.is_hidden()).and_then(|m| Pipeline::ids(m).ok())
         {
-            bar.set_length(known as u64);
-            bar.set_position(ended as u64);
+            bar.set_length((known * STAGES) as u64);
+            bar.set_position((ended * STAGES + position.stage as usize) as u64);
+            bar.set_prefix(format!("{}/{known}", ended + 1));
             bar.set_message(format!(
                 "{} {}",
                 position.stage,

@@ -125,3 +125,15 @@ def test_bash_completes_a_command():
     script = f"{binary.run('completions', 'bash').stdout}\n{typing}"
     done = subprocess.run(["bash"], input=script, capture_output=True, text=True, check=True)
     assert done.stdout == "approve\n"
+
+
+@pytest.mark.embedded
+def test_run_shows_its_progress_in_a_terminal_and_nowhere_else(backend, tenant, first, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    run = ("--home", backend.folder, "run")
+    tenant.land(watched := tenant.package(numbered(3)))
+    code, screen = binary.run_in_terminal(*run, typed="")
+    tenant.land(tenant.package(numbered(4)))
+
+    assert (code, f"1/1 manifest-check {watched.id}" in screen) == (0, True), screen
+    assert binary.run(*run).stderr == ""
