@@ -17,13 +17,14 @@ DEBUG_FLEET := $(abspath $(or $(FLEET),$(TARGET)/debug/fleet))
 RELEASE_FLEET := $(abspath $(or $(FLEET),$(TARGET)/release/fleet))
 DEBUG_FUNCTIONS := $(abspath $(or $(FUNCTIONS),.build/functions))
 RELEASE_FUNCTIONS := $(abspath $(or $(FUNCTIONS),$(TARGET)/lambda))
-LOCAL_STACK := $(BIN)/python -m scripts.local_stack --functions $(DEBUG_FUNCTIONS) --logs .build/logs
+local_stack = $(BIN)/python -m scripts.local_stack --functions $(1) --logs .build/logs
+LOCAL_STACK := $(call local_stack,$(DEBUG_FUNCTIONS))
 
 export CDK_DISABLE_CLI_TELEMETRY := true
 
 .NOTPARALLEL:
 .PHONY: help demo test test-rust test-infra test-embedded test-deployed test-burst test-adapters lint \
-	lint-rust lint-python lint-infra soak bench local-stack deploy dist \
+	lint-rust lint-python lint-infra soak bench bench-deployed local-stack deploy dist \
 	debug-fleet debug-functions release-fleet release-functions
 
 help:
@@ -80,6 +81,9 @@ soak: ## Run 10,000 random schedules of the crash simulation
 
 bench: $(VENV) release-fleet ## Time Fleet beside Polars and DuckDB
 	FLEET=$(RELEASE_FLEET) $(BIN)/python -m bench $(ARGS)
+
+bench-deployed: $(VENV) $(NODE) release-fleet release-functions ## Measure each function on the emulated stack
+	FLEET=$(RELEASE_FLEET) $(call local_stack,$(RELEASE_FUNCTIONS)) -- $(BIN)/python -m bench functions $(ARGS)
 
 local-stack: $(VENV) $(NODE) debug-fleet debug-functions ## Leave an emulated stack running
 	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK)

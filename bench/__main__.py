@@ -5,10 +5,17 @@ import json
 import os
 import platform
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 
-from bench.cases import CASES, Row, Settings
+from bench.cases import Row, Settings, bad, formats, large, repeats, uploads, wide
+from bench.deployed import functions
 from bench.inputs import FORMATS
+from bench.limits import limits
+
+CASES = {
+    case.__name__: case for case in (formats, large, bad, repeats, wide, uploads, limits, functions)
+}
 
 
 def table(rows: list[Row]) -> str:
@@ -22,7 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
         description=__doc__,
-        epilog="cases:\n" + "\n".join(f"  {name:8} {case.__doc__}" for name, case in CASES.items()),
+        epilog="cases:\n" + "\n".join(f"  {name:9} {case.__doc__}" for name, case in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("cases", nargs="*", default=["formats"], help="default: formats")
@@ -40,8 +47,8 @@ def main() -> None:
     if "FLEET" not in os.environ:
         parser.error("set FLEET to a release build of the fleet binary")
     options.cache.mkdir(parents=True, exist_ok=True)
-    formats = options.format or list(FORMATS)
-    settings = Settings(options.rows, options.uploads, options.rounds, formats, options.cache)
+    chosen = options.format or list(FORMATS)
+    settings = Settings(options.rows, options.uploads, options.rounds, chosen, options.cache)
 
     if options.json:
         for name in options.cases:
@@ -50,10 +57,12 @@ def main() -> None:
         return
     print(
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores;"
-        f" Polars {version('polars')}, DuckDB {version('duckdb')}; medians of {options.rounds}."
+        f" Polars {version('polars')}, DuckDB {version('duckdb')}; {options.rounds} rounds."
     )
     for name in options.cases:
-        print(f"\n{CASES[name].__doc__}\n\n{table(list(CASES[name](settings)))}", flush=True)
+        print(f"\n{CASES[name].__doc__}")
+        for _, rows in groupby(CASES[name](settings), key=lambda row: next(iter(row))):
+            print(f"\n{table(list(rows))}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""The benchmark's cases, each of which gives the rows of one table of medians."""
+"""The timed cases, each of which gives the rows of one table of medians."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
@@ -39,9 +39,9 @@ def formats(settings: Settings) -> Iterator[Row]:
             for name in names:
                 taken[name].append(runs.peer(name, data, settings.cache))
         medians = {name: _median(measurements) for name, measurements in taken.items()}
-        row = _describe(data, medians["fleet"], settings)
-        for name in names:
-            row |= _figures(name, medians[name])
+        row = data.describe(settings.cache)
+        for name, measured in medians.items():
+            row |= _figures(name, measured)
         if names:
             fastest = min(medians[name].seconds for name in names)
             row["ratio"] = round(medians["fleet"].seconds / fastest, 2)
@@ -49,22 +49,25 @@ def formats(settings: Settings) -> Iterator[Row]:
 
 
 def large(settings: Settings) -> Iterator[Row]:
-    """Ten times the rows, or as many as a sheet holds."""
+    """Each format with ten times the rows, or as many as a sheet holds."""
     for file_format in settings.formats:
-        base = settings.base(file_format)
-        rows = min(base.rows * 10, MAX_SHEET_ROWS) if file_format == "xlsx" else base.rows * 10
-        yield from _against(base, Input(file_format, rows), settings)
+        yield from _and_tenfold(settings.base(file_format), settings)
 
 
 def bad(settings: Settings) -> Iterator[Row]:
-    """A CSV file in which every row has a bad value."""
-    yield from _against(settings.base("csv"), Input("csv", settings.rows, is_bad=True), settings)
+    """CSV in which every row has a bad value."""
+    return _and_tenfold(Input("csv", settings.rows, flaw="every row bad"), settings)
+
+
+def repeats(settings: Settings) -> Iterator[Row]:
+    """CSV whose second half repeats the keys of its first."""
+    return _and_tenfold(Input("csv", settings.rows, flaw="every key twice"), settings)
 
 
 def wide(settings: Settings) -> Iterator[Row]:
-    """A CSV file of 1,500 columns, with as many cells as the ordinary one."""
+    """CSV of 1,500 columns, with as many cells as the ordinary file."""
     rows = max(1, settings.rows * len(shipments.COLUMNS) // MAX_COLUMNS)
-    yield from _against(settings.base("csv"), Input("csv", rows, MAX_COLUMNS), settings)
+    return _and_tenfold(Input("csv", rows, MAX_COLUMNS), settings)
 
 
 def uploads(settings: Settings) -> Iterator[Row]:
@@ -82,30 +85,18 @@ def uploads(settings: Settings) -> Iterator[Row]:
         }
 
 
-CASES = {case.__name__: case for case in (formats, large, bad, wide, uploads)}
-
-
-def _against(base: Input, other: Input, settings: Settings) -> Iterator[Row]:
-    taken: dict[Input, list[Measurement]] = {base: [], other: []}
+def _and_tenfold(base: Input, settings: Settings) -> Iterator[Row]:
+    rows = min(base.rows * 10, MAX_SHEET_ROWS) if base.format == "xlsx" else base.rows * 10
+    taken: dict[Input, list[Measurement]] = {base: [], replace(base, rows=rows): []}
     for _ in range(settings.rounds):
         for data, measurements in taken.items():
             measurements.append(runs.fleet(data, settings.cache))
     for data, measurements in taken.items():
         measured = _median(measurements)
         times = round(measured.seconds / _median(taken[base]).seconds, 2)
-        yield _describe(data, measured, settings) | {"times the ordinary file": times}
-
-
-def _describe(data: Input, measured: Measurement, settings: Settings) -> Row:
-    megabytes = data.path(settings.cache).stat().st_size / 1e6
-    return {
-        "format": data.format + (", every row bad" if data.is_bad else ""),
-        "rows": data.rows,
-        "columns": data.width,
-        "MB": round(megabytes, 1),
-        "fleet MB/s": round(megabytes / measured.seconds, 1),
-        **_figures("fleet", measured),
-    }
+        yield (
+            data.describe(settings.cache) | _figures("fleet", measured) | {"times the first": times}
+        )
 
 
 def _figures(name: str, measured: Measurement) -> Row:

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import duckdb
 import xlsxwriter
@@ -19,7 +20,11 @@ class Input:
     format: str
     rows: int
     width: int = len(shipments.COLUMNS)
-    is_bad: bool = False
+    flaw: Literal["every row bad", "every key twice"] | None = None
+
+    @property
+    def rejected_rows(self) -> int:
+        return {None: 0, "every row bad": self.rows, "every key twice": self.rows // 2}[self.flaw]
 
     def path(self, cache: Path) -> Path:
         recipe = hashlib.sha256(self._table().encode()).hexdigest()[:8]
@@ -31,6 +36,14 @@ class Input:
             unfinished.rename(path)
         return path
 
+    def describe(self, cache: Path) -> dict[str, str | int | float]:
+        return {
+            "file": ", ".join(filter(None, (self.format, self.flaw))),
+            "rows": self.rows,
+            "columns": self.width,
+            "MB": round(self.path(cache).stat().st_size / 1e6, 1),
+        }
+
     def _table(self) -> str:
         values = []
         for index, column in enumerate(shipments.columns(self.width)):
@@ -38,10 +51,13 @@ class Input:
             if self.format != "xlsx":
                 value = _spelled(column, value)
             # Half of each of two columns: a column with no good value would be drift instead.
-            if self.is_bad and column.name in ("parcels", "charge"):
+            if self.flaw == "every row bad" and column.name in ("parcels", "charge"):
                 value = f"if(n % 2 = {index % 2}, 'tbc', CAST({value} AS VARCHAR))"
             values.append(f"{value} AS {column.name}")
-        return f"SELECT {', '.join(values)} FROM range({self.rows}) AS numbers(n)"
+        numbers = f"range({self.rows}) AS numbers(n)"
+        if self.flaw == "every key twice":
+            numbers = f"(SELECT n % {self.rows - self.rejected_rows} AS n FROM {numbers})"
+        return f"SELECT {', '.join(values)} FROM {numbers}"
 
     def _write(self, path: Path) -> None:
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as engine:

@@ -5,6 +5,8 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,41 +20,58 @@ from bench.stopwatch import Measurement, measure
 TENANT = ("--tenant", "bench")
 VERSION = (*TENANT, "--dataset", "shipments", "--version", "1.0")
 SAMPLE_ROWS = 20
+PARKED = 3
 
 
 class Home:
-    """An embedded home in which the contract is approved for files like `like`."""
+    """A home in `folder`, or a stack, in which the contract is approved for files like `like`."""
 
-    def __init__(self, folder: Path, like: Input, cache: Path) -> None:
+    def __init__(self, folder: Path, like: Input, cache: Path, stack: str | None = None) -> None:
         self.folder = folder
-        self.command = [os.environ["FLEET"], "--home", str(folder)]
+        backend = ("--stack", stack) if stack else ("--home", str(folder))
+        self.command = [os.environ["FLEET"], *backend]
         contract = folder / "contract.json"
         contract.write_text(json.dumps(shipments.contract(like.width)))
         self.sample = Input(like.format, SAMPLE_ROWS, like.width).path(cache)
         self.ask("tenant", "add", "--company", "bench", *TENANT)
-        self.ask("upload", str(self.sample), *VERSION, "--upload-id", "sample")
-        self.ask("run")
+        self.ask(
+            "upload", str(self.sample), *VERSION, "--upload-id", "sample", "--wait", code=PARKED
+        )
         self.ask("schema", "approve", *VERSION, "--contract", str(contract))
 
-    def ask(self, *arguments: str) -> Any:
+    def ask(self, *arguments: str, code: int = 0) -> Any:
         command = [*self.command, "--json", *arguments]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False
+        )
+        expect(code, done.returncode, f"exit code of {command}")
         return json.loads(done.stdout)
+
+    def finished(self, data: Input) -> Any:
+        """The measured upload's status, once it is seen to have gone all the way."""
+        status = self.ask("status", *TENANT, "--upload", "measured")
+        expect(data.rejected_rows, status["rejected_rows"], f"rejected rows, in {status}")
+        if not data.flaw:
+            expect("StandardEtlQueued", status["status"], f"status, in {status}")
+            [path] = self.folder.glob(f"bucket/load/**/batch_id={status['batch_id']}/*.parquet")
+            expect(data.rows, pq.read_metadata(path).num_rows, "rows of Parquet")
+        return status
+
+
+@contextmanager
+def landed(data: Input, cache: Path) -> Iterator[Home]:
+    """A new home, in which `data` waits for `fleet run`."""
+    with TemporaryDirectory(dir=cache) as folder:
+        home = Home(Path(folder), data, cache)
+        home.ask("upload", str(data.path(cache)), *VERSION, "--upload-id", "measured")
+        yield home
 
 
 def fleet(data: Input, cache: Path) -> Measurement:
     """From landing to load-ready Parquet, or to the list of bad rows."""
-    with TemporaryDirectory(dir=cache) as folder:
-        home = Home(Path(folder), data, cache)
-        home.ask("upload", str(data.path(cache)), *VERSION, "--upload-id", "measured")
+    with landed(data, cache) as home:
         measured = measure(*home.command, "run", "--no-warehouse")
-        status = home.ask("status", *TENANT, "--upload", "measured")
-        if data.is_bad:
-            expect(data.rows, status["rejected_rows"], "rejected rows")
-        else:
-            expect("StandardEtlQueued", status["status"], f"status, in {status}")
-            [path] = home.folder.glob(f"bucket/load/**/batch_id={status['batch_id']}/*.parquet")
-            expect(data.rows, pq.read_metadata(path).num_rows, "rows of Parquet")
+        home.finished(data)
         return measured
 
 

@@ -66,7 +66,9 @@ def local_stack(
         "SFTP_ENABLED": "0",
         "IOT_MTLS_ENABLED": "0",
     }
-    ministack = [sys.executable, str(ROOT / "scripts/emulator.py")]
+    requests = logs / "requests.log"
+    requests.unlink(missing_ok=True)
+    ministack = [sys.executable, str(ROOT / "scripts/emulator.py"), str(requests)]
     redshift = [sys.executable, "-m", "tests.redshift", "--port", str(redshift_port)]
     with (
         server(ministack, port, emulator, folder, logs / "emulator.log"),
@@ -84,7 +86,7 @@ def local_stack(
         if sender := values.get("MailFrom"):
             verify = ["-m", "scripts.verify_sender", client["AWS_ENDPOINT_URL"], sender]
             subprocess.run([sys.executable, *verify], cwd=ROOT, env=isolated, check=True)
-        yield client | {"FLEET_TEST_STACK": stack}
+        yield client | {"FLEET_TEST_STACK": stack, "FLEET_TEST_REQUESTS": str(requests)}
 
 
 def _cdk(verb: str, arguments: list[str], environment: dict[str, str], logs: Path) -> None:

@@ -1,0 +1,63 @@
+"""Watches what running processes use, through Linux's /proc."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+MIB = 1 << 20
+
+
+class Sample(NamedTuple):
+    at: float
+    processor_seconds: float
+    memory_mib: float
+    scratch_mib: float
+
+
+def watch(
+    pids: Callable[[], Iterable[int]], is_over: Callable[[], bool]
+) -> dict[int, list[Sample]]:
+    """Twenty samples a second of each process."""
+    samples = defaultdict(list)
+    while not is_over():
+        for pid in pids():
+            # A process may end, or close a file, while it is looked at.
+            with suppress(OSError):
+                samples[pid].append(_sample(Path(f"/proc/{pid}")))
+        time.sleep(0.05)
+    return samples
+
+
+def figures(samples: list[Sample]) -> dict[str, float]:
+    return {
+        "processor s": round(samples[-1].processor_seconds - samples[0].processor_seconds, 1),
+        "memory MiB": round(max(sample.memory_mib for sample in samples)),
+        "scratch MiB": round(max(sample.scratch_mib for sample in samples)),
+    }
+
+
+def descendants(pid: int) -> list[int]:
+    found = []
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            for child in map(int, children.read_text().split()):
+                found += [child, *descendants(child)]
+    return found
+
+
+def _sample(process: Path) -> Sample:
+    fields = (process / "stat").read_text().rpartition(")")[2].split()
+    user, system, resident_pages = (int(fields[index]) for index in (11, 12, 21))
+    # Scratch files have no name.
+    files = [link.stat() for link in (process / "fd").iterdir()]
+    scratch = {file.st_ino: file.st_blocks * 512 for file in files if file.st_nlink == 0}
+    return Sample(
+        time.time(),
+        (user + system) / os.sysconf("SC_CLK_TCK"),
+        resident_pages * os.sysconf("SC_PAGE_SIZE") / MIB,
+        sum(scratch.values()) / MIB,
+    )
