@@ -72,7 +72,7 @@ export class FleetFunction extends Construct {
       architecture:
         settings.architecture === "arm64" ? lambda.Architecture.ARM_64 : lambda.Architecture.X86_64,
       memorySize: memory[spec.size],
-      ephemeralStorageSize: spec.size === "reader" || spec.spools ? Size.gibibytes(10) : undefined,
+      ephemeralStorageSize: spec.scratchGib ? Size.gibibytes(spec.scratchGib) : undefined,
       timeout: Duration.seconds(spec.timeoutSeconds),
       reservedConcurrentExecutions: TASKS.some((task) => task === name)
         ? settings.concurrency.perStage

@@ -5,8 +5,8 @@ export interface FunctionSpec {
   readonly description: string;
   /** A reader parses whole files, a copier hashes or copies them, and the rest move only metadata. */
   readonly size: "reader" | "copier" | "small";
-  /** Gets a reader's `/tmp`, whatever its size. */
-  readonly spools?: true;
+  /** The size of `/tmp`, where Lambda's free half GiB is too little. See docs/performance.md. */
+  readonly scratchGib?: number;
   readonly timeoutSeconds: number;
   readonly reads: readonly Area[];
   readonly writes: readonly Area[];
@@ -31,6 +31,7 @@ export const FUNCTIONS = {
   profile: {
     description: "Profiles the data file and takes its fingerprint",
     size: "reader",
+    scratchGib: 6,
     timeoutSeconds: 900,
     reads: ["landing", "profiling", "schemas", "quarantine", "originals"],
     writes: ["profiling", "quarantine"],
@@ -45,6 +46,7 @@ export const FUNCTIONS = {
   validate: {
     description: "Validates every row and writes the ready package",
     size: "reader",
+    scratchGib: 10,
     timeoutSeconds: 900,
     reads: ["landing", "schemas", "validation", "ready", "quarantine", "originals"],
     writes: ["validation", "ready", "quarantine"],
@@ -59,6 +61,7 @@ export const FUNCTIONS = {
   "convert-to-parquet": {
     description: "Turns a raw package into load-ready Parquet",
     size: "reader",
+    scratchGib: 1,
     timeoutSeconds: 900,
     reads: ["raw", "load"],
     writes: ["load"],
@@ -95,7 +98,7 @@ export const FUNCTIONS = {
   api: {
     description: "Serves the console and the customer's API",
     size: "copier",
-    spools: true,
+    scratchGib: 10,
     // API Gateway waits for 30.
     timeoutSeconds: 29,
     reads: ["landing", "profiling", "schemas", "validation", "originals", "records", "retractions"],
@@ -104,6 +107,7 @@ export const FUNCTIONS = {
   rehearse: {
     description: "Tries a contract on uploads, for the console",
     size: "reader",
+    scratchGib: 10,
     timeoutSeconds: 900,
     reads: ["landing", "schemas", "originals", "records"],
     writes: [],

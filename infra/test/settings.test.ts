@@ -55,6 +55,14 @@ test("settings reach the functions", () => {
   });
 });
 
+test("each function's /tmp holds the most that the limits let it spill", () => {
+  const stack = new Synthesized();
+  const sizes = ["Profile", "Validate", "ConvertToParquet", "Publish"].map(
+    (name) => stack.properties(`${name}Function`).EphemeralStorage,
+  );
+  assert.deepEqual(sizes, [{ Size: 6144 }, { Size: 10240 }, { Size: 1024 }, undefined]);
+});
+
 test("missing code is named", () => {
   assert.throws(() => newStack({}, scratchFolder()), /no code for trigger/);
 });
