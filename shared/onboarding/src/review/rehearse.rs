@@ -1,7 +1,7 @@
 //! Runs a contract on uploads that Fleet already has, and publishes nothing.
 
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::rc::Rc;
 
 use fleet_etl::ObjectInput;
@@ -57,9 +57,10 @@ impl Onboarding {
         };
         let changed = Rc::new(Cell::new(0));
         let trial = self.try_on(upload, contract, &mut || {
-            let before = BufReader::new(ObjectInput { objects, object: &object }.body()?);
+            let (objects, object) = (self.services.objects.clone(), object.clone());
+            let open = move || ObjectInput { objects: &*objects, object: &object }.body();
             changed.set(0);
-            Ok(Box::new(Comparison { before, line: Vec::new(), changed: changed.clone() }))
+            Ok(Box::new(Comparison { open, before: None, line: Vec::new(), changed: changed.clone() }))
         })?;
         let accepted =
             trial.findings.as_ref().filter(|_| trial.refusal.is_none()).map(|found| found.accepted_rows);
@@ -69,20 +70,31 @@ impl Onboarding {
 }
 
 /// Holds each record that is written to the next in `before`, since no disk has room for them all.
-struct Comparison<R> {
-    before: R,
+struct Comparison<O, R> {
+    /// Called with the first record, so that a download is not left idle while a workbook is fetched.
+    open: O,
+    before: Option<BufReader<R>>,
     line: Vec<u8>,
     changed: Rc<Cell<u64>>,
 }
 
-impl<R: BufRead> Write for Comparison<R> {
+/// Only the order of its members may differ, which leaves the sum of a record's bytes as it was.
+fn is_same_record(old: &[u8], new: &[u8]) -> bool {
+    let sum = |line: &[u8]| line.iter().map(|&byte| u64::from(byte)).sum::<u64>();
+    let parsed = |line: &[u8]| serde_json::from_slice::<Value>(line).ok();
+    old == new || sum(old) == sum(new) && parsed(old) == parsed(new)
+}
+
+impl<O: Fn() -> io::Result<R>, R: Read> Write for Comparison<O, R> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let before = match &mut self.before {
+            Some(before) => before,
+            unopened => unopened.insert(BufReader::new((self.open)()?)),
+        };
         let (mut rest, mut old) = (bytes, Vec::new());
-        let parsed = |line: &[u8]| serde_json::from_slice::<Value>(line).ok();
         while rest.read_until(b'\n', &mut self.line)? > 0 && self.line.ends_with(b"\n") {
-            self.before.read_until(b'\n', &mut old)?;
-            self.changed
-                .update(|count| count + u64::from(old != self.line && parsed(&old) != parsed(&self.line)));
+            before.read_until(b'\n', &mut old)?;
+            self.changed.update(|count| count + u64::from(!is_same_record(&old, &self.line)));
             old.clear();
             self.line.clear();
         }
@@ -101,9 +113,14 @@ mod tests {
     #[test]
     fn records_are_compared_by_value_however_the_writes_fall() {
         let before = b"{\"a\":1,\"b\":2}\n{\"a\":3,\"b\":4}\n{\"a\":5,\"b\":6}\n{\"a\":7}\n";
-        let after = b"{\"b\":2,\"a\":1}\n{\"a\":0,\"b\":4}\n{\"a\":5,\"b\":6}\n{\"a\":null}\n";
+        let after = b"{\"b\":2,\"a\":1}\n{\"a\":4,\"b\":3}\n{\"a\":5,\"b\":6}\n{\"a\":null}\n";
         for size in 1..=after.len() {
-            let mut comparison = Comparison { before: &before[..], line: Vec::new(), changed: Rc::default() };
+            let mut comparison = Comparison {
+                open: || Ok(&before[..]),
+                before: None,
+                line: Vec::new(),
+                changed: Rc::default(),
+            };
             after.chunks(size).for_each(|piece| comparison.write_all(piece).unwrap());
             assert_eq!(comparison.changed.get(), 2, "in pieces of {size}");
         }
