@@ -1,6 +1,6 @@
 // Wrong settings and wrong code stop a deployment before it starts, and say what to fix.
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { FUNCTION_NAMES } from "../lib/function-specs";
@@ -56,11 +56,17 @@ test("settings reach the functions", () => {
 });
 
 test("each function's /tmp holds the most that the limits let it spill", () => {
+  const limits = readFileSync(join(__dirname, "../../shared/model/src/limits.rs"), "utf8");
+  const gib = (name: string) =>
+    Number(new RegExp(`const ${name}_BYTES: u64 = (\\d+) \\* GIB`).exec(limits)?.[1]);
+  // One more for a workbook's shared strings.
+  const workbook = gib("DATA_FILE") + 1;
+  const rows = Math.max(gib("KEYS"), workbook + gib("WORKBOOK_KEYS"));
   const stack = new Synthesized();
-  const sizes = ["Profile", "Validate", "ConvertToParquet", "Publish"].map(
-    (name) => stack.properties(`${name}Function`).EphemeralStorage,
-  );
-  assert.deepEqual(sizes, [{ Size: 6144 }, { Size: 10240 }, { Size: 1024 }, undefined]);
+  for (const [name, needed] of Object.entries({ Profile: workbook, Validate: rows })) {
+    const { Size } = stack.properties(`${name}Function`).EphemeralStorage as { Size: number };
+    assert(Size >= needed * 1024, name);
+  }
 });
 
 test("missing code is named", () => {

@@ -9,8 +9,10 @@ pub const DATA_FILE_BYTES: u64 = 5 * GIB;
 pub const WORKBOOK_BYTES: u64 = 4 * GIB;
 pub const SHARED_STRINGS_BYTES: u64 = 512 * MIB;
 pub const OUTPUT_BYTES: u64 = 20 * GIB;
-/// What the check of keys and unique values may spill, which leaves 2 GiB of Lambda's disk for a workbook.
+/// What the check of keys and unique values may spill, within Lambda's 10 GiB of disk.
 pub const KEYS_BYTES: u64 = 8 * GIB;
+/// Less, because the workbook and its shared strings are on that disk too.
+pub const WORKBOOK_KEYS_BYTES: u64 = 4 * GIB;
 pub const RECORD_BYTES: usize = 4 * MIB as usize;
 pub const COLUMNS: usize = 1500;
 pub const NESTING: usize = 64;

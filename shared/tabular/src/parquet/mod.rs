@@ -143,3 +143,22 @@ impl<W: Write + Send> Writer<W> {
         self.0.close().map(drop).map_err(failed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fleet_model::contract::DataType;
+
+    use super::*;
+
+    #[test]
+    fn a_wide_row_group_grows_on_disk_and_not_in_memory() {
+        let field =
+            |number| Field { name: format!("c{number}"), data_type: DataType::String, required: true };
+        let mut table = TableWriter::new(&(0..1500).map(field).collect::<Vec<_>>(), io::sink()).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        let row = vec![Some((0..5000).map(|_| random.alphanumeric()).collect()); 1500];
+        (0..5).for_each(|_| table.push(&row).unwrap());
+        let writer = &table.writer.0;
+        assert!(writer.in_progress_size() > HELD_BYTES && writer.memory_size() < HELD_BYTES);
+    }
+}

@@ -9,15 +9,15 @@ mod verdict;
 use std::io::{self, Write};
 
 use fleet_model::contract::{Contract, Duplicates};
-use fleet_model::limits;
 use fleet_model::names::shortened;
 use fleet_model::report::Findings;
+use fleet_model::{FileType, Parsing, limits};
 
 pub use verdict::{drift_refusal, judge};
 
 use crate::error::{Result, unreadable};
 use crate::read::{Source, read};
-use crate::relay::relay;
+use crate::relay::{Outlet, relay};
 use crate::value::Value;
 use crate::{Batch, Input, MASK, Row};
 use errors::Summary;
@@ -26,6 +26,8 @@ use repeats::Repeats;
 use sorter::Disk;
 
 const PREVIEW_ROWS: u64 = 20;
+/// Output goes on by its own size, since a batch of nearly empty rows may become a thousand times larger.
+const HELD_BYTES: usize = 384 << 10;
 
 /// What validation wrote, and what it found.
 pub struct Validated<A, R> {
@@ -40,25 +42,24 @@ pub struct Validated<A, R> {
 /// further pass that repeated keys make necessary, and the earlier outputs are dropped.
 pub fn validate<A: Write, R: Write>(
     input: &dyn Input,
-    parsing: &fleet_model::Parsing,
+    parsing: &Parsing,
     contract: &Contract,
     mut open: impl FnMut() -> io::Result<(A, R)>,
 ) -> Result<Validated<A, R>> {
     let source = Source { input, parsing, contract: Some(contract) };
-    let disk = Disk::of(limits::KEYS_BYTES);
+    let is_workbook = parsing.file_type == FileType::Excel;
+    let disk = Disk::of(if is_workbook { limits::WORKBOOK_KEYS_BYTES } else { limits::KEYS_BYTES });
     let mut keys = Repeats::new(contract.duplicates == Duplicates::KeepLast, &disk);
     let mut uniques = Repeats::new(false, &disk);
     loop {
         let (mut records, mut rejected) = open()?;
         let mut written = [0, 0];
         let mut pass = Pass::new(contract, parsing.file_type.is_json(), &mut keys, &mut uniques);
-        let produce = |outlet: crate::relay::Outlet<Output>| {
+        let produce = |outlet: Outlet<Output>| {
             let mut output = Output::default();
-            read(source, |batch| {
-                pass.add(batch, &mut output)?;
-                output = outlet.send(std::mem::take(&mut output))?.unwrap_or_default();
-                Ok(())
-            })
+            let table = read(source, |batch| pass.add(batch, &mut output, &outlet))?;
+            outlet.send(output)?;
+            Ok(table)
         };
         let table = relay(produce, |output: &Output| {
             written = [written[0] + output.records.len() as u64, written[1] + output.rejected.len() as u64];
@@ -87,6 +88,18 @@ pub fn validate<A: Write, R: Write>(
 struct Output {
     records: Vec<u8>,
     rejected: Vec<u8>,
+}
+
+impl Output {
+    #[inline]
+    fn send_if_full(&mut self, outlet: &Outlet<Self>) -> Result<()> {
+        if self.records.len() + self.rejected.len() >= HELD_BYTES {
+            *self = outlet.send(std::mem::take(self))?.unwrap_or_default();
+            self.records.clear();
+            self.rejected.clear();
+        }
+        Ok(())
+    }
 }
 
 struct Pass<'a, 'r> {
@@ -120,12 +133,11 @@ impl<'a, 'r> Pass<'a, 'r> {
         }
     }
 
-    fn add(&mut self, batch: &Batch, output: &mut Output) -> Result<()> {
-        output.records.clear();
-        output.rejected.clear();
+    fn add(&mut self, batch: &Batch, output: &mut Output, outlet: &Outlet<Output>) -> Result<()> {
         self.reader.bind(batch);
         let mut record = Record::default();
         for row in batch.rows() {
+            output.send_if_full(outlet)?;
             self.findings.total_rows += 1;
             let start = output.records.len();
             // A repeat's message and the preview need the whole record.

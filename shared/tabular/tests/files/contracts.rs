@@ -1,7 +1,7 @@
 use fleet_model::FileType;
 use fleet_model::contract::Contract;
 use fleet_tabular::contract_faults;
-use fleet_tabular::validate::judge;
+use fleet_tabular::validate::{judge, validate};
 use serde_json::{Value, json};
 
 use crate::support::{column, contract, csv, file};
@@ -138,6 +138,40 @@ fn every_bad_row_is_listed_and_the_report_stays_small() {
     assert_eq!((output.rejected.len(), output.findings.errors[0].count), (5000, 5000));
     assert_eq!(output.rejected[4999]["errors"][0]["value"], "x");
     assert!(json!(output.findings).to_string().len() < 1000);
+}
+
+#[derive(Default)]
+struct Writes(Vec<usize>);
+
+impl std::io::Write for Writes {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.push(bytes.len());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn rows_that_grow_a_great_deal_are_written_in_small_pieces() {
+    let sparse = file(FileType::Jsonl, "{\"c0\":\"x\"}\n".repeat(200));
+    for required in [false, true] {
+        let column = |number| {
+            let name = format!("c{number}");
+            json!({"source_name": name, "target_name": name, "type": "string", "required": required})
+        };
+        let columns: Vec<Value> = (0..1500).map(column).collect();
+        let wide = contract(json!({"entity": "things", "load_strategy": "append", "columns": columns}));
+        let open = || Ok((Writes::default(), Writes::default()));
+        let done = validate(&&sparse.bytes[..], &sparse.parsing.normalized(), &wide, open).unwrap();
+        let Writes(sizes) = if required { done.rejected } else { done.records };
+        assert!(
+            sizes.iter().sum::<usize>() > 3 << 20 && sizes.iter().all(|size| *size < 1 << 20),
+            "{sizes:?}"
+        );
+    }
 }
 
 #[test]

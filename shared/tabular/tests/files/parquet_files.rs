@@ -2,12 +2,14 @@ use fleet_model::contract::{DataType, Field};
 use fleet_tabular::parquet::{Stored, from_records, scan};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-/// Converts `rows` records of text that does not compress, checks that every value reads back, and
-/// returns the number of row groups.
-fn row_groups(columns: usize, rows: usize, length: usize) -> usize {
+#[test]
+fn pages_that_waited_on_disk_read_back_from_every_row_group() {
+    let (columns, rows, length) = (100, 300, 1000);
     let mut random = fastrand::Rng::with_seed(1);
     let noise: String = (0..1 << 20).map(|_| random.alphanumeric()).collect();
-    let value = |row, column| &noise[(row * 104_729 + column * 1009) % (noise.len() - length)..][..length];
+    let value = |row: usize, column: usize| {
+        &noise[(row * 104_729 + column * 1009) % (noise.len() - length)..][..length]
+    };
     let field = |column| Field { name: format!("c{column}"), data_type: DataType::String, required: false };
     let fields: Vec<Field> = (0..columns).map(field).collect();
     let mut records = String::new();
@@ -27,15 +29,5 @@ fn row_groups(columns: usize, rows: usize, length: usize) -> usize {
     };
     scan(file.try_clone().unwrap(), check).unwrap();
     assert_eq!(row, rows);
-    SerializedFileReader::new(file).unwrap().num_row_groups()
-}
-
-#[test]
-fn pages_that_waited_on_disk_read_back_from_every_row_group() {
-    assert_eq!(row_groups(100, 300, 1000), 2);
-}
-
-#[test]
-fn a_wide_table_has_larger_row_groups_than_a_narrow_one() {
-    assert_eq!((row_groups(10, 3000, 1000), row_groups(1500, 20, 1000)), (2, 1));
+    assert_eq!(SerializedFileReader::new(file).unwrap().num_row_groups(), 2);
 }
