@@ -35,7 +35,8 @@ def functions(settings: Settings) -> Iterator[Row]:
         status = home.ask("status", *runs.TENANT, "--upload", "measured")
     runs.expect(("Loaded", data.rows), (status["customer_status"], status["row_count"]), "status")
     for pid, taken in samples.items():
-        yield data.describe(settings.cache) | {"function": names[pid]} | usage.figures(taken)
+        figures = usage.figures(taken) | {"memory MiB": round(taken[-1].peak_mib)}
+        yield data.describe(settings.cache) | {"function": names[pid]} | figures
     for name, count in sorted((requests | {"state transitions": transitions}).items()):
         yield {"asked of AWS": name, "count": count}
 
@@ -71,15 +72,16 @@ def _transitions(execution: str) -> int:
 
 
 def _count(lines: list[str]) -> dict[str, int]:
-    """The functions' requests by price. DynamoDB's write units are reckoned from their length."""
+    """The functions' requests by price. Write units are estimated from a request's length."""
     counts = Counter[str]()
     for line in lines:
-        method, length, target, signature = line.split("] ", 3)[-1].split(" ", 3)
+        method, query, length, target, signature = line.split("] ", 3)[-1].split(" ", 4)
         if "Credential=" not in signature or "Credential=test/" in signature:
             continue
         service, action = signature.split("/")[3], target.rpartition(".")[2]
         if service == "s3":
-            counts["s3 writes" if method in ("PUT", "POST") else "s3 reads"] += 1
+            is_dear = method in ("PUT", "POST") or "list-type=" in query
+            counts["s3 writes and listings" if is_dear else "s3 reads"] += 1
         elif service == "dynamodb" and action in ("GetItem", "Query"):
             counts["dynamodb reads"] += 1
         elif service == "dynamodb":

@@ -12,7 +12,7 @@ from bench.cases import MAX_COLUMNS, Row, Settings
 from bench.inputs import Input
 
 DATA_FILE_BYTES = 5 << 30
-# With the repeats, these fill all but a hundredth of the 8 GiB that keys may take.
+# With the repeats, these fill 97% of the 8 GiB that keys may take.
 MOST_KEYS = 119_000_000
 
 

@@ -1,6 +1,7 @@
 """Watches what running processes use, through Linux's /proc."""
 
 import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -15,6 +16,7 @@ class Sample(NamedTuple):
     at: float
     processor_seconds: float
     memory_mib: float
+    peak_mib: float
     scratch_mib: float
 
 
@@ -26,8 +28,9 @@ def watch(
     while not is_over():
         for pid in pids():
             # A process may end, or close a file, while it is looked at.
-            with suppress(OSError):
-                samples[pid].append(_sample(Path(f"/proc/{pid}")))
+            with suppress(OSError, KeyError):
+                sample = _sample(Path(f"/proc/{pid}"))
+                samples[pid].append(sample)
         time.sleep(0.05)
     return samples
 
@@ -51,13 +54,15 @@ def descendants(pid: int) -> list[int]:
 
 def _sample(process: Path) -> Sample:
     fields = (process / "stat").read_text().rpartition(")")[2].split()
-    user, system, resident_pages = (int(fields[index]) for index in (11, 12, 21))
+    user, system = int(fields[11]), int(fields[12])
+    kib = dict(re.findall(r"(Vm\w+):\s*(\d+)", (process / "status").read_text()))
     # Scratch files have no name.
     files = [link.stat() for link in (process / "fd").iterdir()]
     scratch = {file.st_ino: file.st_blocks * 512 for file in files if file.st_nlink == 0}
     return Sample(
         time.time(),
         (user + system) / os.sysconf("SC_CLK_TCK"),
-        resident_pages * os.sysconf("SC_PAGE_SIZE") / MIB,
+        int(kib["VmRSS"]) / 1024,
+        int(kib["VmHWM"]) / 1024,
         sum(scratch.values()) / MIB,
     )

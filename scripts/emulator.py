@@ -11,6 +11,6 @@ if __name__ == "__main__":
     # The signature says who asked which service. All its keys are the emulator's own.
     Config.accesslog = sys.argv.pop()
     Config.access_log_format = (
-        "%(m)s %({content-length}i)s %({x-amz-target}i)s %({authorization}i)s"
+        "%(m)s ?%(q)s %({content-length}i)s %({x-amz-target}i)s %({authorization}i)s"
     )
     runpy.run_module("ministack", run_name="__main__")
