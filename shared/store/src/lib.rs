@@ -3,6 +3,7 @@
 mod checksum;
 pub mod conformance;
 mod error;
+mod hash_thread;
 mod metadata;
 mod objects;
 mod pin;

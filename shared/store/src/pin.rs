@@ -6,6 +6,7 @@ use fleet_model::{Digest, Hasher};
 use serde::{Deserialize, Serialize};
 
 use crate::checksum::{Checksum, QuickHasher};
+use crate::hash_thread::HashThread;
 use crate::{Error, Object, ObjectWriter, Objects, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,13 +41,13 @@ impl Pin {
 /// Hashes an object as it is written.
 pub struct PinningWriter {
     writer: Box<dyn ObjectWriter>,
-    hasher: Hasher,
+    hasher: HashThread,
     quick: QuickHasher,
 }
 
 impl PinningWriter {
     pub fn create(objects: &dyn Objects, key: &str) -> Result<Self> {
-        Ok(Self { writer: objects.create(key)?, hasher: Hasher::default(), quick: QuickHasher::default() })
+        Ok(Self { writer: objects.create(key)?, hasher: HashThread::start()?, quick: QuickHasher::default() })
     }
 
     pub fn commit(self) -> Result<(Pin, Checksum)> {
@@ -59,7 +60,7 @@ impl PinningWriter {
 impl Write for PinningWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = self.writer.write(bytes)?;
-        self.hasher.update(&bytes[..count]);
+        self.hasher.update(&bytes[..count])?;
         self.quick.update(&bytes[..count]);
         Ok(count)
     }
