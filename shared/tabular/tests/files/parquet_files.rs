@@ -7,9 +7,7 @@ fn pages_that_waited_on_disk_read_back_from_every_row_group() {
     let (columns, rows, length) = (100, 300, 1000);
     let mut random = fastrand::Rng::with_seed(1);
     let noise: String = (0..1 << 20).map(|_| random.alphanumeric()).collect();
-    let value = |row: usize, column: usize| {
-        &noise[(row * 104_729 + column * 1009) % (noise.len() - length)..][..length]
-    };
+    let value = |row: usize, column: usize| &noise[row * length + column * 1009..][..length];
     let field = |column| Field { name: format!("c{column}"), data_type: DataType::String, required: false };
     let fields: Vec<Field> = (0..columns).map(field).collect();
     let mut records = String::new();
