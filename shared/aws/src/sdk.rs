@@ -48,6 +48,12 @@ pub fn status<E>(error: &SdkError<E>) -> Option<u16> {
     error.raw_response().map(|response| response.status().as_u16())
 }
 
+/// An SDK's error says little without the errors behind it.
+pub fn causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |cause| cause.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
 pub fn failed<E: ProvideErrorMetadata + std::error::Error + 'static>(
     what: impl std::fmt::Display,
     error: SdkError<E>,
@@ -55,11 +61,7 @@ pub fn failed<E: ProvideErrorMetadata + std::error::Error + 'static>(
     let cause = match (error.code(), status(&error)) {
         (Some(code), _) => format!("{code}: {}", error.message().unwrap_or_default()),
         (None, Some(status)) => format!("HTTP {status}"),
-        (None, None) => {
-            let causes =
-                std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-            causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
-        }
+        (None, None) => causes(&error),
     };
     let is_lasting = error.code().map_or(status(&error) == Some(403), |code| LASTING.contains(&code));
     if is_lasting {

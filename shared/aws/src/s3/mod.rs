@@ -87,12 +87,8 @@ impl Objects for Bucket {
     }
 
     fn open(&self, object: &Object) -> Result<Option<Body>> {
-        let request = self.client.get_object().bucket(&self.name).key(&object.key);
-        match block_on(request.set_version_id(object.version.clone()).if_match(&object.etag).send()) {
-            Ok(output) => Ok(Some(Body::Stream(Box::new(download::Download::start(output.body, object))))),
-            Err(error) if matches!(status(&error), Some(404 | 412)) => Ok(None),
-            Err(error) => Err(failed(format_args!("reading {}", object.key), error)),
-        }
+        let download = download::Download::start(self.client.get_object().bucket(&self.name), object)?;
+        Ok(download.map(|download| Body::Stream(Box::new(download))))
     }
 
     fn put(&self, key: &str, bytes: &[u8], mode: Mode) -> Result<bool> {

@@ -1,7 +1,7 @@
 //! Runs a contract on uploads that Fleet already has, and publishes nothing.
 
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::rc::Rc;
 
 use fleet_etl::ObjectInput;
@@ -57,10 +57,9 @@ impl Onboarding {
         };
         let changed = Rc::new(Cell::new(0));
         let trial = self.try_on(upload, contract, &mut || {
-            let (objects, object) = (self.services.objects.clone(), object.clone());
-            let open = move || ObjectInput { objects: &*objects, object: &object }.body();
+            let before = BufReader::new(ObjectInput { objects, object: &object }.body()?);
             changed.set(0);
-            Ok(Box::new(Comparison { open, before: None, line: Vec::new(), changed: changed.clone() }))
+            Ok(Box::new(Comparison { before, line: Vec::new(), changed: changed.clone() }))
         })?;
         let accepted =
             trial.findings.as_ref().filter(|_| trial.refusal.is_none()).map(|found| found.accepted_rows);
@@ -70,10 +69,8 @@ impl Onboarding {
 }
 
 /// Holds each record that is written to the next in `before`, since no disk has room for them all.
-struct Comparison<O, R> {
-    /// Called with the first record, so that a download is not left idle while a workbook is fetched.
-    open: O,
-    before: Option<BufReader<R>>,
+struct Comparison<R> {
+    before: R,
     line: Vec<u8>,
     changed: Rc<Cell<u64>>,
 }
@@ -85,15 +82,11 @@ fn is_same_record(old: &[u8], new: &[u8]) -> bool {
     old == new || sum(old) == sum(new) && parsed(old) == parsed(new)
 }
 
-impl<O: Fn() -> io::Result<R>, R: Read> Write for Comparison<O, R> {
+impl<R: BufRead> Write for Comparison<R> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let before = match &mut self.before {
-            Some(before) => before,
-            unopened => unopened.insert(BufReader::new((self.open)()?)),
-        };
         let (mut rest, mut old) = (bytes, Vec::new());
         while rest.read_until(b'\n', &mut self.line)? > 0 && self.line.ends_with(b"\n") {
-            before.read_until(b'\n', &mut old)?;
+            self.before.read_until(b'\n', &mut old)?;
             self.changed.update(|count| count + u64::from(!is_same_record(&old, &self.line)));
             old.clear();
             self.line.clear();
@@ -115,12 +108,7 @@ mod tests {
         let before = b"{\"a\":1,\"b\":2}\n{\"a\":3,\"b\":4}\n{\"a\":5,\"b\":6}\n{\"a\":7}\n";
         let after = b"{\"b\":2,\"a\":1}\n{\"a\":4,\"b\":3}\n{\"a\":5,\"b\":6}\n{\"a\":null}\n";
         for size in 1..=after.len() {
-            let mut comparison = Comparison {
-                open: || Ok(&before[..]),
-                before: None,
-                line: Vec::new(),
-                changed: Rc::default(),
-            };
+            let mut comparison = Comparison { before: &before[..], line: Vec::new(), changed: Rc::default() };
             after.chunks(size).for_each(|piece| comparison.write_all(piece).unwrap());
             assert_eq!(comparison.changed.get(), 2, "in pieces of {size}");
         }
