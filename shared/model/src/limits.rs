@@ -24,6 +24,10 @@ pub const NAME_BYTES: usize = 100;
 /// All target names together. A load statement lists them twice, and the Data API takes 100 KB.
 pub const ALL_NAMES_BYTES: usize = 30_000;
 
+/// For a file that is too large. Under `replace`, the last of its pieces would be all that is left.
+pub const ADVICE: &str =
+    "Split the file, unless each file replaces the last: in that case, ask the operator.";
+
 /// A limit as messages state it.
 pub fn describe(bytes: u64) -> String {
     if bytes >= GIB { format!("{} GiB", bytes / GIB) } else { format!("{} MiB", bytes / MIB) }

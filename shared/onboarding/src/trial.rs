@@ -33,7 +33,7 @@ pub fn unreadable(problem: &str) -> Refusal {
 }
 
 pub(crate) fn too_large(name: &str, limit: u64) -> Refusal {
-    unreadable(&format!("{name} is over the limit of {}. Split the file.", limits::describe(limit)))
+    unreadable(&format!("{name} is over the limit of {}. {}", limits::describe(limit), limits::ADVICE))
 }
 
 /// Opens a place for rows, empty, once for each pass over the file.

@@ -66,7 +66,8 @@ pub fn validate<A: Write, R: Write>(
             if written.iter().any(|bytes| *bytes > limits::OUTPUT_BYTES) {
                 let limit = limits::describe(limits::OUTPUT_BYTES);
                 return unreadable(format!(
-                    "The rows come to more than {limit} as JSON Lines, which is the limit. Split the file."
+                    "The rows come to more than {limit} as JSON Lines, which is the limit. {}",
+                    limits::ADVICE
                 ));
             }
             records.write_all(&output.records)?;

@@ -1,4 +1,4 @@
-//! Finds the rows that repeat a key or a unique value: exactly, and in fixed memory.
+//! Finds the rows that repeat a key or a unique value: exactly, and on disk.
 //!
 //! A repeat can only be known once the whole file has been read, so it takes another pass to act on
 //! it. A file without repeats, the usual case, is read once.
@@ -24,7 +24,7 @@ pub struct Repeat {
 
 /// One constraint's state across passes.
 pub enum Repeats {
-    Collecting { values: Sorter, keep_last: bool, disk: Disk },
+    Collecting { values: Sorter, keep_last: bool },
     Known { repeats: Sorter, ahead: Sorted },
 }
 
@@ -34,13 +34,13 @@ fn word(bytes: &[u8], index: usize) -> u64 {
 
 impl Repeats {
     pub fn new(keep_last: bool, disk: &Disk) -> Self {
-        Self::Collecting { values: Sorter::new(VALUES_BYTES, disk), keep_last, disk: disk.clone() }
+        Self::Collecting { values: Sorter::new(VALUES_BYTES, disk), keep_last }
     }
 
     /// Notes that a row has `value`, which starts with its column's number in two bytes.
     #[inline]
     pub fn collect(&mut self, value: &mut Vec<u8>, ordinal: u64, place: Place) -> Result<()> {
-        let Self::Collecting { values, keep_last, .. } = self else { return Ok(()) };
+        let Self::Collecting { values, keep_last } = self else { return Ok(()) };
         let rank = xxh3_64(value);
         // Among equal values, the row that is kept sorts first.
         for number in [if *keep_last { !ordinal } else { ordinal }, place.row, place.record.unwrap_or(0)] {
@@ -71,8 +71,8 @@ impl Repeats {
     /// Ends a pass, and prepares the next. True if this pass has revealed repeats.
     pub fn end_pass(&mut self) -> Result<bool> {
         let (mut sorted, mut repeats, keep_last) = match self {
-            Self::Collecting { values, keep_last, disk } => {
-                (values.sorted()?, Sorter::new(REPEATS_BYTES, disk), *keep_last)
+            Self::Collecting { values, keep_last } => {
+                (values.sorted()?, Sorter::new(REPEATS_BYTES, values.disk()), *keep_last)
             }
             Self::Known { repeats, ahead } => {
                 return repeats.sorted().map(|again| *ahead = again).map(|()| false);

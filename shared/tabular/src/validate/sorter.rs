@@ -9,7 +9,7 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use fleet_model::limits;
+use fleet_model::limits::{self, ADVICE};
 
 use crate::error::{Result, unreadable};
 
@@ -27,6 +27,21 @@ pub struct Disk {
 impl Disk {
     pub fn of(size: u64) -> Self {
         Self { size, used: Arc::default() }
+    }
+
+    fn take(&self, bytes: u64) -> Result<()> {
+        if self.used.load(Ordering::Relaxed) + bytes > self.size {
+            let limit = limits::describe(self.size);
+            return unreadable(format!(
+                "The keys and unique values take more than {limit} to check, which is the limit. {ADVICE}"
+            ));
+        }
+        self.used.fetch_add(bytes, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn give_back(&self, bytes: u64) {
+        self.used.fetch_sub(bytes, Ordering::Relaxed);
     }
 }
 
@@ -53,6 +68,10 @@ impl Sorter {
         Self { room, bytes: Vec::new(), slots: Vec::new(), disk: disk.clone(), file: None, runs: Vec::new() }
     }
 
+    pub fn disk(&self) -> &Disk {
+        &self.disk
+    }
+
     pub fn is_empty(&self) -> bool {
         self.slots.is_empty() && self.runs.is_empty()
     }
@@ -73,13 +92,8 @@ impl Sorter {
 
     fn spill(&mut self) -> Result<()> {
         let length = (self.bytes.len() + HEAD_BYTES * self.slots.len()) as u64;
+        self.disk.take(length)?;
         self.runs.push(self.spilled()..self.spilled() + length);
-        if self.disk.used.fetch_add(length, Ordering::Relaxed) + length > self.disk.size {
-            let limit = limits::describe(self.disk.size);
-            return unreadable(format!(
-                "The keys and unique values take more than {limit} to check, which is the limit. Split the file."
-            ));
-        }
         let file = match &self.file {
             Some(file) => file,
             None => self.file.insert(Arc::new(tempfile::tempfile()?)),
@@ -116,7 +130,7 @@ impl Sorter {
 
 impl Drop for Sorter {
     fn drop(&mut self) {
-        self.disk.used.fetch_sub(self.spilled(), Ordering::Relaxed);
+        self.disk.give_back(self.spilled());
     }
 }
 
