@@ -1,7 +1,7 @@
 //! Takes a SHA-256 on a thread of its own. Without SHA instructions, that is the slowest step of a stream.
 
 use std::io;
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use std::thread::{self, JoinHandle};
 
 use fleet_model::{Digest, Hasher};
@@ -12,25 +12,32 @@ const PIECES_AHEAD: usize = 32;
 /// Dropping it ends the thread.
 pub struct HashThread {
     pieces: SyncSender<Vec<u8>>,
+    /// Used again, since fresh memory for each piece costs as much as hashing it.
+    spent: Receiver<Vec<u8>>,
     thread: JoinHandle<Digest>,
 }
 
 impl HashThread {
     pub fn start() -> io::Result<Self> {
         let (pieces, received) = sync_channel::<Vec<u8>>(PIECES_AHEAD);
-        let thread = thread::Builder::new().spawn(|| {
+        let (give_back, spent) = channel();
+        let thread = thread::Builder::new().spawn(move || {
             let mut hasher = Hasher::default();
-            received.into_iter().for_each(|piece| hasher.update(&piece));
+            for piece in received {
+                hasher.update(&piece);
+                give_back.send(piece).ok();
+            }
             hasher.finish()
         })?;
-        Ok(Self { pieces, thread })
+        Ok(Self { pieces, spent, thread })
     }
 
     pub fn update(&mut self, bytes: &[u8]) -> io::Result<()> {
-        bytes
-            .chunks(PIECE_BYTES)
-            .try_for_each(|piece| self.pieces.send(piece.to_vec()))
-            .map_err(io::Error::other)
+        bytes.chunks(PIECE_BYTES).try_for_each(|some| {
+            let mut piece = self.spent.try_recv().unwrap_or_default();
+            some.clone_into(&mut piece);
+            self.pieces.send(piece).map_err(io::Error::other)
+        })
     }
 
     pub fn finish(self) -> Digest {

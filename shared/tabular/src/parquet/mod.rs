@@ -113,7 +113,7 @@ impl<W: Write + Send> Writer<W> {
         let width = schema.fields().len().max(1);
         let is_narrow = width <= MOST_DICTIONARIES;
         let group_bytes = HELD_BYTES.max(width * GROUP_BYTES_PER_COLUMN);
-        let properties = WriterProperties::builder()
+        let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_max_row_group_bytes(Some(group_bytes))
             .set_dictionary_enabled(is_narrow)
@@ -125,10 +125,14 @@ impl<W: Write + Send> Writer<W> {
             } else {
                 EnabledStatistics::None
             })
-            .set_offset_index_disabled(true)
-            .build();
+            .set_offset_index_disabled(true);
+        // Finding the least and greatest text is slow, and seldom lets a query skip a row group.
+        for field in schema.fields().iter().filter(|field| field.data_type().is_string()) {
+            let path = field.name().as_str().into();
+            properties = properties.set_column_statistics_enabled(path, EnabledStatistics::None);
+        }
         let mut options =
-            ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+            ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
         if group_bytes > HELD_BYTES {
             options = options.with_page_store_factory(Arc::new(pages::OnDisk::default()));
         }

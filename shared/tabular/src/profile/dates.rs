@@ -7,7 +7,9 @@ use jiff::civil::{Date, DateTime, Time};
 
 use super::infer::Verdict;
 use super::range::Range;
-use crate::value::pattern::{ISO_DATE, ISO_TIME, Moment, Pattern, TWELVE_HOUR_TIME, parse_iso};
+use crate::value::pattern::{
+    ISO_DATE, ISO_TIME, Moment, Pattern, TWELVE_HOUR_TIME, parse_iso, parse_padded_iso,
+};
 use crate::value::temporal::to_utc;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +26,16 @@ struct Candidate {
     first: First,
     /// A column without `formats` reads it.
     is_iso: bool,
+    /// What stands between the date and the time of an ISO timestamp.
+    joint: Option<u8>,
+}
+
+impl Candidate {
+    #[inline]
+    fn parse(&self, text: &str) -> Option<Moment> {
+        let has_joint = self.joint.is_some() && text.as_bytes().get(ISO_DATE.len()) == self.joint.as_ref();
+        has_joint.then(|| parse_padded_iso(text.as_bytes())).flatten().or_else(|| self.pattern.parse(text))
+    }
 }
 
 /// Fewer than 64, so that a set of them is one word.
@@ -55,7 +67,9 @@ static CANDIDATES: LazyLock<Vec<Candidate>> = LazyLock::new(|| {
         formats.extend(with_time);
     }
     let compile = |(format, first, is_iso): (String, _, _)| {
-        Some(Candidate { pattern: Pattern::compile(&format).ok()?, format, first, is_iso })
+        let after_date = format.strip_prefix(ISO_DATE).filter(|_| is_iso);
+        let joint = after_date.and_then(|rest| rest.bytes().find(|&byte| byte != b'\''));
+        Some(Candidate { pattern: Pattern::compile(&format).ok()?, format, first, is_iso, joint })
     };
     formats.into_iter().filter_map(compile).collect()
 });
@@ -74,7 +88,7 @@ impl Reading {
     #[inline]
     fn parse(&self, text: &str, first: First) -> Option<(usize, Moment)> {
         let all = &*CANDIDATES;
-        let fits = |index: usize| Some((index, all[index].pattern.parse(text)?));
+        let fits = |index: usize| Some((index, all[index].parse(text)?));
         let applies = |index: &usize| [First::Either, first].contains(&all[*index].first);
         fits(self.last).or_else(|| (0..all.len()).filter(applies).find_map(fits))
     }

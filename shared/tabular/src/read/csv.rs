@@ -22,7 +22,11 @@ pub fn read(source: Source, rows: Rows) -> Result<Table> {
         let line = text.line();
         match splitter.record(text.rest(), text.ended(), &mut grid.rows) {
             Ok(record) => {
-                text.advance(record.bytes);
+                if record.has_quotes {
+                    text.advance(record.bytes)
+                } else {
+                    text.advance_line(record.bytes)
+                }
                 grid.end_row(line, Some(record.fields), record.fault)?;
             }
             Err(Stop::InQuotes(_)) if !text.ended() && text.rest().len() > limits::RECORD_BYTES => {
@@ -78,6 +82,8 @@ fn check_delimiter(text: &mut Text, declared: &str, source: Source, issues: &mut
 struct Record {
     bytes: usize,
     fields: usize,
+    /// Only then may it span several lines.
+    has_quotes: bool,
     fault: Option<String>,
 }
 
@@ -126,7 +132,7 @@ impl<'a> Splitter<'a> {
 
     fn record(&self, text: &str, last: bool, rows: &mut Rows) -> std::result::Result<Record, Stop> {
         let bytes = text.as_bytes();
-        let (mut at, mut field, mut fault) = (0, 0, None);
+        let (mut at, mut field, mut has_quotes, mut fault) = (0, 0, false, None);
         loop {
             // Up to the next quote or line end, every delimiter ends a plain field.
             if let [delimiter] = *self.delimiter
@@ -143,6 +149,7 @@ impl<'a> Splitter<'a> {
                 Some(b' ') => self.quote_after_spaces(bytes, at),
                 _ => None,
             };
+            has_quotes |= opening.is_some();
             let end = match opening {
                 None => {
                     let end = self.field_end(bytes, at);
@@ -167,7 +174,7 @@ impl<'a> Splitter<'a> {
                     continue;
                 }
             };
-            return Ok(Record { bytes: end + line_end, fields: field, fault });
+            return Ok(Record { bytes: end + line_end, fields: field, has_quotes, fault });
         }
     }
 

@@ -76,6 +76,15 @@ impl<'a> Text<'a> {
         self.at += bytes;
     }
 
+    /// Advances over one whole line, with its end, which `line` then need not look for.
+    #[inline]
+    pub fn advance_line(&mut self, bytes: usize) {
+        if self.counted == self.at && !self.after_return && self.rest_bytes()[..bytes].ends_with(b"\n") {
+            (self.line, self.counted) = (self.line + 1, self.at + bytes);
+        }
+        self.at += bytes;
+    }
+
     pub fn position(&self) -> u64 {
         self.dropped + self.at as u64
     }

@@ -83,6 +83,13 @@ fn a_ragged_row_is_bad_under_the_number_of_its_line() {
 }
 
 #[test]
+fn lines_are_counted_across_mixed_ends_and_quotes_in_a_long_file() {
+    let rows = ["1,2\n", "1,2\r\n", "1,2\r", "\"a\r\nb\nc\",2\n", "1, \"b\"\n", "\n", "1,\"\r\"\r"];
+    let text = format!("a,b\n{}1,2,3\n", rows.concat().repeat(10_000));
+    assert_eq!(csv(text).read().errors(), ["100002 - row"]);
+}
+
+#[test]
 fn limits_are_named() {
     csv(format!("a,b\n1,{}", "x".repeat(5 << 20))).is_refused(&["4 MiB"]);
     let wide: Vec<String> = (0..1501).map(|number| format!("c{number}")).collect();

@@ -43,6 +43,12 @@ fn the_whole_column_settles_the_order_of_a_date() {
 }
 
 #[test]
+fn each_spelling_of_a_timestamp_among_other_formats_is_proposed() {
+    let sent = ["2026-02-01T07:05:00Z", "2026-02-01 07:05:00", "2026-02-01T7:05", "01.02.2026 07:05"];
+    reads(&sent, &["'2026-02-01T07:05:00Z'"; 4]);
+}
+
+#[test]
 fn what_cannot_be_settled_stays_text_and_offers_the_choices() {
     for values in [["01/02/2026", "03/04/2026"], ["6,718", "1,250"]] {
         let profile = column(&values).profile();
