@@ -1,7 +1,8 @@
 //! A workbook's text: its rich strings, its escapes, and its shared strings, which spill to disk.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::FileExt;
 
 use super::package::damaged;
 use crate::error::Result;
@@ -47,8 +48,8 @@ pub fn decode_escapes(text: &mut String, start: usize) {
     }
 }
 
-/// Bytes that are appended, then read at random. Excel numbers strings by first use, so those
-/// beyond the part in memory are mostly asked for in order, and one cached block serves well.
+/// Bytes that are appended, then read at random. Excel numbers strings by first use, so one
+/// cached block that only moves forward serves those, and a string that is used again is read by itself.
 struct Spill {
     memory: Vec<u8>,
     room: usize,
@@ -56,11 +57,20 @@ struct Spill {
     length: usize,
     block: Vec<u8>,
     block_start: usize,
+    earlier: Vec<u8>,
 }
 
 impl Spill {
     fn new(room: usize) -> Self {
-        Self { memory: Vec::new(), room, file: None, length: 0, block: Vec::new(), block_start: 0 }
+        Self {
+            memory: Vec::new(),
+            room,
+            file: None,
+            length: 0,
+            block: Vec::new(),
+            block_start: 0,
+            earlier: Vec::new(),
+        }
     }
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -77,11 +87,18 @@ impl Spill {
         let Some(file) = self.file.as_mut().filter(|_| end > self.memory.len()) else {
             return Ok(&self.memory[start..end]);
         };
-        if start < self.block_start || end > self.block_start + self.block.len() {
-            file.seek(SeekFrom::Start((start - self.memory.len()) as u64))?;
-            self.block.clear();
+        let mut read = |bytes: &mut Vec<u8>, end: usize| {
+            file.flush()?;
+            bytes.resize(end - start, 0);
+            file.get_ref().read_exact_at(bytes, (start - self.memory.len()) as u64)
+        };
+        if start < self.block_start {
+            read(&mut self.earlier, end)?;
+            return Ok(&self.earlier);
+        }
+        if end > self.block_start + self.block.len() {
             self.block_start = start;
-            file.get_mut().take(BLOCK_BYTES.max(end - start) as u64).read_to_end(&mut self.block)?;
+            read(&mut self.block, (start + BLOCK_BYTES).clamp(end, self.length))?;
         }
         Ok(&self.block[start - self.block_start..end - self.block_start])
     }
