@@ -6,7 +6,7 @@ use fleet_etl::await_rows;
 use fleet_model::ReasonCode::*;
 use fleet_model::{Status, paths};
 use fleet_pipeline::{Pipeline, Target, Verified};
-use fleet_store::records::{EventDetail, SchemaStatus, Tenant, Tombstone, Upload};
+use fleet_store::records::{EtlBatch, EventDetail, SchemaStatus, Tenant, Tombstone, Upload};
 
 use crate::schedule::Run;
 use crate::story::{Deed, Kind, MARK, Row, Sent, Strategy, tenant_id};
@@ -41,6 +41,11 @@ pub fn check(run: &Run) {
         let published: Vec<(&Sent, Upload)> =
             own.filter_map(|sent| Some((sent, outcome(run, &pipeline, sent)?))).collect();
 
+        for batch in published.iter().filter_map(|(_, upload)| upload.batch()) {
+            let record: EtlBatch =
+                pipeline.services.registry.get(&EtlBatch::key_at(&batch)).unwrap().unwrap();
+            assert!(record.checksum.is_some(), "convert need not take SHA-256 of the records again");
+        }
         let mut verified = Verified::default();
         pipeline.verify(&tenant, &mut verified).unwrap();
         assert_eq!(verified.mismatches, Vec::<String>::new());

@@ -20,9 +20,9 @@ struct Group {
 }
 
 impl PageStoreFactory for OnDisk {
-    fn create(&self, _: &PageStoreArgs) -> Result<Box<dyn PageStore>> {
+    fn create(&self, args: &PageStoreArgs) -> Result<Box<dyn PageStore>> {
         let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let group = match current.upgrade() {
+        let group = match current.upgrade().filter(|_| args.column_index() > 0) {
             Some(group) => group,
             None => Arc::new(Group { file: tempfile::tempfile()?, length: AtomicU64::new(0) }),
         };
