@@ -40,6 +40,11 @@ def main() -> None:
     parser.add_argument(
         "--cache", type=Path, default=".build/bench", help="for files and homes: %(default)s"
     )
+    parser.add_argument(
+        "--touch-memory",
+        action="store_true",
+        help="where two sizes are compared, first have a virtual machine claim the memory for each",
+    )
     parser.add_argument("--json", action="store_true", help="print each row as it is measured")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
@@ -48,7 +53,9 @@ def main() -> None:
         parser.error("set FLEET to a release build of the fleet binary")
     options.cache.mkdir(parents=True, exist_ok=True)
     chosen = options.format or list(FORMATS)
-    settings = Settings(options.rows, options.uploads, options.rounds, chosen, options.cache)
+    settings = Settings(
+        options.rows, options.uploads, options.rounds, chosen, options.cache, options.touch_memory
+    )
 
     if options.json:
         for name in options.cases:

@@ -1,11 +1,11 @@
 """The timed cases, each of which gives the rows of one table of medians."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
-from bench import peers, runs, shipments
+from bench import peers, runs
 from bench.inputs import Input
 from bench.stopwatch import Measurement
 
@@ -22,6 +22,7 @@ class Settings:
     rounds: int
     formats: list[str]
     cache: Path
+    touch_memory: bool
 
     def base(self, file_format: str) -> Input:
         """A workbook has a fifth of the rows, since a sheet cannot hold ten times a million."""
@@ -50,24 +51,25 @@ def formats(settings: Settings) -> Iterator[Row]:
 
 def large(settings: Settings) -> Iterator[Row]:
     """Each format with ten times the rows, or as many as a sheet holds."""
-    for file_format in settings.formats:
-        yield from _and_tenfold(settings.base(file_format), settings)
+    return _and_tenfold(settings, lambda data: data)
 
 
 def bad(settings: Settings) -> Iterator[Row]:
-    """CSV in which every row has a bad value."""
-    return _and_tenfold(Input("csv", settings.rows, flaw="every row bad"), settings)
+    """The same, with a bad value in every row."""
+    return _and_tenfold(settings, lambda data: replace(data, flaw="every row bad"))
 
 
 def repeats(settings: Settings) -> Iterator[Row]:
-    """CSV whose second half repeats the keys of its first."""
-    return _and_tenfold(Input("csv", settings.rows, flaw="every key twice"), settings)
+    """The same, with a second half that repeats the keys of the first."""
+    return _and_tenfold(settings, lambda data: replace(data, flaw="every key twice"))
 
 
 def wide(settings: Settings) -> Iterator[Row]:
-    """CSV of 1,500 columns, with as many cells as the ordinary file."""
-    rows = max(1, settings.rows * len(shipments.COLUMNS) // MAX_COLUMNS)
-    return _and_tenfold(Input("csv", rows, MAX_COLUMNS), settings)
+    """The same number of cells, in 1,500 columns."""
+    return _and_tenfold(
+        settings,
+        lambda data: Input(data.format, max(1, data.rows * data.width // MAX_COLUMNS), MAX_COLUMNS),
+    )
 
 
 def uploads(settings: Settings) -> Iterator[Row]:
@@ -85,12 +87,18 @@ def uploads(settings: Settings) -> Iterator[Row]:
         }
 
 
-def _and_tenfold(base: Input, settings: Settings) -> Iterator[Row]:
-    rows = min(base.rows * 10, MAX_SHEET_ROWS) if base.format == "xlsx" else base.rows * 10
-    taken: dict[Input, list[Measurement]] = {base: [], replace(base, rows=rows): []}
+def _and_tenfold(settings: Settings, vary: Callable[[Input], Input]) -> Iterator[Row]:
+    for file_format in settings.formats:
+        base = settings.base(file_format)
+        rows = min(base.rows * 10, MAX_SHEET_ROWS) if file_format == "xlsx" else base.rows * 10
+        yield from _in_turns(vary(base), vary(replace(base, rows=rows)), settings)
+
+
+def _in_turns(base: Input, larger: Input, settings: Settings) -> Iterator[Row]:
+    taken: dict[Input, list[Measurement]] = {base: [], larger: []}
     for _ in range(settings.rounds):
         for data, measurements in taken.items():
-            measurements.append(runs.fleet(data, settings.cache))
+            measurements.append(runs.fleet(data, settings.cache, settings.touch_memory))
     for data, measurements in taken.items():
         measured = _median(measurements)
         times = round(measured.seconds / _median(taken[base]).seconds, 2)

@@ -35,8 +35,7 @@ def functions(settings: Settings) -> Iterator[Row]:
         status = home.ask("status", *runs.TENANT, "--upload", "measured")
     runs.expect(("Loaded", data.rows), (status["customer_status"], status["row_count"]), "status")
     for pid, taken in samples.items():
-        figures = usage.figures(taken) | {"memory MiB": round(taken[-1].peak_mib)}
-        yield data.describe(settings.cache) | {"function": names[pid]} | figures
+        yield data.describe(settings.cache) | {"function": names[pid]} | usage.figures(taken)
     for name, count in sorted((requests | {"state transitions": transitions}).items()):
         yield {"asked of AWS": name, "count": count}
 
@@ -85,8 +84,8 @@ def _count(lines: list[str]) -> dict[str, int]:
         elif service == "dynamodb" and action in ("GetItem", "Query"):
             counts["dynamodb reads"] += 1
         elif service == "dynamodb":
-            units = math.ceil(int(length) / 1024)
-            counts["dynamodb write units"] += 2 * units if action.startswith("Transact") else units
+            # Each write is a transaction, which costs double.
+            counts["dynamodb write units"] += 2 * math.ceil(int(length) / 1024)
         else:
             counts[f"{service} requests"] += 1
     return dict(counts)

@@ -20,11 +20,21 @@ class Input:
     format: str
     rows: int
     width: int = len(shipments.COLUMNS)
-    flaw: Literal["every row bad", "every key twice"] | None = None
+    flaw: Literal["every row bad", "every key twice", "a key and a value twice"] | None = None
 
     @property
     def rejected_rows(self) -> int:
-        return {None: 0, "every row bad": self.rows, "every key twice": self.rows // 2}[self.flaw]
+        return {
+            None: 0,
+            "every row bad": self.rows,
+            "every key twice": self.rows // 2,
+            "a key and a value twice": 2,
+        }[self.flaw]
+
+    @property
+    def unique(self) -> str | None:
+        """The column, beside the key, in which no value may repeat."""
+        return "contact" if self.flaw == "a key and a value twice" else None
 
     def path(self, cache: Path) -> Path:
         recipe = hashlib.sha256(self._table().encode()).hexdigest()[:8]
@@ -53,10 +63,14 @@ class Input:
             # Half of each of two columns: a column with no good value would be drift instead.
             if self.flaw == "every row bad" and column.name in ("parcels", "charge"):
                 value = f"if(n % 2 = {index % 2}, 'tbc', CAST({value} AS VARCHAR))"
+            if column.name == self.unique:
+                value = "'dock' || greatest(n, 1) || '@example.org'"
             values.append(f"{value} AS {column.name}")
         numbers = f"range({self.rows}) AS numbers(n)"
         if self.flaw == "every key twice":
             numbers = f"(SELECT n % {self.rows - self.rejected_rows} AS n FROM {numbers})"
+        elif self.flaw == "a key and a value twice":
+            numbers = f"(SELECT least(n, {self.rows - 2}) AS n FROM {numbers})"
         return f"SELECT {', '.join(values)} FROM {numbers}"
 
     def _write(self, path: Path) -> None:

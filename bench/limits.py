@@ -1,6 +1,7 @@
 """What each stage needs for the largest files that Fleet accepts."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,28 +9,31 @@ from datetime import datetime
 from pathlib import Path
 
 from bench import runs, usage
-from bench.cases import MAX_COLUMNS, Row, Settings
+from bench.cases import MAX_COLUMNS, MAX_SHEET_ROWS, Row, Settings
 from bench.inputs import Input
 
-DATA_FILE_BYTES = 5 << 30
+LIMITS = Path(__file__).parents[1] / "shared/model/src/limits.rs"
 # With the repeats, these fill 97% of the 8 GiB that keys may take.
 MOST_KEYS = 119_000_000
 
 
 def limits(settings: Settings) -> Iterator[Row]:
-    """Each stage on CSV at the limits, once. Needs Linux, and 40 GB of disk."""
+    """Each stage on CSV at the limits and on a full sheet, once. Needs Linux and 40 GB of disk."""
     for data in (
         _largest(Input("csv", 100_000), settings.cache),
         _largest(Input("csv", 1000, MAX_COLUMNS), settings.cache),
         _largest(Input("csv", 100_000, flaw="every row bad"), settings.cache),
+        _largest(Input("csv", 1_000_000, flaw="a key and a value twice"), settings.cache),
         Input("csv", MOST_KEYS, 1, "every key twice"),
     ):
         yield from stages(data, settings.cache)
         data.path(settings.cache).unlink()
+    yield from stages(Input("xlsx", MAX_SHEET_ROWS), settings.cache)
 
 
 def _largest(small: Input, cache: Path) -> Input:
-    times = 0.99 * DATA_FILE_BYTES / small.path(cache).stat().st_size
+    [gib] = re.findall(r"DATA_FILE_BYTES: u64 = (\d+) \* GIB", LIMITS.read_text())
+    times = 0.98 * (int(gib) << 30) / small.path(cache).stat().st_size
     return replace(small, rows=int(small.rows * times))
 
 

@@ -21,6 +21,8 @@ TENANT = ("--tenant", "bench")
 VERSION = (*TENANT, "--dataset", "shipments", "--version", "1.0")
 SAMPLE_ROWS = 20
 PARKED = 3
+# More than a run writes for each byte of its file.
+WRITTEN_PER_BYTE = 6
 
 
 class Home:
@@ -31,7 +33,7 @@ class Home:
         backend = ("--stack", stack) if stack else ("--home", str(folder))
         self.command = [os.environ["FLEET"], *backend]
         contract = folder / "contract.json"
-        contract.write_text(json.dumps(shipments.contract(like.width)))
+        contract.write_text(json.dumps(shipments.contract(like.width, like.unique)))
         self.sample = Input(like.format, SAMPLE_ROWS, like.width).path(cache)
         self.ask("tenant", "add", "--company", "bench", *TENANT)
         self.ask(
@@ -67,10 +69,11 @@ def landed(data: Input, cache: Path) -> Iterator[Home]:
         yield home
 
 
-def fleet(data: Input, cache: Path) -> Measurement:
+def fleet(data: Input, cache: Path, touch_memory: bool = False) -> Measurement:
     """From landing to load-ready Parquet, or to the list of bad rows."""
     with landed(data, cache) as home:
-        measured = measure(*home.command, "run", "--no-warehouse")
+        touch_bytes = WRITTEN_PER_BYTE * data.path(cache).stat().st_size if touch_memory else 0
+        measured = measure(*home.command, "run", "--no-warehouse", touch_bytes=touch_bytes)
         home.finished(data)
         return measured
 

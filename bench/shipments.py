@@ -49,7 +49,7 @@ def columns(width: int = len(COLUMNS)) -> list[Column]:
     return (COLUMNS + repeats)[:width]
 
 
-def contract(width: int = len(COLUMNS)) -> dict[str, Any]:
+def contract(width: int = len(COLUMNS), unique: str | None = None) -> dict[str, Any]:
     details: dict[str, dict[str, Any]] = {
         "decimal": {"precision": 10, "scale": 2},
         "date": {"formats": ["dd/MM/yyyy"]},
@@ -61,6 +61,7 @@ def contract(width: int = len(COLUMNS)) -> dict[str, Any]:
         "columns": [
             {"source_name": c.name, "target_name": c.name, "type": c.type, "required": c.required}
             | details.get(c.type, {})
+            | ({"unique": True} if c.name == unique else {})
             for c in columns(width)
         ],
     }

@@ -4,6 +4,7 @@ Linux starts a child's peak at its parent's size, so this file runs as a small p
 between the benchmark and the command. That leaves a floor of about 10 MiB.
 """
 
+import mmap
 import os
 import resource
 import subprocess
@@ -18,9 +19,11 @@ class Measurement(NamedTuple):
     output: str = ""
 
 
-def measure(*command: str | os.PathLike[str]) -> Measurement:
+def measure(*command: str | os.PathLike[str], touch_bytes: int = 0) -> Measurement:
     # Otherwise the last command's writes are flushed during this one.
     os.sync()
+    if touch_bytes:
+        _touch(touch_bytes)
     done = subprocess.run(
         [sys.executable, "-I", "-S", __file__, *command],
         stdout=subprocess.PIPE,
@@ -30,6 +33,20 @@ def measure(*command: str | os.PathLike[str]) -> Measurement:
     output, _, figures = done.stdout.rstrip().rpartition("\n")
     seconds, peak_mib = map(float, figures.split())
     return Measurement(seconds, peak_mib, output)
+
+
+def _touch(size: int) -> None:
+    """Uses and frees memory, so that a virtual machine has it at hand for the page cache.
+
+    Its host may take free memory back, and make each first use of a page wait. A small run then
+    finds enough pages that were in use a moment ago, and a large one does not.
+    """
+    size = min(size, os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE // 2)
+    with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as memory:
+        if sys.platform == "linux":
+            memory.madvise(mmap.MADV_HUGEPAGE)
+        for page in range(0, size, mmap.PAGESIZE):
+            memory[page] = 1
 
 
 def main() -> None:

@@ -15,7 +15,6 @@ MIB = 1 << 20
 class Sample(NamedTuple):
     at: float
     processor_seconds: float
-    memory_mib: float
     peak_mib: float
     scratch_mib: float
 
@@ -27,7 +26,7 @@ def watch(
     samples = defaultdict(list)
     while not is_over():
         for pid in pids():
-            # A process may end, or close a file, while it is looked at.
+            # A process may end while it is looked at.
             with suppress(OSError, KeyError):
                 sample = _sample(Path(f"/proc/{pid}"))
                 samples[pid].append(sample)
@@ -38,7 +37,7 @@ def watch(
 def figures(samples: list[Sample]) -> dict[str, float]:
     return {
         "processor s": round(samples[-1].processor_seconds - samples[0].processor_seconds, 1),
-        "memory MiB": round(max(sample.memory_mib for sample in samples)),
+        "peak MiB so far": round(samples[-1].peak_mib),
         "scratch MiB": round(max(sample.scratch_mib for sample in samples)),
     }
 
@@ -56,13 +55,15 @@ def _sample(process: Path) -> Sample:
     fields = (process / "stat").read_text().rpartition(")")[2].split()
     user, system = int(fields[11]), int(fields[12])
     kib = dict(re.findall(r"(Vm\w+):\s*(\d+)", (process / "status").read_text()))
-    # Scratch files have no name.
-    files = [link.stat() for link in (process / "fd").iterdir()]
-    scratch = {file.st_ino: file.st_blocks * 512 for file in files if file.st_nlink == 0}
+    scratch = {}
+    for link in (process / "fd").iterdir():
+        # A file may be closed meanwhile. Scratch files have no name.
+        with suppress(OSError):
+            if (file := link.stat()).st_nlink == 0:
+                scratch[file.st_ino] = file.st_blocks * 512
     return Sample(
         time.time(),
         (user + system) / os.sysconf("SC_CLK_TCK"),
-        int(kib["VmRSS"]) / 1024,
         int(kib["VmHWM"]) / 1024,
         sum(scratch.values()) / MIB,
     )

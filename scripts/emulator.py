@@ -25,7 +25,7 @@ if __name__ == "__main__":
     Config.alpn_protocols = ["http/1.1"]
     TCPServer.protocol_send = send_in_pieces  # type: ignore[method-assign]
     # The signature says who asked which service. All its keys are the emulator's own.
-    Config.accesslog = sys.argv.pop()
+    Config.accesslog = sys.argv.pop(1)
     Config.access_log_format = (
         "%(m)s ?%(q)s %({content-length}i)s %({x-amz-target}i)s %({authorization}i)s"
     )
