@@ -57,13 +57,18 @@ test("settings reach the functions", () => {
 
 test("each function's /tmp holds the most that the limits let it spill", () => {
   const constant = (file: string, pattern: string) =>
-    Number(new RegExp(pattern).exec(readFileSync(join(__dirname, "../../shared", file), "utf8"))?.[1]);
+    Number(
+      new RegExp(pattern).exec(readFileSync(join(__dirname, "../../shared", file), "utf8"))?.[1],
+    );
   const limit = (pattern: string) => constant("model/src/limits.rs", `const ${pattern}`);
   const gib = (name: string) => limit(`${name}_BYTES: u64 = (\\d+) \\* GIB`);
   // One more for a workbook's shared strings.
   const workbook = gib("DATA_FILE") + 1;
   const rows = Math.max(gib("KEYS"), workbook + gib("WORKBOOK_KEYS"));
-  const columnKib = constant("tabular/src/parquet/mod.rs", "GROUP_BYTES_PER_COLUMN: usize = (\\d+) << 10");
+  const columnKib = constant(
+    "tabular/src/parquet/mod.rs",
+    "GROUP_BYTES_PER_COLUMN: usize = (\\d+) << 10",
+  );
   // Twice a row group, since its size is a target that the last batch overshoots.
   const groups = (2 * limit("COLUMNS: usize = (\\d+)") * columnKib) / 2 ** 20;
   const needs = { Profile: workbook, Validate: rows, ConvertToParquet: groups };

@@ -12,7 +12,7 @@ const PIECES_AHEAD: usize = 32;
 /// Dropping it ends the thread.
 pub struct HashThread {
     pieces: SyncSender<Vec<u8>>,
-    /// Used again, since fresh memory for each piece costs as much as hashing it.
+    /// Used again, since the allocator would hand their pages back, and fault them in anew.
     spent: Receiver<Vec<u8>>,
     thread: JoinHandle<Digest>,
 }
