@@ -55,17 +55,17 @@ def large(settings: Settings) -> Iterator[Row]:
 
 
 def bad(settings: Settings) -> Iterator[Row]:
-    """The same, with a bad value in every row."""
+    """Each format at two sizes, with a bad value in every row."""
     return _and_tenfold(settings, lambda data: replace(data, flaw="every row bad"))
 
 
 def repeats(settings: Settings) -> Iterator[Row]:
-    """The same, with a second half that repeats the keys of the first."""
+    """Each format at two sizes, with a second half that repeats the keys of the first."""
     return _and_tenfold(settings, lambda data: replace(data, flaw="every key twice"))
 
 
 def wide(settings: Settings) -> Iterator[Row]:
-    """The same number of cells, in 1,500 columns."""
+    """Each format at two sizes, with the ordinary file's number of cells in 1,500 columns."""
     return _and_tenfold(
         settings,
         lambda data: Input(data.format, max(1, data.rows * data.width // MAX_COLUMNS), MAX_COLUMNS),
