@@ -1,4 +1,4 @@
-//! The two ways in which reading fails: the file's fault, and ours.
+//! The ways in which reading fails: through the file, through an outage, or through a bug in Fleet.
 
 use std::io;
 
@@ -10,6 +10,9 @@ pub enum Error {
     /// A disk or a connection failed, which says nothing about the file.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// Fleet's own code went wrong. The message holds no cell's value.
+    #[error("{0}")]
+    Fault(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

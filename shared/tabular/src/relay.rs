@@ -20,15 +20,15 @@ impl<T> Outlet<T> {
     }
 }
 
-/// Runs `produce` on a thread of its own and `consume` on this one. A panic in either becomes a
-/// refusal: the same bytes would cause it again, so a retry cannot help.
+/// Runs `produce` on a thread of its own and `consume` on this one. A panic in either is a fault.
 pub fn relay<T: Send, R: Send>(
     produce: impl FnOnce(Outlet<T>) -> Result<R> + Send,
     mut consume: impl FnMut(&T) -> Result<()>,
 ) -> Result<R> {
     let (full, items) = sync_channel(2);
     let (give_back, spent) = channel();
-    let panicked = |_| Error::Unreadable("The file is damaged in a way that stopped the reader.".into());
+    // The panic's own message may quote a cell, so it goes to the log alone.
+    let panicked = |_| Error::Fault("Fleet panicked while it worked on the rows; its log says where".into());
     thread::scope(|scope| {
         let producer = scope.spawn(move || produce(Outlet { full, spent }));
         let consumed = catch_unwind(AssertUnwindSafe(move || {
@@ -50,10 +50,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_panic_on_either_side_is_a_refusal() {
+    fn a_panic_on_either_side_is_a_fault() {
         let in_producer = relay::<u8, ()>(|_| panic!("on purpose"), |_| Ok(()));
         let in_consumer =
             relay(|out| (0..9).try_for_each(|n| out.send(n).map(drop)), |_| panic!("on purpose"));
-        assert!(matches!((in_producer, in_consumer), (Err(Error::Unreadable(_)), Err(Error::Unreadable(_)))));
+        assert!(matches!((in_producer, in_consumer), (Err(Error::Fault(_)), Err(Error::Fault(_)))));
     }
 }

@@ -12,7 +12,7 @@ use fleet_model::contract::{DataType, Field};
 use jiff::civil::{Date, Time, date};
 
 use super::{BATCH_ID, ROW, failed};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::value::Value;
 
 enum Builder {
@@ -37,6 +37,11 @@ fn micros(time: Time) -> i64 {
     seconds * 1_000_000 + i64::from(time.subsec_nanosecond() / 1000)
 }
 
+#[cold]
+fn wrong_type() -> Error {
+    Error::Fault("a value was given to a Parquet column of another type".into())
+}
+
 impl Builder {
     fn new(data_type: DataType, rows: usize) -> Self {
         match data_type {
@@ -57,7 +62,7 @@ impl Builder {
     }
 
     #[inline(always)]
-    fn push(&mut self, value: &Value) {
+    fn push(&mut self, value: &Value) -> Result<()> {
         match (self, value) {
             (Self::Text(column), Value::Text(text) | Value::Json(text)) => column.append_value(text),
             (Self::Integer(column), Value::Integer(value)) => column.append_value(*value),
@@ -69,15 +74,17 @@ impl Builder {
             (Self::Timestamp(column), Value::Timestamp(at)) => {
                 column.append_value(days(at.date()) * 86_400_000_000 + micros(at.time()));
             }
-            (Self::Text(column), _) => column.append_null(),
-            (Self::Integer(column), _) => column.append_null(),
-            (Self::Decimal(column), _) => column.append_null(),
-            (Self::Float(column), _) => column.append_null(),
-            (Self::Boolean(column), _) => column.append_null(),
-            (Self::Date(column), _) => column.append_null(),
-            (Self::Time(column), _) => column.append_null(),
-            (Self::Timestamp(column), _) => column.append_null(),
+            (Self::Text(column), Value::Null) => column.append_null(),
+            (Self::Integer(column), Value::Null) => column.append_null(),
+            (Self::Decimal(column), Value::Null) => column.append_null(),
+            (Self::Float(column), Value::Null) => column.append_null(),
+            (Self::Boolean(column), Value::Null) => column.append_null(),
+            (Self::Date(column), Value::Null) => column.append_null(),
+            (Self::Time(column), Value::Null) => column.append_null(),
+            (Self::Timestamp(column), Value::Null) => column.append_null(),
+            _ => return Err(wrong_type()),
         }
+        Ok(())
     }
 
     fn finish(&mut self) -> ArrayRef {
@@ -134,11 +141,11 @@ impl Columns {
 
     /// Each column gets one value before the row ends.
     #[inline(always)]
-    pub fn push(&mut self, column: usize, value: &Value) {
-        self.builders[column].push(value);
+    pub fn push(&mut self, column: usize, value: &Value) -> Result<()> {
         if let Value::Text(text) | Value::Json(text) = value {
             self.held_text += text.len();
         }
+        self.builders[column].push(value)
     }
 
     #[inline]
@@ -163,5 +170,18 @@ impl Columns {
         };
         let arrays = self.builders.iter_mut().zip(&self.types).map(renew).collect();
         RecordBatch::try_new(self.schema.clone(), arrays).map_err(|error| failed(error.into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_of_another_type_is_a_fault_and_not_a_null() {
+        let field = Field { name: "count".into(), data_type: DataType::Integer, required: false };
+        let mut columns = Columns::plain(&[field]);
+        assert!(columns.push(0, &Value::Null).is_ok());
+        assert!(matches!(columns.push(0, &Value::Text("1".into())), Err(Error::Fault(_))));
     }
 }

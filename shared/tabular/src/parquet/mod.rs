@@ -37,18 +37,28 @@ const OPEN_PAGES_BYTES: usize = 6 << 20;
 /// Beyond this many columns, a dictionary for each would take more memory than a row group.
 const MOST_DICTIONARIES: usize = 200;
 
+/// What `""` stands for in a text or JSON field of the records.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum EmptyString {
+    /// Validation writes null for an empty cell, so an empty string is a value that the contract asked for.
+    IsValue,
+    /// An extractor passes on what it was given, where an empty string means that there is no value.
+    IsNull,
+}
+
 /// Converts JSON Lines whose keys are the fields' names. Returns the number of rows. A value that
 /// does not fit its field is an error, since no source is trusted to have checked.
 pub fn from_records(
     records: &dyn Input,
     fields: &[Field],
+    empty_string: EmptyString,
     batch_id: &str,
     out: impl Write + Send,
 ) -> Result<u64> {
     let mut columns = Columns::new(fields, batch_id);
     let mut writer = Writer::new(out, columns.schema.clone())?;
     let produce = |outlet: Outlet<RecordBatch>| {
-        let mut reader = records::Records::new(fields);
+        let mut reader = records::Records::new(fields, empty_string);
         let send_if_full = |columns: &mut Columns| {
             if columns.is_full() { outlet.send(columns.take()?).map(drop) } else { Ok(()) }
         };
@@ -85,12 +95,11 @@ impl<W: Write + Send> TableWriter<W> {
 
     pub fn push(&mut self, cells: &[Option<String>]) -> Result<()> {
         for (index, (converter, cell)) in self.converters.iter().zip(cells).enumerate() {
-            let value =
-                cell.as_deref().map_or(Ok(Value::Null), |text| converter.convert(crate::Kind::Number, text));
-            self.columns.push(
-                index,
-                &value.or_else(|breach| unreadable(format!("a stored value {}", breach.problem)))?,
-            );
+            let value = cell
+                .as_deref()
+                .map_or(Ok(Value::Null), |text| converter.convert_stored(crate::Kind::Number, text));
+            let value = value.or_else(|breach| unreadable(format!("a stored value {}", breach.problem)))?;
+            self.columns.push(index, &value)?;
         }
         self.columns.end_row();
         if self.columns.is_full() { self.writer.write(&self.columns.take()?) } else { Ok(()) }

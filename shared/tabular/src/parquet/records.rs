@@ -8,6 +8,7 @@ use fleet_model::limits;
 use fleet_model::names::quoted;
 use fleet_model::structure::Binding;
 
+use super::EmptyString;
 use super::columns::Columns;
 use crate::Kind;
 use crate::error::{Error, Result, unreadable};
@@ -46,6 +47,7 @@ pub fn split_lines(mut stream: impl Read, outlet: Outlet<Vec<u8>>) -> Result<()>
 
 pub struct Records<'a> {
     fields: &'a [Field],
+    empty_string: EmptyString,
     labels: Vec<Label>,
     converters: Vec<Converter>,
     binding: Binding,
@@ -54,7 +56,7 @@ pub struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub fn new(fields: &'a [Field]) -> Self {
+    pub fn new(fields: &'a [Field], empty_string: EmptyString) -> Self {
         let names = || fields.iter().map(|field| field.name.as_str());
         let converters = fields
             .iter()
@@ -62,6 +64,7 @@ impl<'a> Records<'a> {
             .collect();
         Self {
             fields,
+            empty_string,
             labels: Label::of_record(names()),
             converters,
             binding: Binding::new(names()),
@@ -90,7 +93,10 @@ impl<'a> Records<'a> {
                     Stop::More => "it is cut short".into(),
                     Stop::Expected(what) => format!("expected {what}"),
                     Stop::TooDeep => "it is nested too deeply".into(),
-                    Stop::Refused(error) => error.to_string(),
+                    Stop::Refused(error) => match *error {
+                        Error::Unreadable(problem) => problem,
+                        other => return other,
+                    },
                 };
                 Error::Unreadable(format!("record {}: {problem}", self.line))
             })?;
@@ -151,14 +157,20 @@ impl<'a> Records<'a> {
 
     #[inline(always)]
     fn value(&mut self, scanner: &mut Scanner, columns: &mut Columns, index: usize) -> Scan<()> {
+        let data_type = self.fields[index].data_type;
+        let least_bytes = usize::from(self.empty_string == EmptyString::IsNull);
         let (kind, text) = match scanner.peek()? {
+            // JSON is stored as it is spelled, escapes included.
+            b'"' if data_type == DataType::Json => match scanner.value(NESTING)? {
+                "\"\"" if self.empty_string == EmptyString::IsNull => (Kind::Text, ""),
+                json => (Kind::Json, json),
+            },
             b'"' => match scanner.string()? {
                 raw if !raw.escaped
-                    && self.fields[index].data_type == DataType::String
-                    && (1..=limits::TEXT_BYTES).contains(&raw.text.len()) =>
+                    && data_type == DataType::String
+                    && (least_bytes..=limits::TEXT_BYTES).contains(&raw.text.len()) =>
                 {
-                    columns.push(index, &Value::Text(raw.text.into()));
-                    return Ok(());
+                    return Ok(columns.push(index, &Value::Text(raw.text.into()))?);
                 }
                 raw if !raw.escaped => (Kind::Text, raw.text),
                 raw => {
@@ -177,7 +189,7 @@ impl<'a> Records<'a> {
             _ => (Kind::Number, scanner.scalar()?),
         };
         match self.converters[index].plain(kind, text).filter(|_| !text.is_empty()) {
-            Some(value) => columns.push(index, &value),
+            Some(value) => columns.push(index, &value)?,
             None => self.push(columns, index, kind, text)?,
         }
         Ok(())
@@ -186,17 +198,15 @@ impl<'a> Records<'a> {
     /// The message leaves the value out, since it goes to execution history.
     fn push(&self, columns: &mut Columns, index: usize, kind: Kind, text: &str) -> Scan<()> {
         let (field, is_empty) = (&self.fields[index], text.is_empty() && kind != Kind::Broken);
-        let problem =
-            match if is_empty { Ok(Value::Null) } else { self.converters[index].convert(kind, text) } {
-                Ok(Value::Null) if field.required => {
-                    "is empty (expected a value, since it is required)".into()
-                }
-                Ok(value) => {
-                    columns.push(index, &value);
-                    return Ok(());
-                }
-                Err(breach) => format!("{} (expected {})", breach.problem, breach.expected),
-            };
+        let problem = match if is_empty {
+            Ok(Value::Null)
+        } else {
+            self.converters[index].convert_stored(kind, text)
+        } {
+            Ok(Value::Null) if field.required => "is empty (expected a value, since it is required)".into(),
+            Ok(value) => return Ok(columns.push(index, &value)?),
+            Err(breach) => format!("{} (expected {})", breach.problem, breach.expected),
+        };
         Err(Error::Unreadable(format!("column {} {problem}", quoted(&field.name))).into())
     }
 }

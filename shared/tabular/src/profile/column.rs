@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::distinct::Distinct;
 use super::infer::Inference;
 use super::personal::Personal;
+use super::uniqueness::{HashBudget, Uniqueness};
 use crate::value::{Converter, Value};
 use crate::{Issue, Kind, MASK, Place};
 
@@ -65,6 +66,7 @@ pub struct Tracker {
     first_broken: Option<(Place, String)>,
     lengths: (usize, usize),
     distinct: Distinct,
+    uniqueness: Uniqueness,
     samples: Vec<String>,
     inference: Inference,
     personal: Personal,
@@ -90,6 +92,7 @@ impl Tracker {
             lengths: (usize::MAX, 0),
             // A very wide file gets smaller samples, so that all of them stay in the cache.
             distinct: Distinct::new(if number < 100 { 1700 } else { 200 }),
+            uniqueness: Uniqueness::new(),
             samples: Vec::new(),
             inference: Inference::default(),
             personal: Personal::default(),
@@ -100,13 +103,14 @@ impl Tracker {
     }
 
     #[inline]
-    pub fn add(&mut self, kind: Kind, text: &str, place: Place) {
+    pub fn add(&mut self, kind: Kind, text: &str, place: Place, budget: &mut HashBudget) {
         if kind == Kind::Broken {
             self.broken += 1;
             self.first_broken.get_or_insert_with(|| (place, shortened(text, 60)));
             return;
         }
         self.values += 1;
+        self.uniqueness.add(text, budget);
         if self.probe.is_some() {
             self.try_contract(kind, text);
         }
@@ -193,7 +197,7 @@ impl Tracker {
             key_candidate: can_be_key
                 && self.values == context.rows
                 && self.values > 1
-                && !self.distinct.saw_repeat(),
+                && self.uniqueness.is_proven(),
             inferred: inferred.column,
             choices: inferred.choices,
             drift: drifted.and_then(|probe| probe.first.as_ref()).map(|(value, expected)| {

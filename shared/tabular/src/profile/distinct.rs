@@ -8,7 +8,6 @@ pub struct Distinct {
     capacity: usize,
     /// Only hashes without these bits are kept. Each bit halves the sample.
     mask: u64,
-    saw_repeat: bool,
 }
 
 /// The table takes its buckets from the low bits, which the mask zeroes.
@@ -18,7 +17,7 @@ fn spread(hash: &u64) -> u64 {
 
 impl Distinct {
     pub fn new(capacity: usize) -> Self {
-        Self { hashes: HashTable::new(), capacity, mask: 0, saw_repeat: false }
+        Self { hashes: HashTable::new(), capacity, mask: 0 }
     }
 
     /// Returns false only for a value that has certainly been added before.
@@ -29,7 +28,6 @@ impl Distinct {
             return true;
         }
         if self.hashes.find(spread(&hash), |known| *known == hash).is_some() {
-            self.saw_repeat = true;
             return false;
         }
         self.hashes.insert_unique(spread(&hash), hash, spread);
@@ -47,9 +45,5 @@ impl Distinct {
 
     pub fn is_exact(&self) -> bool {
         self.mask == 0
-    }
-
-    pub fn saw_repeat(&self) -> bool {
-        self.saw_repeat
     }
 }

@@ -8,6 +8,7 @@ mod infer;
 mod numbers;
 mod personal;
 mod range;
+mod uniqueness;
 
 use std::collections::HashMap;
 
@@ -23,6 +24,7 @@ use crate::error::{Result, unreadable};
 use crate::read::{Source, Table, read};
 use crate::{Batch, Issue, MASK, Place, Row};
 use column::{Context, Tracker};
+use uniqueness::HashBudget;
 
 const PREVIEW_ROWS: usize = 20;
 
@@ -40,6 +42,8 @@ pub struct Profile {
     pub preview: Vec<PreviewRow>,
     #[serde(skip)]
     pub issues: Vec<Issue>,
+    #[serde(skip)]
+    missing_records: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -67,8 +71,8 @@ pub fn profile(source: Source) -> Result<Profile> {
     if profile.rows == 0 && source.contract.is_some() && profile.source.record_path.is_some() {
         match profile_as_pinned(Source { contract: None, ..source }) {
             Ok(moved) if moved.rows > 1 => return Ok(moved.all_masked()),
-            Err(crate::Error::Io(error)) => return Err(error.into()),
-            _ => {}
+            Ok(_) | Err(crate::Error::Unreadable(_)) => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(profile)
@@ -83,6 +87,10 @@ fn profile_as_pinned(source: Source) -> Result<Profile> {
         malformed: Vec::new(),
         invalid_rows: 0,
         sample: chart::Sample::default(),
+        hash_budget: match source.contract {
+            Some(_) => HashBudget::for_routine_file(),
+            None => HashBudget::for_proposal(),
+        },
     };
     let table = read(source, |batch| {
         profiler.add(batch);
@@ -99,6 +107,7 @@ struct Profiler<'a> {
     malformed: Vec<Malformed>,
     invalid_rows: u64,
     sample: chart::Sample,
+    hash_budget: HashBudget,
 }
 
 impl<'a> Profiler<'a> {
@@ -124,7 +133,7 @@ impl<'a> Profiler<'a> {
             }
             self.sample.offer(row, self.trackers.len());
             for (column, kind, text) in row.cells() {
-                self.trackers[column].add(kind, text, row.place);
+                self.trackers[column].add(kind, text, row.place, &mut self.hash_budget);
             }
         }
     }
@@ -191,6 +200,7 @@ impl<'a> Profiler<'a> {
             malformed: self.malformed,
             preview,
             issues,
+            missing_records: table.missing_records,
         }
     }
 }
@@ -236,6 +246,7 @@ impl Profile {
             ))
         });
         found.extend(retyped);
+        found.extend(self.missing_records.clone());
         found
     }
 

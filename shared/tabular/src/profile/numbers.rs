@@ -137,7 +137,7 @@ impl Numbers {
             {
                 let choices = [&self.point, &self.comma].into_iter().filter_map(Reading::column).collect();
                 return Verdict::Unsettled(
-                    "decimal_mark",
+                    crate::Issue::DECIMAL_MARK,
                     "The separator may be a decimal mark or group thousands",
                     choices,
                 );

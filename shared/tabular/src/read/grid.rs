@@ -1,6 +1,6 @@
 //! Finds the table in the rows of a CSV file or a sheet: its header, its edges, and what lies around it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use fleet_model::limits;
 use fleet_model::names::{comparable, listed, quoted};
@@ -28,6 +28,10 @@ struct HeadRow {
 impl HeadRow {
     fn is_wide(&self) -> bool {
         self.cells.len() > 1
+    }
+
+    fn first_field(&self) -> &str {
+        self.cells.first().filter(|(column, ..)| *column == 0).map_or("", |(.., text)| text)
     }
 }
 
@@ -127,7 +131,11 @@ impl<'a> Grid<'a> {
             return crate::error::unreadable(format!("The header in row {row} is malformed: {fault}."));
         }
         let header = first.filter(|_| self.has_header()).map_or(Vec::new(), |row| self.header_names(row));
-        let fields = first.and_then(|row| row.fields).map(|fields| fields.min(COLUMN_NUMBERS));
+        let fields = match self.has_header() {
+            true => first.and_then(|row| row.fields),
+            false => self.headerless_fields(&head[titles..]),
+        };
+        let fields = fields.map(|fields| fields.min(COLUMN_NUMBERS));
         let layout = Layout {
             margin: self.pinned_margin(&header),
             least_fields: if self.has_header() { header.len() } else { fields.unwrap_or(0) },
@@ -144,6 +152,21 @@ impl<'a> Grid<'a> {
         Ok(())
     }
 
+    /// With no header to say so, a line has as many fields as the contract has columns, or as most lines have.
+    /// The first line may be a short one.
+    fn headerless_fields(&self, rows: &[HeadRow]) -> Option<usize> {
+        let first = rows.first()?.fields?;
+        let lines_with = |fields: usize| rows.iter().filter(|row| row.fields == Some(fields)).count();
+        let widths = rows.iter().filter_map(|row| row.fields);
+        let Some(contract) = self.source.contract else {
+            let usual = widths.max_by_key(|fields| (lines_with(*fields), *fields))?;
+            return Some(first.max(usual));
+        };
+        let expected = self.pinned_margin(&[]) + contract.columns.len();
+        let is_short = first < expected && widths.max() >= Some(expected);
+        Some(if is_short { expected } else { first })
+    }
+
     /// Titles are rows of one filled cell above a wider table. Skipping a real header or real rows
     /// would lose them, so every doubt is settled against a title.
     fn count_titles(&self, head: &[HeadRow]) -> usize {
@@ -155,9 +178,7 @@ impl<'a> Grid<'a> {
         let is_wide = |row: &&HeadRow| row.fields.map_or(row.is_wide(), |fields| fields > 1);
         let mostly_wide = below.iter().filter(is_wide).count() * 2 >= below.len();
         if !self.has_header() {
-            // A lone value may be a sparse row, unless its line has no delimiter at all.
-            let undelimited = head.iter().take_while(|row| row.fields == Some(1)).count();
-            return if mostly_wide && !below.is_empty() { undelimited } else { 0 };
+            return if mostly_wide && !below.is_empty() { count_headerless_titles(head) } else { 0 };
         }
         if let Some(contract) = self.source.contract {
             let binding = Binding::of(contract);
@@ -192,15 +213,19 @@ impl<'a> Grid<'a> {
             names[*column] = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').to_owned();
         }
         let mut taken: HashSet<String> = names.iter().map(|name| comparable(name)).collect();
-        let (mut seen, mut renamed) = (HashSet::new(), Vec::new());
-        for (column, name) in names.iter_mut().enumerate().filter(|(_, name)| !name.is_empty()) {
-            if !seen.insert(comparable(name)) {
-                // Past the column limit the file is refused anyway, so the search may start far on.
-                let numbered = (if renamed.len() > limits::COLUMNS { column } else { 2 }..)
-                    .map(|n| format!("{name}_{n}"));
-                *name = numbered.into_iter().find(|name| taken.insert(comparable(name))).unwrap_or_default();
-                renamed.push(quoted(name));
+        let mut last_numbers: HashMap<String, usize> = HashMap::new();
+        let mut renamed = Vec::new();
+        for name in names.iter_mut().filter(|name| !name.is_empty()) {
+            let number = last_numbers.entry(comparable(name)).or_insert(0);
+            *number += 1;
+            if *number == 1 {
+                continue;
             }
+            while !taken.insert(comparable(&format!("{name}_{number}"))) {
+                *number += 1;
+            }
+            *name = format!("{name}_{number}");
+            renamed.push(quoted(name));
         }
         if !renamed.is_empty() {
             let message =
@@ -264,6 +289,17 @@ impl<'a> Grid<'a> {
         let columns = span.map(|column| (column, layout.name(column, margin))).collect();
         self.rows.finish(parsing, columns, issues)
     }
+}
+
+/// With no header, a line of one field may be a title or a row that was cut short. It is a title only if it
+/// has a word where every whole row has a figure or a date. Any other stays, and is reported as a bad row.
+fn count_headerless_titles(head: &[HeadRow]) -> usize {
+    let has_word = |text: &str| text.split(|c: char| !c.is_alphabetic()).any(|word| word.chars().count() > 2);
+    let is_figure = |text: &str| text.contains(|c: char| c.is_ascii_digit()) && !has_word(text);
+    if !head.iter().filter(|row| row.is_wide()).all(|row| is_figure(row.first_field())) {
+        return 0;
+    }
+    head.iter().take_while(|row| row.fields == Some(1) && has_word(row.first_field())).count()
 }
 
 impl Layout {

@@ -1,6 +1,7 @@
 //! Collects a reader's cells into batches, and holds every reader to the same limits.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use fleet_model::names::quoted;
 use fleet_model::{Parsing, limits};
@@ -13,7 +14,7 @@ use crate::relay::Outlet;
 
 /// Small enough to stay in a core's cache while the next thread works through it.
 const BATCH_BYTES: usize = 192 << 10;
-const NAME_BYTES: usize = 2048;
+pub const NAME_BYTES: usize = 2048;
 /// Excel's own width. Empty and grouping columns are numbered too, so this exceeds the column limit.
 pub const COLUMN_NUMBERS: usize = 16_384;
 
@@ -25,6 +26,11 @@ pub struct Rows {
     last_filled: Vec<u64>,
     filled_columns: usize,
     count: u64,
+    /// What has been read of the file, and the text that has been made of that.
+    file_bytes: Arc<AtomicU64>,
+    text_bytes: u64,
+    /// Each of a contract's columns costs work in every row, even where the file leaves it out.
+    expected_columns: usize,
 }
 
 pub fn too_many_columns() -> Error {
@@ -46,9 +52,18 @@ pub fn too_deep(line: u64) -> Error {
 }
 
 impl Rows {
-    pub fn new(outlet: Outlet<Batch>) -> Self {
-        let (batch, names) = Default::default();
-        Self { batch, outlet, names, last_filled: Vec::new(), filled_columns: 0, count: 0 }
+    pub fn new(outlet: Outlet<Batch>, file_bytes: Arc<AtomicU64>, expected_columns: usize) -> Self {
+        Self {
+            batch: Batch::default(),
+            outlet,
+            names: Arc::default(),
+            last_filled: Vec::new(),
+            filled_columns: 0,
+            count: 0,
+            file_bytes,
+            text_bytes: 0,
+            expected_columns,
+        }
     }
 
     pub fn names(&self) -> &[String] {
@@ -181,7 +196,33 @@ impl Rows {
         Ok(())
     }
 
+    /// Shared strings and empty cells cost a file next to nothing, so a small one could stand for hours of work.
+    fn check_expansion(&self) -> Result<()> {
+        let file_bytes = self.file_bytes.load(Ordering::Relaxed);
+        let most_text = limits::TEXT_EXPANSION.allowed_for(file_bytes);
+        if self.text_bytes > most_text {
+            return unreadable(format!(
+                "The cells of the first {} rows hold more than {} of text, which is the limit for a file of this \
+                 size. Send it as CSV.",
+                self.count,
+                limits::describe(most_text)
+            ));
+        }
+        let columns = self.filled_columns.max(self.expected_columns) as u64;
+        let most_cells = limits::CELL_EXPANSION.allowed_for(file_bytes);
+        if self.count * columns > most_cells {
+            return unreadable(format!(
+                "The first {} rows, of {columns} columns, are nearly empty and make more than {most_cells} cells, \
+                 which is the limit for a file of this size. Leave out the empty rows, or send it as CSV.",
+                self.count
+            ));
+        }
+        Ok(())
+    }
+
     fn flush(&mut self) -> Result<()> {
+        self.text_bytes += self.batch.text.len() as u64;
+        self.check_expansion()?;
         self.batch.names = self.names.clone();
         self.batch = self.outlet.send(std::mem::take(&mut self.batch))?.unwrap_or_default();
         self.batch.text.clear();
@@ -200,6 +241,6 @@ impl Rows {
             return Err(too_many_columns());
         }
         self.flush()?;
-        Ok(Table { parsing, columns, rows: self.count, issues })
+        Ok(Table { parsing, columns, rows: self.count, issues, missing_records: None })
     }
 }

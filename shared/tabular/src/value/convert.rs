@@ -131,6 +131,14 @@ impl Converter {
         if self.has_hints { self.convert_with_hints(kind, text) } else { self.read(kind, text) }
     }
 
+    /// The same for a value in raw or in the warehouse. Its JSON was accepted once, and is not judged again.
+    pub fn convert_stored<'a>(&self, kind: Kind, text: &'a str) -> Converted<'a> {
+        match self.data_type {
+            DataType::Json if kind != Kind::Text => fit_text(text).map(|()| Value::Json(text.into())),
+            _ => self.convert(kind, text),
+        }
+    }
+
     pub fn has_rules(&self) -> bool {
         self.rules.is_some()
     }
@@ -191,6 +199,13 @@ impl Converter {
                 String::from_utf8_lossy(&json).into_owned().into()
             }
         };
+        if crate::read::scan::has_lone_surrogate(&json) {
+            return breach(
+                "type",
+                "holds half of a surrogate pair",
+                "JSON whose strings are whole characters",
+            );
+        }
         fit_text(&json).map(|()| Value::Json(json))
     }
 

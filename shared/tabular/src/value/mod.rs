@@ -6,6 +6,7 @@ pub mod pattern;
 mod plain;
 mod rules;
 pub mod temporal;
+mod text_pattern;
 
 use std::borrow::Cow;
 use std::io::Write;

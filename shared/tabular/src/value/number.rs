@@ -148,6 +148,10 @@ impl Number {
 
     /// Without the zeros that end its fraction.
     pub fn trimmed(mut self) -> Self {
+        // Zero may have an exponent of thousands.
+        if self.digits == 0 {
+            self.scale = self.scale.min(0);
+        }
         while self.scale > 0 && self.digits.is_multiple_of(10) {
             self.digits /= 10;
             self.scale -= 1;

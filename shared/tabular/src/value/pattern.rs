@@ -16,6 +16,7 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 /// Two-digit years below this are in this century, as in POSIX.
 const CENTURY_PIVOT: i32 = 69;
 
@@ -71,6 +72,8 @@ struct Reading {
     parts: [i32; 6],
     nanos: i32,
     afternoon: Option<bool>,
+    /// Days since Monday.
+    weekday: Option<i8>,
     offset: Option<i32>,
 }
 
@@ -171,7 +174,7 @@ impl Pattern {
 
     #[inline]
     pub fn parse(&self, text: &str) -> Option<Moment> {
-        let mut reading = Reading { parts: [-1; 6], nanos: 0, afternoon: None, offset: None };
+        let mut reading = Reading { parts: [-1; 6], nanos: 0, afternoon: None, weekday: None, offset: None };
         self.read(0, self.tokens.len(), text.as_bytes(), &mut reading).filter(|rest| rest.is_empty())?;
         let [year, month, day, hour, minute, second] = reading.parts;
         let date = match year {
@@ -179,6 +182,12 @@ impl Pattern {
             0 => return None,
             _ => Some(Date::new(year as i16, month as i8, day.abs() as i8).ok()?),
         };
+        // A weekday that is not the date's shows a wrong date, or a day and month that were swapped.
+        if let (Some(weekday), Some(date)) = (reading.weekday, date)
+            && date.weekday().to_monday_zero_offset() != weekday
+        {
+            return None;
+        }
         let hour = match reading.afternoon {
             None => hour,
             Some(afternoon) if (1..=12).contains(&hour) => hour % 12 + 12 * i32::from(afternoon),
@@ -306,7 +315,10 @@ fn read_rare(token: Token, rest: &mut &[u8], reading: &mut Reading) -> Option<()
             reading.parts[Part::Month as usize] =
                 MONTHS.iter().position(|month| month.starts_with(&name))? as i32 + 1;
         }
-        Token::Weekday => drop(Some(word(rest)).filter(|name| name.len() >= 3)?),
+        Token::Weekday => {
+            let name = Some(word(rest)).filter(|name| name.len() >= 3)?;
+            reading.weekday = Some(WEEKDAYS.iter().position(|day| day.starts_with(&name))? as i8);
+        }
         Token::Meridiem => {
             reading.afternoon = Some(
                 ["am", "pm"].iter().position({

@@ -4,17 +4,17 @@ use std::collections::HashSet;
 
 use fleet_model::contract::Column;
 use fleet_model::names::{listed, quoted};
-use regex::Regex;
 
 use super::Value;
 use super::convert::{Breach, Converter, breach};
+use super::text_pattern::TextPattern;
 
 pub struct Rules {
     min: Value<'static>,
     max: Value<'static>,
     min_length: Option<usize>,
     max_length: Option<usize>,
-    pattern: Option<(Regex, String)>,
+    pattern: Option<(TextPattern, String)>,
     allowed: Option<(HashSet<Vec<u8>>, String)>,
 }
 
@@ -37,14 +37,12 @@ impl Rules {
         if max != Value::Null && min > max {
             faults.push("`min` is above `max`".into());
         }
-        let pattern = column.pattern.as_ref().and_then(|pattern| {
-            let compiled = Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
-            let invalid = |error: &regex::Error| {
-                let cause =
-                    error.to_string().lines().last().unwrap_or("").trim_start_matches("error: ").to_owned();
-                faults.push(format!("`pattern` {} is not a regular expression: {cause}", quoted(pattern)));
-            };
-            compiled.inspect_err(invalid).ok().map(|regex| (regex, format!("the pattern {pattern}")))
+        let pattern = column.pattern.as_ref().and_then(|pattern| match TextPattern::compile(pattern) {
+            Ok(compiled) => Some((compiled, format!("the pattern {pattern}"))),
+            Err(problem) => {
+                faults.push(format!("`pattern` {} {problem}", quoted(pattern)));
+                None
+            }
         });
         let allowed = column.allowed_values.as_ref().map(|list| {
             let values: Vec<_> =

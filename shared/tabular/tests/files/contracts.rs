@@ -204,3 +204,12 @@ fn an_unsound_contract_is_told_every_fault() {
         assert!(faults.contains(word), "{word} is not in:\n{faults}");
     }
 }
+
+#[test]
+fn a_weekday_must_be_that_of_its_date() {
+    let day = serde_json::json!({"source_name": "v", "target_name": "v", "type": "date", "formats": ["EEE d MMM yyyy"]});
+    let contract = crate::support::contract(serde_json::json!({"entity": "things", "columns": [day]}));
+    let days =
+        ["Tue 5 May 2026", "TUES 5 May 2026", "Tuesday 5 May 2026", "Wed 5 May 2026", "Due 5 May 2026"];
+    assert_eq!(crate::support::column(&days).under(&contract).errors(), ["5 v type", "6 v type"]);
+}

@@ -90,3 +90,11 @@ fn personal_columns_are_masked_and_proposed_as_sensitive() {
     let shown = json!([profile, profile.preview, profile.issues]).to_string();
     assert!(shown.contains("nails") && !shown.contains("example") && !shown.contains("4111"), "{shown}");
 }
+
+#[test]
+fn a_column_with_one_late_repeat_is_no_key() {
+    let row = |number: u32| format!("{number},{},{}\n", 9000 - number, (9000 - number).max(4001));
+    let rows: String = (1..=5000).map(row).collect();
+    let profile = crate::support::csv(format!("rising,falling,repeating\n{rows}")).profile();
+    assert_eq!(profile.key_candidates, ["rising", "falling"]);
+}

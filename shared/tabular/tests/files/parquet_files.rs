@@ -1,5 +1,5 @@
 use fleet_model::contract::{DataType, Field};
-use fleet_tabular::parquet::{Stored, from_records, scan};
+use fleet_tabular::parquet::{EmptyString, Stored, from_records, scan};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
 #[test]
@@ -16,7 +16,10 @@ fn pages_that_waited_on_disk_read_back_from_every_row_group() {
         records += &format!("{{{}}}\n", members.join(","));
     }
     let mut file = tempfile::tempfile().unwrap();
-    assert_eq!(from_records(&records.as_bytes(), &fields, "batch", &mut file).unwrap(), rows as u64);
+    assert_eq!(
+        from_records(&records.as_bytes(), &fields, EmptyString::IsNull, "batch", &mut file).unwrap(),
+        rows as u64
+    );
 
     let mut row = 0;
     let check = |stored: &[Stored]| {

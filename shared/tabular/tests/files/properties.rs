@@ -115,7 +115,7 @@ fn numbered(values: &[String]) -> [File; 2] {
     ]
 }
 
-fn config(cases: u32) -> Config {
+pub fn config(cases: u32) -> Config {
     Config {
         rng_seed: RngSeed::Fixed(2026),
         failure_persistence: None,
@@ -147,7 +147,7 @@ proptest! {
                 Ok(profile) => prop_assert_eq!(file.read().findings.total_rows, profile.rows),
                 // That is how a reader's panic is reported.
                 Err(Error::Unreadable(message)) => prop_assert!(!message.contains("stopped the reader")),
-                Err(Error::Io(error)) => prop_assert!(false, "{}: {error}", file.parsing),
+                Err(error) => prop_assert!(false, "{}: {error}", file.parsing),
             }
         }
     }

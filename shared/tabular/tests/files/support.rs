@@ -73,7 +73,13 @@ impl File {
     pub fn under(&self, contract: &Contract) -> Output {
         let open = || Ok((Vec::new(), Vec::new()));
         let done = validate::validate(&&self.bytes[..], &self.parsing.normalized(), contract, open).unwrap();
-        let converted = parquet::from_records(&&done.records[..], &contract.fields(), "batch", Vec::new());
+        let converted = parquet::from_records(
+            &&done.records[..],
+            &contract.fields(),
+            parquet::EmptyString::IsValue,
+            "batch",
+            Vec::new(),
+        );
         assert_eq!(converted.unwrap(), done.findings.accepted_rows);
         let lines = |bytes: &[u8]| {
             serde_json::Deserializer::from_slice(bytes).into_iter().map(Result::unwrap).collect()

@@ -4,15 +4,20 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use fleet_model::limits;
 use jiff::SignedDuration;
 use jiff::civil::{Time, date};
 
-use super::package::Package;
+use super::package::{Package, check_count};
 use crate::Kind;
 use crate::error::Result;
 use crate::value::temporal::{write_date, write_time};
 
 const DIGITS: usize = 15;
+/// Excel stops at 65,490, but libraries that write a style for each cell do not.
+const CELL_STYLES: usize = 1 << 20;
+/// Excel's own limit for a format's code.
+const CODE_CHARACTERS: usize = 255;
 const MILLIS_PER_DAY: i64 = 86_400_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -42,8 +47,12 @@ pub fn read_formats(package: &mut Package, part: &str) -> Result<Vec<Format>> {
             (1, _, name) => section = name.to_owned(),
             (_, "numFmts", "numFmt") => {
                 custom.insert(id()?, Format::of_code(&element.attribute("formatCode")?.unwrap_or_default()));
+                check_count(custom.len(), limits::WORKBOOK_LIST_ITEMS, "number formats")?;
             }
-            (_, "cellXfs", "xf") if ids.len() < 1 << 20 => ids.push(id()?),
+            (_, "cellXfs", "xf") => {
+                ids.push(id()?);
+                check_count(ids.len(), CELL_STYLES, "cell styles")?;
+            }
             _ => {}
         }
         Ok(())
@@ -67,7 +76,7 @@ impl Format {
     }
 
     fn of_code(code: &str) -> Self {
-        if code.len() > 1 && code.bytes().all(|byte| byte == b'0') {
+        if (2..=CODE_CHARACTERS).contains(&code.len()) && code.bytes().all(|byte| byte == b'0') {
             return Self::Padded(code.len());
         }
         let (mut bare, mut elapsed) = (String::new(), false);

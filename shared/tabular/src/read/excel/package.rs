@@ -1,5 +1,6 @@
 //! The parts of an .xlsx file, and which is which.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 
@@ -14,9 +15,14 @@ use crate::read::xml::events::{Element, Event, Events};
 
 /// For the parts that are held in memory: the lists of sheets and of styles.
 const SMALL_PART_BYTES: u64 = 64 << 20;
+/// For each name and id in those lists. Excel's own have a few dozen bytes.
+const LISTED_NAME_BYTES: usize = 512;
+const FOLLOWED_LINKS: [&str; 4] = ["officeDocument", "worksheet", "sharedStrings", "styles"];
 
 pub struct Package {
     archive: ZipArchive<BufReader<File>>,
+    /// Each part's index in the archive, by its normalized name.
+    parts: HashMap<String, usize>,
 }
 
 #[derive(Default)]
@@ -55,6 +61,26 @@ pub fn blame(error: Error) -> Error {
         }
         other => other,
     }
+}
+
+/// Refuses a list of the workbook's that is too long to be held.
+pub fn check_count(count: usize, most: usize, what: &str) -> Result<()> {
+    if count > most {
+        return unreadable(format!("The workbook has more than {most} {what}, which is the limit."));
+    }
+    Ok(())
+}
+
+fn check_name(name: &str) -> Result<()> {
+    if name.len() > LISTED_NAME_BYTES {
+        return Err(damaged(format!("the name {} is longer than {LISTED_NAME_BYTES} bytes", quoted(name))));
+    }
+    Ok(())
+}
+
+/// Writers disagree on the case and the slashes of part names.
+fn normalized(part: &str) -> String {
+    part.replace('\\', "/").trim_start_matches('/').to_ascii_lowercase()
 }
 
 fn zip_error(error: zip::result::ZipError) -> Error {
@@ -98,22 +124,31 @@ impl Package {
                 "The file is declared as excel, but is not an .xlsx workbook. If it is text, declare its real type.",
             );
         }
+        let most_inflated = limits::TEXT_EXPANSION.allowed_for(file.metadata()?.len());
         let mut archive = ZipArchive::new(BufReader::new(file)).map_err(zip_error)?;
+        check_count(archive.len(), limits::WORKBOOK_LIST_ITEMS, "parts")?;
         let mut inflated = 0_u64;
         for index in 0..archive.len() {
             inflated = inflated.saturating_add(archive.by_index_raw(index).map_err(zip_error)?.size());
         }
-        if inflated > limits::WORKBOOK_BYTES {
-            let limit = limits::describe(limits::WORKBOOK_BYTES);
-            return unreadable(format!("The workbook inflates to more than {limit}, which is the limit."));
+        let most_inflated = most_inflated.min(limits::WORKBOOK_BYTES);
+        if inflated > most_inflated {
+            let limit = limits::describe(most_inflated);
+            return unreadable(format!(
+                "The workbook inflates to more than {limit}, which is the limit for a file of this size."
+            ));
         }
-        Ok(Self { archive })
+        let mut parts = HashMap::new();
+        for (index, name) in archive.file_names().enumerate() {
+            if let Ok(name) = name {
+                parts.entry(normalized(&name)).or_insert(index);
+            }
+        }
+        Ok(Self { archive, parts })
     }
 
-    /// Writers disagree on the case and the slashes of part names.
     fn find(&self, part: &str) -> Option<usize> {
-        let is_part = |name: &str| name.replace('\\', "/").trim_start_matches('/').eq_ignore_ascii_case(part);
-        self.archive.file_names().position(|name| name.is_ok_and(|name| is_part(&name)))
+        self.parts.get(&normalized(part)).copied()
     }
 
     pub fn events(&mut self, part: &str, most_bytes: u64) -> Result<Events<'_>> {
@@ -155,9 +190,14 @@ impl Package {
                 let [id, kind, target] = ["Id", "Type", "Target"].map(|name| element.attribute(name));
                 if let (Some(id), Some(kind), Some(target)) = (id?, kind?, target?) {
                     let kind = kind.rsplit('/').next().unwrap_or("").to_owned();
-                    found.push(Relationship { id, kind, part: resolve(folder, &target) });
+                    // Other links, such as those to other files, are never followed and may be long.
+                    if FOLLOWED_LINKS.contains(&kind.as_str()) {
+                        check_name(&id)?;
+                        check_name(&target)?;
+                        found.push(Relationship { id, kind, part: resolve(folder, &target) });
+                    }
                 }
-                Ok(())
+                check_count(found.len(), limits::WORKBOOK_LIST_ITEMS, "links between its parts")
             })?;
         }
         Ok(found)
@@ -179,8 +219,8 @@ impl Package {
             styles: part_of("styles"),
             ..Workbook::default()
         };
-        let parts: std::collections::HashMap<_, _> =
-            links.iter().map(|link| (link.id.clone(), link)).collect();
+        let parts: HashMap<_, _> = links.iter().map(|link| (link.id.clone(), link)).collect();
+        let mut sheet_parts = HashSet::new();
         self.elements(&main, |element, _| {
             match element.name() {
                 "workbookPr" => workbook.starts_in_1904 |= is_true(element.attribute("date1904")?.as_deref()),
@@ -192,9 +232,15 @@ impl Package {
                         .attribute("id")?
                         .and_then(|id| parts.get(&id))
                         .filter(|link| link.kind == "worksheet");
+                    let Some(link) = link else { return Ok(()) };
                     let hidden = element.attribute("state")?.is_some_and(|state| state != "visible");
                     let name = element.attribute("name")?.unwrap_or_default();
-                    workbook.sheets.extend(link.map(|link| Sheet { name, part: link.part.clone(), hidden }));
+                    check_name(&name)?;
+                    if !sheet_parts.insert(normalized(&link.part)) {
+                        return Err(damaged(format!("two sheets are both stored in {}", quoted(&link.part))));
+                    }
+                    workbook.sheets.push(Sheet { name, part: link.part.clone(), hidden });
+                    check_count(workbook.sheets.len(), limits::SHEETS, "sheets")?;
                 }
                 _ => {}
             }

@@ -5,6 +5,7 @@ pub(crate) mod scan;
 mod walk;
 
 use fleet_model::limits;
+use fleet_model::names::quoted;
 
 use super::fields::{Fields, ROOT};
 use super::record_path::{self, Outside};
@@ -42,14 +43,18 @@ pub fn read_document(source: Source, rows: Rows) -> Result<Table> {
         records,
         path: path.strip_suffix('/').filter(|p| p.is_empty()).unwrap_or(&path),
         outside: Outside::default(),
+        nearest: Nearest::default(),
     };
     walk::walk(&mut text, &mut document)?;
-    let Document { records, outside, .. } = document;
+    let Document { records, outside, nearest, .. } = document;
+    let missing_records = (records.rows.count() == 0 && !nearest.is_list).then(|| {
+        format!("it has nothing at {}, where even a file with no records has an empty list", quoted(&path))
+    });
     let mut issues = text.issues();
     issues.extend(outside.issue(&path));
     let parsing = fleet_model::Parsing { record_path: Some(path), ..source.parsing.clone() };
     let columns = records.fields.columns(&records.rows);
-    records.rows.finish(parsing, columns, issues)
+    Ok(Table { missing_records, ..records.rows.finish(parsing, columns, issues)? })
 }
 
 /// `text` without its white space, if it is one JSON value.
@@ -65,6 +70,15 @@ struct Document<'a> {
     records: Records,
     path: &'a str,
     outside: Outside,
+    nearest: Nearest,
+}
+
+/// How far a document follows the path to its records.
+#[derive(Default)]
+struct Nearest {
+    path_length: usize,
+    /// Whether a value there is a list in which the records would be.
+    is_list: bool,
 }
 
 impl walk::Visitor for Document<'_> {
@@ -73,6 +87,11 @@ impl walk::Visitor for Document<'_> {
             let place = Place { row: text.line(), record: Some(self.records.rows.count() + 1) };
             self.records.read(text, place, room)?;
             return Ok(true);
+        }
+        if record_path::is_within(self.path, path) && path.len() >= self.nearest.path_length {
+            let is_list = first == b'[' && self.path[path.len()..].starts_with("/*");
+            let was_list = self.nearest.is_list && path.len() == self.nearest.path_length;
+            self.nearest = Nearest { path_length: path.len(), is_list: is_list || was_list };
         }
         if !matches!(first, b'{' | b'[') {
             self.outside.add(path);

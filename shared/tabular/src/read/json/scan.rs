@@ -270,6 +270,11 @@ pub fn unescape(raw: &str, out: &mut String) -> bool {
     true
 }
 
+/// Whether a string in scanned JSON holds half of a surrogate pair.
+pub fn has_lone_surrogate(json: &str) -> bool {
+    json.contains("\\u") && !unescape(json, &mut String::new())
+}
+
 /// Copies scanned JSON without the white space between its tokens.
 pub fn strip_space(json: &str, out: &mut String) {
     let (mut in_string, mut escaped, mut from) = (false, false, 0);

@@ -2,11 +2,16 @@
 
 use std::collections::HashMap;
 
+use fleet_model::limits;
+
 use super::events::{Event, Events};
 use super::{data_attributes, is_inline_schema};
-use crate::error::{Result, unreadable};
+use crate::error::{Error, Result, unreadable};
 use crate::read::record_path::{self, MOST_PATHS, is_within};
 use crate::read::{Source, text::Text};
+
+/// A path repeats those around it, so a few long names could fill the memory.
+const ALL_PATHS_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 struct Seen {
@@ -73,11 +78,20 @@ fn only_record(all: &[Seen]) -> Result<&str> {
     Ok(&record.path)
 }
 
+fn too_many_paths() -> Error {
+    Error::Unreadable(format!(
+        "The file has more than {MOST_PATHS} kinds of element, or their paths come to more than {}, which is the \
+         limit. Is a value, such as an id, part of their names?",
+        limits::describe(ALL_PATHS_BYTES as u64)
+    ))
+}
+
 /// Every path in the document. The first entry stands for the document itself.
 fn census(source: Source) -> Result<Vec<Seen>> {
     let mut events = Events::new(Text::open(source.input.stream()?, source.parsing)?);
     let mut all = vec![Seen::default()];
     let (mut open, mut serial) = (vec![(0, 1)], 1);
+    let mut path_bytes = 0;
     loop {
         let (parent, parent_serial) = open[open.len() - 1];
         match events.next()? {
@@ -85,15 +99,14 @@ fn census(source: Source) -> Result<Vec<Seen>> {
             Event::Start(element) => {
                 let index = match all[parent].children.get(element.name()) {
                     Some(&index) => index,
-                    None if all.len() > MOST_PATHS || element.name().len() > 1024 => {
-                        return Err(crate::read::rows::too_many_columns());
-                    }
                     None => {
                         let index = all.len();
-                        all.push(Seen {
-                            path: format!("{}/{}", all[parent].path, element.name()),
-                            ..Seen::default()
-                        });
+                        let path = format!("{}/{}", all[parent].path, element.name());
+                        path_bytes += path.len();
+                        if index > MOST_PATHS || path_bytes > ALL_PATHS_BYTES {
+                            return Err(too_many_paths());
+                        }
+                        all.push(Seen { path, ..Seen::default() });
                         all[parent].children.insert(element.name().to_owned(), index);
                         index
                     }
@@ -101,7 +114,7 @@ fn census(source: Source) -> Result<Vec<Seen>> {
                 let seen = &mut all[index];
                 seen.repeats |= std::mem::replace(&mut seen.last_parent, parent_serial) == parent_serial;
                 data_attributes(&element, |name, _| {
-                    if seen.attributes.len() <= fleet_model::limits::COLUMNS
+                    if seen.attributes.len() <= limits::COLUMNS
                         && !seen.attributes.iter().any(|known| known == name)
                     {
                         seen.attributes.push(fleet_model::names::shortened(name, 1024));

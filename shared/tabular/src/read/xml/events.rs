@@ -10,7 +10,7 @@ use quick_xml::events::{BytesStart, Event as Raw};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::error::{Error, Result, unreadable};
-use crate::read::rows::{too_deep, too_long};
+use crate::read::rows::{NAME_BYTES, too_deep, too_long};
 use crate::read::text::Text;
 
 /// Feeds the parser, which would otherwise buffer a token of any length.
@@ -218,6 +218,10 @@ impl<'a> Events<'a> {
                 return match (self.roots, self.depth) {
                     (2.., _) => Err(malformed(&"there is a second root element")),
                     (_, depth) if depth > limits::NESTING => Err(too_deep(source.text.line())),
+                    _ if start.name().as_ref().len() > NAME_BYTES => unreadable(format!(
+                        "An element's name at line {} is longer than {NAME_BYTES} bytes, which is the limit.",
+                        source.text.line()
+                    )),
                     _ => Ok(Event::Start(Element(start))),
                 };
             }

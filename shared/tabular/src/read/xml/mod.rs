@@ -5,6 +5,8 @@ pub mod events;
 
 use std::collections::HashSet;
 
+use fleet_model::contract::{Contract, LoadStrategy};
+use fleet_model::names::quoted;
 use serde_json::{Map, Value};
 
 use super::fields::{Fields, ROOT};
@@ -43,13 +45,53 @@ pub fn read(source: Source, rows: Rows) -> Result<Table> {
         mixed: Tally::default(),
         fault: None,
     };
-    let outside = records.read_all(&mut Events::new(text), &shape.path)?;
+    let Surroundings { outside, container } = records.read_all(&mut Events::new(text), &shape.path)?;
+    let missing_records = match records.rows.count() {
+        0 => missing_records(container, &shape.path, source.contract),
+        _ => None,
+    };
     issues.extend(outside.issue(&shape.path));
     issues
         .extend(records.mixed.issue("mixed_content", "Text around child elements was joined into one value"));
     let parsing = fleet_model::Parsing { record_path: Some(shape.path), ..source.parsing.clone() };
     let columns = records.fields.columns(&records.rows);
-    records.rows.finish(parsing, columns, issues)
+    Ok(Table { missing_records, ..records.rows.finish(parsing, columns, issues)? })
+}
+
+/// What a document holds besides its records.
+struct Surroundings {
+    outside: Outside,
+    container: Container,
+}
+
+/// The element that the records would be in.
+#[derive(Clone, Copy, PartialEq)]
+enum Container {
+    Absent,
+    Empty,
+    HoldsOtherContent,
+}
+
+/// XML has no empty list, so other content in the records' place may be a heading or an error message.
+/// That doubt is left to the sender where the file would empty a table.
+fn missing_records(container: Container, record_path: &str, contract: Option<&Contract>) -> Option<String> {
+    let replaces = contract.is_some_and(|contract| contract.load_strategy == LoadStrategy::Replace);
+    let parent = match parent_of(record_path) {
+        "" => quoted(record_path),
+        parent => quoted(parent),
+    };
+    match container {
+        Container::Absent => Some(format!("it has no element {parent}, where the records belong")),
+        Container::HoldsOtherContent if replaces => Some(format!(
+            "{parent} holds no records, but something else, which may be an error message; to empty the table, \
+             leave that element empty"
+        )),
+        Container::HoldsOtherContent | Container::Empty => None,
+    }
+}
+
+fn parent_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
 /// .NET puts a data set's schema beside its rows, where it would pass for a second table.
@@ -95,8 +137,10 @@ struct Records {
 }
 
 impl Records {
-    fn read_all(&mut self, events: &mut Events, record_path: &str) -> Result<Outside> {
+    fn read_all(&mut self, events: &mut Events, record_path: &str) -> Result<Surroundings> {
         let (mut path, mut outside) = (String::new(), Outside::default());
+        let container_path = parent_of(record_path);
+        let mut container = Container::Absent;
         loop {
             let depth = events.depth();
             match events.next()? {
@@ -110,6 +154,11 @@ impl Records {
                         outside.add(&path);
                         events.skip()?;
                     } else {
+                        if path == container_path && container == Container::Absent {
+                            container = Container::Empty;
+                        } else if container != Container::Absent && parent_of(&path) == container_path {
+                            container = Container::HoldsOtherContent;
+                        }
                         data_attributes(&element, |name, _| {
                             outside.add(&format!("{path}/@{name}"));
                             Ok(())
@@ -119,11 +168,14 @@ impl Records {
                 }
                 Event::End => {}
                 Event::Text(text) if !text.trim_ascii().is_empty() => {
+                    if path == container_path {
+                        container = Container::HoldsOtherContent;
+                    }
                     outside.add(&path);
                     continue;
                 }
                 Event::Text(_) | Event::Other => continue,
-                Event::Eof => return Ok(outside),
+                Event::Eof => return Ok(Surroundings { outside, container }),
             }
             path.truncate(path.rfind('/').unwrap_or(0));
         }
