@@ -49,7 +49,7 @@ export class Access extends Construct {
     storage.grantObjects(policy, {
       // More than the command opens itself: `fleet status` sends the operator to the reports.
       reads: ["fleet/*", ...keysOf(["raw", "load", "curated", "failed"])],
-      writes: keysOf(["landing", "schemas", "quarantine", "retractions"]),
+      writes: keysOf(["landing", "schemas", "quarantine", "retractions", "loadRules"]),
       deletes: keysOf(["templates"]),
     });
     storage.grantTable(policy);

@@ -11,6 +11,8 @@ const PACKAGE_FILES = ["manifest.json", "schema-ref.json", "contract.json", "bat
 /** The roles that the guard makes an exception for. */
 export interface Exempt {
   readonly publish: iam.IRole;
+  /** It finishes an amendment, which may put a load rule in raw. */
+  readonly sweep: iam.IRole;
   readonly api: iam.IRole | undefined;
   readonly purge: iam.IRole;
 }
@@ -33,7 +35,8 @@ export function guardBucket(bucket: s3.IBucket, exempt: Exempt, settings: Settin
   }
 }
 
-function rawStatements(bucket: s3.IBucket, { publish, api, purge }: Exempt, operators: string[]) {
+function rawStatements(bucket: s3.IBucket, exempt: Exempt, operators: string[]) {
+  const { publish, sweep, api, purge } = exempt;
   const inRaw = (pattern: string) => bucket.arnForObjects(PREFIX.fleetRaw + pattern);
   const withSessions = (role: iam.IRole) => [
     role.roleArn,
@@ -63,7 +66,7 @@ function rawStatements(bucket: s3.IBucket, { publish, api, purge }: Exempt, oper
       deny("OnlyOperatorsRetract", {
         actions: ["s3:PutObject"],
         resources: [inRaw("*")],
-        conditions: unless(api ? [publish, api] : [publish], operators),
+        conditions: unless(api ? [publish, sweep, api] : [publish, sweep], operators),
       }),
     );
   }

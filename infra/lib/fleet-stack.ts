@@ -75,8 +75,12 @@ export class FleetStack extends Stack {
     const pipeline = new Pipeline(this, "Pipeline", settings, functions);
     const intake = new Intake(this, "Intake", settings, storage.bucket, functions);
     const access = new Access(this, "Access", { settings, storage, pipeline, warehouse });
-    const { publish, api } = functions;
-    const exempt = { publish: publish.role, api: api?.role, purge: access.purgeRole };
+    const exempt = {
+      publish: functions.publish.role,
+      sweep: functions.sweep.role,
+      api: functions.api?.role,
+      purge: access.purgeRole,
+    };
     guardBucket(storage.bucket, exempt, settings);
     const watched = { intake, functions, stateMachine: pipeline.stateMachine };
     const alarms = new Alarms(this, "Alarms", settings, watched);

@@ -86,7 +86,7 @@ export const FUNCTIONS = {
     size: "copier",
     timeoutSeconds: 900,
     reads: ["landing", "retractions", "schemas", "quarantine", "originals"],
-    writes: ["quarantine", "schemas"],
+    writes: ["quarantine", "schemas", "loadRules"],
   },
   notify: {
     description: "Sends the outbox to the event bus, the review topic and customers",
@@ -102,7 +102,7 @@ export const FUNCTIONS = {
     // API Gateway waits for 30.
     timeoutSeconds: 29,
     reads: ["landing", "profiling", "schemas", "validation", "originals", "records", "retractions"],
-    writes: ["landing", "schemas", "retractions"],
+    writes: ["landing", "schemas", "retractions", "loadRules"],
   },
   rehearse: {
     description: "Tries a contract on uploads, for the console",

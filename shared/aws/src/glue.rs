@@ -99,7 +99,7 @@ impl Catalog {
     }
 
     /// A lost race is an outage, and the retry finds what the winner wrote.
-    fn put(&self, database: &str, name: &str, input: TableInputBuilder, generation: usize) -> Result<()> {
+    fn put(&self, database: &str, name: &str, input: TableInputBuilder, generation: u64) -> Result<()> {
         let what = format!("describing {database}.{name} to Glue");
         let known = match block_on(self.client.get_table().database_name(database).name(name).send()) {
             Ok(found) => found.table,

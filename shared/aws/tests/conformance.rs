@@ -27,6 +27,12 @@ fn dynamodb_is_a_table() {
 
 #[test]
 #[ignore = "needs the emulator: make test-adapters"]
+fn a_stale_transaction_never_commits() {
+    conformance::registry(std::sync::Arc::new(deployment().table().unwrap()), &scope()).unwrap();
+}
+
+#[test]
+#[ignore = "needs the emulator: make test-adapters"]
 fn a_large_object_is_copied_in_parts() {
     let (mut bucket, scope) = (deployment().bucket().unwrap(), scope());
     bucket.copy_part_bytes = 5 << 20;

@@ -1,16 +1,17 @@
-//! Holds a tenant's warehouse and exports to its raw packages, and rebuilds them from those.
+//! Holds a tenant's warehouse and exports to its raw packages.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use fleet_model::Position;
-use fleet_model::artifacts::Audit;
 use fleet_model::paths::{self, Batch};
 use fleet_store::records::Tenant;
 use fleet_store::{Error, Result};
 use fleet_tabular::Input;
 
+use crate::ledger::Role;
+use crate::plan::{KnownContract, live_entry};
 use crate::sql::Sql;
-use crate::{Entry, Etl, Export, ObjectInput, Route, Rows, Warehouse, await_rows};
+use crate::{Entry, Etl, Export, ObjectInput, Rows, Warehouse, await_rows};
 
 /// What raw and the registry say of one batch.
 pub struct Expected {
@@ -20,6 +21,8 @@ pub struct Expected {
     pub retracted: bool,
     /// A batch that is still on its way may or may not be in the warehouse.
     pub is_loaded: bool,
+    /// What the registry says. None for another source's batch, and while any batch of its place is on its way.
+    pub is_live: Option<bool>,
 }
 
 struct Auditor<'a> {
@@ -63,35 +66,6 @@ impl Etl {
         }
         Ok(auditor.mismatches)
     }
-
-    /// Drops the tenant's tables, and loads every raw package again. Returns how many there are.
-    pub fn rebuild(&self, tenant: &Tenant, audit: &Audit) -> Result<usize> {
-        let warehouse = self
-            .warehouse
-            .as_deref()
-            .ok_or_else(|| Error::Invalid("There is no warehouse to rebuild.".into()))?;
-        let (mut entities, mut packages) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
-        for batch in self.raw_batches(tenant)? {
-            let package = match self.package(&batch) {
-                Err(Error::Fault(_)) if self.retraction(&batch)?.is_some() => continue,
-                package => package?,
-            };
-            let tables = entities.entry(package.route.entity.clone()).or_default();
-            tables.extend(Some(package.route.staging_table.clone()).filter(|table| !tables.contains(table)));
-            packages.push((package.position().sequence, batch));
-        }
-        packages.sort_by(|a, b| a.0.cmp(&b.0));
-        // Requested before the drop, so that the sweep finishes a rebuild that is interrupted after it.
-        for (_, batch) in &packages {
-            self.update(batch, |record| record.request(None))?;
-        }
-        for (entity, tables) in &entities {
-            let steps = Sql { dialect: warehouse.dialect(), entity }.drop_all(tables);
-            await_rows(warehouse, &warehouse.submit(tenant, &steps)?)?;
-        }
-        packages.iter().try_for_each(|(_, batch)| self.replay(batch, Some(audit)))?;
-        Ok(packages.len())
-    }
 }
 
 impl Auditor<'_> {
@@ -102,11 +76,17 @@ impl Auditor<'_> {
 
     fn run(&mut self, expected: &[Expected]) -> Result<()> {
         let (entity, entries) = (self.sql.entity, Entry::read_all(&self.query(&self.sql.select_ledger())?)?);
-        let introducing = entries.iter().filter(|entry| entry.introduces);
-        let routes: Vec<Route> =
-            introducing.filter_map(|entry| self.etl.package(&entry.batch).ok()).map(|p| p.route).collect();
+        let mut contracts = Vec::new();
+        for entry in entries.iter().filter(|entry| entry.introduces > 0) {
+            match self.etl.route_of(entry) {
+                Ok(route) => contracts.push(KnownContract { entry: entry.clone(), route }),
+                Err(Error::Fault(fault)) => self.mismatches.push(fault),
+                Err(error) => return Err(error),
+            }
+        }
         let mut staged = HashMap::new();
-        for route in &routes {
+        for KnownContract { route, .. } in contracts.iter().filter(|known| known.entry.role() == Role::Staged)
+        {
             for row in self.query(&self.sql.count_staged(&route.staging_table))?.values {
                 staged.insert(
                     row[0].as_str().unwrap_or_default().to_owned(),
@@ -114,10 +94,14 @@ impl Auditor<'_> {
                 );
             }
         }
-        let mut families: HashMap<&str, Vec<&Entry>> = HashMap::new();
-        entries.iter().for_each(|entry| families.entry(&entry.place).or_default().push(entry));
+        let mut chains: HashMap<&str, Vec<&Entry>> = HashMap::new();
+        entries.iter().for_each(|entry| chains.entry(&entry.place).or_default().push(entry));
         let is_quiet = expected.iter().all(|batch| batch.is_loaded);
-        let mut unmatched: HashMap<&str, &Entry> = entries.iter().map(|entry| (entry.id(), entry)).collect();
+        let mut unmatched: HashMap<&str, &Entry> = entries
+            .iter()
+            .filter(|entry| entry.role() == Role::Staged)
+            .map(|entry| (entry.id.as_str(), entry))
+            .collect();
         for batch in expected {
             let id = batch.batch.batch_id.as_str();
             let (entry, rows) = (unmatched.remove(id), staged.remove(id).unwrap_or(0));
@@ -133,10 +117,13 @@ impl Auditor<'_> {
                 {
                     Some("has another place or retraction in the warehouse than in raw".into())
                 }
-                Some(entry)
-                    if entry.live != (crate::plan::live_member(&families[&*entry.place]) == Some(entry)) =>
-                {
+                Some(entry) if entry.live != (live_entry(&chains[&*entry.place]) == Some(entry)) => {
                     Some(format!("is wrongly marked as {}", if entry.live { "live" } else { "not live" }))
+                }
+                Some(entry) if batch.is_live.is_some_and(|is_live| is_live != entry.live) => {
+                    let (has, lacks) =
+                        if entry.live { ("warehouse", "registry") } else { ("registry", "warehouse") };
+                    Some(format!("is live in the {has}, but not in the {lacks}; `fleet rebuild` settles it"))
                 }
                 Some(entry) if is_quiet => self.check_export(entry, batch.rows)?,
                 Some(_) => None,
@@ -146,8 +133,8 @@ impl Auditor<'_> {
         let strangers = unmatched.into_keys().chain(staged.keys().map(String::as_str));
         self.mismatches
             .extend(strangers.map(|id| format!("{id} is in the warehouse's {entity}, but not in raw")));
-        if !routes.is_empty() {
-            let counts = self.query(&self.sql.count_differences(&routes))?.values.concat();
+        if !contracts.is_empty() {
+            let counts = self.query(&self.sql.count_differences(&contracts))?.values.concat();
             if let [wanted, found, shared] =
                 counts.iter().filter_map(|count| count.as_u64()).collect::<Vec<_>>()[..]
                 && wanted == found

@@ -5,12 +5,17 @@ use fleet_model::artifacts::{Audit, Fault};
 use fleet_model::paths::{self, Batch};
 use fleet_model::stage::{self, Message, Run, StageStatus, Subject};
 use fleet_store::records::EtlBatch;
-use fleet_store::{Error, Mode, Result};
+use fleet_store::{Error, Mode, Result, Services};
 use serde_json::json;
 
 use crate::{Etl, RawPackage};
 
 pub use crate::package::batch_at;
+
+pub(crate) fn start(services: &Services, record: &EtlBatch) -> Result<()> {
+    let cause = format!("request {} restart {} of {}", record.requested, record.restarts, record.created_at);
+    services.start(&Message::new(stage::Entry::Raw, record.batch.manifest()), &cause)
+}
 
 impl Etl {
     /// Changes the batch's record, which is created if the package is new to the registry.
@@ -54,9 +59,7 @@ impl Etl {
 
     /// Starts an execution for the record's latest request.
     pub fn start(&self, record: &EtlBatch) -> Result<()> {
-        let cause =
-            format!("request {} restart {} of {}", record.requested, record.restarts, record.created_at);
-        self.services.start(&Message::new(stage::Entry::Raw, record.batch.manifest()), &cause)
+        start(&self.services, record)
     }
 
     /// Runs the batch through the ETL again.

@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use fleet_model::stage::{Message, Outcome, Run, Stage};
 use fleet_store::records::EtlBatch;
 use fleet_store::{Error, HashCheck, Result};
-use fleet_tabular::{Input, parquet};
+use fleet_tabular::Input;
+use fleet_tabular::parquet::{self, EmptyString};
 use serde_json::json;
 
 use crate::package::batch_at;
@@ -47,11 +48,18 @@ impl Etl {
         let check = Mutex::new(HashCheck::new(&declared.sha256, record.checksum.as_ref()));
         let records = Hashed { input: ObjectInput { objects, object: &object }, check };
         let mut out = objects.create(&batch.parquet())?;
+        let empty_string = match package.manifest.validation_report {
+            Some(_) => EmptyString::IsValue,
+            None => EmptyString::IsNull,
+        };
+        let fields = &package.route.fields;
         let rows =
-            match parquet::from_records(&records, &package.route.fields, batch.batch_id.as_str(), &mut out) {
+            match parquet::from_records(&records, fields, empty_string, batch.batch_id.as_str(), &mut out) {
                 Ok(rows) => rows,
                 Err(fleet_tabular::Error::Io(error)) => return Err(error.into()),
-                Err(fleet_tabular::Error::Unreadable(problem)) => return Err(fault(&problem)),
+                Err(fleet_tabular::Error::Unreadable(problem) | fleet_tabular::Error::Fault(problem)) => {
+                    return Err(fault(&problem));
+                }
             };
         if !records.check.into_inner().is_ok_and(HashCheck::passes) {
             return Err(fault("the file does not have the manifest's sha256"));

@@ -10,7 +10,10 @@ mod load;
 mod object_input;
 mod package;
 mod plan;
+mod rebuild;
+mod rules;
 mod source;
+mod split_chains;
 pub mod sql;
 mod warehouse;
 
@@ -24,6 +27,7 @@ pub use catalog::{Catalogs, CuratedTarget, ExtractOperation, NormalizationContra
 pub use ledger::{Entry, Export};
 pub use object_input::ObjectInput;
 pub use package::RawPackage;
+pub use rules::apply_amended_rule;
 pub use source::Source;
 pub use warehouse::{ExportTable, Failure, Progress, Rows, Step, Warehouse, await_rows};
 

@@ -58,7 +58,7 @@ pub struct ExportTable {
     pub fields: Vec<Field>,
     pub rule: fleet_model::entity::LoadRule,
     /// Grows with each change of shape, so that an earlier one never replaces a later.
-    pub generation: usize,
+    pub generation: u64,
 }
 
 pub trait Warehouse: Send + Sync {
@@ -76,6 +76,11 @@ pub trait Warehouse: Send + Sync {
 
     /// Removes the tenant's database and whatever a catalog knows of it, and waits until they are gone.
     fn remove(&self, tenant: &Tenant) -> Result<()>;
+
+    /// Removes the tenant's database if its storage is damaged, so that a rebuild can make a new one.
+    fn discard_if_damaged(&self, _tenant: &Tenant) -> Result<()> {
+        Ok(())
+    }
 
     /// Makes an entity's exports known to a catalog, where the backend has one.
     fn describe_exports(&self, _tenant: &Tenant, _table: &ExportTable) -> Result<()> {

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::Contract;
+use crate::contract::{Contract, Field};
+use crate::entity::LoadRule;
 use crate::paths::SchemaKey;
 use crate::report::Validity;
 use crate::stage::Stage;
@@ -115,6 +116,17 @@ impl Default for Processing {
             target_redshift_schema: "staging".into(),
         }
     }
+}
+
+/// A file in `load-rules/`: an amended key or strategy, kept beside one of the entity's batches so that it
+/// holds before any batch has the amended contract, and after a rebuild from raw.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AmendedRule {
+    pub rule: LoadRule,
+    /// The columns that the rule names.
+    pub fields: Vec<Field>,
+    pub approval_number: u32,
+    pub audit: Audit,
 }
 
 /// `schema-ref.json`.

@@ -13,6 +13,13 @@ pub struct LoadRule {
     pub event_time_column: Option<String>,
 }
 
+impl LoadRule {
+    /// Whether the column is part of the key, or is the event time.
+    pub fn uses(&self, column: &str) -> bool {
+        self.primary_key.iter().chain(&self.event_time_column).any(|name| name == column)
+    }
+}
+
 impl Contract {
     pub fn load_rule(&self) -> LoadRule {
         LoadRule {
@@ -88,12 +95,17 @@ impl Shape {
             };
             let (was, latest) = (column.data_type, std::mem::replace(&mut column.latest, *data_type));
             match widened(was, *data_type) {
+                // The table may have become `latest`, if no live batch had another type.
+                Some(DataType::String) if latest != DataType::String => {
+                    effect(format!("{name} is kept as text again, if it had become {latest}"), false)
+                }
                 Some(wider) if wider == was => {}
                 Some(wider) => effect(format!("{name} widens from {was} to {wider}"), false),
-                None if latest == *data_type => {}
+                None if widened(latest, *data_type).is_some() => {}
                 None => effect(
                     format!(
-                        "{name} holds {was} and would get {data_type}, so all its values are kept as text"
+                        "{name} holds {was} and would get {data_type}, so all its values are kept as text while \
+                         live batches have both types"
                     ),
                     true,
                 ),

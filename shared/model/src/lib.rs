@@ -19,7 +19,7 @@ pub mod structure;
 
 pub use digest::{Digest, Hasher};
 pub use id::{BadId, BatchId, CompanyId, Dataset, SourceType, TemplateName, TenantId, UploadId, Version};
-pub use order::{Order, Position};
+pub use order::{Order, Position, Standing, live_batch};
 pub use parsing::{FileType, Parsing, delimiter_named, encoding_named};
 pub use period::Period;
 pub use status::{CustomerStatus, ReasonCode, Refusal, Status};

@@ -20,6 +20,7 @@ pub const RAW_RECORDS: &str = "data/records.jsonl";
 pub const SCHEMA_REF: &str = "schema-ref.json";
 pub const RAW_CONTRACT: &str = "contract.json";
 pub const RETRACTION: &str = "retraction.json";
+pub const LOAD_RULES: &str = "load-rules/";
 
 /// Within a ready package.
 pub const PUBLISH_MANIFEST: &str = "publish-manifest.json";
@@ -309,6 +310,10 @@ impl Batch {
 
     pub fn manifest(&self) -> String {
         self.raw(RAW_MANIFEST)
+    }
+
+    pub fn load_rule(&self, precedence: u32) -> String {
+        self.raw(&format!("{LOAD_RULES}{precedence:06}.json"))
     }
 
     pub fn parquet(&self) -> String {

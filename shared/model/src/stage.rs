@@ -105,6 +105,13 @@ pub struct Failure {
     pub error: Caught,
 }
 
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let cause = self.error.cause.as_deref().unwrap_or_default();
+        write!(f, "{} failed for {}: {cause}", self.stage, self.message.key)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Caught {

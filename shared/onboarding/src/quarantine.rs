@@ -67,7 +67,7 @@ impl Onboarding {
         let (registry, key) = (&self.services.registry, TurnedAway::key_of(landing));
         let Some(earlier) = registry.get::<TurnedAway>(&key)? else { return Ok(()) };
         // From here on, only this note tells the sweep that the package has no verdict.
-        registry.put(&Landed { landing: landing.clone(), since: registry.now(), restarts: 0 })?;
+        registry.put(&Landed::new(landing, registry.now()))?;
         self.supersede(landing, &earlier.quarantine)?;
         registry.delete(&key)
     }

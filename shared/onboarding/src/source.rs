@@ -5,9 +5,11 @@ use fleet_model::artifacts::RawManifest;
 use fleet_model::contract::Contract;
 use fleet_model::paths::{self, Batch, SchemaKey};
 use fleet_model::stage::{IngestionMode, IngestionSourceType, SourceDescriptor};
-use fleet_model::{SourceType, Status};
-use fleet_store::records::{Arrival, BatchClaim, Content, Delivery, EtlBatch, Family, Upload};
-use fleet_store::{Error, Objects, Result, Transaction};
+use fleet_model::{Order, SourceType, Status, TenantId};
+use fleet_store::records::{
+    Arrival, BatchClaim, Content, Correction, CorrectionChain, Delivery, EtlBatch, Upload,
+};
+use fleet_store::{Error, Objects, Registry, Result, Transaction};
 
 use crate::contracts;
 
@@ -59,6 +61,11 @@ impl Source for FleetSource {
         Ok(catalogs_of(&batch.schema, &contract, file.approval_number))
     }
 
+    fn corrected_batches(&self, registry: &Registry, tenant: &TenantId, place: &Order) -> Result<Vec<Batch>> {
+        let chain = CorrectionChain::read_if_corrected(registry, tenant, place)?;
+        Ok(chain.iter().flat_map(CorrectionChain::members).filter_map(Upload::batch).collect())
+    }
+
     fn follow(&self, batch: &EtlBatch, transaction: &mut Transaction) -> Result<()> {
         let claim: Option<BatchClaim> =
             transaction.get(&BatchClaim::key_of(batch.batch.tenant(), &batch.batch.batch_id))?;
@@ -95,7 +102,7 @@ pub(crate) fn follow_batch(upload: &mut Upload, batch: &EtlBatch, transaction: &
     let (position, retracted) = (upload.position.clone(), upload.retraction.is_some());
     if upload.corrects.is_some() && upload.reruns_upload.is_none() {
         let (tenant_id, position, upload_id) = (tenant_id.clone(), position.clone(), upload_id.clone());
-        transaction.put(&Family { tenant_id, position, upload_id, retracted });
+        transaction.put(&Correction { tenant_id, position, upload_id });
     }
     transaction.put(&Delivery {
         tenant_id: tenant_id.clone(),

@@ -2,9 +2,15 @@
 //! nothing else uses. A broken rule panics.
 
 use std::io::{Read, Write as _};
+use std::sync::Arc;
 use std::thread;
 
-use crate::{Change, Copied, Expect, Key, Metadata, Mode, Objects, Page, Pin, Result, Write};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Change, Copied, Expect, Key, Metadata, Mode, Objects, Page, Pin, Record, Registry, Result, SystemClock,
+    Write,
+};
 
 /// How many of eight racing writers were told that they won.
 fn winners(write: impl Fn(u8) -> Result<bool> + Sync) -> usize {
@@ -112,4 +118,41 @@ pub fn metadata(metadata: &dyn Metadata, scope: &str) -> Result<()> {
     Page::each(|after| metadata.query(scope, "p_#", after), visit)?;
     assert_eq!(found, sorts);
     Ok(())
+}
+
+/// A transaction runs again if an item that it read is rewritten unread, or is deleted and made anew.
+pub fn registry(metadata: Arc<dyn Metadata>, scope: &str) -> Result<()> {
+    let registry = Registry::new(metadata, Arc::new(SystemClock));
+    let counter = |count| Counter { scope: scope.into(), count };
+    let key = counter(0).key();
+    for is_deleted_first in [false, true] {
+        registry.delete(&key)?;
+        registry.put(&counter(1))?;
+        let mut is_first_attempt = true;
+        registry.transact(|transaction| {
+            let read: Option<Counter> = transaction.get(&key)?;
+            if std::mem::take(&mut is_first_attempt) {
+                if is_deleted_first {
+                    registry.delete(&key)?;
+                }
+                registry.put(&counter(10))?;
+            }
+            transaction.put(&counter(read.map_or(0, |read| read.count) + 1));
+            Ok(())
+        })?;
+        assert_eq!(registry.get::<Counter>(&key)?.map(|stored| stored.count), Some(11));
+    }
+    Ok(())
+}
+
+#[derive(Serialize, Deserialize)]
+struct Counter {
+    scope: String,
+    count: u32,
+}
+
+impl Record for Counter {
+    fn key(&self) -> Key {
+        Key::new(&self.scope, "counter")
+    }
 }

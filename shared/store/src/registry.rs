@@ -42,6 +42,12 @@ fn decode<R: Record>(item: &Item) -> Result<R> {
     serde_json::from_str(stored.record.get()).map_err(damaged)
 }
 
+/// A hash of the body, so that two different states of an item never share a revision. A counter would start
+/// again when the item is written unread or is deleted. Every store can hold 62 bits.
+fn revision_of(body: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(body.as_bytes()) >> 2
+}
+
 #[derive(Clone)]
 pub struct Registry {
     metadata: Arc<dyn Metadata>,
@@ -194,12 +200,11 @@ impl Transaction<'_> {
         let mut writes = Vec::new();
         for (key, body) in changes {
             let expect = read.remove(&key).as_ref().map_or(Expect::Anything, expect);
-            let revision = if let Expect::Revision(revision) = expect { revision + 1 } else { 1 };
-            writes.push(Write {
-                key,
-                expect,
-                change: body.map_or(Change::Delete, |body| Change::Put { revision, body }),
-            });
+            let change = match body {
+                Some(body) => Change::Put { revision: revision_of(&body), body },
+                None => Change::Delete,
+            };
+            writes.push(Write { key, expect, change });
         }
         writes.extend(read.into_iter().map(|(key, item)| Write {
             key,

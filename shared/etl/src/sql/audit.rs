@@ -5,11 +5,12 @@ use fleet_tabular::parquet::{BATCH_ID, ROW};
 
 use super::curated::{columns_of, ranking};
 use super::{ORDER, Sql, quote};
-use crate::Route;
-use crate::plan::shape_of;
+use crate::plan::{KnownContract, live_routes, shape_of};
 
 /// Over all versions. More would not fit in the Data API's 100 KB.
 const MOST_COMPARED_COLUMNS: usize = 200;
+/// No entity has `__` in its name, so this hides none.
+const EXPECTED: &str = "expected__rows";
 
 impl Sql<'_> {
     pub(crate) fn count_staged(&self, table: &str) -> String {
@@ -17,14 +18,13 @@ impl Sql<'_> {
     }
 
     /// Works the table out from all history, and counts the rows that curated lacks and has too many.
-    pub(crate) fn count_differences(&self, routes: &[Route]) -> String {
-        let (shape, curated) = (shape_of(routes), self.curated());
+    pub(crate) fn count_differences(&self, contracts: &[KnownContract]) -> String {
+        let (shape, curated) = (shape_of(contracts), self.curated());
         let rule = &shape.rule;
-        let decides =
-            |name: &String| rule.primary_key.contains(name) || rule.event_time_column.as_ref() == Some(name);
+        let routes = live_routes(contracts);
         let is_compared = |(index, column): &(usize, Field)| {
-            decides(&column.name)
-                || column.data_type != DataType::Json && *index < MOST_COMPARED_COLUMNS / routes.len()
+            rule.uses(&column.name)
+                || column.data_type != DataType::Json && *index < MOST_COMPARED_COLUMNS / routes.len().max(1)
         };
         let columns: Vec<Field> =
             columns_of(&shape).into_iter().enumerate().filter(is_compared).map(|(_, c)| c).collect();
@@ -44,7 +44,7 @@ impl Sql<'_> {
         };
         let count = |from: &str| format!("(SELECT COUNT(*) FROM {from})");
         let shared =
-            count(&format!("(SELECT {names} FROM {curated} INTERSECT SELECT * FROM expected) AS shared"));
-        format!("WITH expected AS ({expected}) SELECT {}, {}, {shared}", count("expected"), count(&curated))
+            count(&format!("(SELECT {names} FROM {curated} INTERSECT SELECT * FROM {EXPECTED}) AS shared"));
+        format!("WITH {EXPECTED} AS ({expected}) SELECT {}, {}, {shared}", count(EXPECTED), count(&curated))
     }
 }

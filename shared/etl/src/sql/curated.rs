@@ -6,12 +6,13 @@ use fleet_tabular::parquet::{BATCH_ID, ROW};
 
 use super::{Dialect, ORDER, Sql, quote};
 use crate::Route;
-use crate::plan::Apply;
+use crate::plan::{Apply, live_routes};
 
 /// Each takes a statement of its own, and a transaction has 40. Beyond this the table is rebuilt.
 const MOST_ADDED_COLUMNS: usize = 15;
 /// Leaves room for the list of columns within the Data API's 100 KB.
 const SELECTS_BYTES: usize = 50_000;
+/// No entity has `__` in its name, so none can be mistaken for this.
 const INCOMING: &str = r#""incoming__rows""#;
 
 /// COPY cannot read Parquet's text into SUPER, so JSON is staged as text.
@@ -100,8 +101,9 @@ impl Sql<'_> {
         let (curated, shape, columns) = (self.curated(), &apply.after, columns_of(&apply.after));
         let added: Vec<&Field> =
             columns.iter().filter(|column| apply.before.type_of(&column.name).is_none()).collect();
-        let rebuilds =
-            apply.routes_before == 0 || !apply.before.grows_into(shape) || added.len() > MOST_ADDED_COLUMNS;
+        let rebuilds = apply.contracts_before.is_empty()
+            || !apply.before.grows_into(shape)
+            || added.len() > MOST_ADDED_COLUMNS;
         let mut statements = if rebuilds {
             self.create_curated(shape)
         } else {
@@ -122,16 +124,19 @@ impl Sql<'_> {
             )),
             (LoadStrategy::Merge, Some(_)) => Some(String::new()),
             (LoadStrategy::Append, Some(ended)) => {
-                Some(format!(r#" WHERE "{BATCH_ID}" = {}"#, self.dialect.text(ended.id())))
+                Some(format!(r#" WHERE "{BATCH_ID}" = {}"#, self.dialect.text(&ended.id)))
             }
             (_, None) => None,
         };
         statements.extend(deleted.map(|condition| format!("DELETE FROM {curated}{condition}")));
 
         let (routes, batches): (Vec<&Route>, String) = match &apply.begun {
-            _ if from_history => (apply.routes.iter().collect(), effective),
+            _ if from_history => (live_routes(&apply.contracts), effective),
             Some(begun) => (
-                apply.routes.iter().filter(|route| route.staging_table == begun.staging_table).collect(),
+                live_routes(&apply.contracts)
+                    .into_iter()
+                    .filter(|route| route.staging_table == begun.staging_table)
+                    .collect(),
                 self.is_batch(begun),
             ),
             None => return statements,
@@ -176,15 +181,16 @@ impl Sql<'_> {
     fn merge(&self, shape: &Shape, routes: &[&Route], columns: &[Field], batches: &str) -> Vec<String> {
         let (curated, rule) = (self.curated(), &shape.rule);
         let same_key = |old: &str| {
-            let pairs = rule.primary_key.iter().map(|name| format!("{old}.{0} = i.{0}", quote(name)));
+            let pairs =
+                rule.primary_key.iter().map(|name| format!("{old}.{0} = {INCOMING}.{0}", quote(name)));
             pairs.collect::<Vec<_>>().join(" AND ")
         };
         let loses = |old: &str| {
-            let later_batch = format!(r#"i."{ORDER}" > {old}."{ORDER}""#);
+            let later_batch = format!(r#"{INCOMING}."{ORDER}" > {old}."{ORDER}""#);
             let Some(time) = rule.event_time_column.as_deref().map(quote) else {
                 return format!("{} AND {later_batch}", same_key(old));
             };
-            let (new, was) = (format!("i.{time}"), format!("{old}.{time}"));
+            let (new, was) = (format!("{INCOMING}.{time}"), format!("{old}.{time}"));
             let later = format!("{new} > {was} OR ({new} IS NOT NULL AND {was} IS NULL)");
             let tied = format!("{new} = {was} OR ({new} IS NULL AND {was} IS NULL)");
             format!("{} AND ({later} OR (({tied}) AND {later_batch}))", same_key(old))
@@ -193,15 +199,15 @@ impl Sql<'_> {
             vec![format!("CREATE TEMP TABLE {INCOMING} ({})", self.shape_definitions(shape))];
         statements.extend(self.insert(INCOMING, routes, columns, batches));
         statements.push(match self.dialect {
-            Dialect::Redshift => format!("DELETE FROM {curated} USING {INCOMING} AS i WHERE {}", loses(&curated)),
+            Dialect::Redshift => format!("DELETE FROM {curated} USING {INCOMING} WHERE {}", loses(&curated)),
             Dialect::Sqlite => format!(
-                "DELETE FROM {curated} WHERE rowid IN (SELECT c.rowid FROM {INCOMING} AS i CROSS JOIN {curated} AS c WHERE {})",
+                "DELETE FROM {curated} WHERE rowid IN (SELECT c.rowid FROM {INCOMING} CROSS JOIN {curated} AS c WHERE {})",
                 loses("c")
             ),
         });
         let (rank, is_winner) = ranking(rule, quote);
         statements.push(format!(
-            "INSERT INTO {curated} ({0}) SELECT {0} FROM (SELECT *, {rank} FROM {INCOMING}) AS i WHERE {is_winner} \
+            "INSERT INTO {curated} ({0}) SELECT {0} FROM (SELECT *, {rank} FROM {INCOMING}) AS {INCOMING} WHERE {is_winner} \
              AND NOT EXISTS (SELECT 1 FROM {curated} AS c WHERE {1})",
             names(columns),
             same_key("c")

@@ -6,6 +6,7 @@ use fleet_tabular::parquet::{BATCH_ID, ROW};
 
 use super::curated::{columns_of, ranking};
 use super::{ORDER, Sql, quote};
+use crate::ledger::NONE;
 use crate::plan::{Survey, shape_of};
 use crate::{Entry, Export, ExportTable, Step};
 
@@ -30,27 +31,30 @@ pub fn export_fields(shape: &Shape) -> Vec<Field> {
 impl Sql<'_> {
     /// Writes the exports that are due, and notes that the stale ones, already deleted, are gone.
     pub(crate) fn exports(&self, entries: &[Entry], survey: &Survey, owner: &str) -> Vec<Step> {
-        let (ledger, shape) = (self.ledger(), shape_of(&survey.routes));
+        let (ledger, shape) = (self.ledger(), shape_of(&survey.contracts));
         let mut steps: Vec<Step> =
             self.dialect.lock(std::slice::from_ref(&ledger)).into_iter().map(Step::Sql).collect();
         for entry in entries {
             let unchanged = format!(r#"{} AND "turn" = {}"#, self.is_batch(entry), entry.turn);
-            let route = survey.routes.iter().find(|route| route.staging_table == entry.staging_table);
+            let mut routes = survey.contracts.iter().map(|contract| &contract.route);
+            let route = routes.find(|route| route.staging_table == entry.staging_table);
             let Some(route) = route.filter(|_| entry.export == Export::Due) else {
                 // If it was exported again meanwhile, the deletion may have removed that export.
                 steps.push(Step::Sql(self.export_again(entry, owner)));
-                steps.push(Step::Sql(self.set_export("none", "-", &unchanged)));
+                let is_stale = format!(r#"{unchanged} AND "export" = 'stale'"#);
+                steps.push(Step::Sql(self.set_export("none", NONE, &is_stale)));
                 continue;
             };
-            let changed = format!("NOT EXISTS (SELECT 1 FROM {ledger} WHERE {unchanged})");
-            steps.push(Step::Sql(self.guard(&changed, survey.routes.len())));
+            let changed =
+                format!(r#"NOT EXISTS (SELECT 1 FROM {ledger} WHERE {unchanged} AND "export" = 'due')"#);
+            steps.push(Step::Sql(self.guard(&changed, &survey.contracts)));
             let query = self.select(route, &exported(&shape), &self.is_batch(entry), true);
             steps.push(Step::Unload {
                 query,
                 fields: export_fields(&shape),
                 folder: entry.batch.curated(self.entity),
             });
-            steps.push(Step::Sql(self.set_export("done", "-", &unchanged)));
+            steps.push(Step::Sql(self.set_export("done", NONE, &unchanged)));
         }
         steps
     }

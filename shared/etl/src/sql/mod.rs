@@ -13,8 +13,9 @@ use fleet_model::names::folded;
 pub use dialect::{Dialect, quote};
 pub use exports::{current_rows_view, export_fields};
 
+use crate::ledger::Role;
 use crate::plan::Apply;
-use crate::{Route, Step};
+use crate::{Entry, Step};
 
 /// A batch's place in the order, on each curated row.
 pub const ORDER: &str = "_order";
@@ -44,23 +45,31 @@ impl Sql<'_> {
     }
 
     /// One transaction: it fails whole if the ledger is no longer what the plan was made from.
-    pub(crate) fn apply(&self, apply: &Apply, route: &Route) -> Vec<Step> {
+    pub(crate) fn apply(&self, apply: &Apply) -> Vec<Step> {
         let mut locked = vec![self.ledger()];
-        locked.extend((apply.routes_before > 0).then(|| self.curated()));
-        locked.extend(
-            apply.routes[..apply.routes_before].iter().map(|route| self.staging(&route.staging_table)),
-        );
+        if !apply.contracts_before.is_empty() {
+            locked.push(self.curated());
+        }
+        for contract in apply.contracts_before.iter().filter(|contract| contract.entry.role() == Role::Staged)
+        {
+            locked.push(self.staging(&contract.route.staging_table));
+        }
         let mut steps: Vec<Step> =
             self.dialect.lock(&locked).into_iter().chain([self.guard_apply(apply)]).map(Step::Sql).collect();
-        if apply.entry.introduces {
-            steps.extend(self.create_staging(route).into_iter().map(Step::Sql));
-        }
-        if apply.is_new {
-            let (table, batch) = (self.staging(&route.staging_table), &apply.entry.batch);
+        if let Some(Entry { staging_table, batch, .. }) = apply.staged() {
+            if let Some(introduced) = apply.contracts.get(apply.contracts_before.len()) {
+                steps.extend(self.create_staging(&introduced.route).into_iter().map(Step::Sql));
+            }
+            let table = self.staging(staging_table);
             steps.push(Step::Copy { table, parquet: batch.parquet(), manifest: batch.copy_manifest() });
         }
-        let statements = [self.record(apply), self.update_curated(apply), self.flag_exports(apply)];
-        steps.extend(statements.into_iter().flatten().map(Step::Sql));
+        let mut statements = self.record(apply);
+        // Another entity's batch may be recorded before this one has a table.
+        if !apply.contracts.is_empty() {
+            statements.extend(self.update_curated(apply));
+            statements.extend(self.flag_exports(apply));
+        }
+        steps.extend(statements.into_iter().map(Step::Sql));
         steps
     }
 

@@ -4,8 +4,8 @@ use fleet_model::limits;
 
 use super::*;
 use crate::package::batch_at;
-use crate::plan::{Next, Survey, next};
-use crate::{Entry, Export};
+use crate::plan::{KnownContract, Next, Survey, Wanted, next};
+use crate::{Export, Route};
 
 const SQL: Sql = Sql { dialect: Dialect::Redshift, entity: "user" };
 
@@ -30,28 +30,36 @@ fn entry(id: &str, place: &str, route: &Route) -> Entry {
         "raw/company_id=c/tenant_id=t/source_type=s/dataset=d/schema_version=1.0/dt=2026-01-02/batch_id={id}/"
     );
     Entry {
+        id: id.into(),
+        raw_key: format!("{key}manifest.json"),
         batch: batch_at(&key).unwrap(),
         place: place.into(),
         sequence: id.into(),
         staging_table: route.staging_table.clone(),
-        introduces: true,
+        introduces: 0,
         retracted: false,
         live: true,
         export: Export::Due,
         owed_by: id.into(),
         turn: 1,
+        table_has_live_batch: true,
     }
 }
 
 /// The statements for `wanted`, in a warehouse that has loaded batch `b1` by `first`.
 fn statements(first: Option<&Route>, wanted: &Entry, route: &Route) -> Vec<String> {
-    let survey = Survey {
-        entries: first.iter().map(|first| entry("b1", "p1", first)).collect(),
-        routes: first.into_iter().cloned().collect(),
+    let known = |route: &Route| KnownContract {
+        entry: Entry { introduces: 1, ..entry("b1", "p1", route) },
+        route: route.clone(),
     };
-    let steps = match next(&survey, wanted, route) {
-        Next::Apply(apply) => SQL.apply(&apply, route),
-        Next::Exports(entries) => SQL.exports(&entries, &survey, wanted.id()),
+    statements_after(first.map(known).into_iter().collect(), wanted, Some(route))
+}
+
+fn statements_after(contracts: Vec<KnownContract>, wanted: &Entry, route: Option<&Route>) -> Vec<String> {
+    let survey = Survey { entries: contracts.iter().map(|known| known.entry.clone()).collect(), contracts };
+    let steps = match next(&survey, wanted, &[Wanted { entry: wanted.clone(), route: route.cloned() }]) {
+        Next::Apply(apply) => SQL.apply(&apply),
+        Next::Exports(entries) => SQL.exports(&entries, &survey, &wanted.id),
         Next::Finished => Vec::new(),
     };
     steps.iter().map(|step| step.for_redshift("arn:role", |key| format!("s3://bucket/{key}"))).collect()
@@ -63,7 +71,21 @@ fn redshift_gets_these_statements() {
         [LoadStrategy::Append, LoadStrategy::Merge, LoadStrategy::Replace].map(|s| route(1, s, &[]));
     let added = route(2, LoadStrategy::Append, &[("pay", DataType::Decimal { precision: 12, scale: 2 })]);
     let retracted = Entry { retracted: true, ..entry("b1", "p1", &append) };
+    let known = |id, route: &Route, table_has_live_batch| KnownContract {
+        entry: Entry {
+            introduces: 1,
+            live: table_has_live_batch,
+            table_has_live_batch,
+            ..entry(id, "p1", route)
+        },
+        route: route.clone(),
+    };
+    let as_text = route(1, LoadStrategy::Append, &[("pay", DataType::String)]);
+    let retyped = vec![known("b1", &as_text, false), known("b2", &added, true)];
+    let elsewhere = Entry { staging_table: crate::ledger::NONE.into(), ..entry("b2", "p1", &append) };
     let cases = [
+        ("settled_type", statements_after(retyped, &entry("b2", "p1", &added), Some(&added))),
+        ("other_entity", statements_after(vec![known("b1", &append, true)], &elsewhere, None)),
         ("survey", [SQL.create_ledger(), vec![SQL.survey(&entry("b1", "it's \\", &merge))]].concat()),
         ("first_load", statements(None, &entry("b1", "p1", &merge), &merge)),
         ("export", statements(Some(&merge), &entry("b1", "p1", &merge), &merge)),

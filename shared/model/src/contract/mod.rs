@@ -2,6 +2,7 @@
 
 mod check;
 mod read;
+mod warnings;
 
 use std::collections::BTreeMap;
 use std::fmt;

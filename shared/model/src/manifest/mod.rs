@@ -1,6 +1,7 @@
 //! The customer's `upload-manifest.json`.
 
 mod check;
+mod salvage;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{CompanyId, Dataset, Digest, FileType, Parsing, TenantId, UploadId, Version};
 
 pub use check::{Checked, check, parse};
+pub use salvage::named_target;
 
 /// Describes one upload. It is sent last, as `metadata/upload-manifest.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

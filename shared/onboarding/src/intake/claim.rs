@@ -10,7 +10,7 @@ use fleet_store::{Result, Transaction};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::Snapshot;
+use super::{Snapshot, correction};
 use crate::{Onboarding, job};
 
 pub struct Judgement {
@@ -66,15 +66,21 @@ impl Onboarding {
                 upload.reopen(now);
             }
             (upload.landing, upload.version) = (landing.clone(), judgement.version.clone());
-            upload.corrects = judgement.target.as_ref().map(|target| Corrected {
-                upload_id: target.landing.upload_id.clone(),
-                batch_id: target.landing.batch_id(),
-            });
-            upload.position = match &judgement.target {
-                Some(target) => Position::correcting(&target.position, upload.order.clone()),
-                None => Position::original(upload.order.clone()),
-            };
+            match &judgement.target {
+                Some(target) => {
+                    let upload_id = target.landing.upload_id.clone();
+                    upload.corrects = Some(Corrected { upload_id, batch_id: target.landing.batch_id() });
+                    upload.position = Position::correcting(&target.position, upload.order.clone());
+                }
+                None if judgement.package.is_ok() => {
+                    upload.corrects = None;
+                    upload.position = Position::original(upload.order.clone());
+                }
+                // A refused manifest that names no target leaves the upload where its corrections have found it.
+                None => {}
+            }
             let verdict = match &judgement.package {
+                Ok(_) if upload.position.is_backdated_too_often() => Err(correction::backdated_too_often()),
                 Ok(package) => claim_batch_id(landing, transaction)?.map_or(Ok(package), Err),
                 Err(refusal) => Err(refusal.clone()),
             };

@@ -1,11 +1,12 @@
 //! The manifest-check stage: who is sending, what they declare, and whether the files are there.
 
 mod claim;
+mod correction;
 mod files;
 
 use fleet_model::ReasonCode::*;
 use fleet_model::Refusal;
-use fleet_model::manifest::{self, Manifest};
+use fleet_model::manifest;
 use fleet_model::paths::Landing;
 use fleet_model::stage::{Message, Outcome, Run, Stage};
 use fleet_store::Result;
@@ -17,6 +18,7 @@ pub use files::Snapshot;
 use crate::Onboarding;
 use crate::job::landing_at;
 use claim::{Claimed, Judgement};
+use correction::Target;
 
 /// Embedded, a wait lets the rest of the queue go first, so a few are allowed however old the manifest is.
 const WAITS_FOR_UNKNOWN_TARGET: u32 = 2;
@@ -51,7 +53,7 @@ impl Onboarding {
                 None => Ok(Outcome::Refuse { reason_code }),
             };
         }
-        let Some(judgement) = self.judge(message, &landing, &snapshot)? else {
+        let Some(judgement) = self.judge(message, &landing, &snapshot, known.as_ref())? else {
             self.claim_while_waiting(&landing, &snapshot)?;
             return Ok(message.wait(Value::Null));
         };
@@ -85,7 +87,7 @@ impl Onboarding {
     pub fn note_landed(&self, landing: &Landing, since: jiff::Timestamp) -> Result<()> {
         self.services.registry.transact(|transaction| {
             if transaction.get::<Landed>(&Landed::key_of(landing))?.is_none() {
-                transaction.put(&Landed { landing: landing.clone(), since, restarts: 0 });
+                transaction.put(&Landed::new(landing, since));
             }
             Ok(())
         })
@@ -136,43 +138,58 @@ impl Onboarding {
     }
 
     /// None while something that the manifest names may still be on its way.
-    fn judge(&self, message: &Message, landing: &Landing, snapshot: &Snapshot) -> Result<Option<Judgement>> {
+    fn judge(
+        &self,
+        message: &Message,
+        landing: &Landing,
+        snapshot: &Snapshot,
+        known: Option<&Upload>,
+    ) -> Result<Option<Judgement>> {
         let checked = manifest::check(&snapshot.manifest_bytes, landing);
         let refused =
-            |refusal| Judgement { version: checked.version.clone(), target: None, package: Err(refusal) };
+            |refusal, target| Judgement { version: checked.version.clone(), target, package: Err(refusal) };
         let manifest = match &checked.manifest {
             Ok(manifest) => manifest,
-            Err(refusal) => return Ok(Some(refused(refusal.clone()))),
+            Err(refusal) => {
+                // It still takes its place, so that a correction of it ends the rows that it was to end.
+                let named =
+                    manifest::named_target(&snapshot.manifest_bytes).filter(|id| *id != landing.upload_id);
+                let target = match named.map(|id| self.correction_target(landing, &id)).transpose()? {
+                    Some(Target::Found(target)) => Some(*target),
+                    Some(Target::Unknown(_)) | None => None,
+                };
+                return Ok(Some(refused(refusal.clone(), target)));
+            }
         };
         let is_early =
             self.services.now().duration_since(snapshot.manifest.modified) < self.services.settings.file_wait;
-        let target = self.correction_target(manifest)?;
-        let is_decided = |target: &Upload| target.package.is_some() || target.status.is_refused();
-        if let Some(id) = manifest.corrects().filter(|_| !target.as_ref().is_some_and(is_decided)) {
-            let most_waits =
-                if target.is_some() { WAITS_FOR_UNDECIDED_TARGET } else { WAITS_FOR_UNKNOWN_TARGET };
-            if is_early || message.waits < most_waits {
-                return Ok(None);
+        let may_wait = |most_waits: u32| is_early || message.waits < most_waits;
+        let mut target = None;
+        if let Some(named) = manifest.corrects() {
+            match self.correction_target(landing, named)? {
+                Target::Unknown(_) if may_wait(WAITS_FOR_UNKNOWN_TARGET) => return Ok(None),
+                Target::Unknown(id) => {
+                    return Ok(Some(refused(correction::unknown_target(landing, named, &id), None)));
+                }
+                Target::Found(found) => {
+                    let is_decided = found.package.is_some() || found.status.is_refused();
+                    if !is_decided && may_wait(WAITS_FOR_UNDECIDED_TARGET) {
+                        return Ok(None);
+                    }
+                    target = Some(*found);
+                }
             }
-            if target.is_none() {
-                return Ok(Some(refused(InvalidUploadManifest.because(format!(
-                    "Fix the manifest: correction.correction_of_upload_id is \"{id}\", but dataset {} has no such upload.",
-                    landing.dataset
-                )))));
-            }
+        }
+        if let Some(known) = known.filter(|known| known.package.is_none())
+            && let Some(refusal) = self.check_move(known, target.as_ref())?
+        {
+            return Ok(Some(refused(refusal, None)));
         }
         let package = snapshot.pin(&*self.services.objects, landing, manifest)?;
         if is_early && package.as_ref().is_err_and(|refusal| refusal.code == MissingDataFile) {
             return Ok(None);
         }
         Ok(Some(Judgement { version: checked.version, target, package }))
-    }
-
-    fn correction_target(&self, manifest: &Manifest) -> Result<Option<Upload>> {
-        let Some(id) = manifest.corrects() else { return Ok(None) };
-        let target: Option<Upload> = self.services.registry.get(&Upload::key_of(&manifest.tenant_id, id))?;
-        Ok(target
-            .filter(|target| target.landing.dataset == manifest.dataset && target.reruns_upload.is_none()))
     }
 }
 

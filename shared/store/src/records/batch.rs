@@ -1,9 +1,9 @@
-//! Batches: whose id each is, which of a family is live, and how far the standard ETL has taken each.
+//! Batches: whose id each is, and how far the standard ETL has taken each.
 
 use fleet_model::artifacts::{Audit, Fault};
 use fleet_model::paths::Batch;
 use fleet_model::stage::Diagnostics;
-use fleet_model::{BatchId, Order, Position, Status, TenantId, UploadId};
+use fleet_model::{BatchId, Status, TenantId, UploadId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -26,35 +26,6 @@ impl BatchClaim {
 impl Record for BatchClaim {
     fn key(&self) -> Key {
         Self::key_of(&self.tenant_id, &self.batch_id)
-    }
-}
-
-/// A published correction. It supersedes the earlier members of its family unless it is retracted.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Family {
-    pub tenant_id: TenantId,
-    pub position: Position,
-    pub upload_id: UploadId,
-    pub retracted: bool,
-}
-
-impl Family {
-    pub fn all_of(tenant: &TenantId, place: Option<&Order>) -> Key {
-        Key::new(
-            format!("corrections#{tenant}"),
-            place.map_or(String::new(), |place| format!("{}#", place.as_str())),
-        )
-    }
-
-    pub fn supersedes(&self, other: &Position) -> bool {
-        !self.retracted && self.position.place == other.place && self.position.sequence > other.sequence
-    }
-}
-
-impl Record for Family {
-    fn key(&self) -> Key {
-        let Key { partition, sort } = Self::all_of(&self.tenant_id, Some(&self.position.place));
-        Key::new(partition, format!("{sort}{}", self.upload_id))
     }
 }
 

@@ -5,7 +5,8 @@ use fleet_model::{Dataset, Digest, Period, Position, TenantId, UploadId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Key, Record};
+use super::{CorrectionChain, Upload};
+use crate::{Key, Page, Record, Registry, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
@@ -81,6 +82,24 @@ impl Delivery {
     /// The last in batch order comes first.
     pub fn all_of(tenant: &TenantId, dataset: &Dataset) -> Key {
         Key::new(format!("deliveries#{tenant}"), format!("{dataset}#"))
+    }
+
+    /// The run whose batch is the dataset's last live one: what a table holds under `replace`.
+    pub fn last_live(registry: &Registry, tenant: &TenantId, dataset: &Dataset) -> Result<Option<Upload>> {
+        let mut after = None;
+        loop {
+            let page: Page<Self> = registry.page(&Self::all_of(tenant, dataset), after.as_deref())?;
+            for delivery in page.items {
+                if let Some(live) = CorrectionChain::read(registry, tenant, &delivery.position.place)?.live()
+                {
+                    return Ok(Some(live.clone()));
+                }
+            }
+            after = page.next;
+            if after.is_none() {
+                return Ok(None);
+            }
+        }
     }
 }
 

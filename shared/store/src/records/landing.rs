@@ -1,5 +1,6 @@
 //! What is in landing but is not, or not yet, an upload.
 
+use fleet_model::artifacts::Fault;
 use fleet_model::paths::{Landing, Quarantine};
 use fleet_model::{Refusal, TenantId, UploadId};
 use jiff::Timestamp;
@@ -15,9 +16,15 @@ pub struct Landed {
     /// When its first object was stored or, after a restart, when that was.
     pub since: Timestamp,
     pub restarts: u32,
+    /// Why manifest-check failed, while there is no upload to carry that.
+    pub fault: Option<Fault>,
 }
 
 impl Landed {
+    pub fn new(landing: &Landing, since: Timestamp) -> Self {
+        Self { landing: landing.clone(), since, restarts: 0, fault: None }
+    }
+
     pub fn key_of(landing: &Landing) -> Key {
         Key::new("landed", landing.root())
     }

@@ -2,30 +2,34 @@
 
 mod batch;
 mod contact;
+mod corrections;
 mod dataset;
 mod deployment;
 mod event;
 mod landing;
 mod open;
+mod rebuild;
 mod schema;
 mod tenant;
 mod upload;
 mod web;
 
-pub use batch::{BatchClaim, EtlBatch, Family};
+pub use batch::{BatchClaim, EtlBatch};
 pub use contact::{Channel, Contact, Letter, Webhook};
+pub use corrections::{Correction, CorrectionChain};
 pub use dataset::{Arrival, Content, Delivery, Expectation, Policy};
 pub use deployment::{Retention, Template};
 pub use event::{Event, EventDetail};
 pub use landing::{Landed, LatelyRefused, Listed, Stray, TurnedAway};
 pub use open::{Open, Slot, Work, WorkState};
+pub use rebuild::{RebuildCount, SplitChain};
 pub use schema::{Entity, FollowUp, SchemaStatus, SchemaVersion};
 pub use tenant::{Company, Remains, Tenant, Tombstone};
 pub use upload::{Hold, Package, Profiled, Refused, StatusChange, Upload, Verdict};
 pub use web::{Credential, Download, Grant, Rate, Rehearsal, Started, Tried};
 
 /// Each is followed by `#` and a tenant's id. A purge empties them all.
-pub const TENANT_PARTITIONS: [&str; 22] = [
+pub const TENANT_PARTITIONS: [&str; 23] = [
     "credentials",
     "downloads",
     "listed",
@@ -44,6 +48,7 @@ pub const TENANT_PARTITIONS: [&str; 22] = [
     "entities",
     "etl-batches",
     "policies",
+    "rebuilds",
     "schemas",
     "slots",
     "turned-away",

@@ -13,6 +13,8 @@ pub enum Work {
     Upload(UploadId),
     Batch(BatchId),
     Schema(SchemaKey),
+    /// The tenant's tables may have been dropped, and its batches not yet been asked to load again.
+    Rebuild(Timestamp),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +48,7 @@ impl Open {
             Work::Upload(upload) => format!("upload#{upload}"),
             Work::Batch(batch) => format!("batch#{batch}"),
             Work::Schema(id) => format!("schema#{}#{}", id.dataset, id.schema_version),
+            Work::Rebuild(started_at) => format!("rebuild#{started_at}"),
         };
         Key { sort, ..Self::all_of(tenant) }
     }

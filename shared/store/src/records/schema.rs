@@ -53,6 +53,9 @@ pub struct SchemaVersion {
 pub struct FollowUp {
     pub audit: Audit,
     pub reprocess: bool,
+    /// The key or the strategy has changed, which the table must follow at once.
+    #[serde(default)]
+    pub changes_load_rule: bool,
 }
 
 impl SchemaVersion {
@@ -79,10 +82,14 @@ impl SchemaVersion {
         self.earlier_revisions.iter().chain(self.approved_contract()).nth((revision as usize).checked_sub(1)?)
     }
 
-    pub fn decide_and_follow_up(&mut self, status: SchemaStatus, audit: Audit, reprocess: bool) {
-        let reprocess = reprocess || self.follow_up.as_ref().is_some_and(|unfinished| unfinished.reprocess);
-        self.follow_up = Some(FollowUp { audit: audit.clone(), reprocess });
-        self.decide(status, audit);
+    /// What an unfinished follow-up still owes is owed by the new one.
+    pub fn decide_and_follow_up(&mut self, status: SchemaStatus, mut follow_up: FollowUp) {
+        if let Some(unfinished) = &self.follow_up {
+            follow_up.reprocess |= unfinished.reprocess;
+            follow_up.changes_load_rule |= unfinished.changes_load_rule;
+        }
+        self.decide(status, follow_up.audit.clone());
+        self.follow_up = Some(follow_up);
     }
 
     pub fn adopt(&mut self, contract: &Contract, hash: Digest) {

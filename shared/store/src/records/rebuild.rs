@@ -1,0 +1,47 @@
+//! What a rebuild of a tenant's warehouse leaves for the loads that follow it.
+
+use fleet_model::paths::Batch;
+use fleet_model::{Order, TenantId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Key, Record};
+
+/// How often the tenant's ledgers have been dropped. Their own counters start again each time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RebuildCount {
+    pub tenant_id: TenantId,
+    pub count: u32,
+}
+
+impl RebuildCount {
+    pub fn key_of(tenant: &TenantId) -> Key {
+        Key::new(format!("rebuilds#{tenant}"), "count")
+    }
+}
+
+impl Record for RebuildCount {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant_id)
+    }
+}
+
+/// Batches that share a place and load more than one entity, as raw has them. With this, a rebuild ends
+/// the corrected rows even where the registry has lost its uploads.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SplitChain {
+    pub tenant_id: TenantId,
+    pub place: Order,
+    pub batches: Vec<Batch>,
+}
+
+impl SplitChain {
+    pub fn key_of(tenant: &TenantId, place: &Order) -> Key {
+        Key::new(format!("rebuilds#{tenant}"), format!("chain#{}", place.as_str()))
+    }
+}
+
+impl Record for SplitChain {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant_id, &self.place)
+    }
+}
