@@ -131,6 +131,7 @@ impl Job<'_> {
         let result = match result {
             Ok(value) => ControlFlow::Continue(value),
             Err(fleet_tabular::Error::Io(error)) => return Err(error.into()),
+            Err(fleet_tabular::Error::Fault(fault)) => return Err(Error::Fault(fault)),
             Err(fleet_tabular::Error::Unreadable(problem)) => {
                 ControlFlow::Break(crate::trial::unreadable(&problem))
             }

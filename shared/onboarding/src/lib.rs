@@ -7,6 +7,7 @@ mod profile;
 pub mod proposal;
 mod publish;
 mod quarantine;
+pub mod resends;
 mod resolve;
 pub mod review;
 pub mod send;

@@ -64,8 +64,11 @@ fn run(job: &Job) -> Result<Outcome> {
             && let Some((name, contract)) =
                 fleet.matching_template(&profile.source, &names, previous.as_ref())?
         {
-            (proposal.contract, proposal.renames) = (contract, Vec::new());
+            proposal.renames.clear();
+            proposal.suggested_renames.clear();
             proposal.notes = vec![format!("The file matches the template {name}, which is proposed.")];
+            proposal.notes.extend(templates::assumptions(&contract, &profile.issues).map(|it| it.describe()));
+            proposal.contract = contract;
         }
         let binding = Binding::of(&proposal.contract);
         let sensitive =

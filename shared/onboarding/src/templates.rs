@@ -1,10 +1,15 @@
 //! Named contracts for an export that many tenants send.
 
+use std::collections::BTreeSet;
+
 use fleet_model::artifacts::Actor;
-use fleet_model::contract::Contract;
+use fleet_model::contract::{Column, Contract};
+use fleet_model::names::{comparable, listed, quoted};
+use fleet_model::structure::Binding;
 use fleet_model::{Parsing, TemplateName, UploadId, paths, structure};
 use fleet_store::records::{SchemaStatus, SchemaVersion, Template, Tenant};
 use fleet_store::{Error, Mode, Result};
+use fleet_tabular::Issue;
 
 use crate::proposal::Previous;
 use crate::review::Approval;
@@ -30,6 +35,48 @@ fn following(template: Contract, previous: Option<&Previous>) -> Contract {
         entity: previous.map_or(template.entity.clone(), |previous| previous.contract.entity.clone()),
         ..template
     }
+}
+
+/// A column whose values read in two ways, of which a template would pick one.
+pub(crate) struct Assumption<'a> {
+    column: &'a Column,
+    /// What the file leaves open, to follow "shows".
+    doubt: &'static str,
+}
+
+impl Assumption<'_> {
+    pub fn describe(&self) -> String {
+        format!(
+            "No value of column {} shows {}, and the template assumes its own way.",
+            quoted(&self.column.source_name),
+            self.doubt
+        )
+    }
+}
+
+/// What `template` would settle that the file with these issues does not.
+pub(crate) fn assumptions<'a>(
+    template: &'a Contract,
+    issues: &'a [Issue],
+) -> impl Iterator<Item = Assumption<'a>> {
+    let binding = Binding::of(template);
+    issues.iter().filter_map(move |issue| {
+        let column = &template.columns[binding.find(issue.column.as_ref()?)?];
+        let doubt = match issue.kind.as_str() {
+            Issue::DATE_ORDER if column.kind.is_temporal() => "whether the day or the month comes first",
+            Issue::DECIMAL_MARK if column.kind.is_numeric() => "whether its separator is a decimal mark",
+            _ => return None,
+        };
+        (!column.ignore).then_some(Assumption { column, doubt })
+    })
+}
+
+/// How `Onboarding::apply_template` is to go about it.
+pub struct Application<'a> {
+    /// None for a dry run.
+    pub actor: Option<&'a Actor>,
+    /// Takes the template's word for a date order or decimal mark that the files leave open.
+    pub accepts_assumptions: bool,
 }
 
 impl Onboarding {
@@ -118,7 +165,7 @@ impl Onboarding {
     pub fn apply_template(
         &self,
         name: &TemplateName,
-        actor: Option<&Actor>,
+        application: &Application,
         mut report: impl FnMut(Applied),
     ) -> Result<()> {
         let (registry, (_, template)) = (&self.services.registry, self.template(name)?);
@@ -132,7 +179,7 @@ impl Onboarding {
                     continue;
                 }
                 let mut applied = Applied { version, trials: Vec::new(), obstacle: None };
-                applied.obstacle = match self.apply(name, &template, &mut applied, actor) {
+                applied.obstacle = match self.apply(name, &template, &mut applied, application) {
                     Err(Error::Invalid(obstacle)) => Some(obstacle),
                     other => other.map(|()| None)?,
                 };
@@ -147,7 +194,7 @@ impl Onboarding {
         name: &TemplateName,
         template: &Contract,
         applied: &mut Applied,
-        actor: Option<&Actor>,
+        application: &Application,
     ) -> Result<()> {
         let (version, obstacle) = (&applied.version, |text: &str| Err(Error::Invalid(text.into())));
         if let Some(edit) = version.audit.iter().rfind(|audit| audit.action == "edit") {
@@ -157,7 +204,7 @@ impl Onboarding {
         let contract =
             &self.draft(version, Some(&following(template.clone(), previous.as_ref()).sealed().0))?;
         let names: Vec<&str> = contract.columns.iter().map(|column| column.source_name.as_str()).collect();
-        if previous.is_some_and(|own| {
+        if previous.as_ref().is_some_and(|own| {
             matches(&own.contract, &version.source, &names) && own.contract.columns != contract.columns
         }) {
             return obstacle("The tenant's own contract fits the file too, and reads it differently.");
@@ -169,9 +216,14 @@ impl Onboarding {
         if applied.trials.iter().any(|(_, trial)| trial.refusal.is_some()) {
             return obstacle("A waiting upload would be refused.");
         }
-        if let Some(Actor { name: by, reason }) = actor.cloned() {
+        let assumed = self.open_assumptions(version, contract, previous.as_ref())?;
+        if !assumed.is_empty() && !application.accepts_assumptions {
+            return obstacle(&format!("{} --accept-assumptions takes its word.", listed(assumed, 5, " ")));
+        }
+        if let Some(Actor { name: by, reason }) = application.actor.cloned() {
             let reason = Some(format!(
-                "template {name}{}",
+                "template {name}{}{}",
+                if assumed.is_empty() { "" } else { ", with its assumptions" },
                 reason.map_or(String::new(), |reason| format!("; {reason}"))
             ));
             let approval = Approval {
@@ -183,5 +235,34 @@ impl Onboarding {
             applied.version = self.approve(version, &approval)?;
         }
         Ok(())
+    }
+
+    /// What some waiting file leaves open, and neither another of them nor the tenant's own contract settles.
+    fn open_assumptions(
+        &self,
+        version: &SchemaVersion,
+        contract: &Contract,
+        previous: Option<&Previous>,
+    ) -> Result<Vec<String>> {
+        let mut proposals = Vec::from_iter(self.proposal(version)?);
+        for upload in self.parked(&version.id)? {
+            proposals.extend(self.services.objects.get_json(&upload.landing.profiling(paths::PROPOSAL))?);
+        }
+        let is_settled = |column: &Column| {
+            let mut sketches = proposals.iter().flat_map(|proposal| &proposal.sketches);
+            let is_proven = sketches.any(|sketch| {
+                sketch.kind == column.kind && comparable(&sketch.name) == comparable(&column.source_name)
+            });
+            is_proven || previous.is_some_and(|own| own.contract.columns.contains(column))
+        };
+        let mut open = BTreeSet::new();
+        for proposal in &proposals {
+            for assumption in assumptions(contract, &proposal.issues) {
+                if !is_settled(assumption.column) {
+                    open.insert(assumption.describe());
+                }
+            }
+        }
+        Ok(open.into_iter().collect())
     }
 }

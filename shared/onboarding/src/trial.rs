@@ -69,6 +69,7 @@ pub(crate) fn trial(
     };
     run().or_else(|error| match error {
         Error::Io(error) => Err(error),
+        Error::Fault(fault) => Err(fleet_store::Error::Fault(fault).into()),
         Error::Unreadable(problem) => Ok(Trial::refused(unreadable(&problem))),
     })
 }

@@ -3,7 +3,7 @@
 use fleet_model::contract::{Contract, LoadStrategy};
 use fleet_model::names::quoted;
 use fleet_store::Result;
-use fleet_store::records::{Content, Delivery, Hold, Policy, Profiled};
+use fleet_store::records::{Content, Delivery, Hold, Policy, Profiled, Upload};
 
 use crate::Onboarding;
 use crate::job::Job;
@@ -43,6 +43,7 @@ impl Onboarding {
         let same = same.filter(|same| same.upload_id != landing.upload_id);
         warnings
             .extend(same.map(|same| format!("The file is identical to that of upload {}.", same.upload_id)));
+        warnings.extend(self.unread_target_warning(&job.upload)?);
 
         let policy: Option<Policy> = registry.get(&Policy::key_of(tenant, dataset))?;
         let max_drop = policy
@@ -55,6 +56,21 @@ impl Onboarding {
             (dropped > max_drop * last.rows as f64 + 1e-6).then_some(Hold { rows, replaced_rows: last.rows })
         });
         Ok(Comparison { warnings, hold })
+    }
+
+    /// Nothing shows whether an upload whose manifest could not be read at all was itself a correction.
+    fn unread_target_warning(&self, upload: &Upload) -> Result<Option<String>> {
+        let Some(corrected) = &upload.corrects else { return Ok(None) };
+        let target =
+            Upload::require(&self.services.registry, &upload.landing.tenant_id, &corrected.upload_id)?;
+        let is_unread = target.version.is_none() && upload.position.place == target.order;
+        Ok(is_unread.then(|| {
+            format!(
+                "The manifest of upload {}, which this corrects, could not be read. If that was itself a \
+                 correction, the rows that it was to replace are still loaded.",
+                corrected.upload_id
+            )
+        }))
     }
 }
 

@@ -5,7 +5,7 @@ use fleet_model::artifacts::{Actor, Fault};
 use fleet_model::paths::Landing;
 use fleet_model::stage::{Entry, Message, Run, StageStatus};
 use fleet_model::{TenantId, UploadId};
-use fleet_store::records::{Tenant, TurnedAway, Upload};
+use fleet_store::records::{Landed, Tenant, TurnedAway, Upload};
 use fleet_store::{Error, Result};
 use jiff::Timestamp;
 use serde_json::json;
@@ -89,7 +89,12 @@ impl Onboarding {
         self.services.registry.transact(|transaction| {
             let upload: Option<Upload> = transaction.get(&Upload::key_at(&landing))?;
             let is_open = |upload: &Upload| upload.landing == landing && !upload.status.is_published();
-            let Some(mut upload) = upload.filter(is_open) else { return Ok(()) };
+            let Some(mut upload) = upload.filter(is_open) else {
+                if let Some(landed) = transaction.get::<Landed>(&Landed::key_of(&landing))? {
+                    transaction.put(&Landed { fault: Some(fault.clone()), ..landed });
+                }
+                return Ok(());
+            };
             let run = Run::begin(fault.stage, fault.failed_at_utc)
                 .ended(StageStatus::Failed, json!({"error": fault.error}));
             job::record(&mut upload, run, fault.failed_at_utc);

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use renames::{Rename, Sketch};
 
+use renames::Pairing;
 use schema_file::Declared;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub struct Proposal {
     pub contract: Contract,
     pub previous_version: Option<Version>,
     pub renames: Vec<Rename>,
+    /// Those that are left to the reviewer. The contract has their columns as new ones.
+    #[serde(default)]
+    pub suggested_renames: Vec<Rename>,
     /// What was assumed, for the reviewer. No note holds a value.
     pub notes: Vec<String>,
     pub issues: Vec<Issue>,
@@ -47,11 +51,12 @@ pub fn draft(
     let (fresh, mut notes) = (propose(profile, dataset.as_str()), Vec::new());
     let sketches: Vec<Sketch> = profile.columns.iter().map(Sketch::of).collect();
     let declared = schema_file::declarations(schema_file, profile, &mut notes);
-    let (matched, renames) = match previous {
+    let Pairing { matched, applied: renames, suggested: suggested_renames } = match previous {
         Some(previous) => renames::pair(previous, &sketches),
-        None => (vec![None; sketches.len()], Vec::new()),
+        None => Pairing { matched: vec![None; sketches.len()], ..Pairing::default() },
     };
     notes.extend(renames.iter().map(Rename::note));
+    notes.extend(suggested_renames.iter().map(Rename::suggestion));
     let earlier =
         |index: usize| previous.zip(matched[index]).map(|(previous, at)| &previous.contract.columns[at]);
 
@@ -85,7 +90,15 @@ pub fn draft(
         carry_rules(&previous.contract, &matched, &mut contract, &mut notes);
     }
     let previous_version = previous.map(|previous| previous.version.clone());
-    Ok(Proposal { contract, previous_version, renames, notes, issues: Vec::new(), sketches })
+    Ok(Proposal {
+        contract,
+        previous_version,
+        renames,
+        suggested_renames,
+        notes,
+        issues: Vec::new(),
+        sketches,
+    })
 }
 
 /// `base` with the type and reading options of `reading`. Rules that no longer make sense are dropped.

@@ -1,13 +1,10 @@
 //! Mends an operator's own mistakes: a further revision of a contract, and undoing a rejection.
 
-use fleet_model::ReasonCode::*;
-use fleet_model::artifacts::{Actor, Audit};
+use fleet_model::artifacts::Actor;
 use fleet_model::contract::Contract;
 use fleet_model::paths::{self, SchemaKey};
-use fleet_model::stage::{Entry, Message};
-use fleet_model::{Status, UploadId};
-use fleet_store::records::{BatchClaim, Entity, FollowUp, SchemaStatus, SchemaVersion, Upload};
-use fleet_store::{Error, Object, Pin, Record, Result, Transaction};
+use fleet_store::records::{Entity, FollowUp, SchemaStatus, SchemaVersion, Upload};
+use fleet_store::{Error, Object, Result};
 
 use super::Approval;
 use super::decide::{extend_entity, named};
@@ -57,10 +54,11 @@ impl Onboarding {
                     )
                 }
             };
+            let audit = approval.actor.did(action, transaction.now);
+            let changes_load_rule = contract.load_rule() != present.load_rule();
             now.decide_and_follow_up(
                 SchemaStatus::Approved,
-                approval.actor.did(action, transaction.now),
-                reprocess,
+                FollowUp { audit, reprocess, changes_load_rule },
             );
             Ok(())
         })?;
@@ -121,7 +119,9 @@ impl Onboarding {
                     )));
                 }
             };
-            version.decide_and_follow_up(status, actor.did("reopen", transaction.now), false);
+            let audit = actor.did("reopen", transaction.now);
+            version
+                .decide_and_follow_up(status, FollowUp { audit, reprocess: false, changes_load_rule: false });
             Ok(())
         })?;
         self.follow_up(&reopened.id).map(|()| reopened)
@@ -137,40 +137,6 @@ impl Onboarding {
         })?;
         uploads.sort_by(|a, b| a.position.sequence.cmp(&b.position.sequence));
         Ok(uploads)
-    }
-
-    /// Brings the version's uploads in line with an amendment or a reopening. The sweep repeats it after a crash.
-    pub fn follow_up(&self, id: &SchemaKey) -> Result<()> {
-        let registry = &self.services.registry;
-        let Some(version) = self.version(id)? else { return Ok(()) };
-        let Some(follow_up) = &version.follow_up else { return Ok(()) };
-        let mut must_come_back = false;
-        for upload in self.uploads_of(id)? {
-            // It is run again from its original in raw, which is not there yet.
-            let is_outdated =
-                upload.verdict.as_ref().is_some_and(|verdict| verdict.contract != version.contract);
-            if follow_up.reprocess && is_outdated && upload.hold.is_none() && !upload.status.is_published() {
-                must_come_back = true;
-                continue;
-            }
-            let original = if follow_up.reprocess { self.raw_original(&upload)? } else { None };
-            let due = registry.transact(|transaction| {
-                let Some(upload) = transaction.get(&upload.key())? else { return Ok(None) };
-                reconsider(upload, &version, follow_up, &original, transaction)
-            })?;
-            if let Some(upload) = due {
-                // Only manifest-check takes an upload that was opened again on from `Uploaded`.
-                let cause = format!("{:?} attempt {}", follow_up.audit, upload.attempt);
-                self.services.start(&Message::new(Entry::Landing, upload.landing.manifest()), &cause)?;
-            }
-        }
-        registry.transact(|transaction| {
-            let now = transaction.get::<SchemaVersion>(&version.key())?;
-            if let Some(now) = now.filter(|now| now.follow_up == version.follow_up && !must_come_back) {
-                transaction.put(&SchemaVersion { follow_up: None, ..now });
-            }
-            Ok(())
-        })
     }
 
     pub(crate) fn raw_original(&self, upload: &Upload) -> Result<Option<Object>> {
@@ -196,73 +162,4 @@ impl Onboarding {
         }
         Ok(effects)
     }
-}
-
-/// Changes the upload as the follow-up asks. Returns the record that needs an execution, if one does.
-fn reconsider(
-    mut upload: Upload,
-    version: &SchemaVersion,
-    FollowUp { audit, reprocess }: &FollowUp,
-    original: &Option<Object>,
-    transaction: &mut Transaction,
-) -> Result<Option<Upload>> {
-    let is_open = matches!(version.status, SchemaStatus::Pending | SchemaStatus::Approved);
-    let judged_by = upload.profiled.as_ref().and_then(|profiled| profiled.contract.as_ref());
-    let is_outdated =
-        *reprocess && is_open && upload.reruns_upload.is_none() && judged_by != Some(&version.contract);
-    let was_discarded = upload.audit.last().is_some_and(|audit| audit.action == "discard");
-    let reopens = match upload.refusal().map(|refusal| refusal.code) {
-        Some(SchemaVersionNotApproved) => is_open,
-        Some(UnreadableFile | SchemaDriftDetected | SchemaValidationFailed | RowValidationFailed) => {
-            is_outdated && !was_discarded
-        }
-        Some(_) => false,
-        None if upload.hold.is_some() => is_outdated,
-        None if upload.verdict.is_none() => return Ok(Some(upload)),
-        None if is_outdated && upload.retraction.is_none() => {
-            return rerun(upload, version, audit, original, transaction);
-        }
-        None => false,
-    };
-    if reopens {
-        upload.reopen(transaction.now);
-        upload.note(audit.clone());
-        transaction.put(&upload);
-    }
-    Ok(reopens.then_some(upload))
-}
-
-/// An accepted upload stays as it is. A record of its own takes its file through the stages again.
-fn rerun(
-    mut upload: Upload,
-    version: &SchemaVersion,
-    audit: &Audit,
-    original: &Option<Object>,
-    transaction: &mut Transaction,
-) -> Result<Option<Upload>> {
-    let (sent_as, now) = (upload.landing.upload_id.clone(), transaction.now);
-    let landing = paths::Landing {
-        upload_id: UploadId::of_rerun(&sent_as, version.revision()),
-        ..upload.landing.clone()
-    };
-    if let Some(known) = transaction.get::<Upload>(&Upload::key_at(&landing))? {
-        return Ok(Some(known).filter(|known| {
-            known.reruns_upload.is_some() && !known.status.is_refused() && !known.status.is_published()
-        }));
-    }
-    let mut run = Upload::claim(landing.clone(), upload.order.clone(), now);
-    (run.version, run.corrects) = (upload.version.clone(), upload.corrects.clone());
-    (run.position, run.reruns_upload) = (upload.position.rerun(version.revision()), Some(sent_as));
-    run.package = upload.package.clone().map(|mut package| {
-        package.data = Pin { object: original.clone().unwrap_or(package.data.object), ..package.data };
-        package
-    });
-    run.advance(Status::ManifestValidated, now);
-    upload.reruns.push(landing.upload_id.clone());
-    upload.note(audit.clone());
-    let (tenant_id, batch_id) = (landing.tenant_id.clone(), landing.batch_id());
-    transaction.put(&BatchClaim { tenant_id, batch_id, upload_id: landing.upload_id });
-    transaction.put(&upload);
-    transaction.put(&run);
-    Ok(Some(run))
 }

@@ -47,10 +47,9 @@ impl Diff {
 
     pub fn only_adds_optional_columns(&self) -> bool {
         !self.changes.is_empty()
-            && self
-                .changes
-                .iter()
-                .all(|change| change.class == Class::OptionalColumnAdded && !change.breaking)
+            && self.changes.iter().all(|change| {
+                change.class == Class::OptionalColumnAdded && !change.breaking && change.evidence.is_empty()
+            })
     }
 }
 
@@ -180,7 +179,19 @@ fn compare_columns(old: &Contract, new: &Contract, renames: &[Rename], changes: 
         let Some(before) = counterpart(column, old) else {
             let class =
                 if new.requires(column) { Class::RequiredColumnAdded } else { Class::OptionalColumnAdded };
-            changes.add(class, format!("{name}, {}", column.data_type()), "none", is_own);
+            let mut description = format!("{name}, {}", column.data_type());
+            let is_suggested = |rename: &&Rename| {
+                rename.to == column.source_name
+                    && old.columns.iter().any(|was| was.source_name == rename.from)
+            };
+            let suggested = renames.iter().find(is_suggested);
+            if let Some(rename) = suggested {
+                description += &format!(", perhaps {} renamed", quoted(&rename.from));
+            }
+            changes.add(class, description, "none", is_own);
+            if let Some((change, rename)) = changes.list.last_mut().zip(suggested) {
+                change.evidence = rename.evidence.clone();
+            }
             continue;
         };
         if comparable(&before.source_name) != comparable(&column.source_name) {

@@ -5,6 +5,7 @@ mod announce;
 mod decide;
 pub mod diff;
 pub mod export;
+mod follow_up;
 mod rehearse;
 
 use fleet_model::contract::{self, Contract};
@@ -117,7 +118,10 @@ impl Onboarding {
         // Once a version is approved, the entity's shape already includes it.
         let shape =
             entity.filter(|_| version.approval_number.is_none() || is_amendment).map(|entity| entity.shape);
-        let renames = self.proposal(version)?.map_or(Vec::new(), |proposal| proposal.renames);
+        let renames = match self.proposal(version)? {
+            Some(proposal) => [proposal.renames, proposal.suggested_renames].concat(),
+            None => Vec::new(),
+        };
         Ok(diff::diff(previous.as_ref(), contract, shape, &renames))
     }
 }
