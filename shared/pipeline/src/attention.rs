@@ -1,9 +1,12 @@
 //! All that needs an operator, over every tenant. It reads open work and recent refusals, never history.
 
+use std::collections::BTreeSet;
+
+use fleet_model::contract::LoadStrategy;
 use fleet_model::{BatchId, Dataset, TenantId, UploadId, Version};
 use fleet_store::records::{
-    EtlBatch, Family, LatelyRefused, Letter, Open, SchemaStatus, SchemaVersion, Tenant, Tombstone, Upload,
-    Work, WorkState,
+    Delivery, Entity, EtlBatch, Landed, LatelyRefused, Letter, Open, SchemaStatus, SchemaVersion, Tenant,
+    Tombstone, Upload, Work, WorkState,
 };
 use fleet_store::{Record, Result};
 use jiff::{SignedDuration, Timestamp};
@@ -21,6 +24,8 @@ pub enum Need {
     Waiting,
     Held,
     Failed,
+    /// A `replace` that left out bad rows, whose records are therefore gone from the table.
+    Incomplete,
     Overdue,
     Refused,
     Undelivered,
@@ -71,7 +76,10 @@ impl Pipeline {
         let (registry, mut found) = (&self.services.registry, Vec::new());
         let is_wanted = |tenant: &TenantId| only.is_none_or(|only| only == tenant);
         for tenant in Tenant::all(registry)?.iter().filter(|tenant| is_wanted(&tenant.tenant_id)) {
-            self.open_work(&tenant.tenant_id, &mut found)?;
+            let versions: Vec<SchemaVersion> =
+                registry.all(&SchemaVersion::all_of(&tenant.tenant_id, None))?;
+            self.open_work(&tenant.tenant_id, &versions, &mut found)?;
+            self.incomplete_tables(&tenant.tenant_id, &versions, &mut found)?;
             for late in self.overdue(tenant)? {
                 let last = late
                     .last_accepted_at
@@ -107,7 +115,19 @@ impl Pipeline {
                 }),
             );
         }
-        let mut listed = std::collections::BTreeSet::new();
+        for Landed { landing, since, fault, .. } in registry.all(&Landed::all())? {
+            if let Some(fault) = fault.filter(|_| is_wanted(&landing.tenant_id)) {
+                let detail = format!("{} failed for {}: {}", fault.stage, landing.upload_id, fault.message);
+                found.push(Attention::new(
+                    Need::Failed,
+                    &landing.tenant_id,
+                    Some(&landing.dataset),
+                    since,
+                    detail,
+                ));
+            }
+        }
+        let mut listed = BTreeSet::new();
         for note in registry.all::<LatelyRefused>(&LatelyRefused::all())?.iter().rev() {
             if is_wanted(&note.landing.tenant_id)
                 && registry.now().duration_since(note.at) < LATELY
@@ -120,17 +140,52 @@ impl Pipeline {
         Ok(found)
     }
 
-    fn open_work(&self, tenant: &TenantId, found: &mut Vec<Attention>) -> Result<()> {
+    /// The item stands until a later file or a correction replaces the table, or the upload is retracted.
+    fn incomplete_tables(
+        &self,
+        tenant: &TenantId,
+        versions: &[SchemaVersion],
+        found: &mut Vec<Attention>,
+    ) -> Result<()> {
+        let registry = &self.services.registry;
+        let replacing = versions.iter().filter(|version| version.load_strategy == LoadStrategy::Replace);
+        let datasets: BTreeSet<&Dataset> = replacing.map(|version| &version.id.dataset).collect();
+        for dataset in datasets {
+            let Some(upload) = Delivery::last_live(registry, tenant, dataset)? else { continue };
+            let left_out = upload.report.as_ref().map_or(0, |report| report.findings.rejected_rows);
+            let version = versions
+                .iter()
+                .find(|version| upload.batch().is_some_and(|batch| batch.schema == version.id));
+            let Some(version) = version.filter(|_| left_out > 0) else { continue };
+            let entity: Option<Entity> = registry.get(&Entity::key_of(tenant, &version.target_entity))?;
+            if entity.is_some_and(|entity| entity.shape.rule.strategy == LoadStrategy::Replace) {
+                let detail = format!(
+                    "it replaced {} without its bad rows ({left_out}), so those records are missing",
+                    version.target_entity
+                );
+                let since = upload.published_at.unwrap_or(upload.created_at);
+                let summary = self.summary(&Target::Upload(Box::new(upload)))?;
+                found.push(Attention::about(Need::Incomplete, summary, since, detail));
+            }
+        }
+        Ok(())
+    }
+
+    fn open_work(
+        &self,
+        tenant: &TenantId,
+        versions: &[SchemaVersion],
+        found: &mut Vec<Attention>,
+    ) -> Result<()> {
         let registry = &self.services.registry;
         let open: Vec<Open> = registry.all(&Open::all_of(tenant))?;
-        let versions: Vec<SchemaVersion> = registry.all(&SchemaVersion::all_of(tenant, None))?;
         for SchemaVersion { id, created_at_utc, .. } in
-            versions.into_iter().filter(|version| version.status == SchemaStatus::Pending)
+            versions.iter().filter(|version| version.status == SchemaStatus::Pending)
         {
             let waiting = open.iter().filter(|open| open.state == WorkState::Parked(id.clone())).count();
             let detail = format!("to be reviewed; uploads waiting: {waiting}");
-            let item = Attention::new(Need::Waiting, tenant, Some(&id.dataset), created_at_utc, detail);
-            found.push(Attention { schema_version: Some(id.schema_version), ..item });
+            let item = Attention::new(Need::Waiting, tenant, Some(&id.dataset), *created_at_utc, detail);
+            found.push(Attention { schema_version: Some(id.schema_version.clone()), ..item });
         }
         for Open { work, state, since, .. } in
             open.into_iter().filter(|open| matches!(open.state, WorkState::Running | WorkState::Held))
@@ -142,9 +197,9 @@ impl Pipeline {
                 Work::Batch(id) => registry
                     .get(&EtlBatch::key_of(tenant, &id))?
                     .map(|record| Target::Batch(Box::new(record))),
-                Work::Schema(_) => None,
+                Work::Schema(_) | Work::Rebuild(_) => None,
             };
-            let Some(summary) = summary.map(|target| self.summary(&target, &[])).transpose()? else {
+            let Some(summary) = summary.map(|target| self.summary(&target)).transpose()? else {
                 continue;
             };
             let is_stalled = state == WorkState::Running
@@ -173,20 +228,13 @@ impl Pipeline {
                 return Ok(None);
             }
         }
-        let (family, what) = match &target {
-            Target::Upload(upload) => (
-                self.services
-                    .registry
-                    .all(&Family::all_of(&note.landing.tenant_id, Some(&upload.position.place)))?,
-                if upload.reruns_upload.is_some() {
-                    "reprocessing was refused, so its earlier batch stands: "
-                } else {
-                    ""
-                },
-            ),
-            _ => (Vec::new(), ""),
+        let what = match &target {
+            Target::Upload(upload) if upload.reruns_upload.is_some() => {
+                "reprocessing was refused, so its earlier batch stands: "
+            }
+            _ => "",
         };
-        let summary = self.summary(&target, &family)?;
+        let summary = self.summary(&target)?;
         let code = summary.facts.error_code.filter(|_| !summary.facts.superseded);
         Ok(code.map(|code| Attention::about(Need::Refused, summary, note.at, format!("{what}{code}"))))
     }

@@ -1,7 +1,7 @@
 //! Lists uploads a page at a time, the latest first, at a cost that does not grow with history.
 
 use fleet_model::TenantId;
-use fleet_store::records::{Family, Listed};
+use fleet_store::records::Listed;
 use fleet_store::{Page, Record, Result};
 
 use crate::status::Summary;
@@ -35,14 +35,10 @@ impl Pipeline {
                 else {
                     continue;
                 };
-                let family = match &target {
-                    // A resend under another time is the same upload, and is listed where that is.
-                    Target::Upload(upload) if upload.landing != entry.landing => continue,
-                    Target::Upload(upload) => registry
-                        .all(&Family::all_of(&entry.landing.tenant_id, Some(&upload.position.place)))?,
-                    _ => Vec::new(),
-                };
-                items.push(self.summary(&target, &family)?);
+                // A resend under another time is the same upload, and is listed where that is.
+                if !matches!(&target, Target::Upload(upload) if upload.landing != entry.landing) {
+                    items.push(self.summary(&target)?);
+                }
             }
             after = page.next;
             if after.is_none() {

@@ -3,6 +3,7 @@
 use fleet_model::artifacts::Actor;
 use fleet_model::paths::{Batch, Landing};
 use fleet_model::{BatchId, Dataset, ReasonCode, Status, TenantId, UploadId};
+use fleet_onboarding::resends::Resend;
 use fleet_store::records::{BatchClaim, EtlBatch, Tenant, TurnedAway, Upload};
 use fleet_store::{Error, Result};
 use jiff::civil::Date;
@@ -167,6 +168,19 @@ impl Pipeline {
     /// Whether `replay` would take the target.
     pub fn can_replay(target: &Target, from: From) -> bool {
         from == From::Landing || target.raw().is_some()
+    }
+
+    /// Of targets that are about to be replayed together, the refused ones that have been sent again.
+    pub fn resends(&self, tenant: &TenantId, targets: &[Target]) -> Result<Vec<Resend>> {
+        let mut files = Vec::new();
+        for target in targets.iter().filter(|target| target.status().is_refused()) {
+            files.extend(match target {
+                Target::Upload(upload) => self.onboarding.refused_file(upload)?,
+                Target::TurnedAway(turned) => self.onboarding.landed_file(&turned.landing)?,
+                Target::Batch(_) => None,
+            });
+        }
+        self.onboarding.resends(tenant, &files)
     }
 
     /// What is published resumes at raw, wherever it is replayed from.

@@ -1,5 +1,7 @@
 //! Runs one stage for one message, and records a stage that failed for good.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use fleet_model::artifacts::Fault;
 use fleet_model::names::shortened;
 use fleet_model::paths::{self, Batch, Landing};
@@ -42,7 +44,7 @@ impl Pipeline {
         if self.is_purged(&message.key)? {
             return Ok(Outcome::Done);
         }
-        let run = || match stage {
+        let dispatch = || match stage {
             Stage::ManifestCheck => self.onboarding.check_manifest(message),
             Stage::Profile => self.onboarding.profile(message),
             Stage::ResolveSchema => self.onboarding.resolve_schema(message),
@@ -51,6 +53,9 @@ impl Pipeline {
             Stage::ConvertToParquet => self.etl.convert_to_parquet(message),
             Stage::LoadWarehouse => self.etl.load_warehouse(message),
         };
+        // The panic's own message may quote a cell, so it goes to the log and not to execution history.
+        let panicked = |_| Err(Error::Fault(format!("Fleet panicked in {stage}; its log says where")));
+        let run = || catch_unwind(AssertUnwindSafe(dispatch)).unwrap_or_else(panicked);
         let outcome = match stage {
             Stage::Profile | Stage::Validate | Stage::ConvertToParquet => self
                 .admit(&ids.tenant, &format!("{} {stage}", ids.batch), run)?

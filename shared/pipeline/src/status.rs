@@ -1,18 +1,23 @@
 //! What `fleet status` says of an upload, a package that was turned away, or another source's batch.
 
+use std::collections::{BTreeSet, HashSet};
+
 use fleet_model::artifacts::{Audit, Fault};
 use fleet_model::paths::{self, Batch, Landing};
 use fleet_model::report::ErrorGroup;
 use fleet_model::stage::{Diagnostics, Stage, StageStatus};
 use fleet_model::{
-    BatchId, CompanyId, CustomerStatus, Dataset, Digest, ReasonCode, Status, TenantId, UploadId, Version,
+    BatchId, CompanyId, CustomerStatus, Dataset, Digest, Order, ReasonCode, Status, TenantId, UploadId,
+    Version,
 };
 use fleet_store::Result;
-use fleet_store::records::{EtlBatch, Family, Hold, StatusChange, TurnedAway, Upload};
+use fleet_store::records::{
+    Correction, CorrectionChain, EtlBatch, Hold, Open, StatusChange, TurnedAway, Upload, Work,
+};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Pipeline, Target};
+use crate::{Filter, Pipeline, Target};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Summary {
@@ -53,6 +58,8 @@ pub struct Facts {
     pub superseded: bool,
     pub superseded_by: Option<UploadId>,
     pub fault: Option<Fault>,
+    /// Nothing more will happen until someone acts, or a fault is cured.
+    pub at_rest: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -79,6 +86,13 @@ impl Details {
     }
 }
 
+/// Which of a tenant's uploads have more to be read than their own record, so that a long list reads little.
+struct Exceptions {
+    corrected_places: BTreeSet<Order>,
+    /// Only an unsettled batch can have a fault.
+    unsettled_batches: HashSet<BatchId>,
+}
+
 fn of_landing(landing: &Landing, status: Status, created_at_utc: Timestamp, facts: Facts) -> Summary {
     let Landing { company_id, tenant_id, dataset, upload_id, .. } = landing.clone();
     let (upload_id, customer_status) = (Some(upload_id), status.for_customer());
@@ -101,25 +115,83 @@ impl Pipeline {
         Some(self.services.objects.url(key))
     }
 
-    /// `family` holds at least the published corrections that share the upload's place.
-    pub fn summary(&self, target: &Target, family: &[Family]) -> Result<Summary> {
-        Ok(match target {
-            Target::Upload(upload) if upload.reruns.is_empty() => self.of_upload(upload, family),
-            Target::Upload(upload) => {
-                let (own, mut now) = (
-                    self.of_upload(upload, family),
-                    self.of_upload(&upload.current(&self.services.registry)?, family),
-                );
-                now.facts = Facts {
-                    landing_path: own.facts.landing_path,
-                    retracted: own.facts.retracted,
-                    ..now.facts
-                };
-                Summary { created_at_utc: own.created_at_utc, ..now }
+    pub fn summary(&self, target: &Target) -> Result<Summary> {
+        self.summarize(target, None)
+    }
+
+    /// Of all that the filter picks, the earliest first.
+    pub fn summaries(&self, tenant: &TenantId, filter: &Filter) -> Result<Vec<Summary>> {
+        let registry = &self.services.registry;
+        let corrections: Vec<Correction> = registry.all(&Correction::all_of(tenant, None))?;
+        let open: Vec<Open> = registry.all(&Open::all_of(tenant))?;
+        let batch_of = |open: Open| if let Work::Batch(id) = open.work { Some(id) } else { None };
+        let exceptions = Exceptions {
+            corrected_places: corrections.into_iter().map(|correction| correction.position.place).collect(),
+            unsettled_batches: open.into_iter().filter_map(batch_of).collect(),
+        };
+        let mut summaries = Vec::new();
+        self.select(tenant, filter, |target| {
+            summaries.push(self.summarize(&target, Some(&exceptions))?);
+            Ok(())
+        })?;
+        summaries.sort_by_key(|summary| summary.created_at_utc);
+        Ok(summaries)
+    }
+
+    fn summarize(&self, target: &Target, exceptions: Option<&Exceptions>) -> Result<Summary> {
+        let upload = match target {
+            Target::Upload(upload) => upload,
+            Target::TurnedAway(turned) => return Ok(self.of_turned_away(turned)),
+            Target::Batch(record) => return Ok(self.of_batch(record)),
+        };
+        let registry = &self.services.registry;
+        let tenant = &upload.landing.tenant_id;
+        let reruns = upload.rerun_records(registry)?;
+        let published: Vec<&Upload> =
+            [&**upload].into_iter().chain(&reruns).filter(|run| run.status.is_published()).collect();
+        let current = published.last().copied().unwrap_or(upload);
+        let mut summary = self.of_upload(current);
+        summary.created_at_utc = upload.created_at;
+        summary.facts.landing_path = self.landing_path(upload);
+        summary.facts.retracted = upload.retraction.is_some();
+
+        let place = &upload.position.place;
+        if exceptions.is_none_or(|known| known.corrected_places.contains(place))
+            && let Some(chain) = CorrectionChain::read_if_corrected(registry, tenant, place)?
+        {
+            summary.facts.superseded_by = chain.superseding(current).cloned();
+            summary.facts.superseded = summary.facts.superseded_by.is_some();
+        }
+
+        let mut is_resting = false;
+        for batch_id in published.iter().map(|run| run.landing.batch_id()) {
+            if exceptions.is_none_or(|known| known.unsettled_batches.contains(&batch_id))
+                && let Some(record) = registry.get::<EtlBatch>(&EtlBatch::key_of(tenant, &batch_id))?
+            {
+                is_resting = record.resting;
+                summary.facts.fault = record.fault.or(summary.facts.fault);
             }
-            Target::TurnedAway(turned) => self.of_turned_away(turned),
-            Target::Batch(record) => self.of_batch(record),
-        })
+        }
+        summary.facts.at_rest = self.is_at_rest(summary.status, &summary.facts, is_resting);
+        Ok(summary)
+    }
+
+    /// `is_resting` says that the batch has its Parquet, and found no warehouse to load.
+    fn is_at_rest(&self, status: Status, facts: &Facts, is_resting: bool) -> bool {
+        match status.for_customer() {
+            _ if facts.fault.is_some() || facts.held.is_some() => true,
+            CustomerStatus::Uploaded => false,
+            // A retracted batch that could not be converted is given up.
+            CustomerStatus::AcceptedForEtl if status == Status::StandardEtlFailed => true,
+            CustomerStatus::AcceptedForEtl => is_resting && self.etl.warehouse.is_none(),
+            CustomerStatus::WaitingForSchemaApproval | CustomerStatus::Rejected | CustomerStatus::Loaded => {
+                true
+            }
+        }
+    }
+
+    fn landing_path(&self, upload: &Upload) -> Option<String> {
+        self.url(&upload.landing.root()).filter(|_| upload.reruns_upload.is_none())
     }
 
     pub fn details(&self, target: &Target) -> Result<Details> {
@@ -135,13 +207,11 @@ impl Pipeline {
         }
         let (current, record) =
             (runs.iter().rfind(|run| run.status.is_published()).or(upload), records.last());
-        let (mut family, mut turned_away) = (Vec::new(), Vec::<TurnedAway>::new());
-        if let Some(Upload { landing, position, .. }) = upload {
-            family = registry.all(&Family::all_of(&landing.tenant_id, Some(&position.place)))?;
+        let mut turned_away: Vec<TurnedAway> = Vec::new();
+        if let Some(Upload { landing, .. }) = upload {
             turned_away = registry.all(&TurnedAway::all_of(&landing.tenant_id, Some(&landing.upload_id)))?;
         }
-        let mut summary = self.summary(target, &family)?;
-        summary.facts.fault = record.as_ref().and_then(|record| record.fault.clone()).or(summary.facts.fault);
+        let summary = self.summary(target)?;
         let findings = current
             .and_then(|upload| upload.report.clone())
             .map(|report| report.findings)
@@ -164,7 +234,7 @@ impl Pipeline {
                 .chain(records.iter().take(1).flat_map(|r| &r.audit))
                 .cloned()
                 .collect(),
-            runs: runs.iter().filter(|_| runs.len() > 1).map(|run| self.of_upload(run, &[])).collect(),
+            runs: runs.iter().filter(|_| runs.len() > 1).map(|run| self.of_upload(run)).collect(),
             turned_away: turned_away.iter().map(|turned| self.of_turned_away(turned)).collect(),
             summary,
         };
@@ -174,7 +244,8 @@ impl Pipeline {
         Ok(details)
     }
 
-    fn of_upload(&self, upload: &Upload, family: &[Family]) -> Summary {
+    /// What the record says by itself.
+    fn of_upload(&self, upload: &Upload) -> Summary {
         let (landing, batch, refusal) = (&upload.landing, upload.batch(), upload.refusal());
         let path = |exists: bool, key: &dyn Fn(&Batch) -> String| {
             batch.as_ref().filter(|_| exists).and_then(|b| self.url(&key(b)))
@@ -182,14 +253,11 @@ impl Pipeline {
         let findings = upload.report.as_ref().map(|report| &report.findings);
         let (is_valid, has_bad_rows) =
             (upload.verdict.is_some(), findings.is_some_and(|findings| findings.rejected_rows > 0));
-        let later = family.iter().filter(|member| member.supersedes(&upload.position));
-        let superseded_by =
-            later.max_by_key(|member| &member.position.sequence).map(|member| member.upload_id.clone());
-        let facts = Facts {
+        let mut facts = Facts {
             schema_hash: upload.profiled.as_ref().map(|profiled| profiled.schema_hash.clone()),
             internal_contract_id: batch.as_ref().map(|batch| batch.schema.contract_id()),
             revision: upload.verdict.as_ref().map(|verdict| verdict.revision),
-            landing_path: self.url(&landing.root()).filter(|_| upload.reruns_upload.is_none()),
+            landing_path: self.landing_path(upload),
             ready_path: path(is_valid, &|batch| batch.ready("")),
             raw_path: path(upload.status.is_published(), &|batch| batch.raw("")),
             quarantine_path: refusal.and_then(|_| self.url(landing.quarantine().root())),
@@ -203,10 +271,10 @@ impl Pipeline {
             corrects: upload.corrects.as_ref().map(|corrected| corrected.upload_id.clone()),
             held: upload.hold.clone(),
             retracted: upload.retraction.is_some(),
-            superseded: superseded_by.is_some(),
-            superseded_by,
             fault: upload.fault.clone(),
+            ..Facts::default()
         };
+        facts.at_rest = self.is_at_rest(upload.status, &facts, false);
         let summary = of_landing(landing, upload.status, upload.created_at, facts);
         Summary {
             upload_id: Some(upload.sent_as().clone()),
@@ -222,6 +290,7 @@ impl Pipeline {
             quarantine_path: self.url(turned.quarantine.root()),
             error_code: Some(turned.refusal.code),
             message: Some(turned.refusal.message.clone()),
+            at_rest: true,
             ..Facts::default()
         };
         of_landing(&turned.landing, turned.refusal.code.final_status(), turned.at, facts)
@@ -229,6 +298,14 @@ impl Pipeline {
 
     fn of_batch(&self, record: &EtlBatch) -> Summary {
         let paths::SchemaKey { company_id, tenant_id, dataset, schema_version } = record.batch.schema.clone();
+        let mut facts = Facts {
+            raw_path: self.url(&record.batch.raw("")),
+            row_count: record.row_count,
+            retracted: record.retraction.is_some(),
+            fault: record.fault.clone(),
+            ..Facts::default()
+        };
+        facts.at_rest = self.is_at_rest(record.status, &facts, record.resting);
         Summary {
             upload_id: record.upload_id.clone(),
             batch_id: Some(record.batch.batch_id.clone()),
@@ -239,13 +316,7 @@ impl Pipeline {
             status: record.status,
             customer_status: record.status.for_customer(),
             created_at_utc: record.created_at,
-            facts: Facts {
-                raw_path: self.url(&record.batch.raw("")),
-                row_count: record.row_count,
-                retracted: record.retraction.is_some(),
-                fault: record.fault.clone(),
-                ..Facts::default()
-            },
+            facts,
         }
     }
 }

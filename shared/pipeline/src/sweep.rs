@@ -1,6 +1,7 @@
 //! Picks up whatever a crash or a lost event left behind. It reads only the open work, unless it is `full`.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use fleet_model::ReasonCode::MissingUploadManifest;
 use fleet_model::paths::{self, Landing, SchemaKey};
@@ -61,37 +62,39 @@ struct Sweeper<'a> {
 
 impl Pipeline {
     pub fn sweep(&self, options: Sweep) -> Result<Swept> {
+        self.sweep_where(options, &mut |_| Ok(true))
+    }
+
+    /// Leaves alone the work of any tenant for which `may_restart` is false. That is asked before each item.
+    /// Trouble with one tenant or one item is reported, and stops nothing else.
+    pub fn sweep_where(
+        &self,
+        options: Sweep,
+        may_restart: &mut dyn FnMut(&TenantId) -> Result<bool>,
+    ) -> Result<Swept> {
         let (registry, now) = (&self.services.registry, self.services.now());
         let mut sweeper =
             Sweeper { pipeline: self, options, now, swept: Swept::default(), pending: BTreeMap::new() };
         if options.full {
-            sweeper.list_landing()?;
+            sweeper.attempt("landing", Sweeper::list_landing);
         }
         for tenant in Tenant::all(registry)? {
+            let id = &tenant.tenant_id;
             if options.full {
-                sweeper.list_raw(&tenant)?;
+                sweeper.attempt(id, |sweeper| sweeper.list_raw(&tenant));
             }
-            match self.raise_overdue(&tenant) {
-                Ok(late) => sweeper
-                    .swept
-                    .overdue_datasets
-                    .extend(late.iter().map(|name| format!("{}/{name}", tenant.tenant_id))),
-                Err(error) => sweeper.swept.errors.push(format!("{}: {error}", tenant.tenant_id)),
-            }
-            for open in registry.all::<Open>(&Open::all_of(&tenant.tenant_id))? {
-                let result = sweeper.open(&open);
-                sweeper
-                    .swept
-                    .errors
-                    .extend(result.err().map(|error| format!("{}: {error}", tenant.tenant_id)));
+            sweeper.attempt(id, |sweeper| {
+                let late = self.raise_overdue(&tenant)?;
+                sweeper.swept.overdue_datasets.extend(late.iter().map(|name| format!("{id}/{name}")));
+                Ok(())
+            });
+            for open in registry.all::<Open>(&Open::all_of(id))? {
+                sweeper.attempt(id, |sweeper| if may_restart(id)? { sweeper.open(&open) } else { Ok(()) });
             }
         }
         for landed in registry.all::<Landed>(&Landed::all())? {
-            let result = sweeper.landed(&landed);
-            sweeper
-                .swept
-                .errors
-                .extend(result.err().map(|error| format!("{}: {error}", landed.landing.tenant_id)));
+            let id = &landed.landing.tenant_id;
+            sweeper.attempt(id, |sweeper| if may_restart(id)? { sweeper.landed(&landed) } else { Ok(()) });
         }
         self.forget_old_refusals()?;
         Ok(Swept { unfinished_purges: self.confirm_purges()?, ..sweeper.swept })
@@ -99,6 +102,12 @@ impl Pipeline {
 }
 
 impl Sweeper<'_> {
+    fn attempt(&mut self, subject: impl fmt::Display, work: impl FnOnce(&mut Self) -> Result<()>) {
+        if let Err(error) = work(self) {
+            self.swept.errors.push(format!("{subject}: {error}"));
+        }
+    }
+
     fn is_stalled(&self, since: Timestamp) -> bool {
         self.options.patience.is_zero() || self.now.duration_since(since) >= self.options.patience
     }
@@ -109,8 +118,9 @@ impl Sweeper<'_> {
 
     fn open(&mut self, open: &Open) -> Result<()> {
         let tenant = &open.tenant_id;
-        self.swept.open +=
-            u64::from(open.state != WorkState::Resting && !matches!(open.work, Work::Schema(_)));
+        self.swept.open += u64::from(
+            open.state != WorkState::Resting && matches!(open.work, Work::Upload(_) | Work::Batch(_)),
+        );
         match (&open.work, &open.state) {
             (Work::Schema(id), _) => {
                 self.pipeline.onboarding.announce(id).and_then(|()| self.pipeline.onboarding.follow_up(id))
@@ -127,6 +137,7 @@ impl Sweeper<'_> {
             _ if !self.is_stalled(open.since) => Ok(()),
             (Work::Upload(upload), _) => self.restart_upload(tenant, upload),
             (Work::Batch(batch), _) => self.restart_batch(tenant, batch),
+            (Work::Rebuild(_), _) => self.pipeline.etl.finish_rebuild(open),
         }
     }
 
@@ -220,9 +231,10 @@ impl Sweeper<'_> {
         }
         if services.objects.head(&landing.manifest())?.is_some() {
             let now = self.now;
+            let retries_faults = self.options.retries_faults;
             let restarted = self.count_restart(name, &landed.key(), |landed: &mut Landed| {
                 landed.since = now;
-                Some(&mut landed.restarts)
+                (retries_faults || landed.fault.is_none()).then_some(&mut landed.restarts)
             })?;
             return restarted.map_or(Ok(()), |landed| {
                 onboarding.start(landing, &format!("restart {} at {now}", landed.restarts))

@@ -1,13 +1,15 @@
 //! Audits one tenant: the registry, the bucket and the warehouse must tell the same story.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use fleet_etl::{Expected, ObjectInput, RawPackage};
 use fleet_model::artifacts::{Reason, ReasonStatus};
 use fleet_model::paths::{self, Batch, Quarantine};
 use fleet_model::report::{ValidationReport, Validity};
-use fleet_model::{Digest, ReasonCode, SourceType, Status};
-use fleet_store::records::{BatchClaim, EtlBatch, Open, SchemaVersion, Tenant, TurnedAway, Upload, Work};
+use fleet_model::{BatchId, Digest, Order, ReasonCode, SourceType, Status};
+use fleet_store::records::{
+    BatchClaim, CorrectionChain, EtlBatch, Open, SchemaVersion, Tenant, TurnedAway, Upload, Work,
+};
 use fleet_store::{Error, Pin, Result};
 use fleet_tabular::Input;
 use serde::Serialize;
@@ -59,6 +61,7 @@ impl Pipeline {
             }
             Ok(())
         })?;
+        verifier.ask_registry_which_are_live(&mut entities)?;
         for (entity, expected) in &entities {
             self.etl
                 .audit_entity(tenant, entity, expected)?
@@ -193,8 +196,30 @@ impl Verifier<'_> {
             rows: manifest.data_file.row_count,
             retracted,
             is_loaded,
+            is_live: None,
         };
         Ok(Some((package.route.entity, expected)))
+    }
+
+    /// Notes the registry's view with each of Fleet's batches, so that the ledger is held to it.
+    fn ask_registry_which_are_live(&self, entities: &mut BTreeMap<String, Vec<Expected>>) -> Result<()> {
+        let on_their_way = entities.values().flatten().filter(|expected| !expected.is_loaded);
+        let unsettled: BTreeSet<Order> =
+            on_their_way.map(|expected| expected.position.place.clone()).collect();
+        let mut live_by_place: BTreeMap<Order, Option<BatchId>> = BTreeMap::new();
+        for expected in entities.values_mut().flatten() {
+            let place = &expected.position.place;
+            if expected.batch.source_type != SourceType::fleet() || unsettled.contains(place) {
+                continue;
+            }
+            if !live_by_place.contains_key(place) {
+                let chain =
+                    CorrectionChain::read(&self.pipeline.services.registry, &self.tenant.tenant_id, place)?;
+                live_by_place.insert(place.clone(), chain.live().map(|live| live.landing.batch_id()));
+            }
+            expected.is_live = Some(live_by_place[place].as_ref() == Some(&expected.batch.batch_id));
+        }
+        Ok(())
     }
 
     /// A package of Fleet's own must be exactly what validation accepted, under an approved contract.

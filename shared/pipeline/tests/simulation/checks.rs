@@ -1,15 +1,16 @@
 //! What must hold at the end of every run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fleet_etl::await_rows;
 use fleet_model::ReasonCode::*;
 use fleet_model::{Status, paths};
 use fleet_pipeline::{Pipeline, Target, Verified};
 use fleet_store::records::{EtlBatch, EventDetail, SchemaStatus, Tenant, Tombstone, Upload};
+use serde_json::Value;
 
 use crate::schedule::Run;
-use crate::story::{Deed, Kind, MARK, Row, Sent, Strategy, tenant_id};
+use crate::story::{Deed, ENTITIES, Kind, MARK, Row, Sent, Story, Strategy, tenant_id};
 
 /// The curated table that these live batches give, in order.
 fn model(strategy: Strategy, batches: &[&Sent]) -> Vec<Row> {
@@ -44,30 +45,65 @@ pub fn check(run: &Run) {
         for batch in published.iter().filter_map(|(_, upload)| upload.batch()) {
             let record: EtlBatch =
                 pipeline.services.registry.get(&EtlBatch::key_at(&batch)).unwrap().unwrap();
-            assert!(record.checksum.is_some(), "convert need not take SHA-256 of the records again");
+            // A rebuild may find the package in raw before publish has recorded it.
+            let rebuilds = run.story.deeds.iter().any(|(_, deed)| matches!(deed, Deed::Rebuild { .. }));
+            assert!(
+                record.checksum.is_some() || rebuilds,
+                "convert need not take SHA-256 of the records again"
+            );
         }
         let mut verified = Verified::default();
         pipeline.verify(&tenant, &mut verified).unwrap();
         assert_eq!(verified.mismatches, Vec::<String>::new());
         let runs: usize = published.iter().map(|(_, upload)| 1 + upload.reruns.len()).sum();
         assert_eq!(verified.raw_packages, runs as u64, "one raw package for each run of an accepted upload");
-        if published.is_empty() {
-            continue;
+        let is_done = |deed: Deed| run.story.deeds.contains(&(number, deed));
+        let mut standing: Vec<&Sent> = published.iter().map(|(sent, _)| *sent).collect();
+        standing.retain(|sent| !is_done(Deed::Retract(sent.id.clone())));
+        let live = live_packages(&run.story, standing);
+        let strategy = if is_done(Deed::AmendToMerge) { Strategy::Merge } else { *strategy };
+        for entity in BTreeSet::from_iter(published.iter().map(|(sent, _)| ENTITIES[sent.version])) {
+            let own: Vec<&Sent> =
+                live.iter().copied().filter(|sent| ENTITIES[sent.version] == entity).collect();
+            let mut expected = model(strategy, &own);
+            for row in &mut expected {
+                let sent = own.iter().find(|sent| sent.rows.contains(row)).unwrap();
+                if is_done(Deed::Amend(sent.version)) {
+                    row.text.make_ascii_uppercase();
+                }
+            }
+            expected.sort();
+            assert_eq!(curated(&pipeline, &tenant, entity), expected, "curated.{entity}, under {strategy:?}");
+            if own.iter().any(|sent| sent.version > 0 && is_done(Deed::Amend(sent.version))) {
+                let texts = format!("SELECT note FROM curated.{entity} WHERE typeof(note) = 'text'");
+                assert_eq!(
+                    query(&pipeline, &tenant, &texts),
+                    Vec::<Vec<Value>>::new(),
+                    "the note stayed text"
+                );
+            }
         }
-        let is_retracted = |sent: &Sent| run.story.deeds.contains(&(number, Deed::Retract(sent.id.clone())));
-        // Later members of a family are later in the story, and so overwrite the earlier.
-        let live = published.iter().filter(|(sent, _)| !is_retracted(sent));
-        let live: BTreeMap<u32, &Sent> =
-            live.map(|(sent, upload)| (place(run, &pipeline, upload), *sent)).collect();
-        let mut expected = model(*strategy, &live.into_values().collect::<Vec<_>>());
-        let is_amended = |row: &Row| {
-            let sent = run.story.sent.iter().find(|sent| sent.rows.contains(row)).unwrap();
-            run.story.deeds.contains(&(number, Deed::Amend(sent.version)))
-        };
-        expected.iter_mut().filter(|row| is_amended(row)).for_each(|row| row.text.make_ascii_uppercase());
-        expected.sort();
-        assert_eq!(curated(&pipeline, &tenant), expected, "curated, under {strategy:?}");
     }
+}
+
+/// Of each original and its corrections, the one that counts, in the order of the originals.
+fn live_packages<'a>(story: &Story, mut standing: Vec<&'a Sent>) -> Vec<&'a Sent> {
+    // Packages are two seconds apart, and a twin comes one second after the package whose id it has.
+    let date = |sent: &Sent| sent.second / 2;
+    // A correction counts as of its own date, or else as of the later date of what it corrects, and just after.
+    let dates = |sent: &Sent| {
+        let mut dates: Vec<u32> = Vec::new();
+        for earlier in story.ancestry(sent) {
+            if dates.first().is_none_or(|latest| date(earlier) > *latest) {
+                dates.insert(0, date(earlier));
+            }
+        }
+        dates
+    };
+    standing.sort_by_key(|sent| dates(sent));
+    let place = |sent: &Sent| date(story.ancestry(sent).last().unwrap());
+    let by_place: BTreeMap<u32, &Sent> = standing.into_iter().map(|sent| (place(sent), sent)).collect();
+    by_place.into_values().collect()
 }
 
 fn nothing_is_left(run: &Run, pipeline: &Pipeline, tombstone: &Tombstone) {
@@ -83,23 +119,6 @@ fn nothing_is_left(run: &Run, pipeline: &Pipeline, tombstone: &Tombstone) {
         contents.items.values().filter(|item| is_own(&item.body)).map(|item| &item.key).collect();
     assert_eq!(items, [&Tombstone::key_of(id)]);
     assert!(contents.current.contains_key(&paths::receipt(id)));
-}
-
-fn place(run: &Run, pipeline: &Pipeline, upload: &Upload) -> u32 {
-    let Some(target) = &upload.corrects else {
-        return run
-            .story
-            .sent
-            .iter()
-            .find(|sent| sent.id == upload.landing.upload_id.as_str())
-            .unwrap()
-            .second;
-    };
-    place(
-        run,
-        pipeline,
-        &Upload::require(&pipeline.services.registry, &upload.landing.tenant_id, &target.upload_id).unwrap(),
-    )
 }
 
 /// Holds the package's end to what was sent. Returns its upload if it was published.
@@ -144,7 +163,7 @@ fn outcome(run: &Run, pipeline: &Pipeline, sent: &Sent) -> Option<Upload> {
     }
     let version = upload.batch().and_then(|batch| pipeline.onboarding.version(&batch.schema).unwrap());
     let expected = match (sent.kind, version.map(|version| version.status)) {
-        (Kind::BadManifest, _) => Err(InvalidUploadManifest),
+        (Kind::BadManifest | Kind::IncompleteManifest, _) => Err(InvalidUploadManifest),
         (Kind::Unreadable, _) => Err(UnreadableFile),
         (_, Some(SchemaStatus::Pending)) => {
             assert!(
@@ -168,16 +187,20 @@ fn outcome(run: &Run, pipeline: &Pipeline, sent: &Sent) -> Option<Upload> {
     Some(upload)
 }
 
-fn curated(pipeline: &Pipeline, tenant: &Tenant) -> Vec<Row> {
+fn query(pipeline: &Pipeline, tenant: &Tenant, query: &str) -> Vec<Vec<Value>> {
     let warehouse = pipeline.etl.warehouse.as_deref().unwrap();
-    let ticket =
-        warehouse.submit_query(tenant, "SELECT key, day, text FROM curated.things ORDER BY 1, 2, 3").unwrap();
-    let row = |values: Vec<serde_json::Value>| Row {
+    await_rows(warehouse, &warehouse.submit_query(tenant, query).unwrap()).unwrap().unwrap().values
+}
+
+fn curated(pipeline: &Pipeline, tenant: &Tenant, entity: &str) -> Vec<Row> {
+    let row = |values: Vec<Value>| Row {
         key: values[0].as_u64().unwrap() as u8,
         day: values[1].as_str().map(|day| day[8..].parse().unwrap()),
         text: values[2].as_str().unwrap().into(),
     };
-    await_rows(warehouse, &ticket).unwrap().unwrap().values.into_iter().map(row).collect()
+    let rows =
+        query(pipeline, tenant, &format!("SELECT key, day, text FROM curated.{entity} ORDER BY 1, 2, 3"));
+    rows.into_iter().map(row).collect()
 }
 
 fn values_stay_with_their_tenant(run: &Run) {

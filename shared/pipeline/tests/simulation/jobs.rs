@@ -11,7 +11,7 @@ use fleet_store::{Error, Result};
 use jiff::SignedDuration;
 
 use crate::ports::{Ports, World};
-use crate::story::{Deed, Story, VERSIONS, contract, tenant_id};
+use crate::story::{Deed, Story, Strategy, VERSIONS, contract, tenant_id};
 
 #[derive(Debug, Clone)]
 pub enum Job {
@@ -100,6 +100,7 @@ impl Job {
             (_, Self::Failed(_) | Self::Sweep { .. }) => Then::Nothing,
             // An operator who sees the command fail may well think that it worked, if the status says so.
             (_, Self::Operate(tenant, deed)) if has_taken_effect(world, *tenant, deed) => Then::Nothing,
+            (_, Self::Operate(_, Deed::Rebuild { is_repeated: false })) => Then::Nothing,
             _ => Then::After(2, self.clone()),
         }
     }
@@ -116,16 +117,26 @@ fn has_taken_effect(world: &World, tenant: usize, deed: &Deed) -> bool {
 
 fn operate(pipeline: &Pipeline, story: &Story, tenant: usize, deed: &Deed) -> Result<Then> {
     let (onboarding, id, actor) = (&pipeline.onboarding, tenant_id(tenant).parse().unwrap(), &actor());
+    let has_begun_loading = || {
+        let load_files = pipeline.services.objects.first(&format!("load/company_id=c/tenant_id={id}/"), 1);
+        load_files.map(|files| !files.is_empty())
+    };
     match deed {
+        Deed::Rebuild { .. } | Deed::AmendToMerge if !has_begun_loading()? => return Ok(Then::NotYet),
+        Deed::Rebuild { .. } => drop(pipeline.rebuild(&id, actor)?),
+        Deed::AmendToMerge => {
+            let version =
+                onboarding.require_version(&id, &"things".parse().unwrap(), &VERSIONS[0].parse().unwrap())?;
+            let contract = &onboarding.draft(&version, Some(&contract(Strategy::Merge, 0, false)))?;
+            onboarding.amend(
+                &version,
+                &Approval { contract, seen: &version.contract, breaking: true, actor },
+                false,
+            )?;
+        }
         Deed::Purge => {
             let is_under_way = Tombstone::exists(&pipeline.services.registry, &id)?;
-            if !is_under_way
-                && pipeline
-                    .services
-                    .objects
-                    .first(&format!("load/company_id=c/tenant_id={id}/"), 1)?
-                    .is_empty()
-            {
+            if !is_under_way && !has_begun_loading()? {
                 return Ok(Then::NotYet);
             }
             pipeline.purge(&id, actor)?;
@@ -142,7 +153,7 @@ fn operate(pipeline: &Pipeline, story: &Story, tenant: usize, deed: &Deed) -> Re
             }
             let contract =
                 &onboarding.draft(&version, Some(&contract(story.tenants[tenant], *number, is_amendment)))?;
-            let approval = &Approval { contract, seen: &version.contract, breaking: false, actor };
+            let approval = &Approval { contract, seen: &version.contract, breaking: is_amendment, actor };
             let decided = match deed {
                 Deed::Reject(_) => onboarding.reject(&version, actor),
                 Deed::Amend(_) => onboarding.amend(&version, approval, true),

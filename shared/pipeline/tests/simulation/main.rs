@@ -100,6 +100,48 @@ fn every_write_of_an_amendment() {
 }
 
 #[test]
+fn every_write_of_an_amended_strategy() {
+    let story = Story::of(Strategy::Append).send(Kind::Good, 0, None).send(Kind::Good, 0, None);
+    fail_at_every_write(Story {
+        is_unhurried: true,
+        ..story.then(Deed::Approve(0)).then(Deed::AmendToMerge)
+    });
+}
+
+#[test]
+fn every_write_of_a_correction_into_another_entity() {
+    let story = Story::of(Strategy::Append).send(Kind::Good, 0, None).send(Kind::Good, 2, Some(0));
+    fail_at_every_write(story.then(Deed::Approve(0)).then(Deed::Approve(2)));
+}
+
+#[test]
+fn every_write_of_a_rebuild() {
+    let story = Story::of(Strategy::Append).send(Kind::Good, 0, None).send(Kind::Good, 0, Some(0));
+    let story = story.then(Deed::Approve(0)).then(Deed::Rebuild { is_repeated: false });
+    fail_at_every_write(story.then(Deed::Rebuild { is_repeated: true }));
+}
+
+#[test]
+fn backdated_corrections_count_by_their_own_dates() {
+    for_seeds(8, |seed| {
+        let mut story = Story::of(Strategy::Append).send(Kind::Good, 0, None);
+        for rank in [seed % 4, 3 - seed % 4] {
+            story = story.send(Kind::Good, 0, Some(0)).backdated(rank as u32);
+        }
+        play(story.then(Deed::Approve(0)), seed, Weather::default(), &format!("FLEET_SEED={seed}"));
+    });
+}
+
+#[test]
+fn a_correction_reaches_through_refused_manifests() {
+    for_seeds(8, |seed| {
+        let story = Story::of(Strategy::Append).send(Kind::Good, 0, None).send(Kind::BadManifest, 0, Some(0));
+        let story = story.send(Kind::IncompleteManifest, 0, Some(1)).send(Kind::Good, 0, Some(2));
+        play(story.then(Deed::Approve(0)), seed, Weather::default(), &format!("FLEET_SEED={seed}"));
+    });
+}
+
+#[test]
 fn every_write_of_a_purge() {
     fail_at_every_write(
         Story::of(Strategy::Append).send(Kind::Good, 0, None).then(Deed::Approve(0)).then(Deed::Purge),

@@ -88,6 +88,7 @@ impl Memory {
         }
         if let Ok((batch, file)) = paths::Batch::parse(key)
             && file != paths::RETRACTION
+            && !file.starts_with(paths::LOAD_RULES)
             // A purge may erase a package from under two publishers, and removes the rest in its next pass.
             && !contents.items.contains_key(&fleet_store::records::Tombstone::key_of(batch.tenant()))
             && contents.current.contains_key(&batch.manifest())

@@ -5,7 +5,11 @@ use fleet_model::paths::Landing;
 use fleet_model::{Digest, to_json};
 use serde_json::json;
 
-pub const VERSIONS: [&str; 2] = ["1.0", "1.1"];
+pub const VERSIONS: [&str; 3] = ["1.0", "1.1", "2.0"];
+/// The entity that each version loads.
+pub const ENTITIES: [&str; 3] = ["things", "things", "others"];
+/// A package is dated from this second on, unless it is a correction that is dated back.
+const FIRST_SECOND: u32 = 1000;
 /// Begins every text value, followed by the tenant's id.
 pub const MARK: &str = "cell-of-";
 
@@ -29,7 +33,9 @@ pub enum Kind {
     BadRow,
     Drifted,
     Unreadable,
+    /// It is cut short, and so is not JSON.
     BadManifest,
+    IncompleteManifest,
     NoManifest,
 }
 
@@ -58,8 +64,14 @@ pub enum Deed {
     Reject(usize),
     Retract(String),
     Replay(String),
-    /// Puts the text of this version in upper case, and reprocesses.
+    /// Puts the text of this version in upper case, makes its note a number, and reprocesses.
     Amend(usize),
+    /// Amends the first version to `Strategy::Merge`, and does not reprocess.
+    AmendToMerge,
+    /// One that fails is run again or, without `is_repeated`, left to the sweep.
+    Rebuild {
+        is_repeated: bool,
+    },
     Purge,
 }
 
@@ -79,7 +91,8 @@ pub fn tenant_id(tenant: usize) -> String {
 pub fn contract(strategy: Strategy, version: usize, is_amended: bool) -> Vec<u8> {
     let columns = [("key", "integer"), ("day", "date"), ("text", "string"), ("note", "string")];
     let column = |(name, kind)| json!({"source_name": name, "target_name": name, "type": kind, "required": name == "key"});
-    let mut contract = json!({"entity": "things", "columns": columns.map(column)[..3 + version]});
+    let mut contract =
+        json!({"entity": ENTITIES[version], "columns": columns.map(column)[..3 + version.min(1)]});
     contract["load_strategy"] = json!(format!("{strategy:?}").to_lowercase().replace("byday", ""));
     if matches!(strategy, Strategy::Merge | Strategy::MergeByDay) {
         contract["primary_key"] = json!(["key"]);
@@ -89,6 +102,9 @@ pub fn contract(strategy: Strategy, version: usize, is_amended: bool) -> Vec<u8>
     }
     if is_amended {
         contract["columns"][2]["case"] = json!("upper");
+    }
+    if is_amended && version > 0 {
+        contract["columns"][3]["type"] = json!("integer");
     }
     to_json(&contract)
 }
@@ -105,7 +121,7 @@ impl Sent {
     }
 
     pub fn file(&self) -> String {
-        let (name, note) = [("", ""), (",note", ",n")][self.version];
+        let (name, note) = [("", ""), (",note", ",7")][self.version.min(1)];
         let header = if self.kind == Kind::Drifted { "key,day,label" } else { "key,day,text" };
         let line = |Row { key, day, text }: &Row| {
             format!("{key},{},{text}{note}\n", day.map_or(String::new(), |day| format!("2026-04-{day:02}")))
@@ -132,12 +148,15 @@ impl Sent {
         if let Some(target) = &self.corrects {
             manifest["correction"] = json!({"is_correction": true, "correction_of_upload_id": target});
         }
+        if self.kind == Kind::IncompleteManifest {
+            manifest["data_file"]["delimiter"].take();
+        }
         let data = |file: &str| (landing.file("source/things.csv"), file.as_bytes().to_vec());
         let manifest = (landing.manifest(), to_json(&manifest));
         match self.kind {
             Kind::ManifestFirst => vec![manifest, data(&file)],
             Kind::Replaced => vec![data(&file), manifest, data(&file.replace("-of-", "-never-"))],
-            Kind::BadManifest => vec![data(&file), (manifest.0, b"{".to_vec())],
+            Kind::BadManifest => vec![data(&file), (manifest.0, manifest.1[..manifest.1.len() - 2].to_vec())],
             Kind::NoManifest => vec![data(&file)],
             _ => vec![data(&file), manifest],
         }
@@ -154,8 +173,22 @@ impl Story {
         let (tenant, number) = (self.tenants.len() - 1, self.sent.len());
         let rows = Self::rows(tenant, number, &mut Rng::with_seed(number as u64));
         let (id, corrects) = (format!("u{number}"), corrects.map(|target| format!("u{target}")));
-        self.sent.push(Sent { tenant, id, second: number as u32 * 2, version, kind, corrects, rows });
+        let second = FIRST_SECOND + number as u32 * 2;
+        self.sent.push(Sent { tenant, id, second, version, kind, corrects, rows });
         self
+    }
+
+    /// Dates the last package before all that are not dated back. `rank` orders those that are.
+    pub fn backdated(mut self, rank: u32) -> Self {
+        self.sent.last_mut().unwrap().second = rank * 100 + self.sent.len() as u32 * 2;
+        self
+    }
+
+    /// The package, the one that it corrects, and so on back to the original.
+    pub fn ancestry<'a>(&'a self, sent: &'a Sent) -> impl Iterator<Item = &'a Sent> {
+        std::iter::successors(Some(sent), |sent| {
+            self.sent.iter().find(|other| Some(&other.id) == sent.corrects.as_ref())
+        })
     }
 
     /// Adds other rows under the last upload's id.
@@ -202,17 +235,23 @@ impl Story {
                     Drifted,
                     Unreadable,
                     BadManifest,
+                    IncompleteManifest,
                     NoManifest,
                 ];
                 let kind = random.choice(rough).filter(|_| is_rough && random.u8(..5) < 2).unwrap_or(Good);
-                let corrects = random.choice(targets.clone()).filter(|_| random.u8(..3) == 0);
+                let corrects = random.choice(targets.clone()).filter(|_| random.bool());
                 let number = story.sent.len();
-                story = story.send(kind, usize::from(random.u8(..4) == 0), corrects);
+                story = story.send(kind, random.choice([0, 0, 0, 0, 1, 2]).unwrap(), corrects);
+                if corrects.is_some() && random.bool() {
+                    story = story.backdated(random.u32(..5));
+                }
                 story.sent[number].rows = Self::rows(tenant, number, random);
                 if is_rough && kind == Good && corrects.is_none() && random.u8(..6) == 0 {
                     story = story.send_twin();
                 }
-                targets.extend([Good, BadRow].contains(&kind).then_some(number));
+                targets.extend(
+                    [Good, BadRow, BadManifest, IncompleteManifest].contains(&kind).then_some(number),
+                );
                 let deed = [Deed::Retract, Deed::Replay].get(random.usize(..6));
                 story.deeds.extend(deed.map(|deed| (tenant, deed(format!("u{number}")))));
             }
@@ -225,6 +264,9 @@ impl Story {
                     _ => vec![Deed::Approve(version)],
                 };
                 story.deeds.extend(decisions.into_iter().map(|deed| (tenant, deed)));
+            }
+            for _ in 0..random.choice([0, 0, 0, 1, 2]).unwrap() {
+                story.deeds.push((tenant, Deed::Rebuild { is_repeated: random.bool() }));
             }
             story.deeds.extend((is_rough && random.u8(..8) == 0).then_some((tenant, Deed::Purge)));
         }
