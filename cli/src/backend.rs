@@ -124,7 +124,7 @@ pub fn outcomes(pipeline: &Pipeline, ran: &Ran) -> Result<Vec<fleet_pipeline::st
     let mut listed = std::collections::HashSet::new();
     for key in ran.keys.iter().filter(|key| seen.insert(*key)) {
         let target: Option<Target> = pipeline.find_by_key(key)?;
-        let summary = target.map(|target| pipeline.summary(&target, &[])).transpose()?;
+        let summary = target.map(|target| pipeline.summary(&target)).transpose()?;
         summaries.extend(
             summary.filter(|summary| {
                 listed.insert((summary.facts.landing_path.clone(), summary.batch_id.clone()))
@@ -146,10 +146,8 @@ fn refused_reruns(pipeline: &Pipeline, ran: &Ran) -> Result<Vec<String>> {
 }
 
 pub fn report_failures(ran: &Ran) -> Exit {
-    for failure in &ran.failures {
-        let cause = show::or_blank(&failure.error.cause);
-        show::warn(&format!("error: {} failed for {}: {cause}", failure.stage, failure.message.key));
-    }
-    ran.swept.errors.iter().for_each(|error| show::warn(&format!("error: {error}")));
-    Exit::wrong_if(!ran.failures.is_empty() || !ran.swept.errors.is_empty())
+    ran.failures.iter().for_each(|failure| show::warn(&format!("error: {failure}")));
+    let errors: Vec<&String> = ran.errors.iter().chain(&ran.swept.errors).collect();
+    errors.iter().for_each(|error| show::warn(&format!("error: {error}")));
+    Exit::wrong_if(!ran.failures.is_empty() || !errors.is_empty())
 }

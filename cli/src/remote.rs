@@ -9,6 +9,7 @@ use fleet_tabular::Input;
 use serde_json::Value;
 use ureq::http::Response;
 
+use crate::commands::status::exit_at_rest;
 use crate::files::LocalFile;
 use crate::{Exit, Global, show};
 
@@ -114,11 +115,11 @@ impl Remote {
             status = self.call(&format!("/{id}"), None)?;
         }
         print(global, &status);
-        Ok(match status["customer_status"].as_str().filter(|_| waits) {
-            Some("Rejected") => Exit::Wrong,
-            Some("WaitingForSchemaApproval" | "Uploaded") => Exit::Waiting,
-            _ => Exit::Done,
-        })
+        if !waits {
+            return Ok(Exit::Done);
+        }
+        let customer_status = text(&status, "customer_status").parse().context("the API gave no status")?;
+        Ok(exit_at_rest(customer_status, status["held"] == true, status["failed"] == true))
     }
 
     /// One upload, or else all that the query picks.
@@ -165,7 +166,9 @@ fn standing(status: &Value) -> String {
         ),
         _ => String::new(),
     };
-    format!("{}{detail}", status["customer_status"].as_str().unwrap_or("Not completed"))
+    let failure =
+        if status["failed"] == true { ", but Fleet failed, and its operator must see to it" } else { "" };
+    format!("{}{detail}{failure}", status["customer_status"].as_str().unwrap_or("Not completed"))
 }
 
 fn print(global: &Global, status: &Value) {

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use comfy_table::{ContentArrangement, Table, presets};
+use fleet_model::contract::Contract;
 use fleet_model::names::printable;
+use fleet_onboarding::resends::Resend;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
@@ -85,6 +87,15 @@ pub fn never_ask() {
 
 pub fn is_interactive() -> bool {
     MAY_ASK.load(Ordering::Relaxed) && io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// Goes to standard error, so that it is seen beside `--json` too.
+pub fn resends(resends: &[Resend]) {
+    resends.iter().for_each(|resend| warn(&format!("note: {resend}")));
+}
+
+pub fn contract_warnings(contract: &Contract) {
+    contract.warnings().iter().for_each(|warning| warn(&format!("warning: {warning}")));
 }
 
 /// Only a terminal is asked. A script has decided by running the command.

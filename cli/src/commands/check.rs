@@ -40,6 +40,7 @@ type Rejected<'a> = &'a mut dyn FnMut() -> io::Result<Box<dyn Write>>;
 impl Check {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let (contract, scratch) = (files::contract(&self.contract)?, tempfile::tempdir()?);
+        contract.iter().for_each(show::contract_warnings);
         let rejected = scratch.path().join(paths::REJECTED_ROWS);
         let open = &mut || {
             Ok(if self.errors.is_some() {

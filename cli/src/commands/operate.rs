@@ -3,10 +3,12 @@
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use fleet_model::{TenantId, UploadId};
+use fleet_onboarding::resends::Resend;
 use fleet_pipeline::{Filter, From, Pipeline};
 use serde_json::json;
 
 use super::status::{Filters, Subject};
+use crate::backend::Backend;
 use crate::{Exit, Global, show};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -26,6 +28,9 @@ pub struct Replay {
     subject: Subject,
     #[arg(long, value_enum, default_value = "landing")]
     from: Start,
+    /// Also replay a refused upload whose very file has been sent again
+    #[arg(long)]
+    even_if_resent: bool,
     /// List what would be replayed, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -55,15 +60,28 @@ impl Replay {
                 Ok(())
             })?;
         }
+        let mut resends = pipeline.resends(self.subject.tenant()?, &targets)?;
+        if self.even_if_resent {
+            resends.clear();
+        }
+        targets.retain(|target| {
+            let is_left = |resend: &Resend| resend.is_certain() && resend.upload_id.as_str() == target.name();
+            !(target.status().is_refused() && resends.iter().any(is_left))
+        });
+        show::resends(&resends);
+        if resends.iter().any(Resend::is_certain) {
+            show::warn("--even-if-resent replays such an upload too.");
+        }
         let names: Vec<&str> = targets.iter().map(|target| target.name()).collect();
         let these = show::count(names.len(), "upload");
         if global.json {
-            show::json(&json!({"dry_run": self.dry_run, "replayed": names}));
+            show::json(&json!({"dry_run": self.dry_run, "replayed": names, "resends": resends}));
         } else if self.dry_run {
             say!("{these} would be replayed.");
             targets.iter().for_each(|target| say!("  {} ({})", target.name(), target.status()));
         }
-        if self.dry_run || targets.len() > 1 && !show::confirm(&format!("Replay {these}?"))? {
+        let needs_consent = targets.len() > 1 || resends.iter().any(|resend| !resend.is_certain());
+        if self.dry_run || needs_consent && !show::confirm(&format!("Replay {these}?"))? {
             return Ok(Exit::Done);
         }
         let actor = backend.actor(&self.reason)?;
@@ -155,7 +173,11 @@ impl Rebuild {
         if !show::confirm(&format!("Drop the tables of {} and load them again?", self.tenant))? {
             return Ok(Exit::Done);
         }
-        let batches = backend.pipeline().rebuild(&self.tenant, &backend.actor(&self.reason)?)?;
+        let actor = backend.actor(&self.reason)?;
+        let batches = match &backend {
+            Backend::Embedded(home) => home.rebuild(&self.tenant, &actor)?,
+            Backend::Deployed(pipeline) => pipeline.rebuild(&self.tenant, &actor)?,
+        };
         match global.json {
             true => drop(show::json(&json!({"batches": batches}))),
             false => say!("Loading {} from raw.", show::count(batches, "batch")),

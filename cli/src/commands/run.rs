@@ -26,7 +26,7 @@ impl Run {
         let outcomes = outcomes(&home.pipeline, &ran)?;
         if global.json {
             show::json(
-                &json!({"uploads": outcomes, "failures": ran.failures, "strays": ran.strays, "sweep": ran.swept}),
+                &json!({"uploads": outcomes, "failures": ran.failures, "errors": ran.errors, "strays": ran.strays, "sweep": ran.swept}),
             );
             return Ok(report_failures(&ran));
         }
@@ -55,9 +55,11 @@ impl Sweep {
             (global.backend()?, fleet_pipeline::Sweep { full: self.full, ..Default::default() });
         let ran = match &backend {
             Backend::Embedded(home) => {
-                home.deliver(true)?;
+                let undelivered = home.deliver(true)?;
                 home.expire()?;
-                watched(|progress| home.run_and_sweep(options, progress))?
+                let mut ran = watched(|progress| home.run_and_sweep(options, progress))?;
+                ran.errors.extend(undelivered);
+                ran
             }
             Backend::Deployed(pipeline) => fleet_local::Ran::of(pipeline.sweep(options)?),
         };

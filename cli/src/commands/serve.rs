@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -13,7 +13,7 @@ use fleet_store::records::{Grant, Rehearsal};
 use jiff::SignedDuration;
 use serde_json::json;
 
-use crate::backend::{Backend, report_failures};
+use crate::backend::Backend;
 use crate::{Exit, Global, show};
 
 const LINKS_LAST: SignedDuration = SignedDuration::from_hours(24);
@@ -61,16 +61,8 @@ impl Serve {
                 global.program()
             ),
         }
-        keep_doing(&home, |home| Ok(report_failures(&home.run(&|_, _, _| ())?) == Exit::Done));
-        keep_doing(&home, |home| {
-            for tenant in home.tenants_with(Rehearsal::PARTITION)? {
-                let all: Vec<Rehearsal> = home.pipeline.services.registry.all(&Rehearsal::all_of(&tenant))?;
-                all.iter()
-                    .filter(|one| one.results.is_none())
-                    .try_for_each(|one| fleet_console::rehearse(&home.pipeline, &one.key()))?;
-            }
-            Ok(true)
-        });
+        keep_doing(&home, |home| Ok(home.serve(&|error| show::warn(&format!("error: {error}")))?));
+        keep_doing(&home, rehearse_what_is_asked);
         let (pipeline, requests_per_minute) = (home.pipeline.clone(), self.requests_per_minute);
         let console = Console {
             pipeline,
@@ -84,19 +76,28 @@ impl Serve {
     }
 }
 
-/// `work` says whether it went well. A large home, which takes longer to look through, is looked through less often.
-fn keep_doing(home: &Arc<Home>, work: fn(&Home) -> Result<bool>) {
+fn rehearse_what_is_asked(home: &Home) -> Result<()> {
+    for tenant in home.tenants_with(Rehearsal::PARTITION)? {
+        let all: Vec<Rehearsal> = home.pipeline.services.registry.all(&Rehearsal::all_of(&tenant))?;
+        for rehearsal in all.iter().filter(|rehearsal| rehearsal.results.is_none()) {
+            fleet_console::rehearse(&home.pipeline, &rehearsal.key())?;
+        }
+    }
+    Ok(())
+}
+
+/// Does `work` on a thread of its own, and again whenever it returns.
+fn keep_doing(home: &Arc<Home>, work: fn(&Home) -> Result<()>) {
     let home = home.clone();
     std::thread::spawn(move || {
         loop {
-            let started = Instant::now();
-            let went_well =
-                work(&home).inspect_err(|error| show::warn(&format!("error: {error:#}"))).unwrap_or(false);
-            std::thread::sleep(if went_well {
-                (started.elapsed() * 2).clamp(PAUSE, 20 * PAUSE)
-            } else {
-                PAUSE_AFTER_FAILURE
-            });
+            match work(&home) {
+                Ok(()) => std::thread::sleep(PAUSE),
+                Err(error) => {
+                    show::warn(&format!("error: {error:#}"));
+                    std::thread::sleep(PAUSE_AFTER_FAILURE);
+                }
+            }
         }
     });
 }

@@ -6,7 +6,7 @@ use fleet_model::stage::Diagnostics;
 use fleet_model::{BatchId, CustomerStatus, Dataset, ReasonCode, TenantId, UploadId};
 use fleet_pipeline::status::{Details, Summary};
 use fleet_pipeline::{Filter, Pipeline, Target};
-use fleet_store::records::{Family, Tenant, Tombstone};
+use fleet_store::records::{Tenant, Tombstone};
 use jiff::civil::Date;
 
 use crate::{Exit, Global, show};
@@ -114,13 +114,7 @@ impl Status {
             let details = pipeline.details(&target)?;
             return Ok(if global.json { show::json(&details) } else { print_details(&details) });
         }
-        let (corrections, mut summaries): (Vec<Family>, _) =
-            (pipeline.services.registry.all(&Family::all_of(tenant, None))?, Vec::new());
-        pipeline.select(tenant, &self.filters.into(), |target| {
-            summaries.push(pipeline.summary(&target, &corrections)?);
-            Ok(())
-        })?;
-        summaries.sort_by_key(|summary| summary.created_at_utc);
+        let summaries = pipeline.summaries(tenant, &self.filters.into())?;
         if global.json {
             return Ok(show::json(&summaries));
         }
@@ -172,6 +166,16 @@ fn standing(summary: &Summary) -> String {
     match parts.into_iter().flatten().collect::<Vec<_>>().join(", ") {
         parts if parts.is_empty() => summary.customer_status.to_string(),
         parts => format!("{} ({parts})", summary.customer_status),
+    }
+}
+
+/// How `upload --wait` ends, whether it has the status from the registry or from the API.
+pub fn exit_at_rest(status: CustomerStatus, is_held: bool, has_failed: bool) -> Exit {
+    match status {
+        _ if has_failed => Exit::Wrong,
+        _ if is_held => Exit::Waiting,
+        CustomerStatus::WaitingForSchemaApproval => Exit::Waiting,
+        status => Exit::wrong_if(status == CustomerStatus::Rejected),
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 use fleet_model::TemplateName;
-use fleet_onboarding::templates::Applied;
+use fleet_onboarding::templates::{Application, Applied};
 use fleet_store::records;
 use serde_json::{Value, json};
 
@@ -36,6 +36,9 @@ pub enum Template {
         /// Report, and approve nothing
         #[arg(long)]
         dry_run: bool,
+        /// Also approve a version whose dates or numbers read in two ways, taking the template's
+        #[arg(long)]
+        accept_assumptions: bool,
         /// Kept in each version's audit record
         #[arg(long)]
         reason: Option<String>,
@@ -55,7 +58,9 @@ impl Template {
         let (onboarding, registry) = (&backend.pipeline().onboarding, &backend.pipeline().services.registry);
         let templates: Vec<records::Template> = match self {
             Self::Show { name } => return Ok(show::json(&onboarding.template(&name)?.1)),
-            Self::Apply { name, dry_run, reason } => return apply(global, &backend, &name, dry_run, &reason),
+            Self::Apply { name, dry_run, accept_assumptions, reason } => {
+                return apply(global, &backend, &name, dry_run, accept_assumptions, &reason);
+            }
             Self::Save { name, which, reason } => {
                 vec![onboarding.save_template(&name, &which.find(onboarding)?, &backend.actor(&reason)?)?]
             }
@@ -91,6 +96,7 @@ fn apply(
     backend: &Backend,
     name: &TemplateName,
     dry_run: bool,
+    accepts_assumptions: bool,
     reason: &Option<String>,
 ) -> Result<Exit> {
     ensure!(
@@ -100,7 +106,7 @@ fn apply(
     let (actor, mut reports) = ((!dry_run).then(|| backend.actor(reason)).transpose()?, Vec::new());
     backend.pipeline().onboarding.apply_template(
         name,
-        actor.as_ref(),
+        &Application { actor: actor.as_ref(), accepts_assumptions },
         |Applied { version, trials, obstacle }| {
             let id = &version.id;
             if !global.json {

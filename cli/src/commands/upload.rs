@@ -8,7 +8,7 @@ use clap::Args;
 use fleet_aws::Bucket;
 use fleet_model::manifest::DeclaredSchema;
 use fleet_model::paths::{self, Landing};
-use fleet_model::{CompanyId, CustomerStatus, Dataset, Status, TenantId, UploadId, Version};
+use fleet_model::{CompanyId, Dataset, Status, TenantId, UploadId, Version};
 use fleet_onboarding::send::{Attachment, Declaration, Parcel, fresh_upload_id, send};
 use fleet_pipeline::status::Details;
 use fleet_store::Objects;
@@ -202,11 +202,7 @@ fn report(global: &Global, backend: &Backend, landing: &Landing) -> Result<Exit>
         show::list("Warnings", &details.warnings);
     }
     let facts = &details.summary.facts;
-    Ok(match details.summary.customer_status {
-        CustomerStatus::WaitingForSchemaApproval => Exit::Waiting,
-        _ if facts.held.is_some() => Exit::Waiting,
-        status => Exit::wrong_if(status == CustomerStatus::Rejected || facts.fault.is_some()),
-    })
+    Ok(status::exit_at_rest(details.summary.customer_status, facts.held.is_some(), facts.fault.is_some()))
 }
 
 /// The package's status once nothing more will happen to it by itself, or when `patience` runs out.
@@ -224,7 +220,7 @@ pub fn await_rest(
         )
     };
     if let Backend::Embedded(home) = backend {
-        report_failures(&watched(|progress| home.run(progress))?);
+        report_failures(&watched(|progress| home.run_for(&landing.tenant_id, progress))?);
         return look();
     }
     let (bar, started) = (show::progress(""), Instant::now());
@@ -238,12 +234,9 @@ pub fn await_rest(
             bar.set_message(summary.status.to_string());
             let is_own =
                 summary.facts.landing_path == own_path || started.elapsed() > Duration::from_secs(20);
-            let rests = match summary.status {
-                Status::WaitingForSchemaApproval => may_park,
-                Status::StandardEtlQueued => pipeline.etl.warehouse.is_none() && details.has_parquet(),
-                status => status > Status::StandardEtlQueued,
-            };
-            is_own && is_judged && (rests || summary.facts.held.is_some()) || summary.facts.fault.is_some()
+            let rests =
+                summary.facts.at_rest && (may_park || summary.status != Status::WaitingForSchemaApproval);
+            is_own && is_judged && rests || summary.facts.fault.is_some()
         });
         if is_at_rest || started.elapsed() > patience {
             return Ok(details);

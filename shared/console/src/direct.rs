@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::extract::Request;
 use axum::http::StatusCode;
@@ -10,11 +10,11 @@ use axum::response::IntoResponse;
 use fleet_model::{Digest, paths};
 use fleet_store::records::Tombstone;
 use fleet_store::transfers::{Part, Transfers, UPLOAD_URLS_LAST};
-use fleet_store::{Object, Result};
-use http_body_util::BodyExt;
+use fleet_store::{Object, ObjectWriter, Result};
 use jiff::Timestamp;
 
 use crate::Console;
+use crate::body::{blocking, read_piece};
 use crate::call::Answer;
 use crate::credentials::random_hex;
 use crate::problem::Problem;
@@ -71,30 +71,38 @@ impl Transfers for Direct {
     }
 }
 
-pub fn receive(console: &Console, request: Request) -> Answer {
-    let (direct, services) =
-        (console.direct.as_ref().ok_or_else(Problem::not_found)?, &console.pipeline.services);
-    let refused = || Problem::new(StatusCode::FORBIDDEN, "This URL is not valid, or is no longer.");
-    let permit = direct
-        .valid_permits()
-        .get(&Digest::of(request.uri().query().unwrap_or_default().as_bytes()))
-        .cloned();
+fn refused() -> Problem {
+    Problem::new(StatusCode::FORBIDDEN, "This URL is not valid, or is no longer.")
+}
+
+pub async fn receive(console: Arc<Console>, request: Request) -> Answer {
+    let direct = console.direct.as_ref().ok_or_else(Problem::not_found)?;
+    let token = Digest::of(request.uri().query().unwrap_or_default().as_bytes());
+    let permit = direct.valid_permits().get(&token).cloned();
     let Permit { key, size, .. } = permit.ok_or_else(refused)?;
     let wrong_size = || Problem::invalid(format!("The file was declared to have {size} bytes."));
-    let (mut body, mut writer, mut written) = (request.into_body(), services.objects.create(&key)?, 0);
-    while let Some(frame) = tokio::runtime::Handle::current().block_on(body.frame()) {
-        let bytes = frame.map_err(|_| wrong_size())?.into_data().unwrap_or_default();
-        written += bytes.len() as u64;
+    let objects = console.pipeline.services.objects.clone();
+    let target = key.clone();
+    let mut writer = blocking(move || Ok(objects.create(&target)?)).await?;
+    let mut body = request.into_body();
+    let mut written = 0;
+    while let Some(piece) = read_piece(&mut body).await? {
+        written += piece.len() as u64;
         if written > size {
             return Err(wrong_size());
         }
-        writer.write_all(&bytes)?;
+        writer = blocking(move || Ok(writer.write_all(&piece).map(|()| writer)?)).await?;
     }
     if written < size {
         return Err(wrong_size());
     }
+    blocking(move || commit(&console, &key, writer)).await
+}
+
+fn commit(console: &Console, key: &str, writer: Box<dyn ObjectWriter>) -> Answer {
+    let services = &console.pipeline.services;
     // A folder keeps no earlier version, so a package with its manifest must stay as it is.
-    let (landing, _) = paths::Landing::parse(&key).map_err(Problem::invalid)?;
+    let (landing, _) = paths::Landing::parse(key).map_err(Problem::invalid)?;
     if services.objects.head(&landing.manifest())?.is_some()
         || Tombstone::exists(&services.registry, &landing.tenant_id)?
     {

@@ -1,10 +1,12 @@
 //! The customer's API and page, and the operator's console: one application, for Lambda and for `fleet serve`.
 
 mod api;
+mod body;
 mod call;
 pub mod credentials;
 mod direct;
 mod downloads;
+mod listener;
 mod oidc;
 mod pages;
 mod problem;
@@ -19,9 +21,10 @@ use fleet_pipeline::Pipeline;
 use fleet_store::transfers::Transfers;
 
 pub use direct::Direct;
+pub use listener::serve;
 pub use oidc::Issuer;
 pub use rehearsal::rehearse;
-pub use server::{router, serve};
+pub use server::router;
 
 pub const REQUESTS_PER_MINUTE: u32 = 600;
 

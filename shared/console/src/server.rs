@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::{RawPathParams, Request};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::Response;
 use axum::routing::{MethodFilter, on, put};
 use fleet_store::Record;
 use fleet_store::records::{Grant, Rate, Tenant};
 
+use crate::body::{blocking, read_whole};
 use crate::call::{Answer, Call, Caller, Fields, cookie, see_other, typed, with_header, with_status};
 use crate::problem::{Problem, Result};
 use crate::routes::{Access, ROUTES, Route};
@@ -23,23 +26,22 @@ const OPERATOR_BODY_BYTES: usize = 4 << 20;
 const BODY_BYTES: usize = 64 << 10;
 
 struct Server {
-    console: Console,
+    console: Arc<Console>,
     policy: String,
 }
 
-/// Handlers block, as the ports do, so each runs on a thread of its own.
 pub fn router(console: Console) -> fleet_store::Result<Router> {
     let bucket = console.transfers.origin()?.unwrap_or_default();
     let policy = format!(
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self' {bucket}; \
          form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     );
-    let (server, mut router) = (Arc::new(Server { console, policy }), Router::new());
+    let (server, mut router) = (Arc::new(Server { console: Arc::new(console), policy }), Router::new());
     for route in ROUTES {
         let server = server.clone();
         let handler = move |path: RawPathParams, request: Request| {
             let path = Fields(path.iter().map(|(name, value)| (name.into(), value.into())).collect());
-            server.answer(request, move |console, request| handle(console, route, path, request))
+            server.answer(request, move |console, request| respond(console, route, path, request))
         };
         router = router.route(
             route.path,
@@ -54,30 +56,20 @@ pub fn router(console: Console) -> fleet_store::Result<Router> {
             put(move |request: Request| for_files.answer(request, crate::direct::receive)),
         )
         .method_not_allowed_fallback(move |request: Request| {
-            for_method.answer(request, move |_, _| Err(wrong_method()))
+            for_method.answer(request, async move |_, _| Err(wrong_method()))
         })
-        .fallback(move |request: Request| server.answer(request, |_, _| Err(Problem::not_found()))))
-}
-
-/// Serves until the process ends.
-pub fn serve(console: Console, listener: std::net::TcpListener) -> std::io::Result<()> {
-    let router = router(console)?;
-    listener.set_nonblocking(true)?;
-    tokio::runtime::Runtime::new()?
-        .block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await })
+        .fallback(move |request: Request| server.answer(request, async |_, _| Err(Problem::not_found()))))
 }
 
 impl Server {
-    async fn answer(
+    async fn answer<F: Future<Output = Answer>>(
         self: Arc<Self>,
         request: Request,
-        work: impl FnOnce(&Console, Request) -> Answer + Send + 'static,
+        work: impl FnOnce(Arc<Console>, Request) -> F,
     ) -> Response {
-        let (is_api, server) = (request.uri().path().starts_with("/v1/"), self.clone());
-        let answered = tokio::task::spawn_blocking(move || work(&server.console, request)).await;
-        let crashed =
-            |_| Err(Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "Fleet failed. Its log says where."));
-        let response = answered.unwrap_or_else(crashed).unwrap_or_else(|problem| refusal(&problem, is_api));
+        let is_api = request.uri().path().starts_with("/v1/");
+        let response =
+            work(self.console.clone(), request).await.unwrap_or_else(|problem| refusal(&problem, is_api));
         let guards = [
             (header::CONTENT_SECURITY_POLICY, self.policy.as_str()),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
@@ -102,8 +94,27 @@ fn refusal(problem: &Problem, is_api: bool) -> Response {
     }
 }
 
-fn handle(console: &Console, route: &Route, path: Fields, request: Request) -> Answer {
-    let (request, body) = request.into_parts();
+/// The body is read only for a caller who is let in, and between the two steps that block.
+async fn respond(console: Arc<Console>, route: &'static Route, path: Fields, request: Request) -> Answer {
+    let (head, body) = request.into_parts();
+    let admitting = console.clone();
+    let (admission, head) = blocking(move || Ok((admit(&admitting, route, &head)?, head))).await?;
+    let caller = match admission {
+        Admission::Granted(caller) => *caller,
+        Admission::SignInFirst(location) => return Ok(see_other(&location)),
+    };
+    let limit = if route.access == Access::Approver { OPERATOR_BODY_BYTES } else { BODY_BYTES };
+    let body = read_whole(body, limit).await?;
+    blocking(move || handle(&console, route, caller, path, head, body)).await
+}
+
+enum Admission {
+    /// An open route has no caller.
+    Granted(Box<Option<Caller>>),
+    SignInFirst(String),
+}
+
+fn admit(console: &Console, route: &Route, request: &Parts) -> Result<Admission> {
     let caller = identify(console, route.access, &request.headers)?;
     match (&caller, route.access) {
         (_, Access::Open) => {}
@@ -115,7 +126,7 @@ fn handle(console: &Console, route: &Route, path: Fields, request: Request) -> A
         }
         (None, Access::Viewer) if console.issuer.is_some() && !route.is_post => {
             let next: String = url::form_urlencoded::byte_serialize(request.uri.path().as_bytes()).collect();
-            return Ok(see_other(&format!("/auth/start?next={next}")));
+            return Ok(Admission::SignInFirst(format!("/auth/start?next={next}")));
         }
         (None, _) => {
             return Err(Problem::new(
@@ -128,15 +139,17 @@ fn handle(console: &Console, route: &Route, path: Fields, request: Request) -> A
         }
         (Some(caller), _) => caller.tenant.iter().try_for_each(|tenant| count_request(console, tenant))?,
     }
-    let limit = if route.access == Access::Approver { OPERATOR_BODY_BYTES } else { BODY_BYTES };
-    let too_large = |_| {
-        Problem::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("A request may have at most {} KiB.", limit >> 10),
-        )
-    };
-    let body =
-        tokio::runtime::Handle::current().block_on(axum::body::to_bytes(body, limit)).map_err(too_large)?;
+    Ok(Admission::Granted(Box::new(caller)))
+}
+
+fn handle(
+    console: &Console,
+    route: &Route,
+    caller: Option<Caller>,
+    path: Fields,
+    request: Parts,
+    body: Bytes,
+) -> Answer {
     let form = if route.path.starts_with("/v1/") { Fields::default() } else { Fields::decode(&body) };
     // A browser adds a cookie to any site's request, but never a key.
     if let Some(caller) =

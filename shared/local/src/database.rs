@@ -1,9 +1,11 @@
 //! The SQLite file that holds the registry's items and the queue of executions.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use fleet_model::TenantId;
 use fleet_store::{Change, Error, Item, Key, Metadata, Page, Result, Write};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
@@ -18,7 +20,16 @@ const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS seen (key TEXT PRIMARY KEY, etag TEXT NOT NULL) WITHOUT ROWID;
 ";
 
-pub struct Database(Mutex<Connection>);
+/// It holds only executions that are under way, so a home that lacks it loses nothing.
+const ATTEMPTS_TABLE: &str = "CREATE TABLE IF NOT EXISTS attempts (
+    name TEXT PRIMARY KEY, furthest TEXT NOT NULL, unfinished INTEGER NOT NULL, failed INTEGER NOT NULL
+) WITHOUT ROWID";
+
+pub struct Database {
+    connection: Mutex<Connection>,
+    /// The tenants for which this process has started an execution.
+    pub(crate) started_for: Mutex<BTreeSet<TenantId>>,
+}
 
 /// A connection that waits for other processes, and whose commits survive a killed one.
 pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
@@ -58,11 +69,12 @@ impl Database {
                 )));
             }
         }
-        Ok(Self(Mutex::new(connection)))
+        connection.execute_batch(ATTEMPTS_TABLE).map_err(outage)?;
+        Ok(Self { connection: Mutex::new(connection), started_for: Mutex::default() })
     }
 
     pub(crate) fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let mut connection = self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut connection = self.connection.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         work(&mut connection).map_err(|error| Error::Outage(format!("the registry: {error}")))
     }
 

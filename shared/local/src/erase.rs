@@ -14,9 +14,10 @@ use crate::home::{EVENTS, MAIL};
 
 impl Home {
     pub fn purge(&self, tenant: &TenantId, actor: &Actor) -> Result<Tombstone> {
-        let _lock = self.lock()?;
+        let _lock = self.lock_whole()?;
         let tombstone = self.pipeline.purge(tenant, actor)?;
         self.folder.clear_scratch()?;
+        self.remove_tenant_locks()?;
         for path in [EVENTS, MAIL].map(|name| self.path.join(name)).into_iter().filter(|path| path.exists()) {
             let mut kept = BufWriter::new(self.folder.temporary()?);
             for line in BufReader::new(File::open(&path)?).lines() {
@@ -49,7 +50,7 @@ impl Home {
 
     /// Does what the bucket's lifecycle rules do on AWS. Returns how many files it removed.
     pub fn expire(&self) -> Result<u64> {
-        let (_lock, services, mut count) = (self.lock()?, &self.pipeline.services, 0);
+        let (_lock, services, mut count) = (self.lock_whole()?, &self.pipeline.services, 0);
         for (zone, days) in services.settings.retention.zones() {
             let Some(age) = days.map(|days| SignedDuration::from_hours(24 * i64::from(days))) else {
                 continue;

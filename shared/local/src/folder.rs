@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use fleet_model::paths;
 use fleet_store::{Body, Copied, Error, Mode, Object, ObjectWriter, Objects, Page, PreparedCopy, Result};
@@ -115,29 +116,53 @@ impl Folder {
         Ok(if self.place(file, to, mode)? { Copied::Done } else { Copied::TargetExists })
     }
 
-    /// Adds the files under `folder` in order of key. Folders that `is_wanted` refuses are not entered.
+    /// When a file or folder last came into or left `folder`. None if that cannot be read.
+    pub(crate) fn modified(&self, folder: &str) -> Option<SystemTime> {
+        fs::metadata(self.path(folder).ok()?).and_then(|metadata| metadata.modified()).ok()
+    }
+
+    /// The keys of what lies directly in `folder`, in order. A folder's ends with `/`.
+    pub(crate) fn children(&self, folder: &str, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
+        let path = self.path(folder)?;
+        let mut keys = Vec::new();
+        for entry in found(fs::read_dir(&path), &path)?.into_iter().flatten() {
+            let entry = entry.map_err(outage(&path))?;
+            let slash = if entry.file_type().map_err(outage(&path))?.is_dir() { "/" } else { "" };
+            let key = format!("{folder}{}{slash}", entry.file_name().to_string_lossy());
+            if is_wanted(&key) {
+                keys.push(key);
+            }
+        }
+        keys.sort();
+        Ok(keys)
+    }
+
+    /// Visits the files under `folder` in order of key, until `visit` returns false. Folders that `is_wanted`
+    /// refuses are not entered.
     pub(crate) fn walk(
         &self,
         folder: &str,
         is_wanted: &dyn Fn(&str) -> bool,
         visit: &mut dyn FnMut(Object) -> Result<bool>,
     ) -> Result<bool> {
-        let path = self.path(folder)?;
-        let mut keys = Vec::new();
-        for entry in found(fs::read_dir(&path), &path)?.into_iter().flatten() {
-            let entry = entry.map_err(outage(&path))?;
-            let kind = entry.file_type().map_err(outage(&path))?;
-            let slash = if kind.is_dir() { "/" } else { "" };
-            keys.extend(
-                Some(format!("{folder}{}{slash}", entry.file_name().to_string_lossy()))
-                    .filter(|key| is_wanted(key)),
-            );
-        }
-        keys.sort();
+        self.walk_readable(folder, is_wanted, &mut |found| visit(found?))
+    }
+
+    /// The same, but a file or folder that cannot be read is given to `visit` as an error, and may be passed over.
+    pub(crate) fn walk_readable(
+        &self,
+        folder: &str,
+        is_wanted: &dyn Fn(&str) -> bool,
+        visit: &mut dyn FnMut(Result<Object>) -> Result<bool>,
+    ) -> Result<bool> {
+        let keys = match self.children(folder, is_wanted) {
+            Ok(keys) => keys,
+            Err(error) => return visit(Err(error)),
+        };
         for key in keys {
             let goes_on = match key.ends_with('/') {
-                true => self.walk(&key, is_wanted, visit)?,
-                false => self.head(&key)?.map_or(Ok(true), &mut *visit)?,
+                true => self.walk_readable(&key, is_wanted, visit)?,
+                false => self.head(&key).transpose().map_or(Ok(true), &mut *visit)?,
             };
             if !goes_on {
                 return Ok(false);

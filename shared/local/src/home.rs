@@ -1,15 +1,18 @@
 //! One embedded deployment: a folder that holds the bucket, the registry, the warehouses and the events.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fleet_etl::Warehouse;
+use fleet_model::TenantId;
+use fleet_model::artifacts::Actor;
 use fleet_pipeline::Pipeline;
 use fleet_store::records::{Event, Retention};
 use fleet_store::{Error, Mail, Notices, Registry, Result, Services, Settings, SystemClock};
 
+use crate::locks::Duty;
 use crate::{Database, Folder, SqliteWarehouse};
 
 const REGISTRY: &str = "registry.sqlite";
@@ -47,15 +50,15 @@ impl Home {
         Ok(Self { pipeline: Pipeline::new(services, with_warehouse.then(warehouse)), folder, database, path })
     }
 
-    /// Waits until no other process is running this home's executions. The lock ends with the file.
-    pub(crate) fn lock(&self) -> Result<File> {
-        let file = OpenOptions::new().create(true).append(true).open(self.path.join("run.lock"))?;
-        file.lock()?;
-        Ok(file)
+    /// No load of the tenant's is under way meanwhile, so a damaged database can be replaced.
+    pub fn rebuild(&self, tenant: &TenantId, actor: &Actor) -> Result<usize> {
+        let _lock = self.lock_tenant(Duty::Executions, Some(tenant))?;
+        self.pipeline.rebuild(tenant, actor)
     }
 
     fn append(&self, name: &str, line: serde_json::Value) -> Result<()> {
         let mut file = OpenOptions::new().create(true).append(true).open(self.path.join(name))?;
+        file.lock()?;
         let length = file.metadata()?.len();
         // A line that a full disk cut short would spoil the next one too.
         Ok(file.write_all(format!("{line}\n").as_bytes()).inspect_err(|_| drop(file.set_len(length)))?)

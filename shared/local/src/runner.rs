@@ -1,33 +1,28 @@
-//! Does what AWS would: raises an event for each new object, and runs the executions one after another.
+//! What a command does to an embedded home: it takes in new objects, runs executions, sweeps, and sends events.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet};
 
-use fleet_model::stage::{Caught, Failure, Outcome};
+use fleet_model::stage::Failure;
 use fleet_model::{TenantId, paths};
-use fleet_pipeline::routing::Position;
-use fleet_pipeline::{Sweep, Swept, Triggered};
+use fleet_pipeline::{Sweep, Swept};
+use fleet_store::Result;
 use fleet_store::records::{Event, Letter};
-use fleet_store::{Error, Object, Result};
 use jiff::SignedDuration;
 
 use crate::Home;
-
-/// A disk does not mend by waiting. These are for a file that was still being written.
-const TRIES: usize = 3;
-
-/// Told of each stage as it begins, with the number of executions that have ended and are known.
-pub type Progress<'a> = &'a dyn Fn(&Position, usize, usize);
+use crate::locks::{Duty, TenantLock};
+use crate::scheduler::{News, Progress, Scheduler, Scope};
 
 #[derive(Debug, Default)]
 pub struct Ran {
     /// The key that each execution began with.
     pub keys: Vec<String>,
     pub failures: Vec<Failure>,
+    /// What could not be read or sent. The rest went on.
+    pub errors: Vec<String>,
     /// Keys in landing that are in no package.
     pub strays: Vec<String>,
     pub swept: Swept,
-    /// The last execution that was taken up. One that an outage stopped waits for the next run.
-    last: i64,
 }
 
 impl Ran {
@@ -35,89 +30,133 @@ impl Ran {
     pub fn of(swept: Swept) -> Self {
         Self { swept, ..Self::default() }
     }
+
+    fn note(&mut self, news: News) {
+        match news {
+            News::Found(key) => self.keys.push(key),
+            News::Failed(failure) => self.failures.push(*failure),
+            News::Error(error) => self.errors.push(error),
+        }
+    }
+}
+
+/// A fault is left for `fleet sweep` or a replay.
+pub(crate) fn routine_sweep() -> Sweep {
+    Sweep { retries_faults: false, ..Sweep::default() }
 }
 
 impl Home {
     /// Processes what has landed, and whatever an earlier run left unfinished.
     pub fn run(&self, progress: Progress) -> Result<Ran> {
-        self.run_and_sweep(Sweep { retries_faults: false, ..Sweep::default() }, progress)
+        self.run_and_sweep(routine_sweep(), progress)
     }
 
     pub fn run_and_sweep(&self, sweep: Sweep, progress: Progress) -> Result<Ran> {
-        let (_lock, mut ran) = (self.lock()?, Ran::default());
-        self.folder.clear_scratch()?;
-        for object in self.new_objects()? {
-            if self.pipeline.trigger(&object.key)? == Triggered::Stray {
-                ran.strays.push(object.key.clone());
-            }
-            self.database.mark_seen(&object)?;
-        }
-        self.drain(&mut ran, progress)?;
-        // Under the lock nothing else is running, so whatever is still open has stalled.
-        if ran.failures.is_empty() {
-            ran.swept = self.pipeline.sweep(Sweep { patience: SignedDuration::ZERO, ..sweep })?;
-            self.drain(&mut ran, progress)?;
-        }
+        let mut ran = self.take_in()?;
+        let mut scheduler = Scheduler::for_command(self);
+        scheduler.run(Scope::Everyone, progress, &mut |news| ran.note(news))?;
+        ran.swept = self.sweep_idle_tenants(sweep)?;
+        scheduler.run(Scope::Everyone, progress, &mut |news| ran.note(news))?;
+        self.tell_everyone(&mut ran)?;
         Ok(ran)
+    }
+
+    /// The same, for a command that waits for one tenant's upload.
+    pub fn run_for(&self, tenant: &TenantId, progress: Progress) -> Result<Ran> {
+        let ran = self.take_in()?;
+        self.run_own_first(&BTreeSet::from([tenant.clone()]), Some(routine_sweep()), ran, progress)
     }
 
     /// Runs the executions that a command has started, and looks for nothing new.
     pub fn finish(&self, progress: Progress) -> Result<Ran> {
-        let (_lock, mut ran) = (self.lock()?, Ran::default());
-        self.drain(&mut ran, progress)?;
+        self.run_own_first(&self.database.tenants_started_for(), None, Ran::default(), progress)
+    }
+
+    fn take_in(&self) -> Result<Ran> {
+        self.folder.clear_scratch()?;
+        let mut arrivals = self.find_new_objects([paths::LANDING, paths::RAW])?;
+        self.raise_events(&mut arrivals)?;
+        Ok(Ran { strays: arrivals.strays, errors: arrivals.errors, ..Ran::default() })
+    }
+
+    /// Other tenants' work follows, unless a server sees to it.
+    fn run_own_first(
+        &self,
+        own: &BTreeSet<TenantId>,
+        sweep: Option<Sweep>,
+        mut ran: Ran,
+        progress: Progress,
+    ) -> Result<Ran> {
+        let mut scheduler = Scheduler::for_command(self);
+        scheduler.run(Scope::Only(own), progress, &mut |news| ran.note(news))?;
+        if self.is_served()? {
+            ran.errors.extend(self.send_events()?);
+            return Ok(ran);
+        }
+        scheduler.run(Scope::Untroubled, progress, &mut |news| ran.note(news))?;
+        if let Some(sweep) = sweep {
+            ran.swept = self.sweep_idle_tenants(sweep)?;
+            scheduler.run(Scope::Untroubled, progress, &mut |news| ran.note(news))?;
+        }
+        self.tell_everyone(&mut ran)?;
         Ok(ran)
     }
 
-    /// In the order in which they were stored.
-    fn new_objects(&self) -> Result<Vec<Object>> {
-        let mut objects = Vec::new();
-        let mut note = |object: Object| {
-            objects.extend((!self.database.has_seen(&object)?).then_some(object));
-            Ok(true)
+    /// Where a tenant has nothing running and nothing queued, whatever is still open has stalled.
+    pub(crate) fn sweep_idle_tenants(&self, sweep: Sweep) -> Result<Swept> {
+        let _home = self.lock_shared()?;
+        let mut held: Option<(TenantId, Option<TenantLock>)> = None;
+        // The sweep's own restarts do not make a tenant busy.
+        let mut was_idle: BTreeMap<TenantId, bool> = BTreeMap::new();
+        let mut may_restart = |tenant: &TenantId| {
+            if held.as_ref().is_none_or(|(holder, _)| holder != tenant) {
+                held = Some((tenant.clone(), self.try_lock_tenant(Duty::Executions, Some(tenant))?));
+            }
+            if !matches!(held, Some((_, Some(_)))) {
+                return Ok(false);
+            }
+            if !was_idle.contains_key(tenant) {
+                was_idle.insert(tenant.clone(), !self.database.has_work_for(tenant)?);
+            }
+            Ok(was_idle[tenant])
         };
-        self.folder.walk(paths::LANDING, &|_| true, &mut note)?;
-        self.folder.walk(paths::RAW, &|key| !key.ends_with("/source_type=fleet/"), &mut note)?;
-        objects.sort_by_key(|object| object.modified);
-        Ok(objects)
+        self.pipeline.sweep_where(Sweep { patience: SignedDuration::ZERO, ..sweep }, &mut may_restart)
     }
 
-    fn drain(&self, ran: &mut Ran, progress: Progress) -> Result<()> {
-        let mut queue = VecDeque::new();
-        loop {
-            if queue.iter().all(|(_, position): &(i64, Position)| position.message.waits > 0) {
-                for (number, message) in self.database.queued(ran.last)? {
-                    ran.last = number;
-                    ran.keys.push(message.key.clone());
-                    queue.push_back((number, Position::start(message)));
-                }
-            }
-            let Some((number, position)) = queue.pop_front() else { break };
-            let report =
-                |position: &Position| progress(position, ran.keys.len() - queue.len() - 1, ran.keys.len());
-            match self.advance(position, &report) {
-                Ok(Some(waiting)) => queue.push_back((number, waiting)),
-                Ok(None) => self.database.end(number)?,
-                Err(stopped) => {
-                    let (Position { stage, message }, error) = *stopped;
-                    let caught = Caught { error: error.name().into(), cause: Some(error.to_string()) };
-                    let failure = Failure { stage, message, error: caught };
-                    if self.pipeline.record_failure(&failure).is_ok() && !matches!(error, Error::Outage(_)) {
-                        self.database.end(number)?;
-                    }
-                    ran.failures.push(failure);
-                }
+    fn tell_everyone(&self, ran: &mut Ran) -> Result<()> {
+        ran.errors.extend(self.send_events()?);
+        ran.errors.extend(self.deliver(false)?);
+        Ok(())
+    }
+
+    /// Empties the outbox. Returns an error for each tenant whose events could not be sent.
+    pub(crate) fn send_events(&self) -> Result<Vec<String>> {
+        self.for_each_tenant_with(Event::PARTITION, Duty::Events, |tenant| {
+            self.pipeline.send_events(tenant, self, SignedDuration::MIN)
+        })
+    }
+
+    /// Tries the letters to customers that are due or, if `is_eager`, all. Returns errors in the same way.
+    pub fn deliver(&self, is_eager: bool) -> Result<Vec<String>> {
+        self.for_each_tenant_with(Letter::PARTITION, Duty::Letters, |tenant| {
+            self.pipeline.deliver(tenant, self, is_eager)
+        })
+    }
+
+    fn for_each_tenant_with(
+        &self,
+        kind: &str,
+        duty: Duty,
+        work: impl Fn(&TenantId) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let mut errors = Vec::new();
+        for tenant in self.tenants_with(kind)? {
+            let _lock = self.lock_tenant(duty, Some(&tenant))?;
+            if let Err(error) = work(&tenant) {
+                errors.push(format!("{tenant}: {error}"));
             }
         }
-        let send = |tenant: TenantId| self.pipeline.send_events(&tenant, self, SignedDuration::MIN);
-        self.tenants_with(Event::PARTITION)?.into_iter().try_for_each(send)?;
-        self.deliver(false)
-    }
-
-    /// Tries the letters to customers that are due or, if `is_eager`, all.
-    pub fn deliver(&self, is_eager: bool) -> Result<()> {
-        self.tenants_with(Letter::PARTITION)?
-            .iter()
-            .try_for_each(|tenant| self.pipeline.deliver(tenant, self, is_eager))
+        Ok(errors)
     }
 
     /// Those that have an item in a partition that starts with `kind`.
@@ -128,28 +167,5 @@ impl Home {
             .iter()
             .filter_map(|partition| partition[kind.len()..].parse().ok())
             .collect())
-    }
-
-    /// Runs stages until the execution ends, fails, or asks to wait. Then the rest of the queue goes first.
-    fn advance(
-        &self,
-        mut position: Position,
-        report: &dyn Fn(&Position),
-    ) -> std::result::Result<Option<Position>, Box<(Position, Error)>> {
-        loop {
-            report(&position);
-            let mut tries = 1..TRIES;
-            let outcome = loop {
-                match self.pipeline.run_stage(position.stage, &position.message) {
-                    Err(Error::Outage(_)) if tries.next().is_some() => {}
-                    Err(error) => return Err(Box::new((position, error))),
-                    Ok(outcome) => break outcome,
-                }
-            };
-            match (position.after(&outcome), outcome) {
-                (Some((next, _)), Outcome::Continue { .. }) => position = next,
-                (next, _) => return Ok(next.map(|(waiting, _)| waiting)),
-            }
-        }
     }
 }

@@ -18,3 +18,10 @@ fn sqlite_is_a_table() {
     let home = tempfile::tempdir().unwrap();
     conformance::metadata(&Database::open(&home.path().join("registry")).unwrap(), "scope").unwrap();
 }
+
+#[test]
+fn a_stale_transaction_never_commits() {
+    let home = tempfile::tempdir().unwrap();
+    let database = Database::open(&home.path().join("registry")).unwrap();
+    conformance::registry(std::sync::Arc::new(database), "scope").unwrap();
+}

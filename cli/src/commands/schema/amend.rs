@@ -46,6 +46,10 @@ impl Amend {
             contract = in_editor(&fleet_model::to_json(&contract), |bytes| {
                 Ok(onboarding.draft(&version, Some(bytes))?)
             })?;
+            show::contract_warnings(&contract);
+        }
+        if self.reprocess {
+            show::resends(&onboarding.resends_of_version(&version, Some(&contract))?);
         }
         if contract.says_the_same_as(&onboarding.amendable(&version, &contract)?) && !global.json {
             say!("The contract is the same as revision {}.", version.revision());

@@ -99,6 +99,7 @@ impl Change {
         );
         let save = |bytes: &[u8]| {
             let contract: Contract = onboarding.draft(&version, Some(bytes))?;
+            show::contract_warnings(&contract);
             Ok(onboarding.save_draft(&version, &contract, &version.contract, &actor)?)
         };
         let saved = match &self.draft.contract {
@@ -139,7 +140,7 @@ pub fn in_editor<T>(text: &[u8], save: impl Fn(&[u8]) -> Result<T>) -> Result<T>
 #[derive(Args)]
 pub struct Decision {
     #[command(flatten)]
-    which: Which,
+    pub which: Which,
     /// Shown to the sender, and kept in the audit record
     #[arg(long)]
     reason: Option<String>,

@@ -14,7 +14,7 @@ use fleet_model::{Dataset, TenantId, Version};
 use fleet_onboarding::Onboarding;
 use fleet_store::records::SchemaVersion;
 
-use crate::{Exit, Global, files};
+use crate::{Exit, Global, files, show};
 
 #[derive(Subcommand)]
 #[command(after_help = "Example, with V standing for --tenant acme-north --dataset orders --version 1.1.0:
@@ -92,6 +92,7 @@ impl Draft {
         let version = self.which.find(onboarding)?;
         let contract =
             onboarding.draft(&version, self.contract.as_deref().map(files::read).transpose()?.as_deref())?;
+        show::contract_warnings(&contract);
         Ok((version, contract))
     }
 }
@@ -115,6 +116,7 @@ impl Schema {
             Self::Approve { change, breaking } => change.approve(global, &backend, breaking),
             Self::Amend(amend) => amend.run(global, &backend),
             Self::Reopen(decision) => {
+                show::resends(&onboarding.resends_of_version(&decision.which.find(onboarding)?, None)?);
                 decision.run(global, &backend, ["Reopen", "judged again"], Onboarding::reopen)
             }
             Self::Reject(decision) => {

@@ -99,6 +99,7 @@ pub fn manifest(call: &Call, landing: &Landing, request: &NewUpload, object: &Ob
         // Only a workbook can fail to be recognized.
         Err(Error::Unreadable(_)) => Ok(parsing_of(request, Parsing::of(FileType::Excel))),
         Err(Error::Io(error)) => Err(error),
+        Err(Error::Fault(fault)) => Err(fleet_store::Error::Fault(fault).into()),
     };
     let mut versions = super::read::versions(call, Some(&landing.dataset))?;
     versions.retain(|version| {

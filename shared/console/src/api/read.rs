@@ -24,6 +24,8 @@ pub struct UploadStatus {
     pub customer_status: Option<CustomerStatus>,
     /// False while Fleet is still at work on it.
     pub at_rest: bool,
+    /// A fault of Fleet's own has stopped it. The operator sees to that, so the file need not be sent again.
+    pub failed: bool,
     /// It is valid, and waits for an operator because it would drop many rows.
     pub held: bool,
     #[schemars(with = "String")]
@@ -58,13 +60,6 @@ impl UploadStatus {
     fn of(call: &Call, summary: Summary) -> Option<Self> {
         let Summary { upload_id, dataset, schema_version, customer_status, created_at_utc, facts, .. } =
             summary;
-        let is_moving = match customer_status {
-            CustomerStatus::Uploaded => facts.held.is_none(),
-            CustomerStatus::AcceptedForEtl => {
-                call.pipeline().etl.warehouse.is_some() && facts.fault.is_none()
-            }
-            _ => false,
-        };
         // Another company's prefix can carry this tenant's id.
         let is_own = call.customer().is_some_and(|tenant| tenant.company_id == summary.company_id);
         Some(Self {
@@ -72,7 +67,8 @@ impl UploadStatus {
             dataset,
             schema_version,
             customer_status: Some(customer_status),
-            at_rest: !is_moving,
+            at_rest: facts.at_rest,
+            failed: facts.fault.is_some(),
             held: facts.held.is_some(),
             created_at_utc,
             error_code: facts.error_code,
@@ -94,6 +90,7 @@ impl UploadStatus {
             schema_version: manifest.as_ref().map(|manifest| manifest.schema.version.clone()),
             customer_status: manifest.as_ref().map(|_| CustomerStatus::Uploaded),
             at_rest: manifest.is_none(),
+            failed: false,
             created_at_utc: landing.received_at,
             corrects: manifest.and_then(|manifest| manifest.corrects().cloned()),
             held,
@@ -120,10 +117,7 @@ pub fn find(call: &Call) -> Result<Option<Target>> {
 }
 
 pub fn status_of(call: &Call) -> Result<UploadStatus> {
-    let summary = find(call)?
-        .map(|target| call.pipeline().details(&target))
-        .transpose()?
-        .map(|details| details.summary);
+    let summary = find(call)?.map(|target| call.pipeline().summary(&target)).transpose()?;
     if let Some(status) = summary.and_then(|summary| UploadStatus::of(call, summary)) {
         return Ok(status);
     }

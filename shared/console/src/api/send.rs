@@ -68,8 +68,8 @@ pub fn start(call: &Call) -> Answer {
         return Err(Problem::new(StatusCode::FORBIDDEN, "The tenant is suspended, and cannot send files."));
     }
     if request.size > limits::DATA_FILE_BYTES {
-        let detail =
-            format!("A file may have at most {}. Split it.", limits::describe(limits::DATA_FILE_BYTES));
+        let limit = limits::describe(limits::DATA_FILE_BYTES);
+        let detail = format!("A file may have at most {limit}. {}", limits::ADVICE);
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
     if request.received_at.is_some_and(|at| at.duration_since(now).as_hours() >= 24) {

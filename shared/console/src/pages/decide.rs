@@ -2,6 +2,7 @@
 
 use axum::http::StatusCode;
 use fleet_model::Digest;
+use fleet_onboarding::resends::Resend;
 use fleet_onboarding::review::Approval;
 use fleet_store::Error;
 use fleet_store::records::{SchemaStatus, SchemaVersion};
@@ -22,14 +23,34 @@ pub fn decide(call: &Call) -> Answer {
     let (base, seen) = (hash("base")?, hash("seen")?);
     let contract =
         super::form::edited(json!(call.pipeline().onboarding.contract(&version.id, &base)?), &call.form);
-    match act(call, &version, &contract, &seen) {
+    let mut shown = Shown { contract, base, seen, rehearsal: None, fault: None, resends: Vec::new() };
+    shown.resends = unseen_resends(call, &version, &shown.contract)?;
+    if !shown.resends.is_empty() {
+        return Ok(with_status(StatusCode::CONFLICT, review::render(call, &version, shown)?));
+    }
+    match act(call, &version, &shown.contract, &shown.seen) {
         Err(Error::Invalid(fault)) => {
-            let fault = Some(fault.replace("--breaking", "“Allow breaking”"));
-            let page =
-                review::render(call, &version, Shown { contract, base, seen, rehearsal: None, fault })?;
-            Ok(with_status(StatusCode::UNPROCESSABLE_ENTITY, page))
+            shown.fault = Some(fault.replace("--breaking", "“Allow breaking”"));
+            Ok(with_status(StatusCode::UNPROCESSABLE_ENTITY, review::render(call, &version, shown)?))
         }
         other => Ok(see_other(&other?)),
+    }
+}
+
+/// The resends among the uploads that the action would judge again, unless the operator has just been shown them.
+fn unseen_resends(call: &Call, version: &SchemaVersion, edited: &Value) -> fleet_store::Result<Vec<Resend>> {
+    let onboarding = &call.pipeline().onboarding;
+    match call.form.text("action") {
+        _ if call.form.text("resends_seen").is_some() => Ok(Vec::new()),
+        Some("reopen") => onboarding.resends_of_version(version, None),
+        Some("amend") if call.form.text("reprocess").is_some() => {
+            match onboarding.draft(version, Some(edited.to_string().as_bytes())) {
+                // The amendment itself reports what is wrong with the contract.
+                Err(Error::Invalid(_)) => Ok(Vec::new()),
+                draft => onboarding.resends_of_version(version, Some(&draft?)),
+            }
+        }
+        _ => Ok(Vec::new()),
     }
 }
 

@@ -12,10 +12,11 @@ use super::layout::{
 use crate::api::read::cursor;
 use crate::call::{Answer, Call};
 
-const KINDS: [(Need, &str, &str); 6] = [
+const KINDS: [(Need, &str, &str); 7] = [
     (Need::Waiting, "Versions to review", "wait"),
     (Need::Held, "Held", "wait"),
     (Need::Failed, "Failed", "bad"),
+    (Need::Incomplete, "Tables with records missing", "bad"),
     (Need::Overdue, "Overdue", "bad"),
     (Need::Refused, "Refused this week", "plain"),
     (Need::Undelivered, "Messages not delivered", "plain"),

@@ -3,6 +3,7 @@
 use fleet_model::Digest;
 use fleet_model::paths::SchemaKey;
 use fleet_model::structure::Binding;
+use fleet_onboarding::resends::Resend;
 use fleet_onboarding::review::diff::Diff;
 use fleet_store::records::{Delivery, Rehearsal, SchemaStatus, SchemaVersion, Tenant, Upload};
 use fleet_tabular::{Issue, MASK};
@@ -50,6 +51,8 @@ pub struct Shown {
     pub seen: Digest,
     pub rehearsal: Option<Rehearsal>,
     pub fault: Option<String>,
+    /// What the operator should know before refused uploads are judged again.
+    pub resends: Vec<Resend>,
 }
 
 pub fn page(call: &Call) -> Answer {
@@ -64,7 +67,7 @@ pub fn page(call: &Call) -> Answer {
         (Some(seen), Some(_)) => seen.to_owned().try_into().map_err(Problem::invalid)?,
         _ => version.contract.clone(),
     };
-    render(call, &version, Shown { contract, base, seen, rehearsal, fault: None })
+    render(call, &version, Shown { contract, base, seen, rehearsal, fault: None, resends: Vec::new() })
 }
 
 /// Of the upload that proposed the version or, since profiles expire, of its dataset's latest.
@@ -212,22 +215,24 @@ fn results(call: &Call, rehearsal: &Rehearsal) -> Markup {
     }
 }
 
-fn decisions(version: &SchemaVersion) -> Markup {
+/// A form that comes back keeps what was ticked and typed.
+fn decisions(call: &Call, version: &SchemaVersion) -> Markup {
+    let is_ticked = |name: &str| call.form.text(name).is_some();
     let button = |class: &str, action: &str, label: &str, question: Option<&str>| html! { button class=(class) name="action" value=(action) data-confirm=[question] { (label) } };
     let is_open = matches!(version.status, SchemaStatus::Pending | SchemaStatus::Approved);
     html! {
         div.decisions #decide tabindex="-1" role="group" aria-label="Decision" {
             @if is_open { (button("", "try", "Try", None)) }
             @if version.status == SchemaStatus::Pending { (button("", "save", "Save draft", None)) }
-            input name="reason" maxlength="1000" aria-label="Reason" placeholder="Reason, for the audit record";
-            @if is_open { label.check { input type="checkbox" name="breaking"; "Allow breaking" } }
+            input name="reason" value=[call.form.text("reason")] maxlength="1000" aria-label="Reason" placeholder="Reason, for the audit record";
+            @if is_open { label.check { input type="checkbox" name="breaking" checked[is_ticked("breaking")]; "Allow breaking" } }
             @match version.status {
                 SchemaStatus::Pending => {
                     (button("danger", "reject", "Reject", Some("Reject this version? Its uploads will be refused.")))
                     (button("primary", "approve", "Approve", None))
                 },
                 SchemaStatus::Approved => {
-                    label.check { input type="checkbox" name="reprocess"; "Reprocess uploads" }
+                    label.check { input type="checkbox" name="reprocess" checked[is_ticked("reprocess")]; "Reprocess uploads" }
                     (button("danger", "deprecate", "Deprecate", Some("Refuse further uploads of this version?")))
                     (button("primary", "amend", "Amend", Some("Approve this as a further revision?")))
                 },
@@ -247,18 +252,18 @@ pub fn render(call: &Call, version: &SchemaVersion, shown: Shown) -> Answer {
     let is_locked = !call.may_approve() || !(is_pending || version.status == SchemaStatus::Approved);
     let issues =
         onboarding.proposal(version)?.filter(|_| is_pending).map_or(Vec::new(), |proposal| proposal.issues);
-    let diff = onboarding
-        .draft(version, Some(contract.to_string().as_bytes()))
-        .ok()
-        .map(|draft| onboarding.diff(version, &draft))
-        .transpose()?;
+    let draft = onboarding.draft(version, Some(contract.to_string().as_bytes())).ok();
+    let diff = draft.as_ref().map(|draft| onboarding.diff(version, draft)).transpose()?;
+    // A warning may quote a value that the contract lists.
+    let warnings = draft.filter(|_| !secrecy.hides_messages).map_or(Vec::new(), |draft| draft.warnings());
     let (waiting, columns) =
         (onboarding.parked(id)?.len(), contract["columns"].as_array().map_or(0, Vec::len));
     let of_file = issues
         .iter()
         .filter(|issue| issue.column.is_none() && !secrecy.hides_messages)
         .map(|issue| &issue.message);
-    let notes: Vec<&String> = version.notes.iter().filter(|_| is_pending).chain(of_file).collect();
+    let notes: Vec<&String> =
+        version.notes.iter().filter(|_| is_pending).chain(of_file).chain(&warnings).collect();
     let foreign: serde_json::Map<String, Value> =
         TYPES.iter().map(|name| (name.to_string(), json!(foreign_options(&json!(name))))).collect();
     Ok(layout::page(
@@ -271,6 +276,13 @@ pub fn render(call: &Call, version: &SchemaVersion, shown: Shown) -> Answer {
                 @if let Some(text) = &version.change_description { p { "The sender says: " q { (text) } } }
             }
             @if let Some(fault) = &shown.fault { p.alert.bad.lines role="alert" { (fault) } }
+            @else if !shown.resends.is_empty() {
+                div.alert.wait role="alert" {
+                    p { "Nothing is changed yet. Some refused uploads have been sent again:" }
+                    ul { @for resend in &shown.resends { li { (resend) } } }
+                    p { "To go on, press the same button again." }
+                }
+            }
             @else if call.query.text("saved").is_some() { p.alert.good role="status" { "The draft is saved." } }
             (facts(&[
                 ("Read as", html! { (version.source) }),
@@ -286,6 +298,7 @@ pub fn render(call: &Call, version: &SchemaVersion, shown: Shown) -> Answer {
                 (form_token(call))
                 input type="hidden" name="base" value=(shown.base);
                 input type="hidden" name="seen" value=(shown.seen);
+                @if !shown.resends.is_empty() { input type="hidden" name="resends_seen" value="1"; }
                 @if call.may_approve() { a.skip href="#decide" { "Skip to the decision" } }
                 section { h2 { "The file as a whole" }
                     fieldset.card.fields disabled[is_locked] { @for field in OF_FILE { (input("", field, contract, false)) } }
@@ -297,7 +310,7 @@ pub fn render(call: &Call, version: &SchemaVersion, shown: Shown) -> Answer {
                         (column(index, contract, found.map_or(&Value::Null, |at| &profiles[at]), &issues, &secrecy, !call.may_approve()))
                     } }
                 }
-                @if call.may_approve() { (decisions(version)) }
+                @if call.may_approve() { (decisions(call, version)) }
             }
             (audit_trail(&version.audit))
         },

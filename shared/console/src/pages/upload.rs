@@ -45,6 +45,7 @@ fn actions(call: &Call, summary: &Summary) -> Markup {
                 button.primary name="action" value="release" { "Release" }
                 button.danger name="action" value="discard" data-confirm="Refuse this upload?" { "Discard" }
             } @else { button name="action" value="replay" { "Replay" } }
+            @if summary.status.is_refused() { label.check { input type="checkbox" name="even_if_resent"; "Even if resent" } }
             @if is_published && !facts.retracted {
                 button.danger name="action" value="retract" data-needs="reason" data-confirm="Take this upload out of the warehouse for good?" { "Retract" }
             }
@@ -136,7 +137,17 @@ pub fn act(call: &Call) -> Answer {
     let (target, pipeline, actor) =
         (find(call)?.ok_or_else(Problem::not_found)?, call.pipeline(), &call.actor());
     match (call.form.text("action"), &target) {
-        (Some("replay"), _) => pipeline.replay(&target, From::Landing, actor)?,
+        (Some("replay"), _) => {
+            if call.form.text("even_if_resent").is_none()
+                && let Some(resend) =
+                    pipeline.resends(&call.tenant_id()?, std::slice::from_ref(&target))?.first()
+            {
+                return Err(Problem::conflict(format!(
+                    "{resend} To replay it anyway, tick “Even if resent”."
+                )));
+            }
+            pipeline.replay(&target, From::Landing, actor)?
+        }
         (Some("retract"), _) if actor.reason.is_none() => {
             return Err(Problem::invalid("A retraction needs a reason."));
         }
@@ -149,5 +160,5 @@ pub fn act(call: &Call) -> Answer {
         )?,
         _ => return Err(Problem::invalid("That cannot be done to this upload.")),
     }
-    Ok(see_other(&upload_path(&pipeline.summary(&target, &[])?)))
+    Ok(see_other(&upload_path(&pipeline.summary(&target)?)))
 }

@@ -4,7 +4,8 @@ mod exact;
 mod transfer;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fleet_etl::sql::{Dialect, database_name};
@@ -16,6 +17,8 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use serde_json::{Value, json};
 
+const MOST_OPEN: usize = 4;
+
 pub struct SqliteWarehouse {
     folder: PathBuf,
     objects: Arc<dyn Objects>,
@@ -24,10 +27,21 @@ pub struct SqliteWarehouse {
 
 #[derive(Default)]
 struct State {
-    /// The database that was last written, since the next load is most likely for it too.
-    open: Option<(PathBuf, Connection)>,
+    /// The databases that were last written, the latest first, since the next loads are most likely for them too.
+    open: Vec<OpenDatabase>,
     submitted: u64,
     results: HashMap<String, Progress>,
+}
+
+struct OpenDatabase {
+    path: PathBuf,
+    /// A rebuild in another process may put a new file at the path.
+    inode: Option<u64>,
+    connection: Connection,
+}
+
+fn inode_at(path: &Path) -> Option<u64> {
+    std::fs::metadata(path).ok().map(|metadata| metadata.ino())
 }
 
 /// Why a transaction was rolled back.
@@ -84,15 +98,34 @@ impl SqliteWarehouse {
         Ok(ticket)
     }
 
+    /// No lock is held while the statements run, so one tenant's load does not hold up another's.
     fn transact(&self, path: PathBuf, steps: &[Step]) -> Attempt<Rows> {
-        let mut state = self.state();
-        let connection = match state.open.take().filter(|(open, _)| *open == path) {
-            Some((_, connection)) => connection,
-            None => exact::install(crate::database::connect(&path)?)?,
+        let mut database = match self.take_open(&path) {
+            Some(database) => database,
+            None => {
+                let connection = exact::install(crate::database::connect(&path)?)?;
+                OpenDatabase { inode: inode_at(&path), path, connection }
+            }
         };
-        let (_, connection) = state.open.insert((path, connection));
-        let (transaction, mut rows) =
-            (connection.transaction_with_behavior(TransactionBehavior::Immediate)?, Rows::default());
+        let rows = self.run_steps(&mut database.connection, steps)?;
+        let mut state = self.state();
+        state.open.insert(0, database);
+        // Closing a database may take a while, so it is done after the lock has been given up.
+        let surplus = if state.open.len() > MOST_OPEN { state.open.pop() } else { None };
+        drop(state);
+        drop(surplus);
+        Ok(rows)
+    }
+
+    fn take_open(&self, path: &Path) -> Option<OpenDatabase> {
+        let mut state = self.state();
+        let index = state.open.iter().position(|database| database.path == path)?;
+        Some(state.open.remove(index)).filter(|database| database.inode == inode_at(path))
+    }
+
+    fn run_steps(&self, connection: &mut Connection, steps: &[Step]) -> Attempt<Rows> {
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let mut rows = Rows::default();
         for step in steps {
             match step {
                 Step::Sql(sql) => rows = select(&transaction, sql)?,
@@ -109,7 +142,7 @@ impl SqliteWarehouse {
     }
 
     /// The one file answers to both schema names, and cannot be written or joined by another.
-    fn read(&self, path: &std::path::Path, query: &str) -> Attempt<Rows> {
+    fn read(&self, path: &Path, query: &str) -> Attempt<Rows> {
         let mut connection = exact::install(Connection::open_in_memory()?)?;
         connection.busy_timeout(std::time::Duration::from_secs(120))?;
         for schema in ["curated", "staging"] {
@@ -169,12 +202,12 @@ impl Warehouse for SqliteWarehouse {
 
     fn submit_create_database(&self, tenant: &Tenant) -> Result<String> {
         std::fs::create_dir_all(&self.folder)?;
-        self.state().open = None;
+        self.take_open(&self.path(tenant));
         self.ticket(Some(self.transact(self.path(tenant), &[])))
     }
 
     fn remove(&self, tenant: &Tenant) -> Result<()> {
-        self.state().open = None;
+        self.take_open(&self.path(tenant));
         for suffix in ["sqlite-wal", "sqlite-shm", "sqlite"] {
             match std::fs::remove_file(self.path(tenant).with_extension(suffix)) {
                 Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error.into()),
@@ -182,6 +215,25 @@ impl Warehouse for SqliteWarehouse {
             }
         }
         Ok(())
+    }
+
+    fn discard_if_damaged(&self, tenant: &Tenant) -> Result<()> {
+        let path = self.path(tenant);
+        if !path.exists() {
+            return Ok(());
+        }
+        self.take_open(&path);
+        let verdict = crate::database::connect(&path).and_then(exact::install).and_then(|connection| {
+            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))
+        });
+        let is_damaged = match verdict {
+            Ok(verdict) => verdict != "ok",
+            Err(error) => match error.sqlite_error_code() {
+                Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => true,
+                _ => return Err(Error::Outage(format!("the warehouse: {error}"))),
+            },
+        };
+        if is_damaged { self.remove(tenant) } else { Ok(()) }
     }
 
     fn poll(&self, ticket: &str) -> Result<Progress> {

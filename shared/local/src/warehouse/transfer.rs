@@ -15,7 +15,9 @@ fn stopped(error: fleet_tabular::Error) -> Stopped {
         fleet_tabular::Error::Io(error) => {
             error.downcast::<rusqlite::Error>().map_or_else(|e| Error::from(e).into(), Stopped::Sql)
         }
-        fleet_tabular::Error::Unreadable(problem) => Error::Fault(problem).into(),
+        fleet_tabular::Error::Unreadable(problem) | fleet_tabular::Error::Fault(problem) => {
+            Error::Fault(problem).into()
+        }
     }
 }
 

@@ -1,0 +1,144 @@
+//! Decides which execution runs next: tenants take turns, and each tenant's run one at a time, in order.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Instant;
+
+use fleet_model::TenantId;
+
+use crate::execution::{Execution, MOST_CRASHES};
+
+/// More than most machines have cores to spare, so that a small file gets a share beside a few large ones.
+const MOST_AT_ONCE: usize = 4;
+
+#[derive(Default)]
+struct Lane {
+    /// Each with the time before which it may not start.
+    waiting: VecDeque<(Execution, Instant)>,
+    is_running: bool,
+    last_turn: u64,
+}
+
+impl Lane {
+    fn first_ready(&self, now: Instant, is_suspect: bool) -> Option<usize> {
+        if self.is_running {
+            return None;
+        }
+        self.waiting.iter().position(|(execution, due)| *due <= now && (execution.crashes > 0) == is_suspect)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Lanes {
+    lanes: BTreeMap<Option<TenantId>, Lane>,
+    running: usize,
+    /// The one that is running is on its last attempt, so a crash must be its own.
+    runs_alone: bool,
+    turns: u64,
+}
+
+impl Lanes {
+    pub fn push_back(&mut self, execution: Execution, due: Instant) {
+        self.lanes.entry(execution.tenant.clone()).or_default().waiting.push_back((execution, due));
+    }
+
+    /// Puts back an execution that could not start, and holds up its whole lane until `due`.
+    pub fn push_front(&mut self, execution: Execution, due: Instant) {
+        let lane = self.lanes.entry(execution.tenant.clone()).or_default();
+        lane.waiting.push_front((execution, due));
+        lane.waiting.iter_mut().for_each(|(_, own)| *own = due.max(*own));
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(&Execution) -> bool) {
+        for lane in self.lanes.values_mut() {
+            lane.waiting.retain(|(execution, _)| is_kept(execution));
+        }
+    }
+
+    /// One that has crashed before starts only when there is nothing else to do, in case it crashes again.
+    pub fn start_next(&mut self, now: Instant) -> Option<Execution> {
+        if self.running == MOST_AT_ONCE || self.runs_alone {
+            return None;
+        }
+        match self.take(now, false) {
+            None if self.running == 0 => self.take(now, true),
+            taken => taken,
+        }
+    }
+
+    fn take(&mut self, now: Instant, is_suspect: bool) -> Option<Execution> {
+        let ready =
+            self.lanes.values_mut().filter_map(|lane| Some((lane.first_ready(now, is_suspect)?, lane)));
+        let (index, lane) = ready.min_by_key(|(_, lane)| lane.last_turn)?;
+        let (execution, _) = lane.waiting.remove(index)?;
+        self.turns += 1;
+        lane.last_turn = self.turns;
+        lane.is_running = true;
+        self.running += 1;
+        self.runs_alone = execution.crashes + 1 >= MOST_CRASHES;
+        Some(execution)
+    }
+
+    pub fn end_turn(&mut self, execution: &Execution) {
+        if let Some(lane) = self.lanes.get_mut(&execution.tenant) {
+            lane.is_running = false;
+        }
+        self.running -= 1;
+        self.runs_alone = false;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.running == 0 && self.lanes.values().all(|lane| lane.waiting.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fleet_model::stage::{Entry, Message};
+    use fleet_pipeline::routing::Position;
+
+    use super::*;
+
+    /// A name's first letter is its tenant.
+    fn lanes(executions: &[(&str, u32)]) -> Lanes {
+        let mut lanes = Lanes::default();
+        for (name, crashes) in executions {
+            let position = Position::start(Message::new(Entry::Landing, String::new()));
+            let execution = Execution {
+                name: name.to_string(),
+                tenant: name[..1].parse().ok(),
+                position,
+                crashes: *crashes,
+            };
+            lanes.push_back(execution, Instant::now());
+        }
+        lanes
+    }
+
+    /// Starts all that may start, and then ends them all.
+    fn round(lanes: &mut Lanes) -> Vec<String> {
+        let started: Vec<Execution> = std::iter::from_fn(|| lanes.start_next(Instant::now())).collect();
+        started.iter().for_each(|execution| lanes.end_turn(execution));
+        started.into_iter().map(|execution| execution.name).collect()
+    }
+
+    #[test]
+    fn tenants_take_turns_and_each_keeps_its_order() {
+        let mut lanes = lanes(&["a1", "a2", "a3", "b1", "b2", "c1", "d1", "d2", "e1"].map(|name| (name, 0)));
+        assert_eq!(round(&mut lanes), ["a1", "b1", "c1", "d1"]);
+        assert_eq!(round(&mut lanes), ["e1", "a2", "b2", "d2"]);
+        assert_eq!(round(&mut lanes), ["a3"]);
+        assert!(lanes.is_empty());
+    }
+
+    #[test]
+    fn one_that_has_crashed_goes_last_and_has_its_last_attempt_alone() {
+        let mut lanes = lanes(&[("a1", MOST_CRASHES - 1), ("a2", 0), ("b1", 0)]);
+        assert_eq!(round(&mut lanes), ["a2", "b1"]);
+        let last_attempt = lanes.start_next(Instant::now()).unwrap();
+        let newcomer = Execution { tenant: "c".parse().ok(), crashes: 0, ..last_attempt.clone() };
+        lanes.push_back(newcomer, Instant::now());
+        assert!(lanes.start_next(Instant::now()).is_none());
+        lanes.end_turn(&last_attempt);
+        assert!(lanes.start_next(Instant::now()).is_some());
+    }
+}
