@@ -23,6 +23,7 @@ test("every function has a role of its own, with no managed policy", () => {
 });
 
 test("each writer is held to its own prefixes", () => {
+  const loadRules = `${FLEET_RAW}*/load-rules/*`;
   assert.deepEqual(stack.allowed("s3:PutObject"), {
     AccessCustomer: ["fleet/landing/*"],
     ManifestCheck: ["fleet/quarantine/*"],
@@ -34,14 +35,15 @@ test("each writer is held to its own prefixes", () => {
     LoadWarehouse: ["load/*"],
     Redshift: ["curated/*"],
     RecordFailure: ["failed/*"],
-    Sweep: ["fleet/quarantine/*", "fleet/schemas/*"],
-    Api: ["fleet/landing/*", "fleet/schemas/*", "raw/*/retraction.json"],
+    Sweep: ["fleet/quarantine/*", "fleet/schemas/*", loadRules],
+    Api: ["fleet/landing/*", "fleet/schemas/*", "raw/*/retraction.json", loadRules],
     AccessPurge: ["fleet/receipts/*"],
     AccessOperator: [
       "fleet/landing/*",
       "fleet/schemas/*",
       "fleet/quarantine/*",
       "raw/*/retraction.json",
+      loadRules,
     ],
   });
 });
@@ -210,8 +212,8 @@ test("with operators named, the bucket policy closes the rest of Fleet's raw to 
     .statements("BucketPolicy")
     .find(({ Sid }) => Sid === "OnlyOperatorsRetract");
   assert.equal(rest?.Resource, `arn:<Partition>:s3:::warehouse-data/${FLEET_RAW}*`);
-  for (const retractor of [OPERATOR, "<ApiRole.Arn>"]) {
-    assert(JSON.stringify(rest.Condition).includes(retractor), retractor);
+  for (const writer of [OPERATOR, "<ApiRole.Arn>", "<SweepRole.Arn>"]) {
+    assert(JSON.stringify(rest.Condition).includes(writer), writer);
   }
 });
 

@@ -1,5 +1,7 @@
 """Gives each test a server of its own, and pages that must not complain."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -39,8 +41,8 @@ def visit(browser, server):
     contexts, complaints = [], []
 
     def note(message):
-        # A form that is refused comes back as 422, which Chromium logs.
-        if message.type == "error" and "status of 422" not in message.text:
+        # A form that is refused comes back as 409 or 422, which Chromium logs.
+        if message.type == "error" and not re.search("status of (409|422)", message.text):
             complaints.append(message.text)
 
     def answer(dialog):

@@ -3,6 +3,9 @@
 import io
 import json
 import os
+import socket
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import openpyxl
 import pytest
@@ -11,7 +14,7 @@ from openapi_spec_validator import validate
 
 from tests.console.server import serving
 from tests.driver import binary
-from tests.polling import eventually
+from tests.polling import PATIENCE_SECONDS, eventually
 from tests.vehicles import ASSET, DEPOTS, DEPOTS_QUERY, FILE, csv, placed, with_columns
 
 pytestmark = pytest.mark.embedded
@@ -61,7 +64,7 @@ def test_bad_request_is_a_problem_that_names_its_cause(tenant, api):
         (api.start(FILE, colour="red"), "400", "colour"),
         (api.start(FILE, delimiter="abc"), "400", "delimiter"),
         (api.start(FILE, file_name=""), "400", "file_name"),
-        (api.start(FILE, size=(5 << 30) + 1), "413", "5 GiB"),
+        (api.start(FILE, size=(5 << 30) + 1), "413", "5 GiB. Split the file, unless"),
         (api.start(FILE, change_description="x" * (64 << 10)), "413", "64 KiB"),
         (api.post("/v1/uploads", data="{"), "400", "line 1"),
         (api.get("/v1/uploads?status=Lost"), "400", "status"),
@@ -173,3 +176,40 @@ def test_command_sends_and_reports_through_the_api(tenant, first, server, tmp_pa
     assert [status["upload_id"] for status in loaded] == ["good", first.id]
     refused = fleet("status", key="wrong")
     assert refused.returncode == 2 and "401" in refused.stderr
+
+
+def test_failed_load_looks_the_same_from_every_side(tenant, first, server, tmp_path):
+    key = tenant.ask("tenant", "key", "create")["key"]
+    api = server.anyone(key=key)
+    (file := tmp_path / "file.csv").write_text(placed(("02", "Kristiansand")))
+    upload = ("upload", file, "--dataset", "vehicles", "--version", "1.0.0", "--wait")
+
+    with tenant.backend.refusing_long_depots(tenant.id):
+        direct = tenant.fleet(*upload, "--upload-id", "direct", check=False)
+        remote = binary.run(
+            *(*upload, "--upload-id", "remote", "--url", server.url),
+            check=False,
+            env=os.environ | {"FLEET_KEY": key},
+        )
+
+    assert (direct.returncode, remote.returncode) == (1, 1), direct.stderr + remote.stderr
+    listed = {one["upload_id"]: one for one in api.get("/v1/uploads").json()["uploads"]}
+    for name in ("direct", "remote"):
+        assert listed[name] == api.get(f"/v1/uploads/{name}").json()
+        assert (listed[name]["at_rest"], listed[name]["failed"]) == (True, True)
+    tenant.backend.sweep()
+    assert set(tenant.verdicts().values()) == {"Loaded"}
+
+
+def test_requests_that_never_send_their_body_hold_up_no_other(first, server, api):
+    address = urlsplit(server.url)
+    head = f"POST /v1/uploads HTTP/1.1\r\nHost: {address.netloc}\r\nContent-Length: 9\r\n\r\n"
+
+    with ExitStack() as open_sockets:
+        # More than the runtime has threads for blocking work.
+        for _ in range(600):
+            silent = socket.create_connection((address.hostname, address.port), PATIENCE_SECONDS)
+            open_sockets.enter_context(silent).sendall(head.encode())
+
+        assert api.upload(placed(("04", "Graz")))["customer_status"] == "Loaded"
+        assert silent.recv(100).startswith(b"HTTP/1.1 408")

@@ -67,6 +67,31 @@ def test_refused_upload_is_loaded_by_an_amendment_and_a_replay(tenant, first, ap
     assert tenant.sql(COUNT) == [(4,)]
 
 
+def test_resent_file_is_pointed_out_before_it_is_judged_again(tenant, first, approver):
+    refused, again = (arrive(tenant, csv("04,,,")) for _ in range(2))
+    page = approver(VERSION)
+    column(page, "Depot").get_by_label("Required").uncheck()
+    page.get_by_label("Reprocess uploads").check()
+
+    press(page, "Amend")
+
+    expect(page.get_by_role("alert")).to_contain_text(f"since {again.id} is the same file")
+    assert tenant.schema("show")["revision"] == 1
+
+    decide(page, "Amend", "Approved")
+    eventually(lambda: tenant.verdict(again) == "Loaded")
+    follow(page, refused.id)
+    press(page, "Replay")
+
+    expect(page.locator("main")).to_contain_text("Even if resent")
+    assert tenant.verdict(refused) == "RowValidationFailed"
+
+    page.go_back()
+    page.get_by_label("Even if resent").check()
+    press(page, "Replay")
+    expect(page.locator("h1")).to_contain_text("Loaded")
+
+
 def test_rejected_version_can_be_reopened_approved_and_deprecated(tenant, approver):
     waiting = arrive(tenant, FILE)
     page = approver(VERSION)

@@ -73,6 +73,26 @@ def test_run_killed_at_random_moments(workload, seed):
         workload.finish()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rebuild_killed_at_random_moments(workload, seed):
+    chance, kills, span = random.Random(seed), 0, 0.2
+    tenant = workload.tenant
+    workload.land()
+    workload.finish()
+    exports = tenant.keys("curated")
+    rebuild = [*workload.command[:-1], "rebuild", "--tenant", tenant.id]
+    while kills < KILLS_PER_SEED:
+        with subprocess.Popen(rebuild, stdout=subprocess.DEVNULL) as run:
+            time.sleep(chance.uniform(0, span))
+            run.kill()
+        kills += bool(run.returncode)
+        span *= 1.25 if run.returncode else 0.7
+        if chance.random() < 0.5:
+            tenant.operate("rebuild")
+        workload.finish()
+        assert tenant.keys("curated") == exports
+
+
 def test_two_runs_at_once(workload):
     for _ in range(3):
         for _ in range(4):

@@ -67,7 +67,7 @@ RENAMES = {
         "depot",
         ["names", "position"],
     ),
-    "like values": (FILE.replace("Depot", "Garage"), "Garage", "depot", ["position", "values"]),
+    "like values": (FILE.replace("Depot", "Garage"), "Garage", "garage", ["position", "values"]),
     "moved": (
         csv("Leeds,01,,", "Tromsø,02,,", header="Depots,Asset,Serviced,Cost"),
         "Depots",

@@ -81,6 +81,16 @@ def test_work_goes_on_in_a_stored_home(stored):
     assert b'"superseded"' in stored.read("fleet/quarantine", "=incomplete/reason.json")
 
 
+def test_amended_strategy_reaches_the_table_of_a_stored_home(stored):
+    contract = stored.schema("show")["contract"] | {"load_strategy": "replace"}
+    amendment = stored.schema_arguments("amend", contract=contract)
+
+    stored.operate(*amendment, "--breaking", "--reason", "each file is the whole fleet")
+
+    assert stored.sql(DEPOTS_QUERY) == [("04", "Graz")]
+    stored.fleet("verify")
+
+
 def test_amendment_template_contact_key_and_tombstone_hold_in_a_stored_home(stored, tmp_path):
     home, query = stored.backend, "SELECT serviced FROM curated.vehicles"
     amended, new = (Tenant(home, tmp_path, tenant_id=name) for name in (AMENDED, "east"))
@@ -94,7 +104,7 @@ def test_amendment_template_contact_key_and_tombstone_hold_in_a_stored_home(stor
     amended.send(placed(("02", "")))
     amended.operate("rebuild")
     new.send(csv("01,Linz,02/03/2026,"))
-    home.fleet("template", "apply", "garage")
+    home.fleet("template", "apply", "garage", "--accept-assumptions")
 
     assert (amended.sql(query), new.sql(query)) == ([("2026-03-01",)], [("2026-03-02",)])
     assert len(home.mail("data@example.com")) == 1

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.vehicles import placed
+from tests.vehicles import DEPOTS, DEPOTS_QUERY, placed
 
 pytestmark = pytest.mark.embedded
 
@@ -121,3 +121,33 @@ def test_every_mismatch_is_listed_under_its_own_tenant(tenant, first, new_tenant
     owners = [mismatch.partition(":")[0] for mismatch in json.loads(done.stdout)["mismatches"]]
     assert (done.returncode, owners) == (1, [tenant.id] * 2)
     assert other.ask("verify")["mismatches"] == []
+
+
+def test_ledger_is_held_to_the_registry_and_a_rebuild_settles_them(tenant, first):
+    correction = tenant.send(placed(("01", "Graz")), corrects=first)
+    batch_id = tenant.status(correction)["batch_id"]
+    # The ledger still agrees with itself, but has the two in the other order.
+    tenant.backend.change_warehouse(
+        tenant.id,
+        f"UPDATE batches__vehicles SET live = 1 - live, sequence = iif(batch_id = '{batch_id}',"
+        " '0', sequence)",
+    )
+
+    done = tenant.fleet("verify", check=False)
+
+    assert done.returncode == 1
+    assert f"{batch_id} is live in the registry, but not in the warehouse" in done.stdout
+    tenant.operate("rebuild")
+    assert tenant.sql(DEPOTS_QUERY) == [("01", "Graz")]
+
+
+@pytest.mark.parametrize("intact_bytes", [0, 4096])
+def test_rebuild_mends_a_damaged_warehouse_file(tenant, first, intact_bytes):
+    path = tenant.backend.folder / f"warehouse/fleet_{tenant.id}.sqlite"
+    sound = path.read_bytes()
+    path.write_bytes(sound[:intact_bytes].ljust(len(sound), b"?"))
+    assert tenant.fleet("verify", check=False).returncode != 0
+
+    tenant.operate("rebuild")
+
+    assert tenant.sql(DEPOTS_QUERY) == DEPOTS

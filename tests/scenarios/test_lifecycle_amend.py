@@ -165,7 +165,7 @@ def test_refused_reprocessing_leaves_the_earlier_batch_until_it_is_mended(tenant
     assert attention(tenant) == []
 
 
-def test_amendment_keeps_its_entity_and_an_incompatible_type_stays_text(tenant):
+def test_amendment_keeps_its_entity_and_breaks_a_type_only_when_told_to(tenant):
     tenant.onboard(csv("7,Graz,,"), CONTRACT)
     moved = tenant.schema_arguments("amend", contract=CONTRACT | {"entity": "cars"})
     assert "keeps its entity" in tenant.refusal(*moved)
@@ -175,7 +175,56 @@ def test_amendment_keeps_its_entity_and_an_incompatible_type_stays_text(tenant):
 
     amend(tenant, numbered, "--breaking", "--reprocess")
 
-    assert (tenant.sql(DEPOTS_QUERY), revisions(tenant)) == ([("7", "Graz")], [2])
+    assert (tenant.sql(DEPOTS_QUERY), revisions(tenant)) == ([(7, "Graz")], [2])
+
+
+def test_column_is_text_only_while_a_live_batch_needs_it(tenant):
+    rule = {"load_strategy": "append"}
+    lettered = tenant.onboard(csv("A7,Graz,,"), CONTRACT | rule)
+    numbered = contract_of(ASSET | {"type": "integer"}, DEPOT, SERVICED, COST, **rule)
+    amend(tenant, numbered, "--breaking")
+    tenant.send(csv("9,Linz,,", "10,Wels,,"))
+    assert tenant.sql(DEPOTS_QUERY) == [("10", "Wels"), ("9", "Linz"), ("A7", "Graz")]
+
+    tenant.retract(lettered)
+
+    assert tenant.sql(DEPOTS_QUERY) == [(9, "Linz"), (10, "Wels")]
+    tenant.fleet("verify")
+    tenant.operate("rebuild")
+    assert tenant.sql(DEPOTS_QUERY) == [(9, "Linz"), (10, "Wels")]
+
+
+@pytest.mark.parametrize(
+    ("rule", "rows"),
+    [
+        ({"load_strategy": "merge"}, [("01", "Linz"), ("02", "Graz")]),
+        ({"load_strategy": "merge", "primary_key": ["depot"]}, [("01", "Linz"), ("02", "Graz")]),
+        ({"load_strategy": "replace"}, [("01", "Linz")]),
+    ],
+    ids=["merge", "another key", "replace"],
+)
+def test_amended_key_or_strategy_reaches_the_table_without_a_load(tenant, rule, rows):
+    tenant.onboard(csv("01,Graz,,"), CONTRACT | {"load_strategy": "append"})
+    tenant.send(csv("02,Graz,,"))
+    tenant.send(csv("01,Linz,,"))
+
+    amend(tenant, CONTRACT | rule, "--breaking")
+
+    assert tenant.sql(DEPOTS_QUERY) == rows
+    tenant.fleet("verify")
+    tenant.backend.lose_warehouse(tenant.id)
+    tenant.operate("rebuild")
+    assert tenant.sql(DEPOTS_QUERY) == rows
+
+
+def test_option_with_no_effect_is_accepted_with_a_warning(tenant):
+    tenant.send(FILE)
+    idle = CONTRACT | {"load_strategy": "replace", "event_time_column": "serviced"}
+
+    done = tenant.operate(*tenant.schema_arguments("approve", contract=idle))
+
+    assert "warning: `event_time_column` has no effect under `replace`" in done.stderr
+    assert tenant.sql(DEPOTS_QUERY) == DEPOTS
 
 
 def test_amendment_from_which_accepted_files_would_drift_is_refused(tenant, first):

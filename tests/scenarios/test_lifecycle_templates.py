@@ -40,7 +40,7 @@ def apply(backend, vendor, *flags):
 
 def test_one_command_approves_every_version_that_passes_the_template(backend, new_tenant, vendor):
     good, bad, other = new_tenant(), new_tenant(), new_tenant()
-    upload = good.send(vendor.export("02,Linz,02/03/2026,"))
+    upload = good.send(vendor.export("02,Linz,21/03/2026,"))
     bad.send(vendor.export("03,Wels,03/21/2026,"))
     other.send(csv("04,Steyr,,"))
     proposed = good.schema("show")["contract"]
@@ -53,9 +53,26 @@ def test_one_command_approves_every_version_that_passes_the_template(backend, ne
     assert applied == (1, {good.id: "Approved", bad.id: "Pending"})
     assert backend.finish(good.id) == []
     assert (good.verdict(upload), good.sql(DEPOTS_QUERY)) == ("Loaded", [("02", "Linz")])
-    assert good.sql("SELECT serviced FROM curated.vehicles") == [("2026-03-02",)]
+    assert good.sql("SELECT serviced FROM curated.vehicles") == [("2026-03-21",)]
     assert good.schema("show")["audit"][-1]["reason"] == f"template {vendor.name}; same vendor"
     assert other.schema("show")["status"] == "Pending"
+
+
+def test_dates_that_read_both_ways_wait_unless_the_assumption_is_accepted(
+    backend, new_tenant, vendor
+):
+    unsure = new_tenant()
+    unsure.send(vendor.export("02,Linz,02/03/2026,"))
+
+    done = backend.fleet("template", "apply", vendor.name, check=False)
+
+    assert (done.returncode, unsure.schema("show")["status"]) == (1, "Pending")
+    assert "whether the day or the month comes first" in done.stdout
+
+    assert apply(backend, vendor, "--accept-assumptions") == (0, {unsure.id: "Approved"})
+    assert backend.finish(unsure.id) == []
+    assert unsure.sql("SELECT serviced FROM curated.vehicles") == [("2026-03-02",)]
+    assert "with its assumptions" in unsure.schema("show")["audit"][-1]["reason"]
 
 
 def test_tenants_own_contract_comes_before_a_template(backend, new_tenant, vendor):

@@ -14,6 +14,9 @@ def test_failed_load_leaves_curated_alone_and_is_cured_by_replay(tenant, first):
 
     status = tenant.status(upload)
     assert (status["status"], status["customer_status"]) == ("StandardEtlFailed", "AcceptedForEtl")
+    listed = tenant.ask("status")[-1]
+    assert (listed["fault"], listed["at_rest"]) == (status["fault"], True)
+    assert "failed" in tenant.fleet("status").stdout.splitlines()[-1].lower()
     batch = tenant.batch_folder(upload)
     assert "too long" in tenant.read("failed", batch + "error.json").decode()
     assert json.loads(tenant.read("failed", batch + "original-payload.json"))

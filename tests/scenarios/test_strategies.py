@@ -83,3 +83,31 @@ def test_refused_upload_can_be_corrected(tenant, first):
     refused = tenant.send(placed(("04", "")))
     tenant.send(placed(("04", "Graz")), corrects=refused)
     assert tenant.sql(DEPOTS_QUERY) == [*DEPOTS, ("04", "Graz")]
+
+
+def test_replace_that_left_out_bad_rows_needs_attention_until_it_is_replaced(tenant):
+    def attention():
+        return [(item["kind"], item["upload_id"]) for item in tenant.ask("status", "--attention")]
+
+    tenant.onboard(FILE, CONTRACT | {"load_strategy": "replace", "max_rejected_rows": 1})
+    assert attention() == []
+
+    partial = tenant.send(placed(("01", "Graz"), ("02", "")))
+    assert (tenant.verdict(partial), attention()) == ("Loaded", [("incomplete", partial.id)])
+
+    whole = tenant.send(FILE)
+    assert attention() == []
+    tenant.retract(whole)
+    assert attention() == [("incomplete", partial.id)]
+
+
+@pytest.mark.parametrize("entity", ["expected", "i"])
+def test_entity_may_have_a_name_that_fleets_own_sql_might_use(tenant, entity):
+    wrong = tenant.onboard(placed(("01", "Wrong")), CONTRACT | {"entity": entity})
+    tenant.send(placed(("01", "Graz")))
+    tenant.send(FILE, corrects=wrong)
+
+    rows = tenant.sql(DEPOTS_QUERY.replace("vehicles", entity))
+
+    assert rows == [("01", "Graz"), *DEPOTS[1:]]
+    assert tenant.ask("verify")["mismatches"] == []

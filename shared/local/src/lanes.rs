@@ -23,7 +23,17 @@ impl Lane {
         if self.is_running {
             return None;
         }
-        self.waiting.iter().position(|(execution, due)| *due <= now && (execution.crashes > 0) == is_suspect)
+        let due = self.waiting.iter().enumerate().filter(|(_, (_, due))| *due <= now);
+        let mut due = due.map(|(index, (execution, _))| (index, execution));
+        let first_suspect = due.clone().find(|(_, execution)| execution.crashes > 0);
+        if is_suspect {
+            return first_suspect.map(|(index, _)| index);
+        }
+        // One that has had to wait may be waiting for the suspect, and would use up its waits in vain.
+        let may_need_suspect =
+            |execution: &Execution| first_suspect.is_some() && execution.position.message.waits > 0;
+        let ready = due.find(|(_, execution)| execution.crashes == 0 && !may_need_suspect(execution));
+        ready.map(|(index, _)| index)
     }
 }
 
@@ -140,5 +150,17 @@ mod tests {
         assert!(lanes.start_next(Instant::now()).is_none());
         lanes.end_turn(&last_attempt);
         assert!(lanes.start_next(Instant::now()).is_some());
+    }
+
+    #[test]
+    fn one_that_waits_is_not_tried_again_before_a_crashed_one_of_its_tenant() {
+        let mut lanes = lanes(&[("a1", 1), ("a2", 0)]);
+        let mut waiting = lanes.start_next(Instant::now()).unwrap();
+        assert_eq!(waiting.name, "a2");
+        lanes.end_turn(&waiting);
+        waiting.position.message.waits = 1;
+        lanes.push_back(waiting, Instant::now());
+        assert_eq!(round(&mut lanes), ["a1"]);
+        assert_eq!(round(&mut lanes), ["a2"]);
     }
 }

@@ -27,7 +27,8 @@ pub type Progress<'a> = &'a dyn Fn(&Position, usize, usize);
 pub(crate) enum Scope<'a> {
     Everyone,
     Only(&'a BTreeSet<TenantId>),
-    /// What has failed or crashed before is left for a command that is meant for it.
+    /// A tenant with an execution that has failed or crashed is left for a command that is meant for it. Its other
+    /// executions are left too, since they may be waiting for that one.
     Untroubled,
 }
 
@@ -112,6 +113,11 @@ impl<'a> Scheduler<'a> {
         let names: HashSet<&String> = queue.iter().map(|queued| &queued.name).collect();
         self.known.retain(|name| names.contains(name));
         self.lanes.retain(|execution| names.contains(&execution.name));
+        let troubled = queue.iter().filter(|queued| queued.is_troubled);
+        let troubled_tenants: HashSet<Option<TenantId>> = troubled
+            .filter_map(|queued| queued.message().ok())
+            .map(|message| paths::tenant_of(&message.key))
+            .collect();
         for queued in &queue {
             if self.known.contains(&queued.name) {
                 continue;
@@ -128,7 +134,7 @@ impl<'a> Scheduler<'a> {
             let is_in_scope = match scope {
                 Scope::Everyone => true,
                 Scope::Only(tenants) => tenant.as_ref().is_some_and(|tenant| tenants.contains(tenant)),
-                Scope::Untroubled => !queued.is_troubled,
+                Scope::Untroubled => !troubled_tenants.contains(&tenant),
             };
             if is_in_scope {
                 self.known.insert(queued.name.clone());
