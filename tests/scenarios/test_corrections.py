@@ -1,4 +1,4 @@
-"""Of an upload and its corrections one is live, however they are dated and whatever became of each."""
+"""Of an upload and its corrections one is live, however each is dated or judged."""
 
 import pytest
 
