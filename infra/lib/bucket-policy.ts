@@ -5,7 +5,7 @@ import * as s3 from "aws-cdk-lib/aws-s3";
 import { PREFIX } from "./prefixes";
 import type { Settings } from "./settings";
 
-// A statement cannot say "all but retraction.json", so this names a package's other members.
+// A statement cannot say "all but retractions and load rules", so this names the other members.
 const PACKAGE_FILES = ["manifest.json", "schema-ref.json", "contract.json", "batch_id=*/*/*"];
 
 /** The roles that the guard makes an exception for. */

@@ -23,7 +23,7 @@ export const RETRACTIONS = `${PREFIX.raw}*/retraction.json`;
 /** The areas that are some files of each package in raw. */
 const FILES = {
   retractions: RETRACTIONS,
-  loadRules: `${PREFIX.fleetRaw}*/load-rules/*`,
+  loadRules: `${PREFIX.fleetRaw}*/load-rule-*.json`,
   originals: `${PREFIX.fleetRaw}*/original/*`,
   records: `${PREFIX.fleetRaw}*/data/records.jsonl`,
 } as const;

@@ -23,7 +23,7 @@ test("every function has a role of its own, with no managed policy", () => {
 });
 
 test("each writer is held to its own prefixes", () => {
-  const loadRules = `${FLEET_RAW}*/load-rules/*`;
+  const loadRules = `${FLEET_RAW}*/load-rule-*.json`;
   assert.deepEqual(stack.allowed("s3:PutObject"), {
     AccessCustomer: ["fleet/landing/*"],
     ManifestCheck: ["fleet/quarantine/*"],
@@ -205,6 +205,19 @@ test("the bucket policy keeps raw packages for publish, and lets only a purge de
       },
     },
   });
+});
+
+test("the bucket policy leaves open what is added to a package after its manifest", () => {
+  const [, writes] = stack.statements("StorageBucketPolicy");
+  const isDenied = (file: string) => {
+    const dataset = "raw/company_id=c/tenant_id=t/source_type=fleet/dataset=d";
+    const key = `<StorageBucket.Arn>/${dataset}/schema_version=1/dt=2026-06-02/batch_id=b/${file}`;
+    return [writes?.Resource ?? []]
+      .flat()
+      .some((pattern) => new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(key));
+  };
+  const files = ["data/records.jsonl", "contract.json", "retraction.json", "load-rule-000002.json"];
+  assert.deepEqual(files.map(isDenied), [true, true, false, false]);
 });
 
 test("with operators named, the bucket policy closes the rest of Fleet's raw to all others", () => {

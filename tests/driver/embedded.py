@@ -1,6 +1,7 @@
 """The embedded backend: a home folder, and `fleet run` to do what has landed."""
 
 import json
+import re
 import os
 import sqlite3
 from contextlib import closing, contextmanager
@@ -15,7 +16,7 @@ KNOWN_TO_THE_REGISTRY_ALONE = {
     "DuplicateUploadId": "",
     "SchemaVersionNotApproved": "",
     "CompanyTenantMismatch": "does not belong to",
-    "InvalidUploadManifest": "has no such upload",
+    "InvalidUploadManifest": "has no such upload|has already corrected",
     "FileHashMismatch": "replaced or removed",
     "SchemaValidationFailed": "operator discarded",
 }
@@ -106,7 +107,8 @@ class Home:
 
     def _compare_with_check(self, status):
         code, message = status["error_code"], status["message"]
-        if code in KNOWN_TO_THE_REGISTRY_ALONE and KNOWN_TO_THE_REGISTRY_ALONE[code] in message:
+        words = KNOWN_TO_THE_REGISTRY_ALONE.get(code)
+        if words is not None and re.search(words, message):
             return
         ids = ("company_id", "tenant_id", "dataset", "schema_version")
         version = Path(self.bucket, "fleet/schemas", *(f"{name}={status[name]}" for name in ids))

@@ -71,6 +71,40 @@ def test_correction_of_a_refused_manifest_replaces_what_that_was_to_replace(tena
     assert tenant.status(original)["superseded_by"] == mended.id
 
 
+@pytest.mark.parametrize("way", ["directly", "through another", "after a second refusal"])
+def test_corrected_upload_cannot_be_mended_into_a_correction_of_another(tenant, original, way):
+    refused = refused_for_its_manifest(tenant, placed(("02", "Refused")))
+    named = refused
+    if way == "through another":
+        named = refused_for_its_manifest(tenant, placed(("02", "Again")), corrects=refused)
+    waiting = tenant.send(placed(("02", "Correction")), corrects=named, version="2.0.0")
+    assert tenant.verdict(waiting) == "WaitingForSchemaApproval"
+
+    refused.manifest["correction"] = {"is_correction": True, "correction_of_upload_id": original.id}
+    if way == "after a second refusal":
+        tenant.deliver(refused)
+    refused.manifest["data_file"]["delimiter"] = ","
+    tenant.deliver(refused)
+    tenant.approve(APPENDING, version="2.0.0")
+
+    assert tenant.verdict(refused) == "InvalidUploadManifest"
+    assert live(tenant) == ["Original", "Correction"]
+
+
+def test_correction_of_a_manifest_whose_target_cannot_be_read_gets_a_warning(tenant, original):
+    unclear = tenant.package(placed(("01", "Unclear")))
+    unclear.manifest["correction"] = {"is_correction": True, "corrects": original.id}
+    tenant.deliver(unclear)
+    plain = refused_for_its_manifest(tenant, placed(("02", "Plain")))
+
+    doubtful = tenant.send(placed(("01", "Mended")), corrects=unclear)
+    sound = tenant.send(placed(("02", "Mended")), corrects=plain)
+
+    [warning] = tenant.status(doubtful)["warnings"]
+    assert f"manifest of upload {unclear.id}, which this corrects, could not be read" in warning
+    assert tenant.status(sound)["warnings"] == []
+
+
 def test_correction_into_another_entity_takes_the_rows_out_of_the_first(tenant, original):
     tenant.send(placed(("02", "Bystander")))
     moved = tenant.send(placed(("01", "Moved")), corrects=original, version="2.0.0")

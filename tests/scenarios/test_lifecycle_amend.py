@@ -197,14 +197,15 @@ def test_column_is_text_only_while_a_live_batch_needs_it(tenant):
 @pytest.mark.parametrize(
     ("rule", "rows"),
     [
-        ({"load_strategy": "merge"}, [("01", "Linz"), ("02", "Graz")]),
-        ({"load_strategy": "merge", "primary_key": ["depot"]}, [("01", "Linz"), ("02", "Graz")]),
+        ({"load_strategy": "merge"}, [("01", "Linz"), ("02", "Graz"), ("03", "Graz")]),
+        ({"load_strategy": "merge", "primary_key": ["depot"]}, [("01", "Linz"), ("01", "Wels"), ("02", "Graz")]),
         ({"load_strategy": "replace"}, [("01", "Linz")]),
     ],
     ids=["merge", "another key", "replace"],
 )
 def test_amended_key_or_strategy_reaches_the_table_without_a_load(tenant, rule, rows):
-    tenant.onboard(csv("01,Graz,,"), CONTRACT | {"load_strategy": "append"})
+    tenant.onboard(csv("01,Wels,,"), CONTRACT | {"load_strategy": "append"})
+    tenant.send(csv("03,Graz,,"))
     tenant.send(csv("02,Graz,,"))
     tenant.send(csv("01,Linz,,"))
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.vehicles import DEPOTS, DEPOTS_QUERY, placed
+from tests.vehicles import CONTRACT, DEPOTS, DEPOTS_QUERY, FILE, placed
 
 
 def test_failed_load_leaves_curated_alone_and_is_cured_by_replay(tenant, first):
@@ -46,6 +46,21 @@ def test_lost_warehouse_is_rebuilt_from_raw_alone(tenant, first):
 
     assert tenant.sql(DEPOTS_QUERY) == [*DEPOTS, ("05", "Graz")]
     assert tenant.keys("curated") == exports
+
+
+def test_rebuild_leaves_out_a_damaged_package_that_was_retracted(tenant):
+    damaged = tenant.onboard(placed(("09", "Wrong")), CONTRACT | {"load_strategy": "append"})
+    tenant.retract(damaged)
+    tenant.send(placed(("01", "Graz")))
+    tenant.send(FILE)
+    tenant.operate(*tenant.schema_arguments("amend", contract=CONTRACT), "--breaking")
+    [key] = tenant.keys("raw", tenant.batch_folder(damaged), "/contract.json")
+    tenant.backend.put(key, b"{")
+    tenant.is_damaged = True
+
+    tenant.operate("rebuild")
+
+    assert (tenant.sql(DEPOTS_QUERY), tenant.ask("status", "--attention")) == (DEPOTS, [])
 
 
 def test_verify_names_a_raw_file_that_was_changed(tenant, first):

@@ -47,6 +47,35 @@ def test_replay_leaves_a_file_that_has_been_loaded_since_unless_it_is_forced(ten
     assert tenant.sql(DEPOTS_QUERY) == [*ONCE, ("02", "Linz")]
 
 
+def test_resend_that_is_dated_earlier_is_still_loaded_once(tenant, refused):
+    amend(tenant)
+    tenant.send(DEAR, days_later=-1)
+
+    amend(tenant, "--reprocess")
+
+    assert tenant.sql(DEPOTS_QUERY) == ONCE
+
+
+def test_of_identical_refused_files_the_correction_is_loaded(tenant):
+    wrong = tenant.onboard(csv("01,Graz,,10"), STRICT)
+    correction = tenant.send(DEAR, corrects=wrong)
+    tenant.send(DEAR)
+
+    amend(tenant, "--reprocess")
+
+    assert (tenant.verdict(correction), tenant.sql(DEPOTS_QUERY)) == ("Loaded", [("02", "Linz")])
+
+
+def test_correction_of_an_upload_whose_resend_was_loaded_gets_a_warning(tenant, refused):
+    again = tenant.send(DEAR)
+    amend(tenant, "--reprocess")
+
+    correction = tenant.send(csv("02,Linz,,20"), corrects=refused)
+
+    [warning] = tenant.status(correction)["warnings"]
+    assert f"was also sent as {again.id}" in warning
+
+
 def test_likely_resend_is_pointed_out_by_a_dry_run(tenant, refused):
     mended = tenant.send(csv("02,Linz,,20"))
     likely = f"{refused.id} may have been sent again as {mended.id}"

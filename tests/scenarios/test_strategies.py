@@ -101,6 +101,17 @@ def test_replace_that_left_out_bad_rows_needs_attention_until_it_is_replaced(ten
     assert attention() == [("incomplete", partial.id)]
 
 
+def test_incomplete_table_still_needs_attention_when_its_dataset_moves_to_another(tenant):
+    lenient = CONTRACT | {"load_strategy": "replace", "max_rejected_rows": 1}
+    partial = tenant.onboard(placed(("01", "Graz"), ("02", "")), lenient)
+
+    tenant.send(FILE, version="2.0.0")
+    tenant.approve(lenient | {"entity": "trailers"}, "--breaking", version="2.0.0")
+
+    [item] = tenant.ask("status", "--attention")
+    assert (item["kind"], item["upload_id"]) == ("incomplete", partial.id)
+
+
 @pytest.mark.parametrize("entity", ["expected", "i"])
 def test_entity_may_have_a_name_that_fleets_own_sql_might_use(tenant, entity):
     wrong = tenant.onboard(placed(("01", "Wrong")), CONTRACT | {"entity": entity})

@@ -5,7 +5,7 @@ use fleet_model::artifacts::Audit;
 use fleet_model::names::shortened;
 use fleet_model::stage::{Message, Outcome, Run, Stage};
 use fleet_model::{Digest, Status};
-use fleet_store::records::{EtlBatch, RebuildCount, Tenant};
+use fleet_store::records::{EtlBatch, Rebuilds, Tenant};
 use fleet_store::{Error, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -113,8 +113,8 @@ impl Etl {
 
     fn begin_load(&self, package: &RawPackage) -> Result<State> {
         let request = self.update(&package.batch, |record| record.resting = false)?.requested;
-        let rebuilds: Option<RebuildCount> =
-            self.services.registry.get(&RebuildCount::key_of(package.batch.tenant()))?;
+        let rebuilds: Option<Rebuilds> =
+            self.services.registry.get(&Rebuilds::key_of(package.batch.tenant()))?;
         Ok(State {
             started_at: self.services.now(),
             request,

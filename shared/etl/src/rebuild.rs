@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fleet_model::artifacts::Audit;
 use fleet_model::paths::Batch;
-use fleet_model::{Order, TenantId};
-use fleet_store::records::{EtlBatch, Open, RebuildCount, SplitChain, Tenant, Work, WorkState};
+use fleet_model::{BatchId, Order, TenantId};
+use fleet_store::records::{EtlBatch, Open, Rebuilds, SplitChain, Tenant, Work, WorkState};
 use fleet_store::{Error, Record, Result};
 
 use crate::sql::Sql;
@@ -21,6 +21,8 @@ struct Inventory {
     entities: BTreeMap<String, BTreeSet<String>>,
     /// The batches of each place, each with its entity.
     places: BTreeMap<Order, Vec<(Batch, String)>>,
+    /// The retracted batches whose packages cannot be read.
+    left_out: Vec<BatchId>,
 }
 
 impl Etl {
@@ -41,6 +43,7 @@ impl Etl {
                 self.update(batch, |record| record.request(Some(audit.clone())))?;
             }
         }
+        self.update_rebuilds(tenant_id, |rebuilds| rebuilds.left_out = inventory.left_out.clone())?;
         let now = self.services.now();
         let open = Open {
             tenant_id: tenant_id.clone(),
@@ -62,10 +65,12 @@ impl Etl {
     /// Asks for every batch to be loaded again. It reads only the registry, which is all that the sweep may.
     pub fn finish_rebuild(&self, open: &Open) -> Result<()> {
         let registry = &self.services.registry;
-        self.count_rebuild(&open.tenant_id)?;
+        let rebuilds = self.update_rebuilds(&open.tenant_id, |rebuilds| rebuilds.count += 1)?;
         let mut batches = Vec::new();
         registry.each(&EtlBatch::all_of(&open.tenant_id), |record: EtlBatch| {
-            batches.push((record.created_at, record.batch));
+            if !rebuilds.left_out.contains(&record.batch.batch_id) {
+                batches.push((record.created_at, record.batch));
+            }
             Ok(())
         })?;
         // Any order gives the same tables, but this one undoes the least.
@@ -76,12 +81,13 @@ impl Etl {
         registry.delete(&open.key())
     }
 
-    fn count_rebuild(&self, tenant: &TenantId) -> Result<()> {
+    fn update_rebuilds(&self, tenant: &TenantId, change: impl Fn(&mut Rebuilds)) -> Result<Rebuilds> {
         self.services.registry.transact(|transaction| {
-            let known: Option<RebuildCount> = transaction.get(&RebuildCount::key_of(tenant))?;
-            let count = known.map_or(0, |known| known.count) + 1;
-            transaction.put(&RebuildCount { tenant_id: tenant.clone(), count });
-            Ok(())
+            let none = Rebuilds { tenant_id: tenant.clone(), count: 0, left_out: Vec::new() };
+            let mut rebuilds = transaction.get(&Rebuilds::key_of(tenant))?.unwrap_or(none);
+            change(&mut rebuilds);
+            transaction.put(&rebuilds);
+            Ok(rebuilds)
         })
     }
 
@@ -89,7 +95,10 @@ impl Etl {
         let mut inventory = Inventory::default();
         for batch in self.raw_batches(tenant)? {
             let package = match self.package(&batch) {
-                Err(Error::Fault(_)) if self.retraction(&batch)?.is_some() => continue,
+                Err(Error::Fault(_)) if self.retraction(&batch)?.is_some() => {
+                    inventory.left_out.push(batch.batch_id);
+                    continue;
+                }
                 package => package?,
             };
             let place = package.position().place;

@@ -28,6 +28,12 @@ pub(crate) struct Execution {
     pub crashes: u32,
 }
 
+impl Execution {
+    pub fn is_on_last_attempt(&self) -> bool {
+        self.crashes + 1 >= MOST_CRASHES
+    }
+}
+
 /// How one turn at an execution ended.
 pub(crate) enum Turn {
     Ended,

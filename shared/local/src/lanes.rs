@@ -1,14 +1,16 @@
 //! Decides which execution runs next: tenants take turns, and each tenant's run one at a time, in order.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fleet_model::TenantId;
 
-use crate::execution::{Execution, MOST_CRASHES};
+use crate::execution::Execution;
 
 /// More than most machines have cores to spare, so that a small file gets a share beside a few large ones.
 const MOST_AT_ONCE: usize = 4;
+/// How long one that has crashed lets others go first.
+const LONGEST_DEFERRAL: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 struct Lane {
@@ -64,27 +66,49 @@ impl Lanes {
         }
     }
 
-    /// One that has crashed before starts only when there is nothing else to do, in case it crashes again.
+    /// One that has crashed before lets others go first for a while, in case it crashes again.
     pub fn start_next(&mut self, now: Instant) -> Option<Execution> {
         if self.running == MOST_AT_ONCE || self.runs_alone {
             return None;
         }
-        match self.take(now, false) {
-            None if self.running == 0 => self.take(now, true),
-            taken => taken,
+        if let Some((tenant, index)) = self.overdue_suspect(now) {
+            let is_last_attempt = self.lanes[&tenant].waiting[index].0.is_on_last_attempt();
+            // Nothing else starts until it can have the process to itself.
+            return if is_last_attempt && self.running > 0 { None } else { self.start(&tenant, index) };
         }
+        let mut next = self.next_in_turn(now, false);
+        if next.is_none() && self.running == 0 {
+            next = self.next_in_turn(now, true);
+        }
+        let (tenant, index) = next?;
+        self.start(&tenant, index)
     }
 
-    fn take(&mut self, now: Instant, is_suspect: bool) -> Option<Execution> {
-        let ready =
-            self.lanes.values_mut().filter_map(|lane| Some((lane.first_ready(now, is_suspect)?, lane)));
-        let (index, lane) = ready.min_by_key(|(_, lane)| lane.last_turn)?;
+    fn overdue_suspect(&self, now: Instant) -> Option<(Option<TenantId>, usize)> {
+        self.lanes.iter().find_map(|(tenant, lane)| {
+            let index = lane.first_ready(now, true)?;
+            let (_, due) = lane.waiting[index];
+            (due + LONGEST_DEFERRAL <= now).then(|| (tenant.clone(), index))
+        })
+    }
+
+    fn next_in_turn(&self, now: Instant, is_suspect: bool) -> Option<(Option<TenantId>, usize)> {
+        let ready = self
+            .lanes
+            .iter()
+            .filter_map(|(tenant, lane)| Some((lane.last_turn, tenant, lane.first_ready(now, is_suspect)?)));
+        let (_, tenant, index) = ready.min()?;
+        Some((tenant.clone(), index))
+    }
+
+    fn start(&mut self, tenant: &Option<TenantId>, index: usize) -> Option<Execution> {
+        let lane = self.lanes.get_mut(tenant)?;
         let (execution, _) = lane.waiting.remove(index)?;
         self.turns += 1;
         lane.last_turn = self.turns;
         lane.is_running = true;
         self.running += 1;
-        self.runs_alone = execution.crashes + 1 >= MOST_CRASHES;
+        self.runs_alone = execution.is_on_last_attempt();
         Some(execution)
     }
 
@@ -107,6 +131,7 @@ mod tests {
     use fleet_pipeline::routing::Position;
 
     use super::*;
+    use crate::execution::MOST_CRASHES;
 
     /// A name's first letter is its tenant.
     fn lanes(executions: &[(&str, u32)]) -> Lanes {
@@ -150,6 +175,20 @@ mod tests {
         assert!(lanes.start_next(Instant::now()).is_none());
         lanes.end_turn(&last_attempt);
         assert!(lanes.start_next(Instant::now()).is_some());
+    }
+
+    #[test]
+    fn steady_work_does_not_hold_back_a_crashed_one_for_ever() {
+        for (crashes, starts_beside_another) in [(1, true), (MOST_CRASHES - 1, false)] {
+            let mut lanes = lanes(&[("a1", crashes), ("b1", 0), ("c1", 0)]);
+            let other = lanes.start_next(Instant::now()).unwrap();
+            let later = Instant::now() + LONGEST_DEFERRAL;
+            if !starts_beside_another {
+                assert!(lanes.start_next(later).is_none());
+                lanes.end_turn(&other);
+            }
+            assert_eq!(lanes.start_next(later).unwrap().name, "a1");
+        }
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! Keeps a home's work going for `fleet serve`. Each chore has a thread, so that none holds up another.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use fleet_model::paths;
 use fleet_store::Result;
+use fleet_store::records::LatelyRefused;
 
 use crate::Home;
 use crate::runner::routine_sweep;
@@ -65,6 +66,7 @@ impl Home {
                     self.take_in_from(packages.iter().map(String::as_str), log).map(|_| PAUSE)
                 })
             });
+            threads.spawn(|| log.repeat(|| Ok(self.take_in_mended(log)? * REST_FACTOR)));
             threads.spawn(|| {
                 log.repeat(|| Ok(self.take_in_from([paths::LANDING, paths::RAW], log)? * REST_FACTOR))
             });
@@ -87,6 +89,15 @@ impl Home {
                 News::Error(error) => log.error(error),
             })
         })
+    }
+
+    /// A package that was refused lately is the likeliest to change in place. Returns how long the look took.
+    fn take_in_mended(&self, log: &Log) -> Result<Duration> {
+        let started = Instant::now();
+        let refused: Vec<LatelyRefused> = self.pipeline.services.registry.all(&LatelyRefused::all())?;
+        let folders: BTreeSet<String> = refused.iter().map(|note| note.landing.upload_folder()).collect();
+        let listing = started.elapsed();
+        Ok(listing + self.take_in_from(folders.iter().map(String::as_str), log)?)
     }
 
     /// Returns how long it took to look through the folders.

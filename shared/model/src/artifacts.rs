@@ -118,7 +118,7 @@ impl Default for Processing {
     }
 }
 
-/// A file in `load-rules/`: an amended key or strategy, kept beside one of the entity's batches so that it
+/// `load-rule-N.json`: an amended key or strategy, kept beside one of the entity's batches so that it
 /// holds before any batch has the amended contract, and after a rebuild from raw.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AmendedRule {

@@ -20,7 +20,8 @@ pub const RAW_RECORDS: &str = "data/records.jsonl";
 pub const SCHEMA_REF: &str = "schema-ref.json";
 pub const RAW_CONTRACT: &str = "contract.json";
 pub const RETRACTION: &str = "retraction.json";
-pub const LOAD_RULES: &str = "load-rules/";
+/// How a load rule's name begins. It is in no folder, since the bucket policy keeps those for publish.
+pub const LOAD_RULES: &str = "load-rule-";
 
 /// Within a ready package.
 pub const PUBLISH_MANIFEST: &str = "publish-manifest.json";
@@ -130,6 +131,11 @@ impl Landing {
 
     fn package_in(&self, zone: &str) -> String {
         format!("{}received_at={}/", self.upload_in(zone), self.received_at.strftime(RECEIVED_AT))
+    }
+
+    /// Holds every package that was sent under this upload id.
+    pub fn upload_folder(&self) -> String {
+        self.upload_in("fleet/landing")
     }
 
     pub fn root(&self) -> String {

@@ -67,7 +67,8 @@ fn run(job: &Job) -> Result<Outcome> {
             proposal.renames.clear();
             proposal.suggested_renames.clear();
             proposal.notes = vec![format!("The file matches the template {name}, which is proposed.")];
-            proposal.notes.extend(templates::assumptions(&contract, &profile.issues).map(|it| it.describe()));
+            let support = templates::support_in_file(&input, &parsing, &contract)?;
+            proposal.notes.extend(templates::assumptions(&contract, &support));
             proposal.contract = contract;
         }
         let binding = Binding::of(&proposal.contract);

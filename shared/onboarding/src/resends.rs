@@ -9,7 +9,7 @@ use fleet_model::paths::Landing;
 use fleet_model::{Digest, Order, TenantId, UploadId};
 use fleet_store::Result;
 use fleet_store::records::Upload;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::Onboarding;
@@ -24,12 +24,16 @@ pub struct Resend {
     pub upload_id: UploadId,
     pub resent_as: UploadId,
     pub evidence: Evidence,
+    /// What the refused upload was to correct.
+    pub corrects: Option<UploadId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Evidence {
     SameBytes,
+    /// Only one of the two names the sheet or list to read, which may be the one that Fleet would choose.
+    SameBytesOtherManifest,
     SameFileName,
     SameRowCount,
 }
@@ -43,11 +47,17 @@ impl Resend {
 
 impl fmt::Display for Resend {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { upload_id, resent_as, evidence } = self;
+        let Self { upload_id, resent_as, evidence, corrects } = self;
         let shared = match evidence {
             Evidence::SameBytes => {
-                return write!(f, "{upload_id} stays refused, since {resent_as} is the same file.");
+                write!(f, "{upload_id} stays refused, since {resent_as} is the same file.")?;
+                let Some(corrected) = corrects else { return Ok(()) };
+                return write!(
+                    f,
+                    " It was to correct {corrected}, whose rows stay unless that is retracted."
+                );
             }
+            Evidence::SameBytesOtherManifest => "bytes",
             Evidence::SameFileName => "file name",
             Evidence::SameRowCount => "number of rows",
         };
@@ -65,9 +75,13 @@ pub struct SentFile {
     landing: Landing,
     order: Order,
     place: Order,
+    /// When Fleet first saw it, whatever its `received_at` claims.
+    arrived_at: Timestamp,
+    corrects: Option<UploadId>,
     file_name: String,
-    /// The bytes, and the sheet or list that is read from them.
-    content: (Digest, Option<String>, Option<String>),
+    sha256: Digest,
+    /// The sheet or list to read, if the manifest names one.
+    part: Option<String>,
     total_rows: Option<u64>,
     was_reopened: bool,
     /// Only then would two loads of one file give each row twice.
@@ -75,14 +89,23 @@ pub struct SentFile {
 }
 
 impl SentFile {
-    fn new(landing: &Landing, order: Order, manifest: &Manifest, sha256: Digest) -> Self {
+    fn new(
+        landing: &Landing,
+        order: Order,
+        arrived_at: Timestamp,
+        manifest: &Manifest,
+        sha256: Digest,
+    ) -> Self {
         let file = &manifest.data_file;
         Self {
             landing: landing.clone(),
             place: order.clone(),
             order,
+            arrived_at,
+            corrects: manifest.corrects().cloned(),
             file_name: file.file_name.clone(),
-            content: (sha256, file.sheet_name.clone(), file.record_path.clone()),
+            sha256,
+            part: file.sheet_name.clone().or(file.record_path.clone()),
             total_rows: None,
             was_reopened: false,
             is_appended: true,
@@ -91,11 +114,12 @@ impl SentFile {
 
     fn pinned(upload: &Upload) -> Option<Self> {
         let package = upload.package.as_ref()?;
+        let sha256 = package.data.sha256.clone();
         Some(Self {
             place: upload.position.place.clone(),
             total_rows: upload.report.as_ref().map(|report| report.findings.total_rows),
             was_reopened: upload.attempt > 0,
-            ..Self::new(&upload.landing, upload.order.clone(), &package.manifest, package.data.sha256.clone())
+            ..Self::new(&upload.landing, upload.order.clone(), upload.created_at, &package.manifest, sha256)
         })
     }
 
@@ -104,6 +128,11 @@ impl SentFile {
         self.landing.dataset == other.landing.dataset
             && self.landing.upload_id != other.landing.upload_id
             && self.place != other.place
+    }
+
+    /// Of identical refused files, the one that ranks highest is loaded. A correction has rows to end as well.
+    fn rank(&self) -> (bool, &Order) {
+        (self.is_appended && self.corrects.is_some(), &self.order)
     }
 }
 
@@ -140,7 +169,7 @@ impl Onboarding {
             },
         };
         let order = Order::new(landing.received_at, snapshot.manifest.modified, landing.upload_id.as_str());
-        Ok(Some(SentFile::new(landing, order, &manifest, sha256)))
+        Ok(Some(SentFile::new(landing, order, snapshot.manifest.modified, &manifest, sha256)))
     }
 
     /// Of refused files that are about to be judged afresh together, those that have been sent again.
@@ -162,23 +191,48 @@ impl Onboarding {
     }
 }
 
-/// Of identical files the last is loaded, since under `merge` and `replace` its place decides. `standing` has
-/// the uploads that are not refused, in order.
+/// The identical file that is loaded in place of `file`. `standing` has the uploads that are not refused.
+fn twin_of<'a>(file: &SentFile, refused: &'a [SentFile], standing: &'a [SentFile]) -> Option<&'a SentFile> {
+    // Under `merge` and `replace` a second load doubles nothing, and a correction still has rows to end.
+    if !file.is_appended && file.corrects.is_some() {
+        return None;
+    }
+    let is_twin =
+        |other: &&SentFile| other.sha256 == file.sha256 && other.part == file.part && file.is_rival_of(other);
+    // One that came first and was accepted at once is an upload of its own, which happens to have the same bytes.
+    let is_resend = |twin: &&SentFile| {
+        twin.order > file.order
+            || file.is_appended && (twin.was_reopened || twin.arrived_at > file.arrived_at)
+    };
+    let accepted = standing.iter().filter(is_twin).rfind(is_resend);
+    let best_refused = refused.iter().filter(is_twin).max_by_key(|twin| twin.rank());
+    accepted.or(best_refused.filter(|twin| twin.rank() > file.rank()))
+}
+
+/// `standing` is in batch order.
 fn resend_of(file: &SentFile, refused: &[SentFile], standing: &[SentFile]) -> Option<Resend> {
     let resend = |other: &SentFile, evidence| Resend {
         upload_id: file.landing.upload_id.clone(),
         resent_as: other.landing.upload_id.clone(),
         evidence,
+        corrects: file.corrects.clone().filter(|_| other.corrects != file.corrects),
     };
-    let is_twin = |other: &&SentFile| other.content == file.content && file.is_rival_of(other);
-    let later_twins = standing.iter().chain(refused).filter(is_twin).filter(|twin| twin.order > file.order);
-    let reopened_twin = standing.iter().filter(is_twin).find(|twin| twin.was_reopened && file.is_appended);
-    if let Some(twin) = later_twins.max_by_key(|twin| &twin.order).or(reopened_twin) {
+    if let Some(twin) = twin_of(file, refused, standing) {
         return Some(resend(twin, Evidence::SameBytes));
     }
     let is_corrected = standing.iter().any(|other| other.place == file.place && other.order > file.order);
     if is_corrected {
         return None;
+    }
+    let may_read_the_same = |other: &&SentFile| {
+        let only_one_names_a_part = other.part.is_some() != file.part.is_some();
+        other.sha256 == file.sha256
+            && only_one_names_a_part
+            && file.is_rival_of(other)
+            && other.order > file.order
+    };
+    if let Some(other) = standing.iter().chain(refused).find(may_read_the_same) {
+        return Some(resend(other, Evidence::SameBytesOtherManifest));
     }
     let follows_soon = |other: &&SentFile| {
         let delay = other.landing.received_at.duration_since(file.landing.received_at);
@@ -207,11 +261,14 @@ mod tests {
         let landing = Landing::parse(&key).unwrap().0;
         let order = Order::new(landing.received_at, landing.received_at, landing.upload_id.as_str());
         SentFile {
+            arrived_at: landing.received_at,
             landing,
             place: order.clone(),
             order,
+            corrects: None,
             file_name: name.into(),
-            content: (Digest::of(bytes.as_bytes()), None, None),
+            sha256: Digest::of(bytes.as_bytes()),
+            part: None,
             total_rows: Some(bytes.len() as u64),
             was_reopened: false,
             is_appended: true,
@@ -221,12 +278,14 @@ mod tests {
     #[test]
     fn a_resend_is_known_by_its_bytes_and_suspected_by_its_name_or_size() {
         let refused = file(5, "may.csv", "abc");
-        let other_sheet = (Digest::of(b"abc"), Some("June".to_owned()), None);
+        let sheet = Some("June".to_owned());
+        let later = file(6, "", "").arrived_at;
         let cases = [
             (file(20, "other.csv", "abc"), Some(Evidence::SameBytes)),
             (SentFile { was_reopened: true, ..file(4, "other.csv", "abc") }, Some(Evidence::SameBytes)),
             (file(4, "may.csv", "abc"), None),
-            (SentFile { content: other_sheet, ..file(20, "may.csv", "abc") }, None),
+            (SentFile { arrived_at: later, ..file(4, "may.csv", "abc") }, Some(Evidence::SameBytes)),
+            (SentFile { part: sheet, ..file(20, "may.csv", "abc") }, Some(Evidence::SameBytesOtherManifest)),
             (SentFile { place: refused.place.clone(), ..file(6, "may.csv", "abc") }, None),
             (file(6, "may.csv", "abcd"), Some(Evidence::SameFileName)),
             (file(6, "may (2).csv", "abd"), Some(Evidence::SameRowCount)),
@@ -245,5 +304,21 @@ mod tests {
         let resent_as =
             refused.iter().map(|file| Some(resend_of(file, &refused, &[])?.resent_as.to_string()));
         assert_eq!(resent_as.collect::<Vec<_>>(), [Some("3".into()), Some("3".into()), None]);
+    }
+
+    #[test]
+    fn two_sheets_of_one_workbook_are_two_files() {
+        let sheet = |day, name: &str| SentFile { part: Some(name.into()), ..file(day, "year.xlsx", "abc") };
+        assert_eq!(resend_of(&sheet(1, "May"), &[], &[sheet(20, "June")]), None);
+    }
+
+    #[test]
+    fn of_identical_refused_files_a_correction_is_always_judged_again() {
+        for (is_appended, left_refused) in [(true, [false, true]), (false, [false, false])] {
+            let correction = SentFile { corrects: "april".parse().ok(), ..file(1, "may.csv", "abc") };
+            let refused =
+                [correction, file(2, "may.csv", "abc")].map(|file| SentFile { is_appended, ..file });
+            assert_eq!(refused.each_ref().map(|file| resend_of(file, &refused, &[]).is_some()), left_refused);
+        }
     }
 }

@@ -1,15 +1,14 @@
 //! Named contracts for an export that many tenants send.
 
-use std::collections::BTreeSet;
-
+use fleet_etl::ObjectInput;
 use fleet_model::artifacts::Actor;
 use fleet_model::contract::{Column, Contract};
-use fleet_model::names::{comparable, listed, quoted};
-use fleet_model::structure::Binding;
+use fleet_model::names::{listed, quoted};
 use fleet_model::{Parsing, TemplateName, UploadId, paths, structure};
-use fleet_store::records::{SchemaStatus, SchemaVersion, Template, Tenant};
+use fleet_store::records::{SchemaStatus, SchemaVersion, Template, Tenant, Upload};
 use fleet_store::{Error, Mode, Result};
-use fleet_tabular::Issue;
+use fleet_tabular::Input;
+use fleet_tabular::ambiguity::{self, Support};
 
 use crate::proposal::Previous;
 use crate::review::Approval;
@@ -37,38 +36,19 @@ fn following(template: Contract, previous: Option<&Previous>) -> Contract {
     }
 }
 
-/// A column whose values read in two ways, of which a template would pick one.
-pub(crate) struct Assumption<'a> {
-    column: &'a Column,
-    /// What the file leaves open, to follow "shows".
-    doubt: &'static str,
-}
-
-impl Assumption<'_> {
-    pub fn describe(&self) -> String {
-        format!(
-            "No value of column {} shows {}, and the template assumes its own way.",
-            quoted(&self.column.source_name),
-            self.doubt
-        )
-    }
-}
-
-/// What `template` would settle that the file with these issues does not.
-pub(crate) fn assumptions<'a>(
-    template: &'a Contract,
-    issues: &'a [Issue],
-) -> impl Iterator<Item = Assumption<'a>> {
-    let binding = Binding::of(template);
-    issues.iter().filter_map(move |issue| {
-        let column = &template.columns[binding.find(issue.column.as_ref()?)?];
-        let doubt = match issue.kind.as_str() {
-            Issue::DATE_ORDER if column.kind.is_temporal() => "whether the day or the month comes first",
-            Issue::DECIMAL_MARK if column.kind.is_numeric() => "whether its separator is a decimal mark",
-            _ => return None,
+/// A sentence for each column that `template` would read in one of two ways, with nothing to bear it out.
+pub(crate) fn assumptions(template: &Contract, support: &[Support]) -> Vec<String> {
+    let assumed = template.columns.iter().zip(support).filter(|(_, support)| **support == Support::Assumed);
+    let describe = |(column, _): (&Column, _)| {
+        let doubt = if column.kind.is_temporal() {
+            "whether the day or the month comes first"
+        } else {
+            "whether its separator is a decimal mark"
         };
-        (!column.ignore).then_some(Assumption { column, doubt })
-    })
+        let name = quoted(&column.source_name);
+        format!("No value of column {name} shows {doubt}, and the template assumes its own way.")
+    };
+    assumed.map(describe).collect()
 }
 
 /// How `Onboarding::apply_template` is to go about it.
@@ -244,25 +224,40 @@ impl Onboarding {
         contract: &Contract,
         previous: Option<&Previous>,
     ) -> Result<Vec<String>> {
-        let mut proposals = Vec::from_iter(self.proposal(version)?);
+        let is_own = |column: &Column| previous.is_some_and(|own| own.contract.columns.contains(column));
+        let at_first = |column| if is_own(column) { Support::Proven } else { Support::Unneeded };
+        let mut support: Vec<Support> = contract.columns.iter().map(at_first).collect();
         for upload in self.parked(&version.id)? {
-            proposals.extend(self.services.objects.get_json(&upload.landing.profiling(paths::PROPOSAL))?);
-        }
-        let is_settled = |column: &Column| {
-            let mut sketches = proposals.iter().flat_map(|proposal| &proposal.sketches);
-            let is_proven = sketches.any(|sketch| {
-                sketch.kind == column.kind && comparable(&sketch.name) == comparable(&column.source_name)
-            });
-            is_proven || previous.is_some_and(|own| own.contract.columns.contains(column))
-        };
-        let mut open = BTreeSet::new();
-        for proposal in &proposals {
-            for assumption in assumptions(contract, &proposal.issues) {
-                if !is_settled(assumption.column) {
-                    open.insert(assumption.describe());
-                }
+            for (known, shown) in support.iter_mut().zip(self.support_in(&upload, contract)?) {
+                *known = shown.max(*known);
             }
         }
-        Ok(open.into_iter().collect())
+        Ok(assumptions(contract, &support))
+    }
+
+    fn support_in(&self, upload: &Upload, contract: &Contract) -> Result<Vec<Support>> {
+        let objects = &*self.services.objects;
+        let gone = || Error::Invalid(format!("The file of {} is no longer in landing.", upload.sent_as()));
+        let package = upload.package.as_ref().ok_or_else(gone)?;
+        let object = package.data.locate(objects)?.ok_or_else(gone)?;
+        support_in_file(
+            &ObjectInput { objects, object: &object },
+            &package.manifest.data_file.parsing(),
+            contract,
+        )
+    }
+}
+
+/// Empty for a file that the contract cannot read, which is a matter for its verdict.
+pub(crate) fn support_in_file(
+    input: &dyn Input,
+    parsing: &Parsing,
+    contract: &Contract,
+) -> Result<Vec<Support>> {
+    match ambiguity::support(input, parsing, contract) {
+        Ok(support) => Ok(support),
+        Err(fleet_tabular::Error::Unreadable(_)) => Ok(Vec::new()),
+        Err(fleet_tabular::Error::Io(error)) => Err(error.into()),
+        Err(fleet_tabular::Error::Fault(fault)) => Err(Error::Fault(fault)),
     }
 }

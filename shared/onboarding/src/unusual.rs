@@ -1,7 +1,9 @@
 //! Compares an upload with its dataset's latest ones. What is unusual is a warning, never a refusal.
 
 use fleet_model::contract::{Contract, LoadStrategy};
+use fleet_model::manifest;
 use fleet_model::names::quoted;
+use fleet_model::paths::Landing;
 use fleet_store::Result;
 use fleet_store::records::{Content, Delivery, Hold, Policy, Profiled, Upload};
 
@@ -43,7 +45,14 @@ impl Onboarding {
         let same = same.filter(|same| same.upload_id != landing.upload_id);
         warnings
             .extend(same.map(|same| format!("The file is identical to that of upload {}.", same.upload_id)));
-        warnings.extend(self.unread_target_warning(&job.upload)?);
+        if let Some(corrected) = &job.upload.corrects {
+            warnings.extend(self.unread_target_warning(&job.upload)?);
+            warnings.extend(self.resent_target_warning(&Upload::require(
+                registry,
+                tenant,
+                &corrected.upload_id,
+            )?)?);
+        }
 
         let policy: Option<Policy> = registry.get(&Policy::key_of(tenant, dataset))?;
         let max_drop = policy
@@ -58,17 +67,39 @@ impl Onboarding {
         Ok(Comparison { warnings, hold })
     }
 
-    /// Nothing shows whether an upload whose manifest could not be read at all was itself a correction.
-    fn unread_target_warning(&self, upload: &Upload) -> Result<Option<String>> {
-        let Some(corrected) = &upload.corrects else { return Ok(None) };
-        let target =
-            Upload::require(&self.services.registry, &upload.landing.tenant_id, &corrected.upload_id)?;
-        let is_unread = target.version.is_none() && upload.position.place == target.order;
-        Ok(is_unread.then(|| {
+    /// A refused manifest from which no target could be read begins a place, though it may have meant to join one.
+    fn unread_target_warning(&self, correction: &Upload) -> Result<Option<String>> {
+        let Some(first_id) = correction.position.place.upload_id() else { return Ok(None) };
+        let first = Upload::require(&self.services.registry, &correction.landing.tenant_id, &first_id)?;
+        if first.package.is_some() {
+            return Ok(None);
+        }
+        let bytes = self.manifest_bytes(&first.landing)?;
+        Ok(bytes.is_none_or(|bytes| manifest::may_be_correction(&bytes)).then(|| {
             format!(
-                "The manifest of upload {}, which this corrects, could not be read. If that was itself a \
-                 correction, the rows that it was to replace are still loaded.",
-                corrected.upload_id
+                "The manifest of upload {first_id}, which this corrects, could not be read. If that was itself a \
+                 correction, the rows that it was to replace are still loaded."
+            )
+        }))
+    }
+
+    /// Correcting a refused upload ends no rows, if its file has been loaded under another id.
+    fn resent_target_warning(&self, target: &Upload) -> Result<Option<String>> {
+        let Some(package) = target.package.as_ref().filter(|_| target.status.is_refused()) else {
+            return Ok(None);
+        };
+        let registry = &self.services.registry;
+        let Landing { tenant_id, dataset, upload_id, .. } = &target.landing;
+        let content: Option<Content> =
+            registry.get(&Content::key_of(tenant_id, dataset, &package.data.sha256))?;
+        let Some(content) = content else { return Ok(None) };
+        let resend = Upload::require(registry, tenant_id, &content.upload_id)?;
+        let still_counts = resend.position.place != target.position.place && resend.retraction.is_none();
+        Ok(still_counts.then(|| {
+            format!(
+                "The file of upload {upload_id}, which this corrects, was also sent as {}, whose rows this does not \
+                 replace.",
+                content.upload_id
             )
         }))
     }

@@ -149,19 +149,22 @@ impl Pipeline {
     ) -> Result<()> {
         let registry = &self.services.registry;
         let replacing = versions.iter().filter(|version| version.load_strategy == LoadStrategy::Replace);
-        let datasets: BTreeSet<&Dataset> = replacing.map(|version| &version.id.dataset).collect();
-        for dataset in datasets {
-            let Some(upload) = Delivery::last_live(registry, tenant, dataset)? else { continue };
+        let approved = replacing.filter(|version| version.approved_contract().is_some());
+        let entities: BTreeSet<&String> = approved.map(|version| &version.target_entity).collect();
+        for name in entities {
+            let loads_it = |version: &&SchemaVersion| {
+                version.target_entity == *name && version.approved_contract().is_some()
+            };
+            let loading: Vec<&SchemaVersion> = versions.iter().filter(loads_it).collect();
+            let Some(upload) = Delivery::last_live(registry, &loading)? else { continue };
             let left_out = upload.report.as_ref().map_or(0, |report| report.findings.rejected_rows);
-            let version = versions
-                .iter()
-                .find(|version| upload.batch().is_some_and(|batch| batch.schema == version.id));
-            let Some(version) = version.filter(|_| left_out > 0) else { continue };
-            let entity: Option<Entity> = registry.get(&Entity::key_of(tenant, &version.target_entity))?;
+            if left_out == 0 {
+                continue;
+            }
+            let entity: Option<Entity> = registry.get(&Entity::key_of(tenant, name))?;
             if entity.is_some_and(|entity| entity.shape.rule.strategy == LoadStrategy::Replace) {
                 let detail = format!(
-                    "it replaced {} without its bad rows ({left_out}), so those records are missing",
-                    version.target_entity
+                    "it replaced {name} without its bad rows ({left_out}), so those records are missing"
                 );
                 let since = upload.published_at.unwrap_or(upload.created_at);
                 let summary = self.summary(&Target::Upload(Box::new(upload)))?;

@@ -14,10 +14,6 @@ pub struct Issue {
 }
 
 impl Issue {
-    /// The kinds that say that a column's values read in two ways, with different results.
-    pub const DATE_ORDER: &str = "date_order";
-    pub const DECIMAL_MARK: &str = "decimal_mark";
-
     pub fn new(kind: &str, message: impl Into<String>) -> Self {
         Self { kind: kind.into(), column: None, message: message.into(), choices: Vec::new() }
     }

@@ -1,5 +1,6 @@
 //! Reads, profiles, validates and converts tables. Everything streams, and nothing here knows of AWS.
 
+pub mod ambiguity;
 mod batch;
 mod error;
 mod fit;

@@ -66,7 +66,13 @@ impl Amend {
                 return Ok(tried);
             }
         }
-        let scope = if self.reprocess { "and reprocess all its uploads" } else { "for new uploads only" };
+        let scope = if self.reprocess {
+            "and reprocess all its uploads"
+        } else if contract.load_rule() != onboarding.amendable(&version, &contract)?.load_rule() {
+            "and apply its key and strategy to the whole table now"
+        } else {
+            "for new uploads only"
+        };
         ensure!(show::confirm(&format!("\nAmend {} {scope}?", named(&version)))?, "Nothing was amended.");
         let actor = &backend.actor(&self.reason)?;
         let approval =

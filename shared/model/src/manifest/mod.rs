@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{CompanyId, Dataset, Digest, FileType, Parsing, TenantId, UploadId, Version};
 
 pub use check::{Checked, check, parse};
-pub use salvage::named_target;
+pub use salvage::{may_be_correction, named_target};
 
 /// Describes one upload. It is sent last, as `metadata/upload-manifest.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -20,6 +20,14 @@ pub fn named_target(bytes: &[u8]) -> Option<UploadId> {
     id.trim().parse().ok()
 }
 
+/// Whether the manifest leaves it open that it was meant as a correction.
+pub fn may_be_correction(bytes: &[u8]) -> bool {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let Ok(json) = serde_json::from_str::<Value>(&text) else { return true };
+    let correction = &json["correction"];
+    !correction.is_null() && (correction["is_correction"] != false || !correction[FIELD].is_null())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -36,6 +44,20 @@ mod tests {
         ];
         for (text, target) in cases {
             assert_eq!(named_target(text.as_bytes()).as_ref().map(UploadId::as_str), target, "{text}");
+        }
+    }
+
+    #[test]
+    fn only_a_manifest_that_denies_it_plainly_is_no_correction() {
+        let cases = [
+            (r#"{"dataset": "a"}"#, false),
+            (r#"{"correction": {"is_correction": false, "correction_of_upload_id": null}}"#, false),
+            (r#"{"correction": {"is_correction": false, "correction_of_upload_id": "may-1"}}"#, true),
+            (r#"{"correction": {"is_correction": true, "corrects": "may-1"}}"#, true),
+            (r#"{"dataset": "#, true),
+        ];
+        for (text, is_open) in cases {
+            assert_eq!(may_be_correction(text.as_bytes()), is_open, "{text}");
         }
     }
 }

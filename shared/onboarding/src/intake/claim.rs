@@ -15,8 +15,8 @@ use crate::{Onboarding, job};
 
 pub struct Judgement {
     pub version: Option<Version>,
-    /// The upload that this one corrects.
-    pub target: Option<Upload>,
+    /// The upload that this one corrects, and those that it corrects through that one's refused manifest.
+    pub targets: Vec<Upload>,
     pub package: std::result::Result<Package, Refusal>,
 }
 
@@ -25,6 +25,8 @@ pub enum Claimed {
     Judged,
     /// `is_same_package` if the upload's own manifest was overwritten.
     Duplicate { is_same_package: bool },
+    /// What the package corrects has moved meanwhile, so it must be judged again.
+    TargetMoved,
 }
 
 fn first_claim(landing: &Landing, snapshot: &Snapshot, now: Timestamp) -> Upload {
@@ -62,30 +64,22 @@ impl Onboarding {
                 let is_same_package = upload.landing == *landing;
                 return Ok(if is_resend { Claimed::Judged } else { Claimed::Duplicate { is_same_package } });
             }
+            if correction::has_any_moved(&judgement.targets, transaction)? {
+                return Ok(Claimed::TargetMoved);
+            }
             if upload.status.is_refused() {
                 upload.reopen(now);
             }
-            (upload.landing, upload.version) = (landing.clone(), judgement.version.clone());
-            match &judgement.target {
-                Some(target) => {
-                    let upload_id = target.landing.upload_id.clone();
-                    upload.corrects = Some(Corrected { upload_id, batch_id: target.landing.batch_id() });
-                    upload.position = Position::correcting(&target.position, upload.order.clone());
-                }
-                None if judgement.package.is_ok() => {
-                    upload.corrects = None;
-                    upload.position = Position::original(upload.order.clone());
-                }
-                // A refused manifest that names no target leaves the upload where its corrections have found it.
-                None => {}
-            }
-            let verdict = match &judgement.package {
-                Ok(_) if upload.position.is_backdated_too_often() => Err(correction::backdated_too_often()),
-                Ok(package) => claim_batch_id(landing, transaction)?.map_or(Ok(package), Err),
-                Err(refusal) => Err(refusal.clone()),
+            upload.landing = landing.clone();
+            upload.version = judgement.version.clone();
+            let verdict = match (&judgement.package, take_place(&mut upload, judgement)) {
+                (Err(refusal), _) => Err(refusal.clone()),
+                (Ok(_), Err(refusal)) => Err(refusal),
+                (Ok(package), Ok(())) => claim_batch_id(landing, transaction)?.map_or(Ok(package), Err),
             };
             match verdict {
                 Ok(package) => {
+                    correction::fix_places(&judgement.targets, &landing.upload_id, transaction)?;
                     upload.package = Some(package.clone());
                     validated(&mut upload, run, now);
                 }
@@ -116,6 +110,31 @@ impl Onboarding {
             Ok(())
         })
     }
+}
+
+/// Puts the upload after what it corrects, or else in a place of its own.
+fn take_place(upload: &mut Upload, judgement: &Judgement) -> std::result::Result<(), Refusal> {
+    let target = judgement.targets.first();
+    let position = match target {
+        Some(target) => Position::correcting(&target.position, upload.order.clone()),
+        None if judgement.package.is_ok() => Position::original(upload.order.clone()),
+        // A refused manifest that names no target says nothing of where the upload belongs.
+        None => return Ok(()),
+    };
+    if let Some(corrected_by) = &upload.corrected_by
+        && position.place != upload.position.place
+    {
+        return Err(correction::already_corrected(&upload.landing.upload_id, corrected_by));
+    }
+    upload.corrects = target.map(|target| Corrected {
+        upload_id: target.landing.upload_id.clone(),
+        batch_id: target.landing.batch_id(),
+    });
+    upload.position = position;
+    if upload.position.is_backdated_too_often() {
+        return Err(correction::backdated_too_often());
+    }
+    Ok(())
 }
 
 fn validated(upload: &mut Upload, run: &Run, now: Timestamp) {

@@ -53,7 +53,7 @@ impl Onboarding {
                 None => Ok(Outcome::Refuse { reason_code }),
             };
         }
-        let Some(judgement) = self.judge(message, &landing, &snapshot, known.as_ref())? else {
+        let Some(judgement) = self.judge(message, &landing, &snapshot)? else {
             self.claim_while_waiting(&landing, &snapshot)?;
             return Ok(message.wait(Value::Null));
         };
@@ -70,6 +70,7 @@ impl Onboarding {
                     false => Ok(Outcome::Refuse { reason_code: DuplicateUploadId }),
                 }
             }
+            Claimed::TargetMoved => Ok(message.wait(Value::Null)),
             Claimed::Judged => {
                 self.take_back(&landing)?;
                 // A file that landed during the check saw no refusal to reopen, and so started nothing.
@@ -138,58 +139,47 @@ impl Onboarding {
     }
 
     /// None while something that the manifest names may still be on its way.
-    fn judge(
-        &self,
-        message: &Message,
-        landing: &Landing,
-        snapshot: &Snapshot,
-        known: Option<&Upload>,
-    ) -> Result<Option<Judgement>> {
+    fn judge(&self, message: &Message, landing: &Landing, snapshot: &Snapshot) -> Result<Option<Judgement>> {
         let checked = manifest::check(&snapshot.manifest_bytes, landing);
         let refused =
-            |refusal, target| Judgement { version: checked.version.clone(), target, package: Err(refusal) };
+            |refusal, targets| Judgement { version: checked.version.clone(), targets, package: Err(refusal) };
         let manifest = match &checked.manifest {
             Ok(manifest) => manifest,
             Err(refusal) => {
                 // It still takes its place, so that a correction of it ends the rows that it was to end.
                 let named =
                     manifest::named_target(&snapshot.manifest_bytes).filter(|id| *id != landing.upload_id);
-                let target = match named.map(|id| self.correction_target(landing, &id)).transpose()? {
-                    Some(Target::Found(target)) => Some(*target),
-                    Some(Target::Unknown(_)) | None => None,
+                let targets = match named.map(|id| self.correction_target(landing, &id)).transpose()? {
+                    Some(Target::Found(targets)) => targets,
+                    Some(Target::Unknown(_)) | None => Vec::new(),
                 };
-                return Ok(Some(refused(refusal.clone(), target)));
+                return Ok(Some(refused(refusal.clone(), targets)));
             }
         };
         let is_early =
             self.services.now().duration_since(snapshot.manifest.modified) < self.services.settings.file_wait;
         let may_wait = |most_waits: u32| is_early || message.waits < most_waits;
-        let mut target = None;
+        let mut targets = Vec::new();
         if let Some(named) = manifest.corrects() {
             match self.correction_target(landing, named)? {
                 Target::Unknown(_) if may_wait(WAITS_FOR_UNKNOWN_TARGET) => return Ok(None),
                 Target::Unknown(id) => {
-                    return Ok(Some(refused(correction::unknown_target(landing, named, &id), None)));
+                    return Ok(Some(refused(correction::unknown_target(landing, named, &id), Vec::new())));
                 }
                 Target::Found(found) => {
-                    let is_decided = found.package.is_some() || found.status.is_refused();
+                    let is_decided = found[0].package.is_some() || found[0].status.is_refused();
                     if !is_decided && may_wait(WAITS_FOR_UNDECIDED_TARGET) {
                         return Ok(None);
                     }
-                    target = Some(*found);
+                    targets = found;
                 }
             }
-        }
-        if let Some(known) = known.filter(|known| known.package.is_none())
-            && let Some(refusal) = self.check_move(known, target.as_ref())?
-        {
-            return Ok(Some(refused(refusal, None)));
         }
         let package = snapshot.pin(&*self.services.objects, landing, manifest)?;
         if is_early && package.as_ref().is_err_and(|refusal| refusal.code == MissingDataFile) {
             return Ok(None);
         }
-        Ok(Some(Judgement { version: checked.version, target, package }))
+        Ok(Some(Judgement { version: checked.version, targets, package }))
     }
 }
 

@@ -139,21 +139,23 @@ impl Onboarding {
         Ok(true)
     }
 
-    /// A published batch of any version that loads the same entity. One that has been loaded comes first.
+    /// A published batch of any version that loads the same entity. One that is not retracted comes first, since a
+    /// rebuild may leave a retracted one out, and then one that has been loaded.
     fn batch_of_entity(&self, version: &SchemaVersion) -> Result<Option<Batch>> {
         let registry = &self.services.registry;
         let SchemaKey { tenant_id, dataset, .. } = &version.id;
         let mut versions: Vec<SchemaVersion> =
             registry.all(&SchemaVersion::all_of(tenant_id, Some(dataset)))?;
         versions.retain(|other| other.target_entity == version.target_entity);
-        let mut best: Option<(Status, Batch)> = None;
+        let mut best: Option<((bool, Status), Batch)> = None;
         registry.each(&Upload::all_of(tenant_id), |upload: Upload| {
-            let is_better = upload.status.is_published()
-                && best.as_ref().is_none_or(|(status, _)| upload.status > *status);
+            let rank = (upload.retraction.is_none(), upload.status);
+            let is_better =
+                upload.status.is_published() && best.as_ref().is_none_or(|(known, _)| rank > *known);
             if let Some(batch) = upload.batch().filter(|_| is_better)
                 && versions.iter().any(|other| other.id == batch.schema)
             {
-                best = Some((upload.status, batch));
+                best = Some((rank, batch));
             }
             Ok(())
         })?;

@@ -5,7 +5,7 @@ use fleet_model::{Dataset, Digest, Period, Position, TenantId, UploadId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CorrectionChain, Upload};
+use super::{CorrectionChain, SchemaVersion, Upload};
 use crate::{Key, Page, Record, Registry, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -84,13 +84,24 @@ impl Delivery {
         Key::new(format!("deliveries#{tenant}"), format!("{dataset}#"))
     }
 
-    /// The run whose batch is the dataset's last live one: what a table holds under `replace`.
-    pub fn last_live(registry: &Registry, tenant: &TenantId, dataset: &Dataset) -> Result<Option<Upload>> {
+    /// The run whose batch is the last live one of these versions, which load one entity. That is what its
+    /// table holds under `replace`.
+    pub fn last_live(registry: &Registry, versions: &[&SchemaVersion]) -> Result<Option<Upload>> {
+        let Some(first) = versions.first() else { return Ok(None) };
+        let tenant = &first.id.tenant_id;
+        let is_of_versions = |contract: &Digest| {
+            versions
+                .iter()
+                .any(|version| version.contract == *contract || version.earlier_revisions.contains(contract))
+        };
         let mut after = None;
         loop {
-            let page: Page<Self> = registry.page(&Self::all_of(tenant, dataset), after.as_deref())?;
-            for delivery in page.items {
-                if let Some(live) = CorrectionChain::read(registry, tenant, &delivery.position.place)?.live()
+            let page: Page<Self> =
+                registry.page(&Self::all_of(tenant, &first.id.dataset), after.as_deref())?;
+            for delivery in page.items.iter().filter(|delivery| is_of_versions(&delivery.contract)) {
+                let chain = CorrectionChain::read(registry, tenant, &delivery.position.place)?;
+                if let Some(live) = chain.live()
+                    && live.verdict.as_ref().is_some_and(|verdict| is_of_versions(&verdict.contract))
                 {
                     return Ok(Some(live.clone()));
                 }

@@ -22,7 +22,7 @@ pub use deployment::{Retention, Template};
 pub use event::{Event, EventDetail};
 pub use landing::{Landed, LatelyRefused, Listed, Stray, TurnedAway};
 pub use open::{Open, Slot, Work, WorkState};
-pub use rebuild::{RebuildCount, SplitChain};
+pub use rebuild::{Rebuilds, SplitChain};
 pub use schema::{Entity, FollowUp, SchemaStatus, SchemaVersion};
 pub use tenant::{Company, Remains, Tenant, Tombstone};
 pub use upload::{Hold, Package, Profiled, Refused, StatusChange, Upload, Verdict};

@@ -1,25 +1,28 @@
 //! What a rebuild of a tenant's warehouse leaves for the loads that follow it.
 
 use fleet_model::paths::Batch;
-use fleet_model::{Order, TenantId};
+use fleet_model::{BatchId, Order, TenantId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Key, Record};
 
-/// How often the tenant's ledgers have been dropped. Their own counters start again each time.
+/// What a tenant's rebuilds must remember.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RebuildCount {
+pub struct Rebuilds {
     pub tenant_id: TenantId,
+    /// How often the ledgers have been dropped. Their own counters start again each time.
     pub count: u32,
+    /// The retracted batches that the latest rebuild could not read, and so does not load.
+    pub left_out: Vec<BatchId>,
 }
 
-impl RebuildCount {
+impl Rebuilds {
     pub fn key_of(tenant: &TenantId) -> Key {
         Key::new(format!("rebuilds#{tenant}"), "count")
     }
 }
 
-impl Record for RebuildCount {
+impl Record for Rebuilds {
     fn key(&self) -> Key {
         Self::key_of(&self.tenant_id)
     }

@@ -22,6 +22,9 @@ pub struct Upload {
     pub history: Vec<StatusChange>,
     pub version: Option<Version>,
     pub corrects: Option<Corrected>,
+    /// The first correction that took this upload's place while it had no `package`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corrected_by: Option<UploadId>,
     /// Once this is set, the claim on the upload id is permanent.
     pub package: Option<Package>,
     /// The states of landing that were refused before any file was pinned. A repeated event for one changes nothing.
@@ -120,6 +123,7 @@ impl Upload {
             history: vec![StatusChange { status: Status::Uploaded, at_utc: now }],
             version: None,
             corrects: None,
+            corrected_by: None,
             package: None,
             judged: Vec::new(),
             attempt: 0,
@@ -172,6 +176,11 @@ impl Upload {
     pub fn current(&self, registry: &Registry) -> Result<Self> {
         let published = self.rerun_records(registry)?.into_iter().rfind(|run| run.status.is_published());
         Ok(published.unwrap_or_else(|| self.clone()))
+    }
+
+    /// Until then, a mended manifest may name another upload to correct, and so move this one.
+    pub fn has_fixed_place(&self) -> bool {
+        self.package.is_some() || self.corrected_by.is_some()
     }
 
     pub fn batch(&self) -> Option<Batch> {

@@ -174,7 +174,7 @@ impl Dates {
         if reading.formats().any(|candidate| candidate.first == First::Day) && !self.month_first.ruled_out {
             let choices = vec![self.column(&self.day_first), self.column(&self.month_first)];
             return Verdict::Unsettled(
-                crate::Issue::DATE_ORDER,
+                "date_order",
                 "No value shows whether the day or the month comes first",
                 choices,
             );

@@ -13,7 +13,7 @@ mod uniqueness;
 use std::collections::HashMap;
 
 use fleet_model::Parsing;
-use fleet_model::contract::Contract;
+use fleet_model::contract::{Contract, LoadStrategy};
 use fleet_model::names::{quoted, shortened};
 use fleet_model::structure::{self, Binding, Structure};
 use serde::Serialize;
@@ -246,7 +246,10 @@ impl Profile {
             ))
         });
         found.extend(retyped);
-        found.extend(self.missing_records.clone());
+        // Some exporters leave out an empty list, which is harmless unless the file would empty the table.
+        if contract.load_strategy == LoadStrategy::Replace {
+            found.extend(self.missing_records.clone());
+        }
         found
     }
 

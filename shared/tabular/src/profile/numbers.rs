@@ -137,7 +137,7 @@ impl Numbers {
             {
                 let choices = [&self.point, &self.comma].into_iter().filter_map(Reading::column).collect();
                 return Verdict::Unsettled(
-                    crate::Issue::DECIMAL_MARK,
+                    "decimal_mark",
                     "The separator may be a decimal mark or group thousands",
                     choices,
                 );

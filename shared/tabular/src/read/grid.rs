@@ -299,7 +299,9 @@ fn count_headerless_titles(head: &[HeadRow]) -> usize {
     if !head.iter().filter(|row| row.is_wide()).all(|row| is_figure(row.first_field())) {
         return 0;
     }
-    head.iter().take_while(|row| row.fields == Some(1) && has_word(row.first_field())).count()
+    let is_code = |text: &str| text.contains(|c: char| c.is_ascii_digit()) && !text.contains(' ');
+    let is_title = |text: &str| has_word(text) && !is_code(text);
+    head.iter().take_while(|row| row.fields == Some(1) && is_title(row.first_field())).count()
 }
 
 impl Layout {

@@ -80,6 +80,11 @@ pub fn validate<A: Write, R: Write>(
         } else if !uniques.end_pass()? {
             summary.write_into(&mut findings);
             findings.warnings = table.issues.iter().map(|issue| shortened(&issue.message, 2000)).collect();
+            if let Some(missing) = &table.missing_records {
+                findings
+                    .warnings
+                    .push(shortened(&format!("The file is taken as empty, though {missing}."), 2000));
+            }
             return Ok(Validated { findings, records, rejected, preview });
         }
     }

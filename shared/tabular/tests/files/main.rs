@@ -1,5 +1,6 @@
 //! Small files of each kind that customers send, from their bytes to their records.
 
+mod ambiguity;
 mod contracts;
 mod costly_files;
 mod csv_files;

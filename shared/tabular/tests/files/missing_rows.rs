@@ -5,9 +5,16 @@ use fleet_model::contract::{Contract, LoadStrategy};
 
 use crate::support::{File, csv, file};
 
-fn drifts(file_type: FileType, usual: &str, strategy: LoadStrategy, sent: &str) -> bool {
-    let contract = Contract { load_strategy: strategy, ..file(file_type, usual).proposal() };
-    !file(file_type, sent).profile_with(Some(&contract)).unwrap().drift(&contract).is_empty()
+/// Whether `sent` would drift under `replace`. Under `append` it must get a warning instead.
+fn drifts(file_type: FileType, usual: &str, sent: &str) -> bool {
+    let appending = file(file_type, usual).proposal();
+    let replacing = Contract { load_strategy: LoadStrategy::Replace, ..appending.clone() };
+    let sent = file(file_type, sent);
+    let drift = |contract| sent.profile_with(Some(contract)).unwrap().drift(contract);
+    let warnings = sent.under(&appending).findings.warnings;
+    let is_warned = warnings.iter().any(|warning| warning.contains("taken as empty"));
+    assert!(drift(&appending).is_empty() && is_warned != drift(&replacing).is_empty(), "{warnings:?}");
+    is_warned
 }
 
 #[test]
@@ -23,26 +30,24 @@ fn json_without_its_list_has_drifted_and_an_empty_list_has_not() {
         ("[]", true),
     ];
     for (sent, is_drift) in cases {
-        assert_eq!(drifts(FileType::Json, usual, LoadStrategy::Append, sent), is_drift, "{sent}");
+        assert_eq!(drifts(FileType::Json, usual, sent), is_drift, "{sent}");
     }
     let bare_list = r#"[{"id": 1}, {"id": 2}]"#;
-    assert!(drifts(FileType::Json, bare_list, LoadStrategy::Append, r#"{"message": "try later"}"#));
-    assert!(!drifts(FileType::Json, bare_list, LoadStrategy::Append, "[]"));
+    assert!(drifts(FileType::Json, bare_list, r#"{"message": "try later"}"#));
+    assert!(!drifts(FileType::Json, bare_list, "[]"));
 }
 
 #[test]
 fn xml_empties_a_table_only_with_an_empty_element() {
     let usual = "<stock><item><id>1</id></item><item><id>2</id></item></stock>";
     let cases = [
-        ("<stock count='0'>\n</stock>", [false, false]),
-        ("<stock><fault>try later</fault></stock>", [false, true]),
-        ("<stock>try later</stock>", [false, true]),
-        ("<fault>try later</fault>", [true, true]),
+        ("<stock count='0'>\n</stock>", false),
+        ("<stock><fault>try later</fault></stock>", true),
+        ("<stock>try later</stock>", true),
+        ("<fault>try later</fault>", true),
     ];
-    for (sent, expected) in cases {
-        let found =
-            [LoadStrategy::Append, LoadStrategy::Replace].map(|it| drifts(FileType::Xml, usual, it, sent));
-        assert_eq!(found, expected, "{sent}");
+    for (sent, is_drift) in cases {
+        assert_eq!(drifts(FileType::Xml, usual, sent), is_drift, "{sent}");
     }
 }
 
@@ -54,7 +59,12 @@ fn headerless(text: &str) -> File {
 
 #[test]
 fn short_first_lines_with_no_header_are_bad_rows() {
-    for (short, whole) in [("70\n71\n", "72,Köln\n73,Åre\n"), ("Graz\nLinz\n", "Köln,72\nÅre,73\n")] {
+    let cases = [
+        ("70\n71\n", "72,Köln\n73,Åre\n"),
+        ("Graz\nLinz\n", "Köln,72\nÅre,73\n"),
+        ("VAN-70\nBUS-71\n", "B-72,Köln\nB-73,Åre\n"),
+    ];
+    for (short, whole) in cases {
         let sent = headerless(&format!("{short}{whole}"));
         for contract in [headerless(whole).proposal(), sent.proposal()] {
             let output = sent.under(&contract);

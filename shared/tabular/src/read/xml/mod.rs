@@ -5,7 +5,6 @@ pub mod events;
 
 use std::collections::HashSet;
 
-use fleet_model::contract::{Contract, LoadStrategy};
 use fleet_model::names::quoted;
 use serde_json::{Map, Value};
 
@@ -47,7 +46,7 @@ pub fn read(source: Source, rows: Rows) -> Result<Table> {
     };
     let Surroundings { outside, container } = records.read_all(&mut Events::new(text), &shape.path)?;
     let missing_records = match records.rows.count() {
-        0 => missing_records(container, &shape.path, source.contract),
+        0 => missing_records(container, &shape.path),
         _ => None,
     };
     issues.extend(outside.issue(&shape.path));
@@ -73,20 +72,18 @@ enum Container {
 }
 
 /// XML has no empty list, so other content in the records' place may be a heading or an error message.
-/// That doubt is left to the sender where the file would empty a table.
-fn missing_records(container: Container, record_path: &str, contract: Option<&Contract>) -> Option<String> {
-    let replaces = contract.is_some_and(|contract| contract.load_strategy == LoadStrategy::Replace);
+fn missing_records(container: Container, record_path: &str) -> Option<String> {
     let parent = match parent_of(record_path) {
         "" => quoted(record_path),
         parent => quoted(parent),
     };
     match container {
         Container::Absent => Some(format!("it has no element {parent}, where the records belong")),
-        Container::HoldsOtherContent if replaces => Some(format!(
-            "{parent} holds no records, but something else, which may be an error message; to empty the table, \
-             leave that element empty"
+        Container::HoldsOtherContent => Some(format!(
+            "{parent} holds no records, but something else, which may be an error message; an export with \
+             no records leaves that element empty"
         )),
-        Container::HoldsOtherContent | Container::Empty => None,
+        Container::Empty => None,
     }
 }
 
