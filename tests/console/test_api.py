@@ -203,13 +203,14 @@ def test_failed_load_looks_the_same_from_every_side(tenant, first, server, tmp_p
 
 def test_requests_that_never_send_their_body_hold_up_no_other(first, server, api):
     address = urlsplit(server.url)
-    head = f"POST /v1/uploads HTTP/1.1\r\nHost: {address.netloc}\r\nContent-Length: 9\r\n\r\n"
+    head = f"POST /v1/uploads HTTP/1.1\r\nHost: {address.netloc}\r\nContent-Length: 9\r\n"
+    key = f"Authorization: {api.headers['Authorization']}\r\n"
 
     with ExitStack() as open_sockets:
-        # More than the runtime has threads for blocking work.
-        for _ in range(600):
+        # There are more than the runtime has threads for blocking work.
+        for credential in [""] * 100 + [key] * 520:
             silent = socket.create_connection((address.hostname, address.port), PATIENCE_SECONDS)
-            open_sockets.enter_context(silent).sendall(head.encode())
+            open_sockets.enter_context(silent).sendall(f"{head}{credential}\r\n".encode())
 
         assert api.upload(placed(("04", "Graz")))["customer_status"] == "Loaded"
         assert silent.recv(100).startswith(b"HTTP/1.1 408")

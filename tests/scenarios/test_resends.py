@@ -80,7 +80,8 @@ def test_likely_resend_is_pointed_out_by_a_dry_run(tenant, refused):
     mended = tenant.send(csv("02,Linz,,20"))
     likely = f"{refused.id} may have been sent again as {mended.id}"
 
-    amendment = tenant.fleet(*tenant.schema_arguments("amend", contract=LENIENT), "--dry-run")
+    arguments = tenant.schema_arguments("amend", contract=LENIENT)
+    amendment = tenant.fleet(*arguments, "--reprocess", "--dry-run")
     replay = tenant.fleet("replay", "--upload", refused.id, "--dry-run")
 
     assert likely in amendment.stderr
