@@ -12,9 +12,11 @@ from bench.cases import Row, Settings, bad, formats, large, repeats, uploads, wi
 from bench.deployed import functions
 from bench.inputs import FORMATS
 from bench.limits import limits
+from bench.serve import serve
 
 CASES = {
-    case.__name__: case for case in (formats, large, bad, repeats, wide, uploads, limits, functions)
+    case.__name__: case
+    for case in (formats, large, bad, repeats, wide, uploads, serve, limits, functions)
 }
 
 

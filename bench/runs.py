@@ -91,14 +91,18 @@ def small_uploads(count: int, cache: Path) -> tuple[Measurement, Measurement]:
     """One run that loads `count` uploads into the warehouse, and then `fleet status` of one."""
     with TemporaryDirectory(dir=cache) as folder:
         home = Home(Path(folder), Input("csv", SAMPLE_ROWS), cache)
-        [sample] = home.folder.glob("bucket/fleet/landing/**/upload-manifest.json")
-        for number in range(count):
-            _land_like(sample, f"small-{number}", home.sample.read_bytes())
+        land_small_uploads(home, count)
         run = measure(*home.command, "run")
         status = measure(*home.command, "status", *TENANT, "--upload", "small-0")
         loaded = [s for s in home.ask("status", *TENANT) if s["customer_status"] == "Loaded"]
         expect(count + 1, len(loaded), "loaded uploads")
         return run, status
+
+
+def land_small_uploads(home: Home, count: int) -> None:
+    [sample] = home.folder.glob("bucket/fleet/landing/**/upload-manifest.json")
+    for number in range(count):
+        _land_like(sample, f"small-{number}", home.sample.read_bytes())
 
 
 def _land_like(sample: Path, upload_id: str, data: bytes) -> None:

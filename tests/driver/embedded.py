@@ -1,8 +1,8 @@
 """The embedded backend: a home folder, and `fleet run` to do what has landed."""
 
 import json
-import re
 import os
+import re
 import sqlite3
 from contextlib import closing, contextmanager
 from pathlib import Path

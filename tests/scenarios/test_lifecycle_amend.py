@@ -198,7 +198,10 @@ def test_column_is_text_only_while_a_live_batch_needs_it(tenant):
     ("rule", "rows"),
     [
         ({"load_strategy": "merge"}, [("01", "Linz"), ("02", "Graz"), ("03", "Graz")]),
-        ({"load_strategy": "merge", "primary_key": ["depot"]}, [("01", "Linz"), ("01", "Wels"), ("02", "Graz")]),
+        (
+            {"load_strategy": "merge", "primary_key": ["depot"]},
+            [("01", "Linz"), ("01", "Wels"), ("02", "Graz")],
+        ),
         ({"load_strategy": "replace"}, [("01", "Linz")]),
     ],
     ids=["merge", "another key", "replace"],

@@ -36,7 +36,8 @@ pub fn router(console: Console) -> fleet_store::Result<Router> {
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self' {bucket}; \
          form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     );
-    let (server, mut router) = (Arc::new(Server { console: Arc::new(console), policy }), Router::new());
+    let server = Arc::new(Server { console: Arc::new(console), policy });
+    let mut router = Router::new();
     for route in ROUTES {
         let server = server.clone();
         let handler = move |path: RawPathParams, request: Request| {

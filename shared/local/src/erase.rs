@@ -50,7 +50,9 @@ impl Home {
 
     /// Does what the bucket's lifecycle rules do on AWS. Returns how many files it removed.
     pub fn expire(&self) -> Result<u64> {
-        let (_lock, services, mut count) = (self.lock_whole()?, &self.pipeline.services, 0);
+        let _lock = self.lock_whole()?;
+        let services = &self.pipeline.services;
+        let mut count = 0;
         for (zone, days) in services.settings.retention.zones() {
             let Some(age) = days.map(|days| SignedDuration::from_hours(24 * i64::from(days))) else {
                 continue;

@@ -19,7 +19,8 @@ impl Sql<'_> {
 
     /// Works the table out from all history, and counts the rows that curated lacks and has too many.
     pub(crate) fn count_differences(&self, contracts: &[KnownContract]) -> String {
-        let (shape, curated) = (shape_of(contracts), self.curated());
+        let shape = shape_of(contracts);
+        let curated = self.curated();
         let rule = &shape.rule;
         let routes = live_routes(contracts);
         let is_compared = |(index, column): &(usize, Field)| {

@@ -190,7 +190,8 @@ impl Sql<'_> {
             let Some(time) = rule.event_time_column.as_deref().map(quote) else {
                 return format!("{} AND {later_batch}", same_key(old));
             };
-            let (new, was) = (format!("{INCOMING}.{time}"), format!("{old}.{time}"));
+            let new = format!("{INCOMING}.{time}");
+            let was = format!("{old}.{time}");
             let later = format!("{new} > {was} OR ({new} IS NOT NULL AND {was} IS NULL)");
             let tied = format!("{new} = {was} OR ({new} IS NULL AND {was} IS NULL)");
             format!("{} AND ({later} OR (({tied}) AND {later_batch}))", same_key(old))

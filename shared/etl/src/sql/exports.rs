@@ -31,7 +31,8 @@ pub fn export_fields(shape: &Shape) -> Vec<Field> {
 impl Sql<'_> {
     /// Writes the exports that are due, and notes that the stale ones, already deleted, are gone.
     pub(crate) fn exports(&self, entries: &[Entry], survey: &Survey, owner: &str) -> Vec<Step> {
-        let (ledger, shape) = (self.ledger(), shape_of(&survey.contracts));
+        let ledger = self.ledger();
+        let shape = shape_of(&survey.contracts);
         let mut steps: Vec<Step> =
             self.dialect.lock(std::slice::from_ref(&ledger)).into_iter().map(Step::Sql).collect();
         for entry in entries {

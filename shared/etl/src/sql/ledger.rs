@@ -166,7 +166,8 @@ impl Sql<'_> {
 
     /// Marks the exports that this transaction makes due or stale.
     pub(super) fn flag_exports(&self, apply: &Apply) -> Vec<String> {
-        let (strategy, id) = (apply.after.rule.strategy, &apply.owner);
+        let strategy = apply.after.rule.strategy;
+        let id = &apply.owner;
         let effective = self.is_effective(strategy);
         let is_reshaped = !apply.before.grows_into(&apply.after);
         let scope = match is_reshaped || strategy == LoadStrategy::Replace {

@@ -127,10 +127,8 @@ impl Onboarding {
 
     /// Has the table take the version's key and strategy. False if the entity has no batch in raw.
     fn apply_load_rule(&self, version: &SchemaVersion, audit: &Audit) -> Result<bool> {
-        let (Some(batch), Some(approval_number)) = (self.batch_of_entity(version)?, version.approval_number)
-        else {
-            return Ok(false);
-        };
+        let Some(approval_number) = version.approval_number else { return Ok(false) };
+        let Some(batch) = self.batch_of_entity(version)? else { return Ok(false) };
         let contract = self.contract(&version.id, &version.contract)?;
         let rule = contract.load_rule();
         let fields = contract.fields().into_iter().filter(|field| rule.uses(&field.name)).collect();
