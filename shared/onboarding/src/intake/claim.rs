@@ -59,6 +59,10 @@ impl Onboarding {
                 return Ok(Claimed::Judged);
             }
             if let Some(pinned) = &upload.package {
+                // Another execution has accepted this very manifest. Later stages notice a file that changed since.
+                if pinned.manifest_object == snapshot.manifest {
+                    return Ok(Claimed::Judged);
+                }
                 let is_resend =
                     judgement.package.as_ref().is_ok_and(|package| package.identity() == pinned.identity());
                 let is_same_package = upload.landing == *landing;

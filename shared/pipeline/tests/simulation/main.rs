@@ -168,6 +168,11 @@ fn random_schedules() {
 }
 
 #[test]
+fn a_package_whose_file_changes_between_two_checks_is_not_its_own_duplicate() {
+    rough_schedule(2375);
+}
+
+#[test]
 fn a_seed_always_gives_the_same_run() {
     let trace = |seed| rough_schedule(seed).world.state().trace.clone();
     (0..5).for_each(|seed| assert_eq!(trace(seed), trace(seed)));
