@@ -50,13 +50,18 @@ impl Pipeline {
     }
 
     fn items_of(&self, tombstone: &Tombstone) -> Result<Vec<Key>> {
-        let (registry, id, mut keys) = (&self.services.registry, &tombstone.tenant.tenant_id, Vec::new());
-        // Before the tenant's own list, which alone leads to them.
-        let listed: Vec<Listed> = registry.all(&Listed::all_of(Some(id)))?;
-        keys.extend(listed.into_iter().map(|entry| Listed { is_in_own_list: false, ..entry }.key()));
+        let registry = &self.services.registry;
+        let id = &tombstone.tenant.tenant_id;
+        let mut own_keys = Vec::new();
         for partition in TENANT_PARTITIONS {
-            keys.extend(registry.keys(&Key::new(format!("{partition}#{id}"), ""))?);
+            own_keys.extend(registry.keys(&Key::new(format!("{partition}#{id}"), ""))?);
         }
+        // Only the tenant's own list leads to its entries in everyone's. So those are read after it, in case it
+        // grows meanwhile, and are removed before it.
+        let listed: Vec<Listed> = registry.all(&Listed::all_of(Some(id)))?;
+        let mut keys: Vec<Key> =
+            listed.into_iter().map(|entry| Listed { is_in_own_list: false, ..entry }.key()).collect();
+        keys.append(&mut own_keys);
         let (landed, refused) =
             (registry.all::<Landed>(&Landed::all())?, registry.all::<LatelyRefused>(&LatelyRefused::all())?);
         keys.extend(landed.iter().filter(|note| note.landing.tenant_id == *id).map(Record::key));

@@ -173,6 +173,11 @@ fn a_package_whose_file_changes_between_two_checks_is_not_its_own_duplicate() {
 }
 
 #[test]
+fn an_upload_that_is_claimed_during_a_purge_leaves_no_entry_in_the_list() {
+    rough_schedule(7807);
+}
+
+#[test]
 fn a_seed_always_gives_the_same_run() {
     let trace = |seed| rough_schedule(seed).world.state().trace.clone();
     (0..5).for_each(|seed| assert_eq!(trace(seed), trace(seed)));
