@@ -78,10 +78,17 @@ impl Home {
                     Ok((started.elapsed() * REST_FACTOR).min(LONGEST_PAUSE_BETWEEN_SWEEPS))
                 })
             });
-            threads
-                .spawn(|| log.repeat(|| self.send_events().map(|errors| log.errors(errors)).map(|()| PAUSE)));
             threads.spawn(|| {
-                log.repeat(|| self.deliver(false).map(|errors| log.errors(errors)).map(|()| PAUSE))
+                log.repeat(|| {
+                    log.errors(self.send_events()?);
+                    Ok(PAUSE)
+                })
+            });
+            threads.spawn(|| {
+                log.repeat(|| {
+                    log.errors(self.deliver(false)?);
+                    Ok(PAUSE)
+                })
             });
             Scheduler::for_server(self).run(Scope::Everyone, &|_, _, _| (), &mut |news| match news {
                 News::Found(_) => {}

@@ -9,7 +9,7 @@ use fleet_model::contract::Contract;
 use fleet_model::paths::{self, Batch, SchemaKey};
 use fleet_model::stage::{Entry, Message};
 use fleet_model::{Digest, Status, UploadId};
-use fleet_store::records::{BatchClaim, FollowUp, SchemaStatus, SchemaVersion, Upload};
+use fleet_store::records::{BatchClaim, SchemaStatus, SchemaVersion, Upload};
 use fleet_store::{Object, Pin, Record, Result, Transaction};
 
 use crate::Onboarding;
@@ -108,7 +108,7 @@ impl Onboarding {
             let original = if follow_up.reprocess { self.raw_original(&upload)? } else { None };
             let due = registry.transact(|transaction| {
                 let Some(upload) = transaction.get(&upload.key())? else { return Ok(None) };
-                reconsider(upload, &version, &terms, follow_up, &original, transaction)
+                reconsider(upload, &version, &terms, &follow_up.audit, &original, transaction)
             })?;
             if let Some(upload) = due {
                 // Only manifest-check takes an upload that was opened again on from `Uploaded`.
@@ -166,7 +166,7 @@ fn reconsider(
     mut upload: Upload,
     version: &SchemaVersion,
     terms: &Terms,
-    FollowUp { audit, .. }: &FollowUp,
+    audit: &Audit,
     original: &Option<Object>,
     transaction: &mut Transaction,
 ) -> Result<Option<Upload>> {
@@ -195,19 +195,22 @@ fn rerun(
     original: &Option<Object>,
     transaction: &mut Transaction,
 ) -> Result<Option<Upload>> {
-    let (sent_as, now) = (upload.landing.upload_id.clone(), transaction.now);
+    let sent_as = upload.landing.upload_id.clone();
+    let now = transaction.now;
     let landing = paths::Landing {
         upload_id: UploadId::of_rerun(&sent_as, version.revision()),
         ..upload.landing.clone()
     };
     if let Some(known) = transaction.get::<Upload>(&Upload::key_at(&landing))? {
-        return Ok(Some(known).filter(|known| {
-            known.reruns_upload.is_some() && !known.status.is_refused() && !known.status.is_published()
-        }));
+        let is_under_way =
+            known.reruns_upload.is_some() && !known.status.is_refused() && !known.status.is_published();
+        return Ok(is_under_way.then_some(known));
     }
     let mut run = Upload::claim(landing.clone(), upload.order.clone(), now);
-    (run.version, run.corrects) = (upload.version.clone(), upload.corrects.clone());
-    (run.position, run.reruns_upload) = (upload.position.rerun(version.revision()), Some(sent_as));
+    run.version = upload.version.clone();
+    run.corrects = upload.corrects.clone();
+    run.position = upload.position.rerun(version.revision());
+    run.reruns_upload = Some(sent_as);
     run.package = upload.package.clone().map(|mut package| {
         package.data = Pin { object: original.clone().unwrap_or(package.data.object), ..package.data };
         package
@@ -215,8 +218,8 @@ fn rerun(
     run.advance(Status::ManifestValidated, now);
     upload.reruns.push(landing.upload_id.clone());
     upload.note(audit.clone());
-    let (tenant_id, batch_id) = (landing.tenant_id.clone(), landing.batch_id());
-    transaction.put(&BatchClaim { tenant_id, batch_id, upload_id: landing.upload_id });
+    let batch_id = landing.batch_id();
+    transaction.put(&BatchClaim { tenant_id: landing.tenant_id, batch_id, upload_id: landing.upload_id });
     transaction.put(&upload);
     transaction.put(&run);
     Ok(Some(run))

@@ -197,12 +197,11 @@ impl<'a> Records<'a> {
 
     /// The message leaves the value out, since it goes to execution history.
     fn push(&self, columns: &mut Columns, index: usize, kind: Kind, text: &str) -> Scan<()> {
-        let (field, is_empty) = (&self.fields[index], text.is_empty() && kind != Kind::Broken);
-        let problem = match if is_empty {
-            Ok(Value::Null)
-        } else {
-            self.converters[index].convert_stored(kind, text)
-        } {
+        let field = &self.fields[index];
+        let is_empty = text.is_empty() && kind != Kind::Broken;
+        let converted =
+            if is_empty { Ok(Value::Null) } else { self.converters[index].convert_stored(kind, text) };
+        let problem = match converted {
             Ok(Value::Null) if field.required => "is empty (expected a value, since it is required)".into(),
             Ok(value) => return Ok(columns.push(index, &value)?),
             Err(breach) => format!("{} (expected {})", breach.problem, breach.expected),
