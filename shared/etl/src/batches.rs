@@ -5,7 +5,7 @@ use fleet_model::artifacts::{Audit, Fault};
 use fleet_model::paths::{self, Batch};
 use fleet_model::stage::{self, Message, Run, StageStatus, Subject};
 use fleet_store::records::EtlBatch;
-use fleet_store::{Error, Mode, Result, Services};
+use fleet_store::{Cause, Error, Mode, Result, Services};
 use serde_json::json;
 
 use crate::{Etl, RawPackage};
@@ -13,8 +13,7 @@ use crate::{Etl, RawPackage};
 pub use crate::package::batch_at;
 
 pub(crate) fn start(services: &Services, record: &EtlBatch) -> Result<()> {
-    let cause = format!("request {} restart {} of {}", record.requested, record.restarts, record.created_at);
-    services.start(&Message::new(stage::Entry::Raw, record.batch.manifest()), &cause)
+    services.start(&Message::new(stage::Entry::Raw, record.batch.manifest()), Cause::BatchRequest(record))
 }
 
 impl Etl {

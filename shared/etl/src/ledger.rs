@@ -43,6 +43,18 @@ pub enum Export {
     Stale,
 }
 
+impl Export {
+    /// The word that the ledger's `export` column holds.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Due => "due",
+            Self::Done => "done",
+            Self::Stale => "stale",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
     /// A batch whose rows are in this entity's staging.
@@ -154,6 +166,17 @@ impl Entry {
             turn: turn.as_i64().unwrap_or(0),
             table_has_live_batch: *has_live == 1,
         })
+    }
+
+    /// Spells out all that can change in an entry, so that a load can tell whether the ledger has moved.
+    pub fn state(&self) -> String {
+        let Self {
+            id, staging_table, introduces, retracted, live, owed_by, turn, table_has_live_batch, ..
+        } = self;
+        let export = self.export.name();
+        format!(
+            "{id} {staging_table} {introduces} {retracted} {live} {export} {owed_by} {turn} {table_has_live_batch}"
+        )
     }
 
     pub fn role(&self) -> Role {

@@ -226,7 +226,7 @@ impl Load<'_> {
     fn act_on(&mut self, rows: &Rows) -> Result<Option<Pending>> {
         let mut entries = Entry::read_all(rows)?;
         entries.sort_by(|a, b| a.id.cmp(&b.id));
-        let basis = Submitted::Change(Digest::of(format!("{entries:?}").as_bytes()));
+        let basis = Submitted::Change(Digest::of_parts(entries.iter().map(Entry::state)));
         if let Some(failed) = self.state.failed.take().filter(|failed| failed.work == basis) {
             if self.state.repeated_change {
                 return Err(self.failure(&failed)?);

@@ -187,6 +187,39 @@ pub struct Audit {
     pub reason: Option<String>,
 }
 
+impl Audit {
+    pub fn is(&self, action: Action) -> bool {
+        self.action == action.stored_name()
+    }
+}
+
+/// The actions that a rule looks for in an audit trail. Any other is only described, for people to read.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Action {
+    /// An operator changed a version's draft.
+    Edit,
+    /// An operator undid a rejection or a deprecation.
+    Reopen,
+    /// An operator refused a held upload.
+    Discard,
+}
+
+impl Action {
+    fn stored_name(self) -> &'static str {
+        match self {
+            Self::Edit => "edit",
+            Self::Reopen => "reopen",
+            Self::Discard => "discard",
+        }
+    }
+}
+
+impl From<Action> for String {
+    fn from(action: Action) -> Self {
+        action.stored_name().into()
+    }
+}
+
 /// Who is asking for a change, and why.
 #[derive(Debug, Clone)]
 pub struct Actor {

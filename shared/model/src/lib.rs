@@ -3,6 +3,7 @@
 pub mod artifacts;
 pub mod contract;
 mod digest;
+mod display;
 pub mod entity;
 mod id;
 pub mod limits;

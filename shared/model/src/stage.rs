@@ -150,6 +150,8 @@ pub enum StageStatus {
     Failed,
 }
 
+crate::display_as_stored!(StageStatus);
+
 /// One run of one stage, in the same outer shape for every source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Envelope {

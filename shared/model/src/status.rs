@@ -1,6 +1,5 @@
 //! An upload's statuses, and the reasons for refusing one.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::de::IntoDeserializer;
@@ -56,6 +55,34 @@ impl Status {
     pub fn is_published(self) -> bool {
         matches!(self.for_customer(), CustomerStatus::AcceptedForEtl | CustomerStatus::Loaded)
     }
+
+    /// Whether the upload has yet to be either refused or published.
+    pub fn is_undecided(self) -> bool {
+        !self.is_refused() && !self.is_published()
+    }
+
+    /// The number that stands for this status in an event's id. A new status takes the next free one, wherever
+    /// it is declared.
+    pub fn event_number(self) -> u8 {
+        match self {
+            Self::Uploaded => 0,
+            Self::ManifestValidated => 1,
+            Self::Profiled => 2,
+            Self::WaitingForSchemaApproval => 3,
+            Self::SchemaApproved => 4,
+            Self::SchemaDriftDetected => 5,
+            Self::ValidationRunning => 6,
+            Self::ValidationFailed => 7,
+            Self::Validated => 8,
+            Self::ReadyToPublish => 9,
+            Self::PublishedToRaw => 10,
+            Self::StandardEtlQueued => 11,
+            Self::StandardEtlFailed => 12,
+            Self::StandardEtlSucceeded => 13,
+            Self::Quarantined => 14,
+            Self::Rejected => 15,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -108,14 +135,8 @@ pub struct Refusal {
     pub message: String,
 }
 
-macro_rules! spelled_as_declared {
+macro_rules! parse_as_stored {
     ($($name:ident),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                fmt::Debug::fmt(self, f)
-            }
-        }
-
         impl FromStr for $name {
             type Err = serde::de::value::Error;
 
@@ -126,4 +147,5 @@ macro_rules! spelled_as_declared {
     )*};
 }
 
-spelled_as_declared!(Status, CustomerStatus, ReasonCode);
+parse_as_stored!(Status, CustomerStatus, ReasonCode);
+crate::display_as_stored!(Status, CustomerStatus, ReasonCode);

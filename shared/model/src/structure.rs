@@ -35,9 +35,25 @@ impl Structure {
 
     pub fn hash(&self) -> Digest {
         let rules = rules(&self.source).map(|(_, value)| value);
-        let columns = self.columns.iter().map(|column| format!("{:?} {}", column.kind, column.name));
+        let columns =
+            self.columns.iter().map(|column| format!("{} {}", hashed_name(column.kind), column.name));
         let key = self.primary_key.iter().map(|name| format!("key {name}"));
         Digest::of_parts(rules.into_iter().chain(columns).chain(key))
+    }
+}
+
+/// How a type is spelled inside a `schema_hash`. Stored hashes depend on these names.
+fn hashed_name(kind: Type) -> &'static str {
+    match kind {
+        Type::String => "String",
+        Type::Integer => "Integer",
+        Type::Decimal => "Decimal",
+        Type::Float => "Float",
+        Type::Boolean => "Boolean",
+        Type::Date => "Date",
+        Type::Time => "Time",
+        Type::Timestamp => "Timestamp",
+        Type::Json => "Json",
     }
 }
 

@@ -1,7 +1,7 @@
 //! Named contracts for an export that many tenants send.
 
 use fleet_etl::ObjectInput;
-use fleet_model::artifacts::Actor;
+use fleet_model::artifacts::{Action, Actor};
 use fleet_model::contract::{Column, Contract};
 use fleet_model::names::{listed, quoted};
 use fleet_model::{Parsing, TemplateName, UploadId, paths, structure};
@@ -177,7 +177,7 @@ impl Onboarding {
         application: &Application,
     ) -> Result<()> {
         let (version, obstacle) = (&applied.version, |text: &str| Err(Error::Invalid(text.into())));
-        if let Some(edit) = version.audit.iter().rfind(|audit| audit.action == "edit") {
+        if let Some(edit) = version.audit.iter().rfind(|audit| audit.is(Action::Edit)) {
             return obstacle(&format!("{} has edited the draft.", edit.by));
         }
         let previous = self.previous(&version.id, version.previous_schema_version.as_ref())?;

@@ -1,12 +1,12 @@
 //! What can be done to an upload before it is in raw: replay, release, discard, and recording a fault.
 
 use fleet_model::ReasonCode::SchemaValidationFailed;
-use fleet_model::artifacts::{Actor, Fault};
+use fleet_model::artifacts::{Action, Actor, Fault};
 use fleet_model::paths::Landing;
 use fleet_model::stage::{Entry, Message, Run, StageStatus};
 use fleet_model::{TenantId, UploadId};
 use fleet_store::records::{Landed, Tenant, TurnedAway, Upload};
-use fleet_store::{Error, Result};
+use fleet_store::{Cause, Error, Result};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -29,12 +29,12 @@ impl Onboarding {
     }
 
     /// Starts an execution from landing. Only one is started for each `cause`.
-    pub fn start(&self, landing: &Landing, cause: &str) -> Result<()> {
+    pub fn start(&self, landing: &Landing, cause: Cause) -> Result<()> {
         self.services.start(&Message::new(Entry::Landing, landing.manifest()), cause)
     }
 
     fn start_for_last_action(&self, upload: &Upload) -> Result<()> {
-        self.start(&upload.landing, &format!("{} {:?}", upload.audit.len(), upload.audit.last()))
+        self.start(&upload.landing, Cause::LastAction(&upload.audit))
     }
 
     /// A refused upload is judged afresh. Any other goes on from where it is.
@@ -63,14 +63,14 @@ impl Onboarding {
         if self.services.objects.head(&landing.manifest())?.is_some() {
             self.note_landed(landing, now)?;
         }
-        self.start(landing, &format!("replay at {now}"))
+        self.start(landing, Cause::Replay { at: now })
     }
 
     /// Lets a held upload be published, or with `discard` refuses it.
     pub fn end_hold(&self, tenant: &TenantId, id: &UploadId, discard: bool, actor: &Actor) -> Result<()> {
         self.start_for_last_action(&self.change(tenant, id, |upload, now| {
             let hold = upload.hold.take().ok_or_else(|| Error::Invalid(format!("Upload {id} is not held.")))?;
-            upload.note(actor.did(if discard { "discard" } else { "release" }, now));
+            upload.note(actor.did(if discard { String::from(Action::Discard) } else { "release".into() }, now));
             if discard {
                 upload.verdict = None;
                 let message = format!(

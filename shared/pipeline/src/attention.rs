@@ -96,7 +96,7 @@ impl Pipeline {
             let letters = registry
                 .first(&Letter::all_of(&tenant.tenant_id), 1, |letter: &Letter| letter.problem.is_some())?;
             found.extend(letters.into_iter().map(|Letter { event, channel, problem, .. }| {
-                let detail = format!("{channel:?}: {}", problem.unwrap_or_default());
+                let detail = format!("{}: {}", channel.name(), problem.unwrap_or_default());
                 Attention::new(
                     Need::Undelivered,
                     &tenant.tenant_id,

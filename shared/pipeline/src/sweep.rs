@@ -9,7 +9,7 @@ use fleet_model::{BatchId, SourceType, TenantId, UploadId};
 use fleet_store::records::{
     EtlBatch, Landed, Open, SchemaStatus, Tenant, Tombstone, TurnedAway, Upload, Work, WorkState,
 };
-use fleet_store::{Record, Result};
+use fleet_store::{Cause, Record, Result};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
@@ -198,12 +198,12 @@ impl Sweeper<'_> {
             format!("{tenant}/{id}"),
             &Upload::key_of(tenant, id),
             |upload: &mut Upload| {
-                let is_open = !upload.status.is_refused() && !upload.status.is_published();
+                let is_open = upload.status.is_undecided();
                 (is_open && (retries_faults || upload.fault.is_none())).then_some(&mut upload.restarts)
             },
         )?;
         upload.map_or(Ok(()), |upload| {
-            onboarding.start(&upload.landing, &format!("restart {} at {}", upload.restarts, self.now))
+            onboarding.start(&upload.landing, Cause::Restart { count: upload.restarts, at: self.now })
         })
     }
 
@@ -237,7 +237,7 @@ impl Sweeper<'_> {
                 (retries_faults || landed.fault.is_none()).then_some(&mut landed.restarts)
             })?;
             return restarted.map_or(Ok(()), |landed| {
-                onboarding.start(landing, &format!("restart {} at {now}", landed.restarts))
+                onboarding.start(landing, Cause::Restart { count: landed.restarts, at: now })
             });
         }
         if self.now.duration_since(landed.since) < MANIFEST_WAIT {

@@ -5,7 +5,7 @@ use fleet_model::SourceType;
 use fleet_model::paths::{self, Batch, Landing};
 use fleet_model::stage::{Entry, Message};
 use fleet_store::records::{Stray, Tombstone, TurnedAway, Upload};
-use fleet_store::{Error, Object, Result};
+use fleet_store::{Cause, Error, Object, Result};
 
 use crate::Pipeline;
 
@@ -16,10 +16,6 @@ pub enum Triggered {
     /// In landing, but in no package.
     Stray,
     Nothing,
-}
-
-fn state_of(object: &Object) -> String {
-    format!("{} {} {:?}", object.key, object.etag, object.version)
 }
 
 impl Pipeline {
@@ -70,7 +66,7 @@ impl Pipeline {
             return Ok(Triggered::Nothing);
         }
         self.onboarding.note_landed(landing, self.services.now())?;
-        self.onboarding.start(landing, &state_of(object))?;
+        self.onboarding.start(landing, Cause::NewObject(object))?;
         Ok(Triggered::Started)
     }
 
@@ -83,7 +79,7 @@ impl Pipeline {
                     Ok(record) => self.etl.start(&record)?,
                     // Its id is taken. The execution fails, and says so in `failed/`.
                     Err(Error::Fault(_)) => {
-                        self.services.start(&Message::new(Entry::Raw, key.into()), "landed")?
+                        self.services.start(&Message::new(Entry::Raw, key.into()), Cause::TakenBatchId)?
                     }
                     Err(error) => return Err(error),
                 }

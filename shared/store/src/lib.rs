@@ -1,5 +1,6 @@
 //! The ports through which stages reach the world, and the typed registry over them.
 
+mod cause;
 mod checksum;
 pub mod conformance;
 mod error;
@@ -12,6 +13,7 @@ mod registry;
 mod services;
 pub mod transfers;
 
+pub use cause::Cause;
 pub use checksum::{Checksum, HashCheck};
 pub use error::{Error, Result};
 pub use metadata::{Change, Expect, Item, Key, Metadata, Page, Write};

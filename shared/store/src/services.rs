@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use fleet_model::Digest;
 use fleet_model::stage::Message;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::records::{Event, Retention};
-use crate::{Objects, Registry, Result};
+use crate::{Cause, Objects, Registry, Result};
 
 pub trait Clock: Send + Sync {
     fn now(&self) -> Timestamp;
@@ -82,13 +81,7 @@ impl Services {
     }
 
     /// Starts an execution once for each `cause`, however often that cause is seen.
-    pub fn start(&self, message: &Message, cause: &str) -> Result<()> {
-        let id = ["upload_id=", "batch_id="]
-            .iter()
-            .find_map(|name| message.key.split_once(name)?.1.split('/').next());
-        let label: String =
-            id.unwrap_or("fleet").chars().take(46).map(|c| if c == '.' { '_' } else { c }).collect();
-        let hash = Digest::of_parts([message.key.as_str(), cause]);
-        self.executions.start(&format!("{label}-{}", hash.prefix(32)), message)
+    pub fn start(&self, message: &Message, cause: Cause) -> Result<()> {
+        self.executions.start(&cause.execution_name(&message.key), message)
     }
 }

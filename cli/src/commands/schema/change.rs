@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use fleet_model::artifacts::Actor;
+use fleet_model::artifacts::{Action, Actor};
 use fleet_model::contract::Contract;
 use fleet_onboarding::Onboarding;
 use fleet_onboarding::review::Approval;
@@ -34,7 +34,7 @@ pub fn named(version: &SchemaVersion) -> String {
 pub fn conclude(global: &Global, backend: &Backend, version: &SchemaVersion) -> Result<Exit> {
     match (global.json, version.status) {
         (true, _) => drop(show::json(&backend.pipeline().onboarding.describe(version))),
-        (_, SchemaStatus::Pending) if version.audit.last().is_some_and(|audit| audit.action == "edit") => {
+        (_, SchemaStatus::Pending) if version.audit.last().is_some_and(|audit| audit.is(Action::Edit)) => {
             say!("The draft of {} is now {}.", named(version), version.contract.prefix(DRAFT_DIGITS))
         }
         (_, SchemaStatus::Approved) if version.revision() > 1 => {

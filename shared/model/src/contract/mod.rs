@@ -212,20 +212,17 @@ pub struct Field {
 
 impl Column {
     pub fn new(source_name: &str, target_name: &str, data_type: DataType) -> Self {
-        let (kind, size) = match data_type {
-            DataType::String => (Type::String, None),
-            DataType::Integer => (Type::Integer, None),
-            DataType::Decimal { precision, scale } => (Type::Decimal, Some((precision, scale))),
-            DataType::Float => (Type::Float, None),
-            DataType::Boolean => (Type::Boolean, None),
-            DataType::Date => (Type::Date, None),
-            DataType::Time => (Type::Time, None),
-            DataType::Timestamp => (Type::Timestamp, None),
-            DataType::Json => (Type::Json, None),
+        let mut column = Self {
+            source_name: source_name.into(),
+            target_name: target_name.into(),
+            kind: data_type.kind(),
+            ..Self::default()
         };
-        let (precision, scale) = size.unzip();
-        let (source_name, target_name) = (source_name.into(), target_name.into());
-        Self { source_name, target_name, kind, precision, scale, ..Self::default() }
+        if let DataType::Decimal { precision, scale } = data_type {
+            column.precision = Some(precision);
+            column.scale = Some(scale);
+        }
+        column
     }
 
     pub fn data_type(&self) -> DataType {
@@ -256,20 +253,33 @@ impl Type {
     }
 }
 
-impl fmt::Display for DataType {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl DataType {
+    /// The type without its size.
+    pub fn kind(self) -> Type {
         match self {
-            Self::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
-            other => f.write_str(&format!("{other:?}").to_lowercase()),
+            Self::String => Type::String,
+            Self::Integer => Type::Integer,
+            Self::Decimal { .. } => Type::Decimal,
+            Self::Float => Type::Float,
+            Self::Boolean => Type::Boolean,
+            Self::Date => Type::Date,
+            Self::Time => Type::Time,
+            Self::Timestamp => Type::Timestamp,
+            Self::Json => Type::Json,
         }
     }
 }
 
-impl fmt::Display for LoadStrategy {
+impl fmt::Display for DataType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        match self {
+            Self::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
+            other => other.kind().fmt(f),
+        }
     }
 }
+
+crate::display_as_stored!(Type, LoadStrategy);
 
 impl Contract {
     pub fn published(&self) -> impl Iterator<Item = &Column> {

@@ -1,6 +1,6 @@
 //! Mends an operator's own mistakes: a further revision of a contract, and undoing a rejection.
 
-use fleet_model::artifacts::Actor;
+use fleet_model::artifacts::{Action, Actor};
 use fleet_model::contract::Contract;
 use fleet_model::paths::{self, SchemaKey};
 use fleet_store::records::{Entity, FollowUp, SchemaStatus, SchemaVersion, Upload};
@@ -111,7 +111,7 @@ impl Onboarding {
             let status = match version.status {
                 SchemaStatus::Rejected => SchemaStatus::Pending,
                 SchemaStatus::Deprecated => SchemaStatus::Approved,
-                _ if version.audit.last().is_some_and(|audit| audit.action == "reopen") => return Ok(()),
+                _ if version.audit.last().is_some_and(|audit| audit.is(Action::Reopen)) => return Ok(()),
                 _ => {
                     return Err(Error::Invalid(format!(
                         "{} is neither rejected nor deprecated.",
@@ -119,7 +119,7 @@ impl Onboarding {
                     )));
                 }
             };
-            let audit = actor.did("reopen", transaction.now);
+            let audit = actor.did(Action::Reopen, transaction.now);
             version
                 .decide_and_follow_up(status, FollowUp { audit, reprocess: false, changes_load_rule: false });
             Ok(())

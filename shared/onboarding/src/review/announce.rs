@@ -4,7 +4,7 @@ use fleet_model::artifacts::mapping;
 use fleet_model::paths::SchemaKey;
 use fleet_model::stage::{Entry, Message};
 use fleet_store::records::{Open, SchemaStatus, SchemaVersion, Upload, Work, WorkState};
-use fleet_store::{Objects, Record, Result};
+use fleet_store::{Cause, Objects, Record, Result};
 use serde_json::{Value, json};
 
 use crate::Onboarding;
@@ -83,7 +83,7 @@ impl Onboarding {
 
     /// Starts the upload again from profile, once for each decision on its version.
     pub fn release(&self, upload: &Upload, version: &SchemaVersion) -> Result<()> {
-        let cause = format!("{:?} {} attempt {}", version.status, version.contract, upload.attempt);
-        self.services.start(&Message::new(Entry::Profile, upload.landing.manifest()), &cause)
+        let cause = Cause::Decision { version, attempt: upload.attempt };
+        self.services.start(&Message::new(Entry::Profile, upload.landing.manifest()), cause)
     }
 }

@@ -1,6 +1,6 @@
 //! Edits, approves, rejects and deprecates versions. Each is one conditional write.
 
-use fleet_model::artifacts::Actor;
+use fleet_model::artifacts::{Action, Actor};
 use fleet_model::contract::Contract;
 use fleet_model::{Digest, limits};
 use fleet_store::records::{Entity, Policy, SchemaStatus, SchemaVersion};
@@ -78,7 +78,7 @@ impl Onboarding {
             require_draft(version, seen)?;
             if version.contract != hash {
                 version.adopt(contract, hash.clone());
-                version.decide(SchemaStatus::Pending, actor.did("edit", transaction.now));
+                version.decide(SchemaStatus::Pending, actor.did(Action::Edit, transaction.now));
             }
             Ok(())
         })

@@ -4,13 +4,13 @@
 //! every step here must be safe to repeat, which the sweep does after a crash.
 
 use fleet_model::ReasonCode::*;
-use fleet_model::artifacts::{AmendedRule, Audit};
+use fleet_model::artifacts::{Action, AmendedRule, Audit};
 use fleet_model::contract::Contract;
 use fleet_model::paths::{self, Batch, SchemaKey};
 use fleet_model::stage::{Entry, Message};
 use fleet_model::{Digest, Status, UploadId};
 use fleet_store::records::{BatchClaim, SchemaStatus, SchemaVersion, Upload};
-use fleet_store::{Object, Pin, Record, Result, Transaction};
+use fleet_store::{Cause, Object, Pin, Record, Result, Transaction};
 
 use crate::Onboarding;
 use crate::resends::Resend;
@@ -32,7 +32,7 @@ impl Terms<'_> {
     }
 
     fn lifts_refusal(&self, upload: &Upload) -> bool {
-        let was_discarded = upload.audit.last().is_some_and(|audit| audit.action == "discard");
+        let was_discarded = upload.audit.last().is_some_and(|audit| audit.is(Action::Discard));
         match upload.refusal().map(|refusal| refusal.code) {
             Some(SchemaVersionNotApproved) => self.is_open,
             Some(UnreadableFile | SchemaDriftDetected | SchemaValidationFailed | RowValidationFailed) => {
@@ -112,8 +112,8 @@ impl Onboarding {
             })?;
             if let Some(upload) = due {
                 // Only manifest-check takes an upload that was opened again on from `Uploaded`.
-                let cause = format!("{:?} attempt {}", follow_up.audit, upload.attempt);
-                self.services.start(&Message::new(Entry::Landing, upload.landing.manifest()), &cause)?;
+                let cause = Cause::FollowUp { audit: &follow_up.audit, attempt: upload.attempt };
+                self.services.start(&Message::new(Entry::Landing, upload.landing.manifest()), cause)?;
             }
         }
         registry.transact(|transaction| {
@@ -202,8 +202,7 @@ fn rerun(
         ..upload.landing.clone()
     };
     if let Some(known) = transaction.get::<Upload>(&Upload::key_at(&landing))? {
-        let is_under_way =
-            known.reruns_upload.is_some() && !known.status.is_refused() && !known.status.is_published();
+        let is_under_way = known.reruns_upload.is_some() && known.status.is_undecided();
         return Ok(is_under_way.then_some(known));
     }
     let mut run = Upload::claim(landing.clone(), upload.order.clone(), now);

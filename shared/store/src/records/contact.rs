@@ -40,6 +40,16 @@ pub enum Channel {
     Email,
 }
 
+impl Channel {
+    /// The name that ends a notification's key in the registry, and that an operator is shown.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Webhook => "Webhook",
+            Self::Email => "Email",
+        }
+    }
+}
+
 /// One event on its way to a tenant. It is deleted once it has arrived.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Letter {
@@ -62,7 +72,7 @@ impl Letter {
 impl Record for Letter {
     fn key(&self) -> Key {
         Key {
-            sort: format!("{}#{:?}", self.event.event_id, self.channel),
+            sort: format!("{}#{}", self.event.event_id, self.channel.name()),
             ..Self::all_of(&self.event.tenant_id)
         }
     }

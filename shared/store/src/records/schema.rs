@@ -19,6 +19,8 @@ pub enum SchemaStatus {
     Deprecated,
 }
 
+fleet_model::display_as_stored!(SchemaStatus);
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SchemaVersion {
     #[serde(flatten)]

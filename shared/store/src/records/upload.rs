@@ -280,7 +280,8 @@ impl Record for Upload {
                 row_count: self.verdict.as_ref().and(findings).map(|findings| findings.accepted_rows),
                 rejected_rows: findings.map(|findings| findings.rejected_rows),
             });
-            let serial = format!("{}#{:04}#{:02}", self.landing.upload_id, self.attempt, self.status as u8);
+            let serial =
+                format!("{}#{:04}#{:02}", self.landing.upload_id, self.attempt, self.status.event_number());
             transaction.put(&Event::of_upload(
                 &self.landing,
                 self.version.clone(),

@@ -1,0 +1,14 @@
+//! Shows an enum to people under the name that it is stored by.
+
+/// Implements `Display` through `Serialize`, for enums without fields. A variant that is renamed in Rust keeps
+/// both names by one `#[serde(rename)]`.
+#[macro_export]
+macro_rules! display_as_stored {
+    ($($name:ty),+) => {$(
+        impl ::std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut ::std::fmt::Formatter) -> ::std::fmt::Result {
+                ::serde::Serialize::serialize(self, formatter)
+            }
+        }
+    )+};
+}
