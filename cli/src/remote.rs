@@ -1,47 +1,30 @@
 //! A client of the customer's API, for `upload --url` and `status --url`.
+//!
+//! Answers are kept as JSON, so that `--json` prints whatever a newer server adds to them.
 
 use std::io::{Read, Seek, SeekFrom};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use fleet_model::UploadId;
-use fleet_tabular::Input;
+use fleet_formats::Input;
+use fleet_model::{Hasher, UploadId};
 use serde_json::Value;
-use ureq::http::Response;
+use ureq::http::{Response, StatusCode};
 
-use crate::commands::status::exit_at_rest;
 use crate::files::LocalFile;
-use crate::{Exit, Global, show};
 
 const ATTEMPTS: u32 = 4;
+const PAUSE_WHEN_RATE_LIMITED: Duration = Duration::from_secs(30);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
+const FIRST_POLL_PAUSE: Duration = Duration::from_millis(300);
+const POLL_PAUSE_GROWTH: Duration = Duration::from_millis(100);
+const LONGEST_POLL_PAUSE: Duration = Duration::from_secs(3);
 
 pub struct Remote {
-    url: String,
-    key: String,
+    uploads_url: String,
+    authorization: String,
     agent: ureq::Agent,
-}
-
-/// Every request of the API is safe to repeat.
-fn persist(mut attempt: impl FnMut() -> Result<Response<ureq::Body>>) -> Result<Vec<u8>> {
-    for left in (0..ATTEMPTS).rev() {
-        let pause = match attempt() {
-            Ok(mut answer) if answer.status().is_success() => return Ok(answer.body_mut().read_to_vec()?),
-            Ok(answer) if left > 0 && answer.status() == 429 => 30,
-            Ok(mut answer) if left == 0 || !answer.status().is_server_error() => {
-                let problem: Value =
-                    serde_json::from_slice(&answer.body_mut().read_to_vec()?).unwrap_or_default();
-                bail!(
-                    "{}: {}",
-                    answer.status(),
-                    problem["detail"].as_str().unwrap_or("the server gave no reason")
-                );
-            }
-            Err(error) if left == 0 => return Err(error),
-            _ => u64::from(ATTEMPTS - left),
-        };
-        std::thread::sleep(Duration::from_secs(pause));
-    }
-    unreachable!("the last attempt returns")
 }
 
 impl Remote {
@@ -54,128 +37,130 @@ impl Remote {
             "--url must start with https://, or the key could be read on its way."
         );
         let key = std::env::var("FLEET_KEY").context("Put the tenant's key in FLEET_KEY")?;
-        let config = fleet_outbound::config()
-            .timeout_connect(Some(Duration::from_secs(15)))
-            .timeout_recv_response(Some(Duration::from_secs(120)));
-        let config = if is_local { config.proxy(None) } else { config };
+
+        let mut config = fleet_outbound::config()
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_recv_response(Some(ANSWER_TIMEOUT));
+        if is_local {
+            config = config.proxy(None);
+        }
         Ok(Self {
-            url: format!("{}/v1/uploads", url.trim_end_matches('/')),
-            key: format!("Bearer {}", key.trim()),
+            uploads_url: format!("{}/v1/uploads", url.trim_end_matches('/')),
+            authorization: format!("Bearer {}", key.trim()),
             agent: config.build().into(),
         })
     }
 
-    fn call(&self, path: &str, body: Option<&Value>) -> Result<Value> {
-        let url = format!("{}{path}", self.url);
-        let answer = persist(|| {
-            match body {
-                Some(body) => self
-                    .agent
-                    .post(&url)
-                    .header("authorization", &self.key)
-                    .content_type("application/json")
-                    .send(body.to_string()),
-                None => self.agent.get(&url).header("authorization", &self.key).call(),
+    /// Starts an upload, sends its file and completes it. `request` lacks only what the file itself says.
+    /// Returns the upload's status.
+    pub fn upload(&self, file: &LocalFile, id: &UploadId, mut request: Value) -> Result<Value> {
+        let (sha256, size) = Hasher::read(file.stream()?)?;
+        request["sha256"] = sha256.as_str().into();
+        request["size"] = size.into();
+        request["file_name"] = file.name.as_str().into();
+        request["upload_id"] = id.as_str().into();
+
+        let started = self.post("", &request)?;
+        for part in started["parts"].as_array().into_iter().flatten() {
+            self.send_part(file, part)?;
+        }
+        self.post(&format!("/{id}/complete"), &Value::Null)
+    }
+
+    pub fn status(&self, id: &UploadId) -> Result<Value> {
+        self.get(&format!("/{id}"))
+    }
+
+    /// Asks again until the upload, whose last known status is `status`, is at rest.
+    pub fn await_rest(&self, id: &UploadId, mut status: Value) -> Result<Value> {
+        let mut pause = FIRST_POLL_PAUSE;
+        while status["at_rest"] != true {
+            std::thread::sleep(pause);
+            pause = (pause + POLL_PAUSE_GROWTH).min(LONGEST_POLL_PAUSE);
+            status = self.status(id)?;
+        }
+        Ok(status)
+    }
+
+    /// The status of every upload of this dataset and status. An empty text picks all.
+    pub fn list(&self, dataset: &str, status: &str) -> Result<Vec<Value>> {
+        let mut uploads = Vec::new();
+        let mut cursor = String::new();
+        loop {
+            let page = self.get(&format!("?limit=100&after={cursor}&dataset={dataset}&status={status}"))?;
+            uploads.extend(page["uploads"].as_array().into_iter().flatten().cloned());
+            match page["next"].as_str() {
+                Some(next) => cursor = next.to_owned(),
+                None => return Ok(uploads),
             }
-            .with_context(|| url.clone())
+        }
+    }
+
+    /// A part's URL is its own permission, so the key is not sent there.
+    fn send_part(&self, file: &LocalFile, part: &Value) -> Result<()> {
+        let (Some(offset), Some(size)) = (part["offset"].as_u64(), part["size"].as_u64()) else {
+            bail!("a part has no range");
+        };
+        let url = part["url"].as_str().unwrap_or_default();
+        with_retries(|| {
+            let mut opened = file.file()?;
+            opened.seek(SeekFrom::Start(offset))?;
+            let mut bytes = file.with_progress(offset, opened.take(size));
+            let request = self.agent.put(url).header("content-length", size);
+            request.send(ureq::SendBody::from_reader(&mut bytes)).context("sending the file")
         })?;
+        Ok(())
+    }
+
+    fn get(&self, path: &str) -> Result<Value> {
+        self.call(path, |url| self.agent.get(url).header("authorization", &self.authorization).call())
+    }
+
+    fn post(&self, path: &str, body: &Value) -> Result<Value> {
+        self.call(path, |url| {
+            let request = self.agent.post(url).header("authorization", &self.authorization);
+            request.content_type("application/json").send(body.to_string())
+        })
+    }
+
+    fn call(
+        &self,
+        path: &str,
+        send: impl Fn(&str) -> Result<Response<ureq::Body>, ureq::Error>,
+    ) -> Result<Value> {
+        let url = format!("{}{path}", self.uploads_url);
+        let answer = with_retries(|| send(&url).with_context(|| url.clone()))?;
         serde_json::from_slice(&answer).with_context(|| format!("{url} did not answer as Fleet does"))
     }
+}
 
-    /// `request` lacks only what the file itself says.
-    pub fn upload(
-        &self,
-        global: &Global,
-        file: &LocalFile,
-        mut request: Value,
-        id: &UploadId,
-        waits: bool,
-    ) -> Result<Exit> {
-        let (sha256, size) = fleet_model::Hasher::read(file.stream()?)?;
-        (request["sha256"], request["size"]) = (sha256.as_str().into(), size.into());
-        (request["file_name"], request["upload_id"]) = (file.name.as_str().into(), id.as_str().into());
-        for part in self.call("", Some(&request))?["parts"].as_array().into_iter().flatten() {
-            let (offset, size) =
-                part["offset"].as_u64().zip(part["size"].as_u64()).context("a part has no range")?;
-            persist(|| {
-                let mut bytes = file.file()?;
-                bytes.seek(SeekFrom::Start(offset))?;
-                let put =
-                    self.agent.put(part["url"].as_str().unwrap_or_default()).header("content-length", size);
-                put.send(ureq::SendBody::from_reader(&mut file.watched(offset, bytes.take(size))))
-                    .context("sending the file")
-            })?;
+/// Every request of the API is safe to repeat. Returns the body of the answer that succeeded.
+fn with_retries(mut send: impl FnMut() -> Result<Response<ureq::Body>>) -> Result<Vec<u8>> {
+    let mut attempt = 1;
+    loop {
+        let result = send();
+        match pause_before_retry(&result, attempt) {
+            Some(pause) if attempt < ATTEMPTS => std::thread::sleep(pause),
+            _ => return body_or_problem(result?),
         }
-        let mut status = self.call(&format!("/{id}/complete"), Some(&Value::Null))?;
-        for pause in (300..).step_by(100) {
-            if !waits || status["at_rest"] == true {
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(pause.min(3000)));
-            status = self.call(&format!("/{id}"), None)?;
-        }
-        print(global, &status);
-        if !waits {
-            return Ok(Exit::Done);
-        }
-        let customer_status = text(&status, "customer_status").parse().context("the API gave no status")?;
-        Ok(exit_at_rest(customer_status, status["held"] == true, status["failed"] == true))
-    }
-
-    /// One upload, or else all that the query picks.
-    pub fn status(&self, global: &Global, id: Option<&UploadId>, query: &str) -> Result<Exit> {
-        if let Some(id) = id {
-            print(global, &self.call(&format!("/{id}"), None)?);
-            return Ok(Exit::Done);
-        }
-        let (mut uploads, mut after) = (Vec::new(), Some(String::new()));
-        while let Some(cursor) = after {
-            let page = self.call(&format!("?limit=100&after={cursor}{query}"), None)?;
-            uploads.extend(page["uploads"].as_array().into_iter().flatten().cloned());
-            after = page["next"].as_str().map(str::to_owned);
-        }
-        let row = |upload: &Value| {
-            [
-                text(upload, "upload_id"),
-                text(upload, "dataset"),
-                text(upload, "schema_version"),
-                standing(upload),
-            ]
-        };
-        match (global.json, uploads.is_empty()) {
-            (true, _) => drop(show::json(&uploads)),
-            (_, true) => say!("No uploads."),
-            (_, false) => show::table(&["UPLOAD", "DATASET", "VERSION", "STATUS"], uploads.iter().map(row)),
-        }
-        Ok(Exit::Done)
+        attempt += 1;
     }
 }
 
-fn text(status: &Value, name: &str) -> String {
-    status[name].as_str().unwrap_or_default().into()
-}
-
-fn standing(status: &Value) -> String {
-    let left_out = status["rejected_rows"].as_u64().filter(|rows| *rows > 0);
-    let detail = match (status["error_code"].as_str(), status["row_count"].as_u64()) {
-        (Some(code), _) => format!(" ({code})"),
-        (_, Some(rows)) => format!(
-            " ({}{})",
-            show::count(rows, "row"),
-            left_out.map_or(String::new(), |bad| format!(", {} left out", show::count(bad, "bad row")))
-        ),
-        _ => String::new(),
-    };
-    let failure =
-        if status["failed"] == true { ", but Fleet failed, and its operator must see to it" } else { "" };
-    format!("{}{detail}{failure}", status["customer_status"].as_str().unwrap_or("Not completed"))
-}
-
-fn print(global: &Global, status: &Value) {
-    if global.json {
-        show::json(status);
-        return;
+/// Returns None if another attempt would end the same way.
+fn pause_before_retry(result: &Result<Response<ureq::Body>>, attempt: u32) -> Option<Duration> {
+    match result {
+        Ok(answer) if answer.status() == StatusCode::TOO_MANY_REQUESTS => Some(PAUSE_WHEN_RATE_LIMITED),
+        Ok(answer) if !answer.status().is_server_error() => None,
+        Ok(_) | Err(_) => Some(Duration::from_secs(attempt.into())),
     }
-    say!("{}: {}", text(status, "upload_id"), standing(status));
-    status["message"].as_str().into_iter().for_each(|message| say!("  {message}"));
+}
+
+fn body_or_problem(mut answer: Response<ureq::Body>) -> Result<Vec<u8>> {
+    let body = answer.body_mut().read_to_vec()?;
+    if answer.status().is_success() {
+        return Ok(body);
+    }
+    let problem: Value = serde_json::from_slice(&body).unwrap_or_default();
+    bail!("{}: {}", answer.status(), problem["detail"].as_str().unwrap_or("the server gave no reason"))
 }

@@ -1,4 +1,4 @@
-//! Metrics in CloudWatch's embedded metric format, which are lines in the log.
+//! Writes metrics in CloudWatch's embedded metric format, which are lines in the log.
 
 use fleet_model::stage::Stage;
 use serde_json::{Value, json};

@@ -2,36 +2,40 @@
 
 use std::time::Instant;
 
+use fleet_model::UploadId;
 use fleet_model::stage::{Message, Outcome, Stage};
-use fleet_pipeline::Pipeline;
-use fleet_store::Result;
+use fleet_pipeline::{Ids, run_stage};
 use fleet_store::records::BatchClaim;
+use fleet_store::{Registry, Result};
 
-use crate::{Exit, Function, Unit, serve};
+use crate::function::{Exit, Function, serve};
+use crate::metrics::Unit;
 
 pub fn serve_stage(stage: Stage) -> Exit {
     serve(move |function, message: Message| handle(function, stage, &message))
 }
 
 fn handle(function: &Function, stage: Stage, message: &Message) -> Result<Outcome> {
-    let (Function { pipeline, metrics, .. }, started, ids) =
-        (function, Instant::now(), Pipeline::ids(message)?);
-    let claim =
-        || pipeline.services.registry.get::<BatchClaim>(&BatchClaim::key_of(&ids.tenant, &ids.batch)).ok()?;
-    let upload = ids.upload.clone().or_else(|| Some(claim()?.upload_id)).map(|upload| upload.to_string());
+    let started = Instant::now();
+    let ids = Ids::of(message)?;
+    let upload = upload_for_log(&function.pipeline.services.registry, &ids).map(|upload| upload.to_string());
     let _span =
         tracing::info_span!("stage", %stage, tenant = %ids.tenant, upload, batch = %ids.batch).entered();
-    let outcome =
-        pipeline.run_stage(stage, message).inspect_err(|error| tracing::error!(%error, "failed"))?;
+
+    let outcome = run_stage(&function.pipeline, stage, message)
+        .inspect_err(|error| tracing::error!(%error, "failed"))?;
     let milliseconds = started.elapsed().as_millis() as u64;
-    let shown = serde_json::json!(outcome);
+    let stored = serde_json::json!(outcome);
     tracing::info!(
-        outcome = shown["outcome"].as_str(),
-        reason_code = shown["reason_code"].as_str(),
+        outcome = stored["outcome"].as_str(),
+        reason_code = stored["reason_code"].as_str(),
         milliseconds,
         "ended"
     );
+
+    let metrics = &function.metrics;
     match outcome {
+        // A stage that waits has not done its work yet, so its time would only pull the figures down.
         Outcome::Wait { .. } => return Ok(outcome),
         Outcome::Refuse { .. } => metrics.count("UploadsRefused", 1),
         Outcome::Park => metrics.count("UploadsParked", 1),
@@ -39,4 +43,13 @@ fn handle(function: &Function, stage: Stage, message: &Message) -> Result<Outcom
     }
     metrics.of_stage(stage, "StageMilliseconds", milliseconds, Unit::Milliseconds);
     Ok(outcome)
+}
+
+/// A key in raw names no upload, so the registry is asked. A failure of that only leaves the log without the id.
+fn upload_for_log(registry: &Registry, ids: &Ids) -> Option<UploadId> {
+    if ids.upload.is_some() {
+        return ids.upload.clone();
+    }
+    let claim: Option<BatchClaim> = registry.get(&BatchClaim::key_of(&ids.tenant, &ids.batch)).ok()?;
+    claim.map(|claim| claim.upload_id)
 }

@@ -97,10 +97,11 @@ test("operators have the actions that the command uses, and no others", () => {
 
 test("only the purge role deletes a version, and only in a tenant's part of each zone", () => {
   const paths = readFileSync(
-    join(__dirname, "..", "..", "shared", "model", "src", "paths.rs"),
+    join(__dirname, "..", "..", "shared", "model", "src", "paths", "zones.rs"),
     "utf8",
   );
-  const zones = /ZONES: .* = \[([^\]]+)\]/.exec(paths)?.[1]?.match(/[a-z/]+/g) ?? [];
+  const zones = [...paths.matchAll(/const \w+_ZONE: &str = "(.+)";/g)].map(([, zone = ""]) => zone);
+  assert.match(paths, new RegExp(`ZONES: \\[&str; ${String(zones.length)}\\]`));
   const AccessPurge = zones.map((zone) => `${zone}/company_id=*/tenant_id=*/*`);
   assert.deepEqual(stack.allowed("s3:DeleteObjectVersion"), { AccessPurge });
   assert.deepEqual(stack.allowed("s3:DeleteObject"), {

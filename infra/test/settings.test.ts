@@ -66,7 +66,7 @@ test("each function's /tmp holds the most that the limits let it spill", () => {
   const workbook = gib("DATA_FILE") + 1;
   const rows = Math.max(gib("KEYS"), workbook + gib("WORKBOOK_KEYS"));
   const columnKib = constant(
-    "tabular/src/parquet/mod.rs",
+    "engine/src/parquet/writer.rs",
     "GROUP_BYTES_PER_COLUMN: usize = (\\d+) << 10",
   );
   // Twice a row group, since its size is a target that the last batch overshoots.

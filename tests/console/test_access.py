@@ -13,7 +13,7 @@ from tests.vehicles import FILE, csv
 pytestmark = pytest.mark.embedded
 
 SOURCE = (Path(__file__).parents[2] / "shared/console/src/routes.rs").read_text()
-TABLE = SOURCE[SOURCE.index("pub const ROUTES") :]
+TABLE = re.search(r"pub const ROUTES.*?^\];", SOURCE, re.M | re.S)[0]
 
 
 @dataclass

@@ -1,6 +1,6 @@
-//! `fleet check`.
+//! `fleet check` gives a file or a package the pipeline's verdict, with no home and no stack.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,12 +9,16 @@ use clap::Args;
 use fleet_local::Folder;
 use fleet_model::contract::Contract;
 use fleet_model::paths::{self, Landing};
-use fleet_onboarding::trial::{self, Trial};
-use serde_json::{Value, json};
+use fleet_model::{Refusal, UploadId, manifest};
+use fleet_service::dry_runs::{self, DryRun, OpenRows};
+use fleet_service::sending;
+use jiff::Timestamp;
 
-use super::status::print_errors;
-use crate::files::{self, LocalFile, Reading};
-use crate::{Exit, Global, show};
+use crate::arguments::ReadingOptions;
+use crate::exit::Exit;
+use crate::files::{self, LocalFile};
+use crate::global::Global;
+use crate::{print, terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -32,118 +36,115 @@ pub struct Check {
     #[arg(long, value_name = "FILE.xlsx")]
     errors: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingOptions,
 }
-
-type Rejected<'a> = &'a mut dyn FnMut() -> io::Result<Box<dyn Write>>;
 
 impl Check {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let (contract, scratch) = (files::contract(&self.contract)?, tempfile::tempdir()?);
-        contract.iter().for_each(show::contract_warnings);
-        let rejected = scratch.path().join(paths::REJECTED_ROWS);
-        let open = &mut || {
-            Ok(if self.errors.is_some() {
-                Box::new(File::create(&rejected)?) as Box<dyn Write>
-            } else {
-                Box::new(io::sink())
-            })
-        };
-        let trial = match self.path.is_dir() {
-            true => package(&self.path, scratch.path(), contract.as_ref(), open)?,
-            false => self.file(contract.as_ref(), open)?,
-        };
-        let bad_rows = trial
-            .findings
-            .as_ref()
-            .filter(|findings| findings.rejected_rows > 0)
-            .zip(trial.contract.as_ref());
-        let workbook = self.errors.as_ref().zip(bad_rows);
-        if let Some((path, (findings, contract))) = workbook {
-            files::write(path, &fleet_tabular::workbook::errors(&rejected, contract, findings)?)?;
+        let contract = files::read_contract(self.contract.as_deref())?;
+        if let Some(contract) = &contract {
+            print::notes::contract_warnings(contract);
         }
-        if global.json {
-            show::json(&verdict(&trial));
+        let scratch = tempfile::tempdir()?;
+        let rejected_path = scratch.path().join(paths::REJECTED_ROWS);
+        let mut open_rejected = || -> io::Result<Box<dyn Write>> {
+            match self.errors {
+                Some(_) => Ok(Box::new(File::create(&rejected_path)?)),
+                None => Ok(Box::new(io::sink())),
+            }
+        };
+        let dry_run = if self.path.is_dir() {
+            check_package(&self.path, scratch.path(), contract.as_ref(), &mut open_rejected)?
         } else {
-            print_trial(&self.path.display().to_string(), &trial);
-            workbook.iter().for_each(|(path, _)| say!("\nThe bad rows are marked in {}", path.display()));
-            if contract.is_none() && trial.refusal.is_none() {
+            self.check_file(contract.as_ref(), &mut open_rejected)?
+        };
+        let workbook_path = self.write_workbook(&dry_run, &rejected_path)?;
+
+        if global.json {
+            terminal::json(&print::dry_run::to_json(&dry_run));
+        } else {
+            print::dry_run::verdict(&self.path.display().to_string(), &dry_run);
+            if let Some(path) = workbook_path {
+                say!("\nThe bad rows are marked in {}", path.display());
+            }
+            if contract.is_none() && !dry_run.is_refused() {
                 say!("\nOnly the form was checked. --contract also checks the columns and their values.");
             }
         }
-        Ok(Exit::wrong_if(trial.refusal.is_some()))
+        Ok(Exit::wrong_if(dry_run.is_refused()))
     }
 
-    fn file(&self, contract: Option<&Contract>, rejected: Rejected) -> Result<Trial> {
+    fn check_file(&self, contract: Option<&Contract>, rejected: OpenRows) -> Result<DryRun> {
         let file = LocalFile::open(&self.path)?;
-        Ok(match self.reading.parsing(&file, contract.and_then(|contract| contract.source.as_ref())) {
-            Err(fleet_tabular::Error::Unreadable(problem)) => Trial::refused(trial::unreadable(&problem)),
-            parsing => trial::file_trial(&file, &parsing?, contract, rejected)?,
-        })
+        let usual = contract.and_then(|contract| contract.source.as_ref());
+        match self.reading.parsing(&file, usual) {
+            Ok(parsing) => Ok(dry_runs::on_file(&file, &parsing, contract, rejected)?),
+            Err(fleet_formats::Error::Unreadable(problem)) => {
+                Ok(DryRun::refused(Refusal::unreadable(&problem.message)))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Returns the workbook's path, if one was asked for and there are bad rows.
+    fn write_workbook(&self, dry_run: &DryRun, rejected_rows: &PathBuf) -> Result<Option<&Path>> {
+        if let Some(path) = &self.errors
+            && let Some(findings) = &dry_run.findings
+            && let Some(contract) = &dry_run.contract
+            && findings.rejected_rows > 0
+        {
+            files::write(path, &fleet_engine::workbook::errors(rejected_rows, contract, findings)?)?;
+            return Ok(Some(path));
+        }
+        Ok(None)
     }
 }
 
 /// The folder is linked into an empty bucket, where the stages' own code reads it.
-fn package(folder: &Path, scratch: &Path, contract: Option<&Contract>, rejected: Rejected) -> Result<Trial> {
+fn check_package(
+    folder: &Path,
+    scratch: &Path,
+    contract: Option<&Contract>,
+    rejected: OpenRows,
+) -> Result<DryRun> {
     let folder = folder.canonicalize()?;
-    let (landing, bucket) = (landing_of(&folder)?, scratch.join("bucket"));
-    let link = bucket.join(landing.root().trim_end_matches('/'));
-    std::fs::create_dir_all(link.parent().context("a landing key has folders")?)?;
-    std::os::unix::fs::symlink(&folder, link)?;
-    let _bar = show::progress("");
-    Ok(trial::package_trial(&Folder::open(bucket, scratch.join("tmp"))?, &landing, contract, rejected)?)
-}
-
-/// From the folder's path if it mirrors landing, and else from the manifest's word.
-fn landing_of(folder: &Path) -> Result<Landing> {
-    let path = format!("{}/", folder.display());
-    if let Some(Ok((landing, ""))) = path
-        .rfind("company_id=")
-        .map(|at| format!("{}{}", paths::LANDING, &path[at..]))
-        .as_deref()
-        .map(Landing::parse)
-    {
-        return Ok(landing);
-    }
-    let manifest = std::fs::read(folder.join(paths::UPLOAD_MANIFEST)).unwrap_or_default();
-    let manifest = fleet_model::manifest::parse(&manifest).unwrap_or(Value::Null);
-    let id = |name: &str| {
-        manifest[name]
-            .as_str()
-            .filter(|id| id.parse::<fleet_model::UploadId>().is_ok())
-            .unwrap_or("valid-id")
-            .to_owned()
+    let landing = match landing_in_path(&folder) {
+        Some(landing) => landing,
+        None => landing_from_manifest(&folder)?,
     };
-    let (company, tenant, dataset) =
-        (id("company_id").parse()?, id("tenant_id").parse()?, id("dataset").parse()?);
-    super::upload::landing(company, tenant, dataset, Some(id("upload_id").parse()?), jiff::Timestamp::now())
+    let bucket_path = scratch.join("bucket");
+    let link = bucket_path.join(landing.root().trim_end_matches('/'));
+    fs::create_dir_all(link.parent().context("a landing key has folders")?)?;
+    std::os::unix::fs::symlink(&folder, link)?;
+
+    let _bar = terminal::progress("");
+    let bucket = Folder::open(bucket_path, scratch.join("tmp"))?;
+    Ok(dry_runs::on_package(&bucket, &landing, contract, rejected)?)
 }
 
-pub fn verdict(trial: &Trial) -> Value {
-    json!({
-        "accepted": trial.refusal.is_none(),
-        "error_code": trial.refusal.as_ref().map(|refusal| refusal.code),
-        "message": trial.refusal.as_ref().map(|refusal| &refusal.message),
-        "summary": trial.summary(),
-        "report": trial.findings,
-    })
-}
-
-pub fn verdict_of(upload: &fleet_model::UploadId, trial: &Trial) -> Value {
-    let mut verdict = verdict(trial);
-    verdict["upload_id"] = json!(upload);
-    verdict
-}
-
-pub fn print_trial(name: &str, trial: &Trial) {
-    let errors = trial.findings.as_ref().map_or(&[][..], |findings| &findings.errors);
-    match &trial.refusal {
-        None => say!("{name} would be accepted: {}.", trial.summary()),
-        Some(refusal) if refusal.code == fleet_model::ReasonCode::RowValidationFailed => {
-            say!("{name} would be refused ({}): {}.", refusal.code, trial.summary());
-        }
-        Some(refusal) => say!("{name} would be refused ({}).\n  {}", refusal.code, refusal.message),
+/// A folder whose path mirrors landing is checked against the ids in that path.
+fn landing_in_path(folder: &Path) -> Option<Landing> {
+    let path = format!("{}/", folder.display());
+    let key = format!("{}{}", paths::LANDING, &path[path.rfind("company_id=")?..]);
+    match Landing::parse(&key) {
+        Ok((landing, "")) => Some(landing),
+        _ => None,
     }
-    print_errors(errors);
-    trial.findings.iter().for_each(|findings| show::list("Warnings", &findings.warnings));
+}
+
+/// Where the manifest gives no valid id, any valid one will do, since the check then reports the manifest's fault.
+fn landing_from_manifest(folder: &Path) -> Result<Landing> {
+    let bytes = fs::read(folder.join(paths::UPLOAD_MANIFEST)).unwrap_or_default();
+    let manifest = manifest::parse(&bytes).unwrap_or_default();
+    let id = |name: &str| {
+        manifest[name].as_str().filter(|id| id.parse::<UploadId>().is_ok()).unwrap_or("valid-id")
+    };
+    sending::landing(
+        id("company_id").parse()?,
+        id("tenant_id").parse()?,
+        id("dataset").parse()?,
+        id("upload_id").parse()?,
+        Timestamp::now(),
+    )
+    .map_err(anyhow::Error::msg)
 }

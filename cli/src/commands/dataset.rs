@@ -1,17 +1,22 @@
-//! `fleet dataset`.
+//! `fleet dataset` shows or sets a dataset's policies.
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use fleet_model::{Period, TenantId};
-use fleet_store::records::Expectation;
+use fleet_service::Setting;
+use fleet_service::policies::{self, PolicyChange, Schedule};
+use fleet_service::records::Policy;
 
-use crate::{Exit, Global, show};
+use crate::backend::Backend;
+use crate::exit::Exit;
+use crate::global::Global;
+use crate::terminal;
 
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  fleet dataset --tenant acme-north --dataset stock --auto-approve on --max-drop 20%\n  fleet dataset --tenant acme-north --dataset stock --expect-every 1d --grace 2h"
-)]
+#[command(after_help = "Examples:
+  fleet dataset --tenant acme-north --dataset stock --auto-approve on --max-drop 20%
+  fleet dataset --tenant acme-north --dataset stock --expect-every 1d --grace 2h")]
 pub struct Dataset {
     #[arg(long)]
     tenant: TenantId,
@@ -21,10 +26,10 @@ pub struct Dataset {
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     auto_approve: Option<bool>,
     /// Hold a `replace` that would drop more than this share of the rows: 20%, 0.2 or off
-    #[arg(long, value_name = "SHARE", value_parser = share)]
-    max_drop: Option<Share>,
+    #[arg(long, value_name = "SHARE", value_parser = parse_share)]
+    max_drop: Option<Setting<f64>>,
     /// How often a file should come, counted from the last accepted one: 12h, 1d, 2w, 1mo or off
-    #[arg(long, value_name = "PERIOD", value_parser = |text: &str| if text == "off" { Ok(Period::default()) } else { text.parse() })]
+    #[arg(long, value_name = "PERIOD", value_parser = parse_period)]
     expect_every: Option<Period>,
     /// How late it may be before it is overdue [default: not at all]
     #[arg(long, value_name = "PERIOD", requires = "expect_every")]
@@ -34,51 +39,57 @@ pub struct Dataset {
     reason: Option<String>,
 }
 
-#[derive(Clone, Copy)]
-struct Share(Option<f64>);
-
-fn share(text: &str) -> Result<Share> {
+fn parse_share(text: &str) -> Result<Setting<f64>> {
     if text == "off" {
-        return Ok(Share(None));
+        return Ok(Setting::Remove);
     }
-    let share = text
-        .strip_suffix('%')
-        .map_or_else(|| text.parse(), |percent| percent.parse().map(|n: f64| n / 100.0))?;
+    let share: f64 = match text.strip_suffix('%') {
+        Some(percent) => percent.parse::<f64>()? / 100.0,
+        None => text.parse()?,
+    };
     ensure!((0.0..1.0).contains(&share), "expected from 0 to below 1, or a percentage with its % sign");
-    Ok(Share(Some(share)))
+    Ok(Setting::Set(share))
+}
+
+/// `off` is the same as a period of no length.
+fn parse_period(text: &str) -> Result<Period, <Period as std::str::FromStr>::Err> {
+    if text == "off" { Ok(Period::default()) } else { text.parse() }
 }
 
 impl Dataset {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let backend = global.backend()?;
-        let now = backend.pipeline().services.now();
-        let policy = backend.pipeline().onboarding.set_policy(
-            &self.tenant,
-            &self.dataset,
-            &backend.actor(&self.reason)?,
-            |policy| {
-                policy.auto_approve = self.auto_approve.unwrap_or(policy.auto_approve);
-                policy.max_drop = self.max_drop.map_or(policy.max_drop, |share| share.0);
-                if let Some(every) = self.expect_every {
-                    let since = policy.expected.as_ref().map_or(now, |expected| expected.since);
-                    let grace = self.grace.unwrap_or_default();
-                    policy.expected = (!every.is_zero()).then_some(Expectation { every, grace, since });
-                }
-            },
-        )?;
+        let backend = Backend::open(global)?;
+        let schedule = match self.expect_every {
+            None => Setting::Keep,
+            Some(every) if every.is_zero() => Setting::Remove,
+            Some(every) => Setting::Set(Schedule { every, grace: self.grace.unwrap_or_default() }),
+        };
+        let change = PolicyChange {
+            auto_approve: self.auto_approve,
+            max_drop: self.max_drop.unwrap_or_default(),
+            schedule,
+        };
+        let actor = backend.actor(self.reason.as_deref())?;
+        let policy = policies::set(backend.fleet(), &self.tenant, &self.dataset, &change, &actor)?;
         if global.json {
-            return Ok(show::json(&policy));
+            terminal::json(&policy);
+        } else {
+            print_policy(&policy);
         }
-        let max_drop =
-            policy.max_drop.map_or("off".into(), |share| format!("{}%", (share * 1e4).round() / 100.0));
-        let expected =
-            policy.expected.map_or("off".into(), |it| format!("{}, with a grace of {}", it.every, it.grace));
-        let rows = [
-            ["auto-approve", if policy.auto_approve { "on" } else { "off" }],
-            ["max-drop", &max_drop],
-            ["expect-every", &expected],
-        ];
-        show::table(&[], rows.map(|row| row.map(str::to_owned)));
         Ok(Exit::Done)
     }
+}
+
+fn print_policy(policy: &Policy) {
+    let auto_approve = if policy.auto_approve { "on" } else { "off" };
+    let max_drop = match policy.max_drop {
+        Some(share) => format!("{}%", (share * 10_000.0).round() / 100.0),
+        None => "off".into(),
+    };
+    let expected = match &policy.expected {
+        Some(expected) => format!("{}, with a grace of {}", expected.every, expected.grace),
+        None => "off".into(),
+    };
+    let rows = [["auto-approve", auto_approve], ["max-drop", &max_drop], ["expect-every", &expected]];
+    terminal::table(&[], rows.map(|row| row.map(str::to_owned)));
 }

@@ -1,118 +1,90 @@
-//! `fleet profile`.
+//! `fleet profile` describes a file on the user's own disk.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use fleet_model::names::{listed, shortened};
-use fleet_tabular::profile::{self, ColumnProfile};
-use fleet_tabular::proposal::propose;
-use fleet_tabular::read::Source;
+use fleet_engine::profile::{ColumnProfile, Profile as FileProfile, profile};
+use fleet_engine::proposal::propose;
+use fleet_formats::SourceFile;
+use fleet_model::names::shortened;
+use fleet_model::to_json;
 use serde_json::json;
 
-use crate::files::{self, LocalFile, Reading};
-use crate::{Exit, Global, show};
+use crate::arguments::ReadingOptions;
+use crate::exit::Exit;
+use crate::files::{self, LocalFile};
+use crate::global::Global;
+use crate::terminal;
+use fleet_model::ReasonCode;
 
-const SHOWN_ROWS: usize = 10;
+const ROWS_SHOWN: usize = 10;
+const SAMPLES_SHOWN: usize = 3;
 /// The first rows are shown in blocks of this many columns, and only the first few blocks.
-const BLOCK: usize = 7;
-const BLOCKS: usize = 4;
+const COLUMNS_PER_BLOCK: usize = 7;
+const BLOCKS_SHOWN: usize = 4;
 
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  fleet profile orders.xlsx\n  fleet profile orders.csv --emit-contract orders.json"
-)]
+#[command(after_help = "Examples:
+  fleet profile orders.xlsx
+  fleet profile orders.csv --emit-contract orders.json")]
 pub struct Profile {
     file: PathBuf,
     /// Write the contract that would be proposed, to FILE or else to standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     emit_contract: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingOptions,
 }
 
 impl Profile {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let input = LocalFile::open(&self.file)?;
-        let read = self.reading.parsing(&input, None).and_then(|parsing| {
-            profile::profile(Source { input: &input, parsing: &parsing, contract: None })
-        });
-        drop(input);
-        let profile = match read {
-            Err(fleet_tabular::Error::Unreadable(problem)) => {
-                show::warn(&format!("UnreadableFile: {problem}"));
+        let profile = match self.read(LocalFile::open(&self.file)?) {
+            Ok(profile) => profile,
+            Err(fleet_formats::Error::Unreadable(problem)) => {
+                terminal::warn(&format!("{}: {problem}", ReasonCode::UnreadableFile));
                 return Ok(Exit::Wrong);
             }
-            other => other?,
+            Err(error) => return Err(error.into()),
         };
         if let Some(path) = &self.emit_contract {
             let contract = propose(&profile, &self.file.file_stem().unwrap_or_default().to_string_lossy());
             if path.as_os_str() == "-" {
-                return Ok(show::json(&contract));
+                terminal::json(&contract);
+                return Ok(Exit::Done);
             }
-            files::write(path, &fleet_model::to_json(&contract))?;
+            files::write(path, &to_json(&contract))?;
         }
         if global.json {
             let mut report = json!(profile);
-            (report["preview"], report["issues"]) = (json!(profile.preview), json!(profile.issues));
-            return Ok(show::json(&report));
+            report["preview"] = json!(profile.preview);
+            report["issues"] = json!(profile.issues);
+            terminal::json(&report);
+        } else {
+            print_profile(&profile);
         }
-        print(&profile);
         Ok(Exit::Done)
+    }
+
+    /// Takes the file, so that its progress bar is gone before anything is printed.
+    fn read(&self, file: LocalFile) -> fleet_formats::Result<FileProfile> {
+        let parsing = self.reading.parsing(&file, None)?;
+        profile(SourceFile { input: &file, parsing: &parsing, contract: None })
     }
 }
 
-fn column_row(column: &ColumnProfile) -> [String; 6] {
-    let range = column
-        .min
-        .as_ref()
-        .zip(column.max.as_ref())
-        .map(|(min, max)| format!("{} … {}", shortened(min, 24), shortened(max, 24)));
-    let samples = || listed(column.samples.iter().take(3).map(|sample| shortened(sample, 20)), 3, ", ");
-    let notes = [
-        column.key_candidate.then(|| "could be a key".to_owned()),
-        column.looks_personal.map(|kind| format!("personal: {kind}")),
-        Some(column.date_formats.join(" or ")).filter(|formats| !formats.is_empty()),
-    ];
-    [
-        shortened(&column.name, 40),
-        column.data_type.to_string(),
-        column.nulls.to_string(),
-        format!("{}{}", if column.distinct_is_exact { "" } else { "~" }, column.distinct),
-        range.unwrap_or_else(samples),
-        notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
-    ]
-}
-
-fn print(profile: &profile::Profile) {
-    say!(
-        "{}, {}. Read as {}.\n",
-        show::count(profile.rows, "row"),
-        show::count(profile.columns.len(), "column"),
-        profile.source
-    );
-    show::table(
+fn print_profile(profile: &FileProfile) {
+    let rows = terminal::count(profile.rows, "row");
+    let columns = terminal::count(profile.columns.len(), "column");
+    say!("{rows}, {columns}. Read as {}.\n", profile.source);
+    terminal::table(
         &["COLUMN", "TYPE", "EMPTY", "DISTINCT", "VALUES", "NOTES"],
         profile.columns.iter().map(column_row),
     );
-    for (block, columns) in
-        profile.columns.chunks(BLOCK).take(BLOCKS).enumerate().filter(|_| !profile.preview.is_empty())
-    {
-        say!("{}", if block == 0 { "\nFirst rows, as read" } else { "" });
-        let header: Vec<&str> =
-            ["ROW"].into_iter().chain(columns.iter().map(|column| column.name.as_str())).collect();
-        let rows = profile.preview.iter().take(SHOWN_ROWS).map(|row| {
-            let values = row
-                .values
-                .iter()
-                .skip(block * BLOCK)
-                .take(BLOCK)
-                .map(|value| shortened(&show::or_blank(value), 30));
-            [row.place.record.unwrap_or(row.place.row).to_string()].into_iter().chain(values)
-        });
-        show::table(&header, rows);
+    if !profile.preview.is_empty() {
+        print_first_rows(profile);
     }
-    if profile.columns.len() > BLOCK * BLOCKS {
+    if profile.columns.len() > COLUMNS_PER_BLOCK * BLOCKS_SHOWN {
         say!("  --json shows the other columns' values too.");
     }
     if !profile.malformed.is_empty() {
@@ -121,7 +93,52 @@ fn print(profile: &profile::Profile) {
             .malformed
             .iter()
             .map(|row| [row.place.to_string(), row.problem.clone(), shortened(&row.values.join(" | "), 100)]);
-        show::table(&["WHERE", "PROBLEM", "VALUES"], rows);
+        terminal::table(&["WHERE", "PROBLEM", "VALUES"], rows);
     }
-    show::list("Issues", &profile.issues.iter().map(ToString::to_string).collect::<Vec<_>>());
+    terminal::list("Issues", &profile.issues);
+}
+
+fn column_row(column: &ColumnProfile) -> [String; 6] {
+    let values = match (&column.min, &column.max) {
+        (Some(min), Some(max)) => format!("{} … {}", shortened(min, 24), shortened(max, 24)),
+        _ => {
+            let samples = column.samples.iter().take(SAMPLES_SHOWN).map(|sample| shortened(sample, 20));
+            samples.collect::<Vec<_>>().join(", ")
+        }
+    };
+    let mut notes = Vec::new();
+    if column.key_candidate {
+        notes.push("could be a key".to_owned());
+    }
+    if let Some(kind) = column.looks_personal {
+        notes.push(format!("personal: {kind}"));
+    }
+    if !column.date_formats.is_empty() {
+        notes.push(column.date_formats.join(" or "));
+    }
+    let estimate_mark = if column.distinct_is_exact { "" } else { "~" };
+    [
+        shortened(&column.name, 40),
+        column.data_type.to_string(),
+        column.nulls.to_string(),
+        format!("{estimate_mark}{}", column.distinct),
+        values,
+        notes.join("; "),
+    ]
+}
+
+fn print_first_rows(profile: &FileProfile) {
+    for (block, columns) in profile.columns.chunks(COLUMNS_PER_BLOCK).take(BLOCKS_SHOWN).enumerate() {
+        say!("{}", if block == 0 { "\nFirst rows, as read" } else { "" });
+        let mut header = vec!["ROW"];
+        header.extend(columns.iter().map(|column| column.name.as_str()));
+        let mut rows = Vec::new();
+        for row in profile.preview.iter().take(ROWS_SHOWN) {
+            let values = row.values.iter().skip(block * COLUMNS_PER_BLOCK).take(COLUMNS_PER_BLOCK);
+            let mut cells = vec![row.place.record.unwrap_or(row.place.row).to_string()];
+            cells.extend(values.map(|value| shortened(&terminal::or_blank(value), 30)));
+            rows.push(cells);
+        }
+        terminal::table(&header, rows);
+    }
 }

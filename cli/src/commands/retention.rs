@@ -1,10 +1,16 @@
-//! `fleet retention`.
+//! `fleet retention` shows or sets how long quarantine, profiles and validation reports are kept.
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use fleet_service::Setting;
+use fleet_service::retention::{self, RetentionChange};
 
 use crate::backend::Backend;
-use crate::{Exit, Global, show};
+use crate::exit::Exit;
+use crate::global::Global;
+use crate::terminal;
+
+const MAX_DAYS: u32 = 36_500;
 
 #[derive(Args)]
 #[command(
@@ -15,57 +21,56 @@ Example:
 )]
 pub struct Retention {
     /// Days, or off
-    #[arg(long, value_name = "DAYS", value_parser = days)]
-    quarantine: Option<Days>,
+    #[arg(long, value_name = "DAYS", value_parser = parse_days)]
+    quarantine: Option<Setting<u32>>,
     /// Days, or off
-    #[arg(long, value_name = "DAYS", value_parser = days)]
-    profiling: Option<Days>,
+    #[arg(long, value_name = "DAYS", value_parser = parse_days)]
+    profiling: Option<Setting<u32>>,
     /// Days, or off
-    #[arg(long, value_name = "DAYS", value_parser = days)]
-    validation: Option<Days>,
+    #[arg(long, value_name = "DAYS", value_parser = parse_days)]
+    validation: Option<Setting<u32>>,
     /// Kept in the audit record
     #[arg(long)]
     reason: Option<String>,
 }
 
-#[derive(Clone, Copy)]
-struct Days(Option<u32>);
-
-fn days(text: &str) -> Result<Days> {
-    let count = || text.trim_end_matches('d').parse().ok().filter(|days| (1..=36_500).contains(days));
-    Ok(Days(if text == "off" { None } else { Some(count().context("expected a number of days, or off")?) }))
+fn parse_days(text: &str) -> Result<Setting<u32>> {
+    if text == "off" {
+        return Ok(Setting::Remove);
+    }
+    let days = text.trim_end_matches('d').parse().ok().filter(|days| (1..=MAX_DAYS).contains(days));
+    Ok(Setting::Set(days.context("expected a number of days, or off")?))
 }
 
 impl Retention {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let (backend, given) = (global.backend()?, [self.quarantine, self.profiling, self.validation]);
+        let backend = Backend::open(global)?;
+        let change = RetentionChange {
+            quarantine: self.quarantine.unwrap_or_default(),
+            profiling: self.profiling.unwrap_or_default(),
+            validation: self.validation.unwrap_or_default(),
+        };
         let retention = match &backend {
-            Backend::Embedded(home) => home.set_retention(&backend.actor(&self.reason)?, |now| {
-                for (days, given) in
-                    [&mut now.quarantine_days, &mut now.profiling_days, &mut now.validation_days]
-                        .into_iter()
-                        .zip(given)
-                {
-                    *days = given.map_or(*days, |given| given.0);
-                }
-            })?,
-            Backend::Deployed(pipeline) => {
+            Backend::Embedded(home) => {
+                retention::set(&home.fleet, &change, &backend.actor(self.reason.as_deref())?)?
+            }
+            Backend::Deployed(fleet) => {
                 ensure!(
-                    given.iter().all(Option::is_none),
+                    change == RetentionChange::default(),
                     "Change `retention` in the stack's settings, and deploy it."
                 );
-                pipeline.services.settings.retention.clone()
+                retention::current(fleet)
             }
         };
         if global.json {
-            return Ok(show::json(&retention));
+            terminal::json(&retention);
+            return Ok(Exit::Done);
         }
-        show::table(
-            &[],
-            retention.zones().map(|(zone, days)| {
-                [zone.into(), days.map_or("for ever".into(), |days| show::count(days, "day"))]
-            }),
-        );
+        let rows = retention.zones().map(|(zone, days)| match days {
+            Some(days) => [zone.into(), terminal::count(days, "day")],
+            None => [zone.into(), "for ever".into()],
+        });
+        terminal::table(&[], rows);
         Ok(Exit::Done)
     }
 }

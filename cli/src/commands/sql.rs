@@ -1,19 +1,19 @@
-//! `fleet sql`.
+//! `fleet sql` queries a tenant's warehouse.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use fleet_etl::{Rows, await_rows};
 use fleet_model::TenantId;
-use fleet_pipeline::Pipeline;
-use fleet_store::records::Tenant;
+use fleet_service::warehouse::{self, Rows};
 use serde_json::{Map, Value};
 
-use crate::{Exit, Global, show};
+use crate::backend::Backend;
+use crate::exit::Exit;
+use crate::global::Global;
+use crate::terminal;
 
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  fleet sql --tenant acme-north 'SELECT customer, sum(amount) FROM curated.orders GROUP BY 1'"
-)]
+#[command(after_help = "Example:
+  fleet sql --tenant acme-north 'SELECT customer, sum(amount) FROM curated.orders GROUP BY 1'")]
 pub struct Sql {
     #[arg(long)]
     tenant: TenantId,
@@ -21,40 +21,41 @@ pub struct Sql {
     query: String,
 }
 
-pub fn query(pipeline: &Pipeline, tenant: &TenantId, query: &str) -> Result<Rows> {
-    let warehouse = pipeline.etl.warehouse.as_deref().context("This stack has no warehouse.")?;
-    let ticket = warehouse.submit_query(&Tenant::require(&pipeline.services.registry, tenant)?, query)?;
-    await_rows(warehouse, &ticket)?
-        .with_context(|| format!("Nothing has been loaded for tenant {tenant} yet."))
+impl Sql {
+    pub fn run(self, global: &Global) -> Result<Exit> {
+        let backend = Backend::open(global)?;
+        let Rows { columns, values } = warehouse::query(backend.fleet(), &self.tenant, &self.query)?;
+        if global.json {
+            let objects: Vec<_> = values.into_iter().map(|row| row_object(&columns, row)).collect();
+            terminal::json(&objects);
+        } else {
+            let header: Vec<&str> = columns.iter().map(String::as_str).collect();
+            terminal::table(&header, values.iter().map(|row| row.iter().map(cell_text)));
+            say!("({})", terminal::count(values.len(), "row"));
+        }
+        Ok(Exit::Done)
+    }
 }
 
 /// Columns that share a name get a number, so that none is lost.
-fn object(columns: &[String], values: Vec<Value>) -> Map<String, Value> {
+fn row_object(columns: &[String], values: Vec<Value>) -> Map<String, Value> {
     let mut object = Map::new();
     for (name, value) in columns.iter().zip(values) {
-        let names = (1..).map(|number| if number == 1 { name.clone() } else { format!("{name}_{number}") });
-        let free = names.into_iter().find(|name| !object.contains_key(name)).unwrap_or_default();
-        object.insert(free, value);
+        let mut free_name = name.clone();
+        let mut number = 1;
+        while object.contains_key(&free_name) {
+            number += 1;
+            free_name = format!("{name}_{number}");
+        }
+        object.insert(free_name, value);
     }
     object
 }
 
-impl Sql {
-    pub fn run(self, global: &Global) -> Result<Exit> {
-        let Rows { columns, values } = query(global.backend()?.pipeline(), &self.tenant, &self.query)?;
-        if global.json {
-            return Ok(show::json(&values.into_iter().map(|row| object(&columns, row)).collect::<Vec<_>>()));
-        }
-        let cell = |value: &Value| match value {
-            Value::Null => String::new(),
-            Value::String(text) => text.clone(),
-            other => other.to_string(),
-        };
-        show::table(
-            &columns.iter().map(String::as_str).collect::<Vec<_>>(),
-            values.iter().map(|row| row.iter().map(cell)),
-        );
-        say!("({})", show::count(values.len(), "row"));
-        Ok(Exit::Done)
+fn cell_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
     }
 }

@@ -1,16 +1,17 @@
-//! `fleet template`.
+//! `fleet template` keeps contracts for exports that many tenants send.
 
 use anyhow::{Result, ensure};
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use fleet_model::TemplateName;
-use fleet_onboarding::templates::{Application, Applied};
-use fleet_store::records;
+use fleet_service::records;
+use fleet_service::templates::{self, Application, TemplateOutcome};
 use serde_json::{Value, json};
 
-use super::check::verdict_of;
-use super::schema::Which;
+use crate::arguments::VersionArguments;
 use crate::backend::Backend;
-use crate::{Exit, Global, show};
+use crate::exit::Exit;
+use crate::global::Global;
+use crate::{executions, print, prompt, terminal};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -21,7 +22,7 @@ pub enum Template {
     Save {
         name: TemplateName,
         #[command(flatten)]
-        which: Which,
+        version: VersionArguments,
         /// Kept in the audit record
         #[arg(long)]
         reason: Option<String>,
@@ -31,18 +32,7 @@ pub enum Template {
     /// Print a template's contract
     Show { name: TemplateName },
     /// Try it on every pending version that it matches, and approve those that pass. Exits 1 if one does not
-    Apply {
-        name: TemplateName,
-        /// Report, and approve nothing
-        #[arg(long)]
-        dry_run: bool,
-        /// Also approve a version whose dates or numbers read in two ways, taking the template's
-        #[arg(long)]
-        accept_assumptions: bool,
-        /// Kept in each version's audit record
-        #[arg(long)]
-        reason: Option<String>,
-    },
+    Apply(Apply),
     /// Forget a template. Contracts that came from it stay
     Remove {
         name: TemplateName,
@@ -52,83 +42,121 @@ pub enum Template {
     },
 }
 
+#[derive(Args)]
+pub struct Apply {
+    name: TemplateName,
+    /// Report, and approve nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Also approve a version whose dates or numbers read in two ways, taking the template's
+    #[arg(long)]
+    accept_assumptions: bool,
+    /// Kept in each version's audit record
+    #[arg(long)]
+    reason: Option<String>,
+}
+
 impl Template {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let backend = global.backend()?;
-        let (onboarding, registry) = (&backend.pipeline().onboarding, &backend.pipeline().services.registry);
-        let templates: Vec<records::Template> = match self {
-            Self::Show { name } => return Ok(show::json(&onboarding.template(&name)?.1)),
-            Self::Apply { name, dry_run, accept_assumptions, reason } => {
-                return apply(global, &backend, &name, dry_run, accept_assumptions, &reason);
-            }
-            Self::Save { name, which, reason } => {
-                vec![onboarding.save_template(&name, &which.find(onboarding)?, &backend.actor(&reason)?)?]
+        let backend = Backend::open(global)?;
+        let fleet = backend.fleet();
+        match self {
+            Self::Apply(apply) => return apply.run(global, &backend),
+            Self::List => print_templates(global, &templates::all(fleet)?),
+            Self::Show { name } => terminal::json(&templates::contract(fleet, &name)?),
+            Self::Save { name, version, reason } => {
+                let saved = templates::save(
+                    fleet,
+                    &name,
+                    &version.require(fleet)?,
+                    &backend.actor(reason.as_deref())?,
+                )?;
+                print_templates(global, &[saved]);
             }
             Self::Remove { name, reason } => {
-                onboarding.remove_template(&name, &backend.actor(&reason)?)?;
-                records::Template::all(registry)?
-            }
-            Self::List => records::Template::all(registry)?,
-        };
-        let row = |template: &records::Template| {
-            let saved =
-                template.audit.last().map(|audit| format!("{} by {}", show::time(audit.at_utc), audit.by));
-            [
-                template.name.to_string(),
-                template.file_type.to_string(),
-                template.columns.to_string(),
-                show::or_blank(&saved),
-            ]
-        };
-        match (global.json, templates.is_empty()) {
-            (true, _) => drop(show::json(&templates)),
-            (_, true) => say!("No templates."),
-            (_, false) => {
-                show::table(&["TEMPLATE", "TYPE", "COLUMNS", "SAVED (UTC)"], templates.iter().map(row))
+                templates::remove(fleet, &name, &backend.actor(reason.as_deref())?)?;
+                print_templates(global, &templates::all(fleet)?);
             }
         }
         Ok(Exit::Done)
     }
 }
 
-fn apply(
-    global: &Global,
-    backend: &Backend,
-    name: &TemplateName,
-    dry_run: bool,
-    accepts_assumptions: bool,
-    reason: &Option<String>,
-) -> Result<Exit> {
-    ensure!(
-        dry_run || show::confirm(&format!("Approve every pending version that passes {name}?"))?,
-        "Nothing was approved."
-    );
-    let (actor, mut reports) = ((!dry_run).then(|| backend.actor(reason)).transpose()?, Vec::new());
-    backend.pipeline().onboarding.apply_template(
-        name,
-        &Application { actor: actor.as_ref(), accepts_assumptions },
-        |Applied { version, trials, obstacle }| {
-            let id = &version.id;
-            if !global.json {
-                let passed = if dry_run { "would be approved" } else { "approved" };
-                let outcome = obstacle
-                    .as_ref()
-                    .map_or(passed.into(), |obstacle| format!("left for a reviewer. {obstacle}"));
-                say!("{} {} {}: {outcome}", id.tenant_id, id.dataset, id.schema_version);
-                trials.iter().for_each(|(upload, trial)| say!("  {upload}: {}", trial.summary()));
-            }
-            let trials: Vec<Value> = trials.iter().map(|(upload, trial)| verdict_of(upload, trial)).collect();
-            reports.push(json!({
-                "tenant_id": id.tenant_id, "dataset": id.dataset, "schema_version": id.schema_version,
-                "status": version.status, "obstacle": obstacle, "uploads": trials,
-            }));
-        },
-    )?;
-    match global.json {
-        true => drop(show::json(&reports)),
-        false if reports.is_empty() => say!("No pending version matches {name}."),
-        false => {}
+fn print_templates(global: &Global, templates: &[records::Template]) {
+    let row = |template: &records::Template| {
+        let saved =
+            template.audit.last().map(|audit| format!("{} by {}", terminal::time(audit.at_utc), audit.by));
+        [
+            template.name.to_string(),
+            template.file_type.to_string(),
+            template.columns.to_string(),
+            terminal::or_blank(&saved),
+        ]
+    };
+    if global.json {
+        terminal::json(&templates);
+    } else if templates.is_empty() {
+        say!("No templates.");
+    } else {
+        terminal::table(&["TEMPLATE", "TYPE", "COLUMNS", "SAVED (UTC)"], templates.iter().map(row));
     }
-    let has_failed = backend.finish(global)? == Exit::Wrong;
-    Ok(Exit::wrong_if(has_failed || reports.iter().any(|report| !report["obstacle"].is_null())))
+}
+
+impl Apply {
+    fn run(self, global: &Global, backend: &Backend) -> Result<Exit> {
+        let mut approver = None;
+        if !self.dry_run {
+            let question = format!("Approve every pending version that passes {}?", self.name);
+            ensure!(prompt::confirm(&question)?, "Nothing was approved.");
+            approver = Some(backend.actor(self.reason.as_deref())?);
+        }
+        let application = Application {
+            template: &self.name,
+            approver: approver.as_ref(),
+            accepts_assumptions: self.accept_assumptions,
+        };
+
+        let mut reports = Vec::new();
+        let mut needs_reviewer = false;
+        templates::apply(backend.fleet(), &application, |applied| {
+            if !global.json {
+                self.print_applied(&applied);
+            }
+            needs_reviewer |= applied.obstacle.is_some();
+            reports.push(applied_to_json(&applied));
+        })?;
+        if global.json {
+            terminal::json(&reports);
+        } else if reports.is_empty() {
+            say!("No pending version matches {}.", self.name);
+        }
+        let has_failed = executions::finish(global, backend)? == Exit::Wrong;
+        Ok(Exit::wrong_if(has_failed || needs_reviewer))
+    }
+
+    fn print_applied(&self, applied: &TemplateOutcome) {
+        let id = &applied.version.id;
+        let outcome = match &applied.obstacle {
+            Some(obstacle) => format!("left for a reviewer. {obstacle}"),
+            None if self.dry_run => "would be approved".into(),
+            None => "approved".into(),
+        };
+        say!("{} {} {}: {outcome}", id.tenant_id, id.dataset, id.schema_version);
+        for result in &applied.dry_runs {
+            say!("  {}: {}", result.upload.sent_as(), result.dry_run.summary());
+        }
+    }
+}
+
+fn applied_to_json(applied: &TemplateOutcome) -> Value {
+    let id = &applied.version.id;
+    let uploads: Vec<Value> = applied.dry_runs.iter().map(print::dry_run::upload_to_json).collect();
+    json!({
+        "tenant_id": id.tenant_id,
+        "dataset": id.dataset,
+        "schema_version": id.schema_version,
+        "status": applied.version.status,
+        "obstacle": applied.obstacle,
+        "uploads": uploads,
+    })
 }

@@ -1,27 +1,27 @@
-//! `fleet upload`.
+//! `fleet upload` sends a file: to a home or a stack, straight to a bucket, or through the API.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
-use fleet_aws::Bucket;
+use fleet_formats::Input;
 use fleet_model::manifest::DeclaredSchema;
 use fleet_model::paths::{self, Landing};
-use fleet_model::{CompanyId, Dataset, Status, TenantId, UploadId, Version};
-use fleet_onboarding::send::{Attachment, Declaration, Parcel, fresh_upload_id, send};
-use fleet_pipeline::status::Details;
-use fleet_store::Objects;
-use fleet_store::records::{Landed, Tenant};
-use fleet_tabular::Input;
+use fleet_model::{CompanyId, Dataset, Parsing, TenantId, UploadId, Version};
+use fleet_service::sending::{self, Attachment, Declaration, Destination};
+use fleet_service::{tenants, versions};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::status;
-use crate::backend::{Backend, report_failures, watched};
-use crate::files::{self, LocalFile, Reading};
+use crate::arguments::ReadingOptions;
+use crate::backend::Backend;
+use crate::exit::{Exit, Resting};
+use crate::files::{self, LocalFile};
+use crate::global::Global;
 use crate::remote::Remote;
-use crate::{Exit, Global, show};
+use crate::waiting::{Until, await_rest};
+use crate::{aws, print, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,7 +54,7 @@ pub struct Upload {
     #[arg(long, value_name = "ID")]
     upload_id: Option<UploadId>,
     /// Places a backlog's file in the order, such as 2026-06-02T10:00:00Z [default: now]
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     received_at: Option<Timestamp>,
     /// The upload whose place this one takes
     #[arg(long, value_name = "ID")]
@@ -78,112 +78,135 @@ pub struct Upload {
     #[arg(long)]
     wait: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingOptions,
 }
 
-fn time(text: &str) -> Result<Timestamp> {
+/// Takes a time as a key spells it, or in ISO 8601. A time without a zone, and a bare date, are in UTC.
+fn parse_time(text: &str) -> Result<Timestamp> {
+    if let Ok(time) = paths::parse_received_at(text) {
+        return Ok(time);
+    }
     let spellings = [text.to_owned(), format!("{text}Z"), format!("{text}T00:00:00Z")];
-    let time =
-        paths::parse_received_at(text).ok().or_else(|| spellings.iter().find_map(|text| text.parse().ok()));
-    time.context("expected a time like 2026-06-02T10:00:00Z")
-}
-
-fn fresh_id() -> UploadId {
-    fresh_upload_id(Timestamp::now(), fastrand::u16(..))
-}
-
-/// A landing key for a package that is sent now.
-pub fn landing(
-    company_id: CompanyId,
-    tenant_id: TenantId,
-    dataset: Dataset,
-    id: Option<UploadId>,
-    at: Timestamp,
-) -> Result<Landing> {
-    let (upload_id, received_at) = (id.unwrap_or_else(fresh_id), Timestamp::from_second(at.as_second())?);
-    let landing = Landing { company_id, tenant_id, dataset, upload_id, received_at };
-    Landing::parse(&landing.manifest()).map_err(anyhow::Error::msg)?;
-    Ok(landing)
+    spellings.iter().find_map(|text| text.parse().ok()).context("expected a time like 2026-06-02T10:00:00Z")
 }
 
 impl Upload {
-    fn send_to(&self, url: &str, global: &Global) -> Result<Exit> {
-        let mut request = json!({
-            "dataset": self.dataset, "schema_version": self.version, "received_at": self.received_at, "corrects": self.corrects,
-            "correction_reason": self.reason, "previous_version": self.previous_version, "change_description": self.change_description,
-        });
-        self.reading
-            .stated()
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(name, value)| request[name] = value.clone());
-        let id = self.upload_id.clone().unwrap_or_else(fresh_id);
-        Remote::new(url)?.upload(global, &LocalFile::open(&self.file)?, request, &id, self.wait)
-    }
-
     pub fn run(self, global: &Global) -> Result<Exit> {
         if let Some(url) = &self.url {
-            return self.send_to(url, global);
+            return self.send_through_api(global, url);
         }
-        let (tenant, version) = self.tenant.zip(self.version).context("Give --tenant and --version.")?;
-        let backend = if self.bucket.is_some() { None } else { Some(global.backend()?) };
-        let (pipeline, bucket) =
-            (backend.as_ref().map(Backend::pipeline), self.bucket.as_deref().map(Bucket::new));
-        let (objects, company): (&dyn Objects, CompanyId) = match (pipeline, &bucket, self.company.clone()) {
-            (Some(pipeline), _, given) => {
-                let tenant = Tenant::require(&pipeline.services.registry, &tenant)?;
-                (&*pipeline.services.objects, given.unwrap_or(tenant.company_id))
-            }
-            (None, Some(bucket), Some(company)) => (bucket, company),
-            _ => bail!("--bucket needs --company."),
-        };
-        let now = Timestamp::now();
-        let landing = landing(
-            company,
-            tenant,
-            self.dataset.clone(),
-            self.upload_id.clone(),
-            self.received_at.unwrap_or(now),
-        )?;
-        let known = pipeline
-            .map(|pipeline| pipeline.onboarding.version(&landing.schema(&version)))
-            .transpose()?
-            .flatten();
-        let given = files::contract(&self.contract)?.and_then(|contract| contract.source);
-        let usual = given.or(known.map(|version| version.source));
-        {
-            let (file, schema_file) =
-                (LocalFile::open(&self.file)?, self.schema_file.as_deref().map(LocalFile::open).transpose()?);
-            let declaration = Declaration {
-                landing: landing.clone(),
-                parsing: self.reading.parsing(&file, usual.as_ref())?,
-                schema: DeclaredSchema {
-                    version,
-                    previous_version: self.previous_version,
-                    change_description: self.change_description,
-                },
-                corrects: self.corrects.map(|id| (id, self.reason)),
-            };
-            let parcel = Parcel {
-                declaration,
-                data: attach(&file)?,
-                schema_file: schema_file.as_ref().map(attach).transpose()?,
-            };
-            send(objects, parcel, now)?;
+        let (tenant, version) =
+            self.tenant.as_ref().zip(self.version.as_ref()).context("Give --tenant and --version.")?;
+        match &self.bucket {
+            Some(bucket) => self.send_to_bucket(global, bucket, tenant, version),
+            None => self.send_to_backend(global, tenant, version),
         }
-        let landing_path = objects.url(&landing.root());
-        match backend.as_ref().filter(|_| self.wait) {
-            Some(backend) => return report(global, backend, &landing),
-            None if global.json => {
-                show::json(&json!({"upload_id": landing.upload_id, "landing_path": landing_path}));
-            }
-            None if matches!(backend, Some(Backend::Embedded(_))) => {
-                say!("Sent as {}. `{} run` processes it.", landing.upload_id, global.program())
-            }
-            None => say!("Sent as {} to {landing_path}", landing.upload_id),
+    }
+
+    fn send_through_api(&self, global: &Global, url: &str) -> Result<Exit> {
+        let mut request = json!({
+            "dataset": self.dataset,
+            "schema_version": self.version,
+            "received_at": self.received_at,
+            "corrects": self.corrects,
+            "correction_reason": self.reason,
+            "previous_version": self.previous_version,
+            "change_description": self.change_description,
+        });
+        self.reading.add_to_request(&mut request);
+        let id = self.upload_id();
+        let remote = Remote::new(url)?;
+        let status = remote.upload(&LocalFile::open(&self.file)?, &id, request)?;
+        if !self.wait {
+            print::remote_status::one(global, &status);
+            return Ok(Exit::Done);
+        }
+
+        let bar = terminal::progress("");
+        let status = remote.await_rest(&id, status)?;
+        drop(bar);
+        print::remote_status::one(global, &status);
+        Ok(Exit::of_upload(Resting {
+            status: status["customer_status"]
+                .as_str()
+                .unwrap_or_default()
+                .parse()
+                .context("the API gave no status")?,
+            is_held: status["held"] == true,
+            has_failed: status["failed"] == true,
+        }))
+    }
+
+    fn send_to_bucket(
+        &self,
+        global: &Global,
+        bucket: &str,
+        tenant: &TenantId,
+        version: &Version,
+    ) -> Result<Exit> {
+        let destination = aws::bucket(bucket)?;
+        let landing = self.landing(self.company.clone().context("--bucket needs --company.")?, tenant)?;
+        self.send(&destination, &landing, version, None)?;
+        print_sent(global, &destination, &landing);
+        Ok(Exit::Done)
+    }
+
+    fn send_to_backend(&self, global: &Global, tenant: &TenantId, version: &Version) -> Result<Exit> {
+        let backend = Backend::open(global)?;
+        let fleet = backend.fleet();
+        let own_company = tenants::require(fleet, tenant)?.company_id;
+        let landing = self.landing(self.company.clone().unwrap_or(own_company), tenant)?;
+        let known_parsing = versions::find(fleet, &landing.schema(version))?.map(|known| known.source);
+        let destination = Destination::of(fleet);
+        self.send(&destination, &landing, version, known_parsing)?;
+
+        if self.wait {
+            return await_verdict(global, &backend, &landing);
+        }
+        if matches!(backend, Backend::Embedded(_)) && !global.json {
+            say!("Sent as {}. `{} run` processes it.", landing.upload_id, global.program());
+        } else {
+            print_sent(global, &destination, &landing);
         }
         Ok(Exit::Done)
+    }
+
+    fn upload_id(&self) -> UploadId {
+        self.upload_id.clone().unwrap_or_else(|| sending::fresh_upload_id(Timestamp::now()))
+    }
+
+    fn landing(&self, company: CompanyId, tenant: &TenantId) -> Result<Landing> {
+        let received_at = self.received_at.unwrap_or_else(Timestamp::now);
+        sending::landing(company, tenant.clone(), self.dataset.clone(), self.upload_id(), received_at)
+            .map_err(anyhow::Error::msg)
+    }
+
+    /// `known_parsing` is how the registry says that the version's files are read. `--contract` comes before it.
+    fn send(
+        &self,
+        destination: &Destination,
+        landing: &Landing,
+        version: &Version,
+        known_parsing: Option<Parsing>,
+    ) -> Result<()> {
+        let given_parsing =
+            files::read_contract(self.contract.as_deref())?.and_then(|contract| contract.source);
+        let file = LocalFile::open(&self.file)?;
+        let schema_file = self.schema_file.as_deref().map(LocalFile::open).transpose()?;
+        let declaration = Declaration {
+            landing: landing.clone(),
+            parsing: self.reading.parsing(&file, given_parsing.or(known_parsing).as_ref())?,
+            schema: DeclaredSchema {
+                version: version.clone(),
+                previous_version: self.previous_version.clone(),
+                change_description: self.change_description.clone(),
+            },
+            corrects: self.corrects.clone(),
+            correction_reason: self.reason.clone(),
+        };
+        let schema_attachment = schema_file.as_ref().map(attach).transpose()?;
+        sending::send(destination, declaration, attach(&file)?, schema_attachment, Timestamp::now())?;
+        Ok(())
     }
 }
 
@@ -191,57 +214,28 @@ fn attach(file: &LocalFile) -> Result<Attachment<'_>> {
     Ok(Attachment { name: &file.name, content: file.stream()? })
 }
 
-fn report(global: &Global, backend: &Backend, landing: &Landing) -> Result<Exit> {
-    let details = await_rest(backend, landing, Duration::MAX, true)?;
-    let details =
-        details.context("The upload has landed, but was not processed. `fleet run` tries again.")?;
+fn print_sent(global: &Global, destination: &Destination, landing: &Landing) {
+    let landing_path = destination.url(landing);
     if global.json {
-        show::json(&details);
+        terminal::json(&json!({"upload_id": landing.upload_id, "landing_path": landing_path}));
     } else {
-        status::print_outcomes(global, std::slice::from_ref(&details.summary));
-        show::list("Warnings", &details.warnings);
+        say!("Sent as {} to {landing_path}", landing.upload_id);
     }
-    let facts = &details.summary.facts;
-    Ok(status::exit_at_rest(details.summary.customer_status, facts.held.is_some(), facts.fault.is_some()))
 }
 
-/// The package's status once nothing more will happen to it by itself, or when `patience` runs out.
-/// `may_park` is false for an upload whose version has just been approved.
-pub fn await_rest(
-    backend: &Backend,
-    landing: &Landing,
-    patience: Duration,
-    may_park: bool,
-) -> Result<Option<Details>> {
-    let pipeline = backend.pipeline();
-    let look = || {
-        Ok::<_, anyhow::Error>(
-            pipeline.find_by_key(&landing.manifest())?.map(|target| pipeline.details(&target)).transpose()?,
-        )
-    };
-    if let Backend::Embedded(home) = backend {
-        report_failures(&watched(|progress| home.run_for(&landing.tenant_id, progress))?);
-        return look();
+fn await_verdict(global: &Global, backend: &Backend, landing: &Landing) -> Result<Exit> {
+    let details = await_rest(backend, landing, Until::AtRest, Duration::MAX)?
+        .context("The upload has landed, but was not processed. `fleet run` tries again.")?;
+    let summary = &details.summary;
+    if global.json {
+        terminal::json(&details);
+    } else {
+        print::status::outcome(global, summary);
+        terminal::list("Warnings", &details.warnings);
     }
-    let (bar, started) = (show::progress(""), Instant::now());
-    let own_path = Some(pipeline.services.objects.url(&landing.root()));
-    for pause in (200..).step_by(50) {
-        // Under an id that was used before, the status is the earlier package's until this one is judged.
-        let is_judged = pipeline.services.registry.get::<Landed>(&Landed::key_of(landing))?.is_none();
-        let details = look()?;
-        let is_at_rest = details.as_ref().is_some_and(|details| {
-            let summary = &details.summary;
-            bar.set_message(summary.status.to_string());
-            let is_own =
-                summary.facts.landing_path == own_path || started.elapsed() > Duration::from_secs(20);
-            let rests =
-                summary.facts.at_rest && (may_park || summary.status != Status::WaitingForSchemaApproval);
-            is_own && is_judged && rests || summary.facts.fault.is_some()
-        });
-        if is_at_rest || started.elapsed() > patience {
-            return Ok(details);
-        }
-        std::thread::sleep(Duration::from_millis(pause.min(3000)));
-    }
-    Ok(None)
+    Ok(Exit::of_upload(Resting {
+        status: summary.customer_status,
+        is_held: summary.facts.held.is_some(),
+        has_failed: summary.facts.fault.is_some(),
+    }))
 }

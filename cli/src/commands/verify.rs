@@ -1,12 +1,15 @@
-//! `fleet verify`.
+//! `fleet verify` audits the registry, the bucket and the warehouse against each other.
 
 use anyhow::Result;
 use clap::Args;
 use fleet_model::TenantId;
-use fleet_pipeline::Verified;
-use fleet_store::records::{Tenant, Tombstone};
+use fleet_service::Fleet;
+use fleet_service::verify::{self, Subjects, Verified};
 
-use crate::{Exit, Global, show};
+use crate::backend::Backend;
+use crate::exit::Exit;
+use crate::global::Global;
+use crate::terminal;
 
 #[derive(Args)]
 #[command(
@@ -20,40 +23,47 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let (backend, mut found) = (global.backend()?, Verified::default());
-        let registry = &backend.pipeline().services.registry;
-        let mut purged: Vec<Tombstone> = registry.all(&Tombstone::all())?;
-        purged.retain(|tombstone| self.tenant.as_ref().is_none_or(|id| *id == tombstone.tenant.tenant_id));
-        let tenants = match &self.tenant {
-            None => Tenant::all(registry)?,
-            Some(id) if purged.is_empty() => vec![Tenant::require(registry, id)?],
-            Some(_) => Vec::new(),
-        };
-        purged.iter().try_for_each(|tombstone| backend.pipeline().verify_purge(tombstone, &mut found))?;
-        let bar = show::progress("{bar:24} {pos}/{len}");
-        bar.set_length(tenants.len() as u64);
-        for tenant in bar.wrap_iter(tenants.iter()) {
-            bar.set_message(tenant.tenant_id.to_string());
-            backend.pipeline().verify(tenant, &mut found)?;
-        }
-        drop(bar);
+        let backend = Backend::open(global)?;
+        let subjects = verify::subjects(backend.fleet(), self.tenant.as_ref())?;
+        let found = verify_all(backend.fleet(), &subjects)?;
         if global.json {
-            show::json(&found);
+            terminal::json(&found);
         } else {
-            let (uploads, packages) =
-                (show::count(found.uploads, "upload"), show::count(found.raw_packages, "raw package"));
-            say!("Checked {uploads} and {packages}, and hashed {}.", show::count(found.files_hashed, "file"));
-            if !purged.is_empty() {
-                say!("Looked for what is left of {}.", show::count(purged.len(), "purged tenant"));
-            }
-            if found.unfinished > 0 {
-                say!("Waiting or on their way: {}.", found.unfinished);
-            }
-            match found.mismatches.is_empty() {
-                true => say!("The registry, the bucket and the warehouse agree."),
-                false => show::list("Mismatches", &found.mismatches),
-            }
+            print_report(&found, subjects.purged.len());
         }
         Ok(Exit::wrong_if(!found.mismatches.is_empty()))
     }
+}
+
+fn verify_all(fleet: &Fleet, subjects: &Subjects) -> Result<Verified> {
+    let mut found = Verified::default();
+    for tombstone in &subjects.purged {
+        verify::purged_tenant(fleet, tombstone, &mut found)?;
+    }
+    let bar = terminal::progress("{bar:24} {pos}/{len}");
+    bar.set_length(subjects.tenants.len() as u64);
+    for tenant in bar.wrap_iter(subjects.tenants.iter()) {
+        bar.set_message(tenant.tenant_id.to_string());
+        verify::tenant(fleet, tenant, &mut found)?;
+    }
+    Ok(found)
+}
+
+fn print_report(found: &Verified, purged_tenants: usize) {
+    say!(
+        "Checked {} and {}, and hashed {}.",
+        terminal::count(found.uploads, "upload"),
+        terminal::count(found.raw_packages, "raw package"),
+        terminal::count(found.files_hashed, "file")
+    );
+    if purged_tenants > 0 {
+        say!("Looked for what is left of {}.", terminal::count(purged_tenants, "purged tenant"));
+    }
+    if found.unfinished > 0 {
+        say!("Waiting or on their way: {}.", found.unfinished);
+    }
+    if found.mismatches.is_empty() {
+        say!("The registry, the bucket and the warehouse agree.");
+    }
+    terminal::list("Mismatches", &found.mismatches);
 }

@@ -14,7 +14,7 @@ fn main() -> Exit {
         url: deployment.required("FLEET_CONSOLE_URL")?.trim_end_matches('/').into(),
         issuer: Issuer::from_environment(),
         requests_per_minute: deployment.number("FLEET_REQUESTS_PER_MINUTE")?.unwrap_or(REQUESTS_PER_MINUTE),
-        pipeline: function.pipeline,
+        fleet: function.fleet,
     };
     fleet_aws::block_on(lambda_http::run(fleet_console::router(console)?))
 }

@@ -7,6 +7,6 @@ fn main() -> Exit {
     serve(|function, failure: Failure| {
         tracing::error!(stage = %failure.stage, key = failure.message.key, error = failure.error.error, "a stage failed for good");
         function.metrics.of_stage(failure.stage, "StageFailures", 1, Unit::Count);
-        function.pipeline.record_failure(&failure)
+        fleet_pipeline::record_failure(&function.pipeline, &failure)
     })
 }

@@ -1,11 +1,16 @@
-//! Tries a contract for the console, when the table's stream reports that someone has asked.
+//! Runs a dry run for the console, when the table's stream reports that someone has asked for one.
+//!
+//! Deployed stacks know this function as `rehearse`, so it keeps that name.
 
-use fleet_functions::{Exit, keys_in, serve};
-use fleet_store::records::Rehearsal;
+use fleet_functions::{Exit, changed_keys, serve};
+use fleet_service::dry_run_jobs;
+use fleet_store::records::DryRunJob;
 
 fn main() -> Exit {
     serve(|function, batch: serde_json::Value| {
-        keys_in(&batch, Rehearsal::PARTITION)
-            .try_for_each(|key| fleet_console::rehearse(&function.pipeline, &key))
+        for key in changed_keys(&batch, DryRunJob::PARTITION) {
+            dry_run_jobs::run(&function.fleet, &key)?;
+        }
+        Ok(())
     })
 }

@@ -2,7 +2,7 @@
 
 use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
 use fleet_functions::{Exit, Function, serve};
-use fleet_pipeline::Triggered;
+use fleet_pipeline::{Triggered, trigger};
 use fleet_store::{Error, Result};
 
 fn main() -> Exit {
@@ -24,7 +24,7 @@ fn handle(function: &Function, body: &str) -> Result<()> {
     let key = event["detail"]["object"]["key"]
         .as_str()
         .ok_or_else(|| Error::Fault("the message is not an S3 event".into()))?;
-    let triggered = function.pipeline.trigger(key)?;
+    let triggered = trigger(&function.pipeline, key)?;
     tracing::info!(key, ?triggered);
     if triggered == Triggered::Stray {
         function.metrics.count("StrayLandingKeys", 1);

@@ -1,23 +1,28 @@
-//! Wires the adapters to one stack. A function learns of it from its environment, and a person's
-//! command from the stack's outputs.
+//! Builds the adapters for one deployed stack.
+//!
+//! A Lambda function reads the stack's settings from its environment. A person's command reads the same
+//! settings from the stack's CloudFormation outputs.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use fleet_etl::Warehouse;
 use fleet_pipeline::Pipeline;
+use fleet_service::Fleet;
 use fleet_store::records::Retention;
 use fleet_store::{Error, Notices, Registry, Result, Services, Settings, SystemClock};
 use jiff::SignedDuration;
 
+use crate::dynamodb::Table;
+use crate::errors::request_error;
 use crate::glue::Catalog;
-use crate::notices::Bus;
-use crate::redshift::{self, Redshift};
-use crate::sdk::{CONFIG, block_on, failed};
+use crate::notices::AwsNotices;
+use crate::redshift::Redshift;
+use crate::s3::Bucket;
+use crate::sdk::{CONFIG, block_on};
 use crate::step_functions::StateMachine;
-use crate::{Bucket, Table};
 
-/// Each output of the stack, and the variable that holds the same in a function.
+/// Pairs each output of the stack with the environment variable that holds the same value in a function.
 const OUTPUTS: [(&str, &str); 16] = [
     ("BucketName", "FLEET_BUCKET"),
     ("TableName", "FLEET_TABLE"),
@@ -37,48 +42,64 @@ const OUTPUTS: [(&str, &str); 16] = [
     ("ValidationDays", "FLEET_VALIDATION_DAYS"),
 ];
 
-pub struct Deployment(HashMap<String, String>);
+/// The settings of one stack, each under the name of its environment variable.
+pub struct Deployment {
+    variables: HashMap<String, String>,
+}
 
 impl Deployment {
+    /// Reads the settings from the process's `FLEET_*` variables.
     pub fn from_environment() -> Self {
-        Self(std::env::vars().filter(|(name, _)| name.starts_with("FLEET_")).collect())
+        let variables = std::env::vars().filter(|(name, _)| name.starts_with("FLEET_")).collect();
+        Self { variables }
     }
 
+    /// Reads the settings from the outputs of the CloudFormation stack `name`.
     pub fn of_stack(name: &str) -> Result<Self> {
-        let described =
-            block_on(aws_sdk_cloudformation::Client::new(&CONFIG).describe_stacks().stack_name(name).send());
-        let described = described.map_err(|error| failed(format_args!("finding the stack {name}"), error))?;
-        let mut values = HashMap::from([("FLEET_STACK".to_owned(), name.to_owned())]);
-        for output in described.stacks().iter().flat_map(|stack| stack.outputs()) {
-            let variable = OUTPUTS.iter().find(|(key, _)| output.output_key() == Some(key));
-            values.extend(
-                variable
-                    .zip(output.output_value())
-                    .map(|((_, variable), value)| ((*variable).into(), value.into())),
-            );
+        let request = aws_sdk_cloudformation::Client::new(&CONFIG).describe_stacks().stack_name(name);
+        let response = block_on(request.send())
+            .map_err(|error| request_error(format_args!("finding the stack {name}"), error))?;
+
+        let mut variables = HashMap::from([("FLEET_STACK".to_owned(), name.to_owned())]);
+        for stack in response.stacks() {
+            for output in stack.outputs() {
+                if let Some(variable) = output.output_key().and_then(variable_for_output)
+                    && let Some(value) = output.output_value()
+                {
+                    variables.insert(variable.to_owned(), value.to_owned());
+                }
+            }
         }
-        match values.contains_key("FLEET_TABLE") {
-            true => Ok(Self(values)),
-            false => Err(Error::Invalid(format!(
+
+        if !variables.contains_key("FLEET_TABLE") {
+            return Err(Error::Invalid(format!(
                 "The stack {name} is not a Fleet stack, or has not finished deploying."
-            ))),
+            )));
         }
+        Ok(Self { variables })
     }
 
+    /// Returns a setting. An empty value counts as not set.
     pub fn optional(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        let value = self.variables.get(name)?;
+        if value.is_empty() { None } else { Some(value.as_str()) }
     }
 
+    /// Returns a setting, or a fault if it is not set.
     pub fn required(&self, name: &str) -> Result<&str> {
         self.optional(name).ok_or_else(|| Error::Fault(format!("{name} is not set")))
     }
 
+    /// Returns an optional setting that must be a whole number.
     pub fn number(&self, name: &str) -> Result<Option<u32>> {
-        self.optional(name)
-            .map(|text| text.parse().map_err(|_| Error::Fault(format!("{name} is not a whole number"))))
-            .transpose()
+        let Some(text) = self.optional(name) else { return Ok(None) };
+        match text.parse() {
+            Ok(number) => Ok(Some(number)),
+            Err(_) => Err(Error::Fault(format!("{name} is not a whole number"))),
+        }
     }
 
+    /// Returns the stack's name.
     pub fn stack(&self) -> Result<&str> {
         self.required("FLEET_STACK")
     }
@@ -92,53 +113,101 @@ impl Deployment {
     }
 
     pub fn notices(&self) -> Result<Box<dyn Notices>> {
-        Ok(Box::new(Bus::new(
-            self.stack()?,
-            self.required("FLEET_EVENT_BUS")?,
-            self.required("FLEET_REVIEW_TOPIC_ARN")?,
-            self.optional("FLEET_MAIL_FROM"),
-        )))
+        let stack = self.stack()?;
+        let event_bus = self.required("FLEET_EVENT_BUS")?;
+        let review_topic_arn = self.required("FLEET_REVIEW_TOPIC_ARN")?;
+        let mail_from = self.optional("FLEET_MAIL_FROM");
+        Ok(Box::new(AwsNotices::new(stack, event_bus, review_topic_arn, mail_from)))
     }
 
     pub fn services(&self) -> Result<Services> {
-        let usual = Settings::default();
-        let seconds = |name, unit: i64| {
-            Ok::<_, Error>(self.number(name)?.map(|count| SignedDuration::from_secs(i64::from(count) * unit)))
-        };
+        let state_machine_arn = self.optional("FLEET_STATE_MACHINE_ARN").map(str::to_owned);
         Ok(Services {
             objects: Arc::new(self.bucket()?),
             registry: Registry::new(Arc::new(self.table()?), Arc::new(SystemClock)),
-            executions: Arc::new(StateMachine::new(
-                self.optional("FLEET_STATE_MACHINE_ARN").map(str::to_owned),
-            )),
-            settings: Settings {
-                tenant_concurrency: self.number("FLEET_TENANT_CONCURRENCY")?,
-                file_wait: seconds("FLEET_FILE_WAIT_SECONDS", 1)?.unwrap_or(usual.file_wait),
-                approval_alarm: seconds("FLEET_APPROVAL_ALARM_HOURS", 3600)?.unwrap_or(usual.approval_alarm),
-                allows_private_webhooks: self.optional("FLEET_ALLOW_PRIVATE_WEBHOOKS") == Some("1"),
-                retention: Retention {
-                    quarantine_days: self.number("FLEET_QUARANTINE_DAYS")?,
-                    profiling_days: self.number("FLEET_PROFILING_DAYS")?,
-                    validation_days: self.number("FLEET_VALIDATION_DAYS")?,
-                    audit: Vec::new(),
-                },
-            },
+            executions: Arc::new(StateMachine::new(state_machine_arn)),
+            settings: self.settings()?,
         })
     }
 
     pub fn pipeline(&self) -> Result<Pipeline> {
-        let Some(address) = self.optional("FLEET_WAREHOUSE") else {
-            return Ok(Pipeline::new(self.services()?, None));
+        let warehouse = self.warehouse()?;
+        let services = self.services()?;
+        Ok(Pipeline::new(services, warehouse))
+    }
+
+    pub fn fleet(&self) -> Result<Fleet> {
+        Ok(Fleet::new(self.pipeline()?))
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let mut settings = Settings {
+            tenant_concurrency: self.number("FLEET_TENANT_CONCURRENCY")?,
+            allows_private_webhooks: self.optional("FLEET_ALLOW_PRIVATE_WEBHOOKS") == Some("1"),
+            ..Settings::default()
         };
-        let warehouse: Arc<dyn Warehouse> = Arc::new(Redshift {
-            client: redshift::client(),
-            address: address.parse()?,
-            database: self.required("FLEET_WAREHOUSE_DATABASE")?.into(),
-            role: self.optional("FLEET_WAREHOUSE_ROLE_ARN").unwrap_or_default().into(),
-            secret: self.optional("FLEET_WAREHOUSE_SECRET_ARN").map(str::to_owned),
+        if let Some(seconds) = self.number("FLEET_FILE_WAIT_SECONDS")? {
+            settings.file_wait = SignedDuration::from_secs(i64::from(seconds));
+        }
+        if let Some(hours) = self.number("FLEET_APPROVAL_ALARM_HOURS")? {
+            settings.approval_alarm = SignedDuration::from_hours(i64::from(hours));
+        }
+        settings.retention = Retention {
+            quarantine_days: self.number("FLEET_QUARANTINE_DAYS")?,
+            profiling_days: self.number("FLEET_PROFILING_DAYS")?,
+            validation_days: self.number("FLEET_VALIDATION_DAYS")?,
+            audit: Vec::new(),
+        };
+        Ok(settings)
+    }
+
+    /// Returns `None` if the settings name no warehouse.
+    fn warehouse(&self) -> Result<Option<Arc<dyn Warehouse>>> {
+        let Some(address) = self.optional("FLEET_WAREHOUSE") else { return Ok(None) };
+        let redshift: Arc<dyn Warehouse> = Arc::new(Redshift {
+            client: aws_sdk_redshiftdata::Client::new(&CONFIG),
+            default_address: address.parse()?,
+            admin_database: self.required("FLEET_WAREHOUSE_DATABASE")?.into(),
+            role_arn: self.optional("FLEET_WAREHOUSE_ROLE_ARN").unwrap_or_default().into(),
+            secret_arn: self.optional("FLEET_WAREHOUSE_SECRET_ARN").map(str::to_owned),
             bucket: self.bucket()?,
             catalog: Catalog::new(self.stack()?),
         });
-        Ok(Pipeline::new(self.services()?, Some(warehouse)))
+        Ok(Some(redshift))
+    }
+}
+
+fn variable_for_output(output_key: &str) -> Option<&'static str> {
+    for (key, variable) in OUTPUTS {
+        if key == output_key {
+            return Some(variable);
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn deployment_with(name: &str, value: &str) -> Deployment {
+        Deployment { variables: HashMap::from([(name.to_owned(), value.to_owned())]) }
+    }
+
+    #[test]
+    fn an_empty_setting_counts_as_not_set() {
+        let deployment = deployment_with("FLEET_X", "");
+        assert_eq!(deployment.optional("FLEET_X"), None);
+        assert_eq!(deployment.number("FLEET_X").unwrap(), None);
+        assert_eq!(deployment.required("FLEET_X").unwrap_err().to_string(), "FLEET_X is not set");
+    }
+
+    #[test]
+    fn a_number_must_be_whole_and_not_negative() {
+        assert_eq!(deployment_with("FLEET_X", "7").number("FLEET_X").unwrap(), Some(7));
+        for text in ["-1", "1.5", "many"] {
+            let error = deployment_with("FLEET_X", text).number("FLEET_X").unwrap_err();
+            assert_eq!(error.to_string(), "FLEET_X is not a whole number", "{text}");
+        }
     }
 }

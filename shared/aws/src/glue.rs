@@ -1,9 +1,13 @@
-//! Describes an entity's exports to Athena: a table over the files, and a view of the current rows.
+//! Describes an entity's exports to Athena, as a Glue table over the files and a view of the current rows.
+//!
+//! Each table and view records the generation of the entity's shape that it describes, and is replaced only
+//! by a later generation. A writer that loses a race gets an outage, and its retry finds what the winner
+//! wrote.
 
 use aws_sdk_glue::Client;
 use aws_sdk_glue::error::ProvideErrorMetadata;
 use aws_sdk_glue::types::builders::{StorageDescriptorBuilder, TableInputBuilder};
-use aws_sdk_glue::types::{Column, DatabaseInput, SerDeInfo, StorageDescriptor, TableInput};
+use aws_sdk_glue::types::{Column, DatabaseInput, SerDeInfo, StorageDescriptor, Table, TableInput};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fleet_etl::ExportTable;
 use fleet_etl::sql::current_rows_view;
@@ -13,35 +17,20 @@ use fleet_model::names::folded;
 use fleet_store::Result;
 use serde_json::json;
 
-use crate::sdk::{CONFIG, block_on, failed, malformed};
+use crate::errors::{builder_error, request_error};
+use crate::sdk::{CONFIG, block_on};
 
-const GENERATION: &str = "fleet_generation";
+const GENERATION_PARAMETER: &str = "fleet_generation";
 
+const PARQUET_INPUT_FORMAT: &str = "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat";
+const PARQUET_OUTPUT_FORMAT: &str = "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat";
+const PARQUET_SERDE: &str = "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe";
+
+/// The stack's part of the Glue catalog, which has one database for each tenant.
 pub struct Catalog {
     client: Client,
+    /// The stack's name, as it is spelled in the name of a database.
     stack: String,
-}
-
-/// In Hive's spelling, which Glue uses, and in Trino's, which a view's definition uses.
-fn type_names(data_type: DataType) -> (String, String) {
-    let same = match data_type {
-        DataType::String | DataType::Time | DataType::Json => return ("string".into(), "varchar".into()),
-        DataType::Integer => "bigint".into(),
-        DataType::Float => "double".into(),
-        DataType::Decimal { .. } | DataType::Boolean | DataType::Date | DataType::Timestamp => {
-            data_type.to_string()
-        }
-    };
-    (same.clone(), same)
-}
-
-fn storage(table: &ExportTable) -> Result<StorageDescriptorBuilder> {
-    let column = |field: &fleet_model::contract::Field| {
-        Column::builder().name(&field.name).r#type(type_names(field.data_type).0).build()
-    };
-    let columns =
-        table.fields.iter().map(column).collect::<std::result::Result<_, _>>().map_err(malformed)?;
-    Ok(StorageDescriptor::builder().set_columns(Some(columns)))
 }
 
 impl Catalog {
@@ -49,86 +38,177 @@ impl Catalog {
         Self { client: Client::new(&CONFIG), stack: stack.to_lowercase().replace('-', "_") }
     }
 
-    fn database(&self, tenant: &TenantId) -> String {
+    /// Creates or updates the table over the files at `location`, and the view of the current rows.
+    pub fn describe_exports(&self, tenant: &TenantId, exports: &ExportTable, location: &str) -> Result<()> {
+        let database = self.database_name(tenant);
+
+        let table = external_table(exports, location)?;
+        self.put_table(&database, &exports.entity, table, exports.generation)?;
+
+        let view = athena_view(exports, &database)?;
+        let view_name = format!("{}_current", exports.entity);
+        self.put_table(&database, &view_name, view, exports.generation)
+    }
+
+    /// Removes the tenant's database. Glue removes the tables with it.
+    pub fn remove_database(&self, tenant: &TenantId) -> Result<()> {
+        let request = self.client.delete_database().name(self.database_name(tenant));
+        match block_on(request.send()) {
+            Ok(_) => Ok(()),
+            Err(error) if error.code() == Some("EntityNotFoundException") => Ok(()),
+            Err(error) => Err(request_error("removing the Glue database", error)),
+        }
+    }
+
+    fn database_name(&self, tenant: &TenantId) -> String {
         format!("fleet_{}_{}", self.stack, folded(tenant.as_str()))
     }
 
-    /// Glue removes a database's tables with it.
-    pub fn remove(&self, tenant: &TenantId) -> Result<()> {
-        match block_on(self.client.delete_database().name(self.database(tenant)).send()) {
-            Err(error) if error.code() != Some("EntityNotFoundException") => {
-                Err(failed("removing the Glue database", error))
-            }
-            _ => Ok(()),
-        }
-    }
+    /// Writes a table or a view, unless Glue already has this generation of it or a later one.
+    fn put_table(&self, database: &str, name: &str, input: TableInputBuilder, generation: u64) -> Result<()> {
+        let action = format!("describing {database}.{name} to Glue");
 
-    /// The table has no partitions, so Athena sees each new export with no further call.
-    pub fn describe(&self, tenant: &TenantId, table: &ExportTable, location: &str) -> Result<()> {
-        let database = self.database(tenant);
-        let hive = |class: &str| format!("org.apache.hadoop.hive.ql.io.parquet.{class}");
-        let files = storage(table)?
-            .location(location)
-            .input_format(hive("MapredParquetInputFormat"))
-            .output_format(hive("MapredParquetOutputFormat"))
-            .serde_info(SerDeInfo::builder().serialization_library(hive("serde.ParquetHiveSerDe")).build());
-        let external =
-            TableInput::builder().table_type("EXTERNAL_TABLE").parameters("classification", "parquet");
-        self.put(&database, &table.entity, external.storage_descriptor(files.build()), table.generation)?;
-
-        let columns = table
-            .fields
-            .iter()
-            .map(|field| json!({"name": field.name, "type": type_names(field.data_type).1}));
-        let definition = json!({
-            "originalSql": current_rows_view(table, &database),
-            "catalog": "awsdatacatalog",
-            "schema": database,
-            "columns": columns.collect::<Vec<_>>(),
-        });
-        let view = TableInput::builder()
-            .table_type("VIRTUAL_VIEW")
-            .parameters("presto_view", "true")
-            .view_original_text(format!(
-                "/* Presto View: {} */",
-                BASE64_STANDARD.encode(definition.to_string())
-            ))
-            .view_expanded_text("/* Presto View */")
-            .storage_descriptor(storage(table)?.serde_info(SerDeInfo::builder().build()).build());
-        self.put(&database, &format!("{}_current", table.entity), view, table.generation)
-    }
-
-    /// A lost race is an outage, and the retry finds what the winner wrote.
-    fn put(&self, database: &str, name: &str, input: TableInputBuilder, generation: u64) -> Result<()> {
-        let what = format!("describing {database}.{name} to Glue");
-        let known = match block_on(self.client.get_table().database_name(database).name(name).send()) {
-            Ok(found) => found.table,
-            Err(error) if error.code() == Some("EntityNotFoundException") => None,
-            Err(error) => return Err(failed(what, error)),
-        };
-        let known_generation =
-            known.as_ref().and_then(|table| table.parameters()?.get(GENERATION)?.parse().ok());
-        if known_generation >= Some(generation) {
+        let existing = self.find_table(database, name, &action)?;
+        let existing_generation = existing.as_ref().and_then(generation_of);
+        if existing_generation.is_some_and(|existing| existing >= generation) {
             return Ok(());
         }
-        let input =
-            input.name(name).parameters(GENERATION, generation.to_string()).build().map_err(malformed)?;
-        if let Some(known) = known {
+
+        let input = input.name(name).parameters(GENERATION_PARAMETER, generation.to_string());
+        let input = input.build().map_err(builder_error)?;
+        if let Some(existing) = existing {
+            // The version id makes the update fail if another writer has changed the table since it was read.
             let request = self
                 .client
                 .update_table()
                 .database_name(database)
                 .table_input(input)
-                .set_version_id(known.version_id);
-            return block_on(request.send()).map(drop).map_err(|error| failed(what, error));
+                .set_version_id(existing.version_id);
+            block_on(request.send()).map_err(|error| request_error(&action, error))?;
+        } else {
+            self.ensure_database(database, &action)?;
+            let request = self.client.create_table().database_name(database).table_input(input);
+            block_on(request.send()).map_err(|error| request_error(&action, error))?;
         }
-        let named = DatabaseInput::builder().name(database).build().map_err(malformed)?;
-        match block_on(self.client.create_database().database_input(named).send()) {
-            Err(error) if error.code() != Some("AlreadyExistsException") => return Err(failed(what, error)),
-            _ => {}
+        Ok(())
+    }
+
+    fn find_table(&self, database: &str, name: &str, action: &str) -> Result<Option<Table>> {
+        let request = self.client.get_table().database_name(database).name(name);
+        match block_on(request.send()) {
+            Ok(response) => Ok(response.table),
+            Err(error) if error.code() == Some("EntityNotFoundException") => Ok(None),
+            Err(error) => Err(request_error(action, error)),
         }
-        block_on(self.client.create_table().database_name(database).table_input(input).send())
-            .map(drop)
-            .map_err(|error| failed(what, error))
+    }
+
+    fn ensure_database(&self, database: &str, action: &str) -> Result<()> {
+        let input = DatabaseInput::builder().name(database).build().map_err(builder_error)?;
+        let request = self.client.create_database().database_input(input);
+        match block_on(request.send()) {
+            Ok(_) => Ok(()),
+            Err(error) if error.code() == Some("AlreadyExistsException") => Ok(()),
+            Err(error) => Err(request_error(action, error)),
+        }
+    }
+}
+
+fn generation_of(table: &Table) -> Option<u64> {
+    let text = table.parameters()?.get(GENERATION_PARAMETER)?;
+    text.parse().ok()
+}
+
+/// The table has no partitions, so Athena sees each new export without a further call to Glue.
+fn external_table(exports: &ExportTable, location: &str) -> Result<TableInputBuilder> {
+    let storage = storage_with_columns(exports)?
+        .location(location)
+        .input_format(PARQUET_INPUT_FORMAT)
+        .output_format(PARQUET_OUTPUT_FORMAT)
+        .serde_info(SerDeInfo::builder().serialization_library(PARQUET_SERDE).build())
+        .build();
+    Ok(TableInput::builder()
+        .table_type("EXTERNAL_TABLE")
+        .parameters("classification", "parquet")
+        .storage_descriptor(storage))
+}
+
+/// Athena keeps a view in Glue as a JSON definition, encoded in Base64 inside an SQL comment.
+fn athena_view(exports: &ExportTable, database: &str) -> Result<TableInputBuilder> {
+    let mut columns = Vec::new();
+    for field in &exports.fields {
+        columns.push(json!({"name": field.name, "type": trino_type(field.data_type)}));
+    }
+    let definition = json!({
+        "originalSql": current_rows_view(exports, database),
+        "catalog": "awsdatacatalog",
+        "schema": database,
+        "columns": columns,
+    });
+    let encoded = BASE64_STANDARD.encode(definition.to_string());
+
+    let storage = storage_with_columns(exports)?.serde_info(SerDeInfo::builder().build()).build();
+    Ok(TableInput::builder()
+        .table_type("VIRTUAL_VIEW")
+        .parameters("presto_view", "true")
+        .view_original_text(format!("/* Presto View: {encoded} */"))
+        .view_expanded_text("/* Presto View */")
+        .storage_descriptor(storage))
+}
+
+fn storage_with_columns(exports: &ExportTable) -> Result<StorageDescriptorBuilder> {
+    let mut columns = Vec::new();
+    for field in &exports.fields {
+        let column = Column::builder().name(&field.name).r#type(hive_type(field.data_type));
+        columns.push(column.build().map_err(builder_error)?);
+    }
+    Ok(StorageDescriptor::builder().set_columns(Some(columns)))
+}
+
+/// Spells a type as Hive does, which is how Glue's columns name it.
+fn hive_type(data_type: DataType) -> String {
+    match data_type {
+        DataType::String | DataType::Time | DataType::Json => "string".into(),
+        DataType::Integer => "bigint".into(),
+        DataType::Float => "double".into(),
+        DataType::Decimal { .. } | DataType::Boolean | DataType::Date | DataType::Timestamp => {
+            data_type.to_string()
+        }
+    }
+}
+
+/// Spells a type as Trino does, which is how a view's definition names it.
+fn trino_type(data_type: DataType) -> String {
+    match data_type {
+        DataType::String | DataType::Time | DataType::Json => "varchar".into(),
+        DataType::Integer
+        | DataType::Float
+        | DataType::Decimal { .. }
+        | DataType::Boolean
+        | DataType::Date
+        | DataType::Timestamp => hive_type(data_type),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hive_and_trino_differ_only_in_their_name_for_text() {
+        let cases = [
+            (DataType::String, "string", "varchar"),
+            (DataType::Time, "string", "varchar"),
+            (DataType::Json, "string", "varchar"),
+            (DataType::Integer, "bigint", "bigint"),
+            (DataType::Float, "double", "double"),
+            (DataType::Decimal { precision: 12, scale: 2 }, "decimal(12,2)", "decimal(12,2)"),
+            (DataType::Boolean, "boolean", "boolean"),
+            (DataType::Date, "date", "date"),
+            (DataType::Timestamp, "timestamp", "timestamp"),
+        ];
+        for (data_type, hive, trino) in cases {
+            assert_eq!(hive_type(data_type), hive);
+            assert_eq!(trino_type(data_type), trino);
+        }
     }
 }

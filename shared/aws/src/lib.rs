@@ -1,9 +1,13 @@
-//! The AWS backend. The ports are synchronous, so each call blocks on one shared runtime, where
-//! transfers go on beside the work.
+//! The AWS backend: an adapter for each port, and the wiring of the adapters to one stack.
+//!
+//! The ports are synchronous and the SDKs are not, so each call blocks on one shared Tokio runtime.
+//! Downloads and uploads run as tasks of that runtime, and so overlap with the caller's work.
 
 mod deployment;
 mod dynamodb;
+mod errors;
 mod glue;
+mod identity;
 mod notices;
 mod redshift;
 mod s3;
@@ -12,6 +16,6 @@ mod step_functions;
 
 pub use deployment::Deployment;
 pub use dynamodb::Table;
-pub use redshift::Address;
+pub use identity::caller;
 pub use s3::Bucket;
-pub use sdk::{block_on, caller};
+pub use sdk::block_on;

@@ -1,87 +1,104 @@
-//! Sends events to EventBridge, tells operators by SNS when a schema needs review, and mails customers by SES.
+//! Sends notices: events to EventBridge, requests for review to operators by SNS, and mail to customers by
+//! SES.
 
 use aws_sdk_eventbridge::types::PutEventsRequestEntry;
 use aws_sdk_sesv2::types::{Body, Content, Destination, EmailContent, Message};
 use fleet_store::records::{Event, EventDetail};
 use fleet_store::{Error, Mail, Notices, Result};
 
-use crate::sdk::{CONFIG, block_on, failed, malformed};
+use crate::errors::{builder_error, request_error};
+use crate::sdk::{CONFIG, block_on};
 
-pub struct Bus {
-    events: aws_sdk_eventbridge::Client,
-    topics: aws_sdk_sns::Client,
+pub struct AwsNotices {
+    eventbridge: aws_sdk_eventbridge::Client,
+    sns: aws_sdk_sns::Client,
     stack: String,
-    bus: String,
-    review_topic: String,
+    event_bus: String,
+    review_topic_arn: String,
     mail_from: Option<String>,
 }
 
-impl Bus {
-    pub fn new(stack: &str, bus: &str, review_topic: &str, mail_from: Option<&str>) -> Self {
-        let (events, topics) = (aws_sdk_eventbridge::Client::new(&CONFIG), aws_sdk_sns::Client::new(&CONFIG));
+impl AwsNotices {
+    pub fn new(stack: &str, event_bus: &str, review_topic_arn: &str, mail_from: Option<&str>) -> Self {
         Self {
-            events,
-            topics,
+            eventbridge: aws_sdk_eventbridge::Client::new(&CONFIG),
+            sns: aws_sdk_sns::Client::new(&CONFIG),
             stack: stack.into(),
-            bus: bus.into(),
-            review_topic: review_topic.into(),
+            event_bus: event_bus.into(),
+            review_topic_arn: review_topic_arn.into(),
             mail_from: mail_from.map(str::to_owned),
         }
     }
+
+    fn put_event(&self, event: &Event) -> Result<()> {
+        let entry = PutEventsRequestEntry::builder()
+            .event_bus_name(&self.event_bus)
+            .source("fleet")
+            .detail_type(event.title())
+            .detail(serde_json::json!(event).to_string())
+            .build();
+        let request = self.eventbridge.put_events().entries(entry);
+        let response = block_on(request.send()).map_err(|error| request_error("sending an event", error))?;
+
+        // PutEvents reports a refused entry inside a successful response.
+        for entry in response.entries() {
+            if let Some(code) = entry.error_code() {
+                return Err(Error::Outage(format!("sending an event: {code}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the text that asks operators for a review, or `None` if the event proposes no schema.
+    fn review_request(&self, event: &Event) -> Option<String> {
+        let EventDetail::SchemaProposed { upload_id } = &event.detail else { return None };
+        let version = event.schema_version.as_ref()?;
+        let Event { tenant_id, dataset, .. } = event;
+        Some(format!(
+            "Upload {upload_id} of tenant {tenant_id} brings version {version} of {dataset}, which is new. To review it:\n\n\
+             fleet --stack {} schema show --tenant {tenant_id} --dataset {dataset} --version {version}\n",
+            self.stack
+        ))
+    }
+
+    fn ask_for_review(&self, text: String) -> Result<()> {
+        let request = self
+            .sns
+            .publish()
+            .topic_arn(&self.review_topic_arn)
+            .subject("Fleet: a schema needs review")
+            .message(text);
+        block_on(request.send()).map_err(|error| request_error("telling the operators", error))?;
+        Ok(())
+    }
 }
 
-impl Notices for Bus {
+impl Notices for AwsNotices {
+    fn send(&self, event: &Event) -> Result<()> {
+        self.put_event(event)?;
+        if let Some(text) = self.review_request(event) {
+            self.ask_for_review(text)?;
+        }
+        Ok(())
+    }
+
     fn mail(&self, mail: &Mail) -> Result<()> {
-        let from = self
-            .mail_from
-            .as_ref()
-            .ok_or_else(|| Error::Fault("the stack's settings have no mailFrom".into()))?;
-        let content = |text: &str| Content::builder().data(text).charset("UTF-8").build().map_err(malformed);
-        let body = Body::builder().text(content(&mail.text)?).build();
-        let message = Message::builder().subject(content(&mail.subject)?).body(body).build();
+        let Some(from) = &self.mail_from else {
+            return Err(Error::Fault("the stack's settings have no mailFrom".into()));
+        };
+
+        let body = Body::builder().text(utf8_content(&mail.text)?).build();
+        let message = Message::builder().subject(utf8_content(&mail.subject)?).body(body).build();
         let request = aws_sdk_sesv2::Client::new(&CONFIG)
             .send_email()
             .from_email_address(from)
             .destination(Destination::builder().to_addresses(&mail.to).build())
             .content(EmailContent::builder().simple(message).build());
-        block_on(request.send()).map(drop).map_err(|error| failed("sending mail", error))
+        block_on(request.send()).map_err(|error| request_error("sending mail", error))?;
+        Ok(())
     }
+}
 
-    fn send(&self, event: &Event) -> Result<()> {
-        let entry = PutEventsRequestEntry::builder()
-            .event_bus_name(&self.bus)
-            .source("fleet")
-            .detail_type(event.title());
-        let sent = block_on(
-            self.events
-                .put_events()
-                .entries(entry.detail(serde_json::json!(event).to_string()).build())
-                .send(),
-        );
-        // PutEvents reports a refused entry inside a successful answer.
-        if let Some(code) = sent
-            .map_err(|error| failed("sending an event", error))?
-            .entries()
-            .iter()
-            .find_map(|e| e.error_code())
-        {
-            return Err(Error::Outage(format!("sending an event: {code}")));
-        }
-        let (EventDetail::SchemaProposed { upload_id }, Some(version)) =
-            (&event.detail, &event.schema_version)
-        else {
-            return Ok(());
-        };
-        let Event { tenant_id, dataset, .. } = event;
-        let text = format!(
-            "Upload {upload_id} of tenant {tenant_id} brings version {version} of {dataset}, which is new. To review it:\n\n\
-             fleet --stack {} schema show --tenant {tenant_id} --dataset {dataset} --version {version}\n",
-            self.stack
-        );
-        let request =
-            self.topics.publish().topic_arn(&self.review_topic).subject("Fleet: a schema needs review");
-        block_on(request.message(text).send())
-            .map(drop)
-            .map_err(|error| failed("telling the operators", error))
-    }
+fn utf8_content(text: &str) -> Result<Content> {
+    Content::builder().data(text).charset("UTF-8").build().map_err(builder_error)
 }

@@ -1,4 +1,4 @@
-//! The ports' conformance suite on the AWS adapters. `make test-adapters` runs it on the emulator.
+//! Runs the ports' conformance suite on the AWS adapters. `make test-adapters` supplies the emulator.
 
 use fleet_aws::Deployment;
 use fleet_store::{Copied, Mode, Objects, conformance};
@@ -9,6 +9,7 @@ fn deployment() -> Deployment {
     Deployment::of_stack(&std::env::var("FLEET_TEST_STACK").unwrap()).unwrap()
 }
 
+/// Returns a prefix that no other test uses, because all the tests share one stack.
 fn scope() -> String {
     format!("conformance-{}", fastrand::u64(..))
 }
@@ -34,12 +35,16 @@ fn a_stale_transaction_never_commits() {
 #[test]
 #[ignore = "needs the emulator: make test-adapters"]
 fn a_large_object_is_copied_in_parts() {
-    let (mut bucket, scope) = (deployment().bucket().unwrap(), scope());
+    let mut bucket = deployment().bucket().unwrap();
     bucket.copy_part_bytes = 5 << 20;
-    let (objects, bytes): (&dyn Objects, Vec<u8>) =
-        (&bucket, (0..12_000_001_u32).map(|n| (n % 251) as u8).collect());
-    let (from, to) = (format!("{scope}/from"), format!("{scope}/to"));
+    let objects: &dyn Objects = &bucket;
+
+    let scope = scope();
+    let from = format!("{scope}/from");
+    let to = format!("{scope}/to");
+    let bytes: Vec<u8> = (0..12_000_001_u32).map(|n| (n % 251) as u8).collect();
     objects.put(&from, &bytes, Mode::Overwrite).unwrap();
+
     let source = objects.head(&from).unwrap().unwrap();
     assert_eq!(objects.copy(&source, &to, Mode::CreateOnly).unwrap(), Copied::Done);
     assert!(objects.get(&to).unwrap() == Some(bytes));

@@ -1,46 +1,25 @@
-//! One request, once it has been let in, and the kinds of answer.
+//! One request, once it has been let in.
 
 use std::str::FromStr;
 
-use axum::body::{Body, Bytes};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::body::Bytes;
+use axum::http::HeaderMap;
 use fleet_model::artifacts::Actor;
-use fleet_model::{Digest, TenantId};
-use fleet_pipeline::Pipeline;
-use fleet_store::Registry;
-use fleet_store::records::{Credential, Grant, Tenant};
+use fleet_model::{Dataset, Digest, TenantId};
+use fleet_service::masking::Masking;
+use fleet_service::records::{Credential, Grant, Tenant};
+use fleet_service::{Fleet, Target, targets};
 
-use crate::Console;
+use crate::console::Console;
+use crate::fields::Fields;
 use crate::problem::{Problem, Result};
 
-pub type Answer = Result<Response>;
-
-/// From a path, a query or a form.
-#[derive(Default)]
-pub struct Fields(pub std::collections::HashMap<String, String>);
-
-impl Fields {
-    pub fn decode(bytes: &[u8]) -> Self {
-        Self(url::form_urlencoded::parse(bytes).into_owned().collect())
-    }
-
-    /// None for an empty one too.
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str).filter(|text| !text.is_empty())
-    }
-
-    pub fn parsed<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>> {
-        self.text(name)
-            .map(str::parse)
-            .transpose()
-            .map_err(|error| Problem::invalid(format!("{name}: {error}")))
-    }
-}
+/// A cursor goes into a key of the registry, so it is held to the form of one.
+const MAX_CURSOR_BYTES: usize = 40;
 
 pub struct Caller {
     pub credential: Credential,
-    /// A customer's.
+    /// A customer has a tenant, and an operator has none.
     pub tenant: Option<Tenant>,
     pub token: String,
 }
@@ -50,108 +29,84 @@ impl Caller {
     pub fn form_token(&self) -> String {
         Digest::of_parts(["form", &self.token]).to_string()
     }
+
+    /// The name in audit records. Several people may share a customer's label, so the credential is named too.
+    fn name(&self) -> String {
+        let Credential { label, id, grant, .. } = &self.credential;
+        match grant {
+            Grant::Key => format!("{label} (Key {id})"),
+            Grant::Link => format!("{label} (Link {id})"),
+            Grant::Viewer | Grant::Approver => label.clone(),
+        }
+    }
 }
 
 pub struct Call<'a> {
     pub console: &'a Console,
+    /// A route that is open to all has no caller.
     pub caller: Option<Caller>,
     pub path: Fields,
     pub query: Fields,
-    /// Empty unless the body is a form.
+    /// This is empty unless the body is a form.
     pub form: Fields,
     pub body: Bytes,
     pub headers: HeaderMap,
 }
 
 impl Call<'_> {
-    pub fn pipeline(&self) -> &Pipeline {
-        &self.console.pipeline
+    pub fn fleet(&self) -> &Fleet {
+        &self.console.fleet
     }
 
-    pub fn registry(&self) -> &Registry {
-        &self.pipeline().services.registry
-    }
-
-    pub fn grant(&self) -> Option<Grant> {
-        self.caller.as_ref().map(|caller| caller.credential.grant)
+    pub fn grant(&self) -> Result<Grant> {
+        self.caller.as_ref().map(|caller| caller.credential.grant).ok_or_else(Problem::not_found)
     }
 
     pub fn may_approve(&self) -> bool {
-        self.grant() == Some(Grant::Approver)
+        matches!(self.grant(), Ok(Grant::Approver))
     }
 
-    pub fn id<T: FromStr>(&self, name: &str) -> Result<T> {
-        self.path.text(name).and_then(|text| text.parse().ok()).ok_or_else(Problem::not_found)
+    pub fn actor(&self) -> Actor {
+        let name = self.caller.as_ref().map(Caller::name).unwrap_or_default();
+        Actor { name, reason: self.form.text("reason").map(str::to_owned) }
     }
 
+    /// The caller's own tenant, if the caller is a customer.
     pub fn customer(&self) -> Option<&Tenant> {
         self.caller.as_ref()?.tenant.as_ref()
     }
 
-    /// A customer's own, whatever the path says. An operator's is the one in the path.
-    pub fn tenant_id(&self) -> Result<TenantId> {
-        self.customer().map_or_else(|| self.id("tenant"), |own| Ok(own.tenant_id.clone()))
+    pub fn require_customer(&self) -> Result<&Tenant> {
+        self.customer().ok_or_else(Problem::not_found)
     }
 
-    pub fn actor(&self) -> Actor {
-        let name =
-            self.caller.as_ref().map_or(String::new(), |Caller { credential, .. }| match credential.grant {
-                Grant::Key | Grant::Link => {
-                    format!("{} ({:?} {})", credential.label, credential.grant, credential.id)
-                }
-                Grant::Viewer | Grant::Approver => credential.label.clone(),
-            });
-        Actor { name, reason: self.form.text("reason").map(str::to_owned) }
+    /// A part of the path. One that is malformed names nothing.
+    pub fn id<T: FromStr>(&self, name: &str) -> Result<T> {
+        self.path.text(name).and_then(|text| text.parse().ok()).ok_or_else(Problem::not_found)
     }
-}
 
-pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    let all = headers.get_all(header::COOKIE).into_iter().filter_map(|value| value.to_str().ok());
-    all.flat_map(|line| line.split(';')).find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
-}
-
-pub fn with_header(mut response: Response, name: HeaderName, value: &str) -> Response {
-    response.headers_mut().extend(HeaderValue::from_str(value).ok().map(|value| (name, value)));
-    response
-}
-
-/// An age of 0 removes it.
-pub fn with_cookie(
-    console: &Console,
-    mut response: Response,
-    name: &str,
-    value: &str,
-    seconds: i64,
-) -> Response {
-    let secure = if console.url.starts_with("https:") { "; Secure" } else { "" };
-    let line = format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
-    if let Ok(line) = HeaderValue::from_str(&line) {
-        response.headers_mut().append(header::SET_COOKIE, line);
+    /// The upload or batch that an operator's path names.
+    pub fn target(&self) -> Result<Target> {
+        let tenant = self.id("tenant")?;
+        let found = if self.path.is_set("batch") {
+            targets::find_batch(self.fleet(), &tenant, &self.id("batch")?)?
+        } else {
+            targets::find_upload(self.fleet(), &tenant, &self.id("upload")?)?
+        };
+        found.ok_or_else(Problem::not_found)
     }
-    response
-}
 
-pub fn typed(content_type: &'static str, body: impl Into<Body>) -> Response {
-    ([(header::CONTENT_TYPE, content_type)], body.into()).into_response()
-}
+    /// Where a list goes on, as the `next` of the page before gave it.
+    pub fn cursor(&self) -> Result<Option<&str>> {
+        let cursor = self.query.text("after");
+        if cursor.is_some_and(|text| text.len() > MAX_CURSOR_BYTES || !text.is_ascii()) {
+            return Err(Problem::invalid("after: expected the `next` of an earlier page"));
+        }
+        Ok(cursor)
+    }
 
-pub fn json(value: &impl serde::Serialize) -> Response {
-    typed("application/json", fleet_model::to_json(value))
-}
-
-pub fn with_status(status: StatusCode, response: Response) -> Response {
-    (status, response).into_response()
-}
-
-pub fn see_other(location: &str) -> Response {
-    Redirect::to(location).into_response()
-}
-
-/// `name` is made of ids, and so needs no escaping.
-pub fn attachment(name: &str, body: impl Into<Body>) -> Response {
-    with_header(
-        typed("application/octet-stream", body),
-        header::CONTENT_DISPOSITION,
-        &format!("attachment; filename=\"{name}\""),
-    )
+    /// What this caller may not see of the dataset's values.
+    pub fn masking(&self, tenant: &TenantId, dataset: &Dataset) -> Result<Masking> {
+        Ok(Masking::for_grant(self.fleet(), self.grant()?, tenant, dataset)?)
+    }
 }

@@ -1,11 +1,17 @@
 //! Signs an operator in by OpenID Connect: the code flow, with PKCE.
+//!
+//! The server keeps nothing between the two requests. The state, the nonce and the verifier all come from one
+//! secret, which only the browser that began the sign-in holds, in a cookie.
 
 use axum::http::StatusCode;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use fleet_model::Digest;
 use fleet_model::artifacts::Actor;
-use fleet_store::records::Grant;
+use fleet_service::credentials::{self, NewCredential};
+use fleet_service::random;
+use fleet_service::records::Grant;
 use jiff::SignedDuration;
-use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata};
+use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreIdToken, CoreProviderMetadata};
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet,
     HttpRequest, HttpResponse, IssuerUrl, Nonce, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope,
@@ -13,50 +19,15 @@ use openidconnect::{
 };
 use serde_json::Value;
 
-use crate::call::{Answer, Call, cookie, see_other, with_cookie};
-use crate::credentials::{self, random_hex};
+use crate::call::Call;
+use crate::cookies::Cookie;
+use crate::issuer::Issuer;
 use crate::problem::{Problem, Result};
-use crate::server::OPERATOR_COOKIE;
+use crate::response::{Answer, see_other};
 
-const PENDING_COOKIE: &str = "fleet_sign_in";
-const SESSION: SignedDuration = SignedDuration::from_hours(8);
-
-pub struct Issuer {
-    pub url: String,
-    pub client_id: String,
-    pub client_secret: Option<String>,
-    /// The claim of the ID token that lists a person's groups.
-    pub groups_claim: String,
-    pub viewers: String,
-    pub approvers: String,
-}
-
-impl Issuer {
-    /// From variables named `FLEET_OIDC_…`. None unless there are an issuer and a client.
-    pub fn from_environment() -> Option<Self> {
-        let setting =
-            |name: &str| std::env::var(format!("FLEET_OIDC_{name}")).ok().filter(|value| !value.is_empty());
-        Some(Self {
-            url: setting("ISSUER")?,
-            client_id: setting("CLIENT_ID")?,
-            client_secret: setting("CLIENT_SECRET"),
-            groups_claim: setting("GROUPS_CLAIM").unwrap_or("groups".into()),
-            viewers: setting("VIEWER_GROUP").unwrap_or("fleet-viewers".into()),
-            approvers: setting("APPROVER_GROUP").unwrap_or("fleet-approvers".into()),
-        })
-    }
-
-    fn grant_for(&self, claims: &Value) -> Option<Grant> {
-        let groups = &claims[&self.groups_claim];
-        let is_in = |group: &str| {
-            groups == group || groups.as_array().is_some_and(|all| all.iter().any(|own| own == group))
-        };
-        [(&self.approvers, Grant::Approver), (&self.viewers, Grant::Viewer)]
-            .into_iter()
-            .find(|(group, _)| is_in(group))
-            .map(|(_, grant)| grant)
-    }
-}
+const SECRET_BYTES: usize = 32;
+const TIME_TO_SIGN_IN: SignedDuration = SignedDuration::from_mins(10);
+const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(8);
 
 type Client = CoreClient<
     EndpointSet,
@@ -67,9 +38,119 @@ type Client = CoreClient<
     EndpointMaybeSet,
 >;
 
-/// The issuer is the deployment's own choice, and so may be on its own network.
+/// The values that tie one sign-in together.
+struct Flow {
+    state: String,
+    nonce: Nonce,
+    verifier: PkceCodeVerifier,
+}
+
+impl Flow {
+    fn from_secret(secret: &str) -> Self {
+        let derive = |purpose: &str| Digest::of_parts([purpose, secret]).to_string();
+        Self {
+            state: derive("state"),
+            nonce: Nonce::new(derive("nonce")),
+            verifier: PkceCodeVerifier::new(derive("verifier")),
+        }
+    }
+}
+
+struct Person {
+    name: String,
+    grant: Grant,
+}
+
+/// Sends the browser to the issuer.
+pub fn start(call: &Call) -> Answer {
+    let secret = random::hex(SECRET_BYTES);
+    let Flow { state, nonce, verifier } = Flow::from_secret(&secret);
+    let (address, ..) = discover(call, issuer(call)?)?
+        .authorize_url(CoreAuthenticationFlow::AuthorizationCode, || CsrfToken::new(state), || nonce)
+        .add_scope(Scope::new("email".into()))
+        .set_pkce_challenge(PkceCodeChallenge::from_code_verifier_sha256(&verifier))
+        .url();
+
+    let next = own_path(call.query.text("next").unwrap_or_default());
+    let mut response = see_other(address.as_str());
+    Cookie::PendingSignIn.set(call.console, &mut response, &format!("{secret}:{next}"), TIME_TO_SIGN_IN);
+    Ok(response)
+}
+
+/// Takes the browser back from the issuer, and starts the operator's session.
+pub fn callback(call: &Call) -> Answer {
+    let not_begun_here = || Problem::forbidden("The sign-in was not completed, or was not begun here.");
+    let pending = Cookie::PendingSignIn.read(&call.headers).ok_or_else(not_begun_here)?;
+    let (secret, next) = pending.split_once(':').ok_or_else(not_begun_here)?;
+    let code = call.query.text("code").ok_or_else(not_begun_here)?;
+    let flow = Flow::from_secret(secret);
+    if call.query.text("state") != Some(&flow.state) {
+        return Err(not_begun_here());
+    }
+
+    let person = redeem(call, code, flow)?;
+    let session = NewCredential {
+        tenant: None,
+        grant: person.grant,
+        label: &person.name,
+        expires_at: Some(call.fleet().now() + SESSION_LIFETIME),
+    };
+    let issued =
+        credentials::issue(call.fleet(), session, &Actor { name: person.name.clone(), reason: None })?;
+
+    let mut response = see_other(own_path(next));
+    Cookie::PendingSignIn.remove(call.console, &mut response);
+    Cookie::Operator.set(call.console, &mut response, &issued.token, SESSION_LIFETIME);
+    Ok(response)
+}
+
+/// Exchanges the code for an ID token, verifies that, and reads from it who has signed in.
+fn redeem(call: &Call, code: &str, flow: Flow) -> Result<Person> {
+    let issuer = issuer(call)?;
+    let client = discover(call, issuer)?;
+    let exchange = client.exchange_code(AuthorizationCode::new(code.into())).map_err(unavailable)?;
+    let tokens = exchange.set_pkce_verifier(flow.verifier).request(&fetch).map_err(unavailable)?;
+    let token = tokens.id_token().ok_or_else(|| unavailable("there is no ID token"))?;
+    let Ok(verified) = token.claims(&client.id_token_verifier(), &flow.nonce) else {
+        return Err(Problem::forbidden("The sign-in service's token is not valid."));
+    };
+
+    let Some(grant) = issuer.grant_for(&all_claims(token)?) else {
+        let detail = format!("You are in neither {} nor {}.", issuer.viewer_group, issuer.approver_group);
+        return Err(Problem::forbidden(detail));
+    };
+    let name = match verified.email() {
+        Some(email) if verified.email_verified() != Some(false) => email.to_string(),
+        _ => verified.subject().to_string(),
+    };
+    Ok(Person { name, grant })
+}
+
+/// The name of the groups claim is a setting, so it is read from the payload of a token that has been verified.
+fn all_claims(token: &CoreIdToken) -> Result<Value> {
+    let token = token.to_string();
+    let payload = token.split('.').nth(1).unwrap_or_default();
+    let json = BASE64_URL_SAFE_NO_PAD.decode(payload).map_err(unavailable)?;
+    serde_json::from_slice(&json).map_err(unavailable)
+}
+
+fn issuer<'a>(call: &'a Call) -> Result<&'a Issuer> {
+    call.console.issuer.as_ref().ok_or_else(Problem::not_found)
+}
+
+fn discover(call: &Call, issuer: &Issuer) -> Result<Client> {
+    let url = IssuerUrl::new(issuer.url.clone()).map_err(unavailable)?;
+    let metadata = CoreProviderMetadata::discover(&url, &fetch).map_err(unavailable)?;
+    let id = ClientId::new(issuer.client_id.clone());
+    let secret = issuer.client_secret.clone().map(ClientSecret::new);
+    let callback = RedirectUrl::new(format!("{}/auth/callback", call.console.url)).map_err(unavailable)?;
+    Ok(CoreClient::from_provider_metadata(metadata, id, secret).set_redirect_uri(callback))
+}
+
 fn fetch(request: HttpRequest) -> std::result::Result<HttpResponse, ureq::Error> {
-    let (head, mut body) = fleet_outbound::agent(true).run(request)?.into_parts();
+    // The issuer is the deployment's own choice, and so may be on its own network.
+    let allows_private_addresses = true;
+    let (head, mut body) = fleet_outbound::agent(allows_private_addresses).run(request)?.into_parts();
     Ok(HttpResponse::from_parts(head, body.read_to_vec()?))
 }
 
@@ -78,79 +159,24 @@ fn unavailable(error: impl std::fmt::Display) -> Problem {
     Problem::new(StatusCode::BAD_GATEWAY, "The sign-in service did not answer as it should. Try again.")
 }
 
-fn client<'a>(call: &'a Call) -> Result<(&'a Issuer, Client)> {
-    let issuer = call.console.issuer.as_ref().ok_or_else(Problem::not_found)?;
-    let metadata =
-        CoreProviderMetadata::discover(&IssuerUrl::new(issuer.url.clone()).map_err(unavailable)?, &fetch)
-            .map_err(unavailable)?;
-    let (id, secret) =
-        (ClientId::new(issuer.client_id.clone()), issuer.client_secret.clone().map(ClientSecret::new));
-    let back = RedirectUrl::new(format!("{}/auth/callback", call.console.url)).map_err(unavailable)?;
-    Ok((issuer, CoreClient::from_provider_metadata(metadata, id, secret).set_redirect_uri(back)))
-}
-
-/// The state, the nonce and the verifier all come from one secret, which only this browser holds.
-fn derived(secret: &str) -> [String; 3] {
-    ["state", "nonce", "verifier"].map(|purpose| fleet_model::Digest::of_parts([purpose, secret]).to_string())
-}
-
+/// After a sign-in, the browser is sent only to a plain path of this site.
 fn own_path(path: &str) -> &str {
     let is_own = path.starts_with('/')
         && !path.starts_with("//")
-        && path.bytes().all(|b| b.is_ascii_alphanumeric() || b"/._-".contains(&b));
+        && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte));
     if is_own { path } else { "/" }
 }
 
-pub fn start(call: &Call) -> Answer {
-    let secret = random_hex(32);
-    let [state, nonce, verifier] = derived(&secret);
-    let (address, ..) = client(call)?
-        .1
-        .authorize_url(
-            CoreAuthenticationFlow::AuthorizationCode,
-            || CsrfToken::new(state),
-            || Nonce::new(nonce),
-        )
-        .add_scope(Scope::new("email".into()))
-        .set_pkce_challenge(PkceCodeChallenge::from_code_verifier_sha256(&PkceCodeVerifier::new(verifier)))
-        .url();
-    let pending = format!("{secret}:{}", own_path(call.query.text("next").unwrap_or_default()));
-    Ok(with_cookie(call.console, see_other(address.as_str()), PENDING_COOKIE, &pending, 600))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub fn callback(call: &Call) -> Answer {
-    let refused = |why: &str| Problem::new(StatusCode::FORBIDDEN, why);
-    let pending = cookie(&call.headers, PENDING_COOKIE).and_then(|text| text.split_once(':'));
-    let pending = pending.filter(|(secret, _)| call.query.text("state") == Some(&derived(secret)[0]));
-    let ((secret, next), code) = pending
-        .zip(call.query.text("code"))
-        .ok_or_else(|| refused("The sign-in was not completed, or was not begun here."))?;
-    let ([_, nonce, verifier], (issuer, client)) = (derived(secret), client(call)?);
-    let request = client.exchange_code(AuthorizationCode::new(code.into())).map_err(unavailable)?;
-    let tokens =
-        request.set_pkce_verifier(PkceCodeVerifier::new(verifier)).request(&fetch).map_err(unavailable)?;
-    let token = tokens.id_token().ok_or_else(|| unavailable("there is no ID token"))?;
-    let verified = token
-        .claims(&client.id_token_verifier(), &Nonce::new(nonce))
-        .map_err(|_| refused("The sign-in service's token is not valid."))?;
-    // The claim's name is a setting, so it is read from the payload that has just been verified.
-    let payload =
-        token.to_string().split('.').nth(1).and_then(|part| BASE64_URL_SAFE_NO_PAD.decode(part).ok());
-    let claims: Value = serde_json::from_slice(&payload.unwrap_or_default()).map_err(unavailable)?;
-    let not_a_member =
-        || refused(&format!("You are in neither {} nor {}.", issuer.viewers, issuer.approvers));
-    let grant = issuer.grant_for(&claims).ok_or_else(not_a_member)?;
-    let email = verified.email().filter(|_| verified.email_verified() != Some(false));
-    let actor =
-        Actor { name: email.map_or(verified.subject().to_string(), |email| email.to_string()), reason: None };
-    let (_, session) = credentials::issue(
-        call.registry(),
-        None,
-        grant,
-        &actor.name,
-        Some(call.registry().now() + SESSION),
-        &actor,
-    )?;
-    let response = with_cookie(call.console, see_other(own_path(next)), PENDING_COOKIE, "", 0);
-    Ok(with_cookie(call.console, response, OPERATOR_COOKIE, &session, SESSION.as_secs()))
+    #[test]
+    fn a_sign_in_returns_only_to_a_path_of_this_site() {
+        let page = "/tenants/north/datasets/orders/versions/1.0.0";
+        assert_eq!(own_path(page), page);
+        for elsewhere in ["", "https://example.com/", "//example.com", "/\\example.com", "/a?b", "/a;b"] {
+            assert_eq!(own_path(elsewhere), "/", "{elsewhere}");
+        }
+    }
 }

@@ -1,6 +1,7 @@
-//! A request that cannot be answered, as `application/problem+json` or as a page.
+//! A request that cannot be answered, which is sent as `application/problem+json` or as a page.
 
 use axum::http::StatusCode;
+use fleet_service::{Error, RequestError};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -23,7 +24,7 @@ impl Problem {
         }
     }
 
-    /// The same for what is another's as for what does not exist.
+    /// The answer is the same for what is another's as for what does not exist.
     pub fn not_found() -> Self {
         Self::new(StatusCode::NOT_FOUND, "There is nothing at this address.")
     }
@@ -32,17 +33,29 @@ impl Problem {
         Self::new(StatusCode::BAD_REQUEST, detail.to_string())
     }
 
+    pub fn unauthorized(detail: &str) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, detail)
+    }
+
+    pub fn forbidden(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::FORBIDDEN, detail)
+    }
+
     pub fn conflict(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::CONFLICT, detail)
     }
+
+    pub fn status_code(&self) -> StatusCode {
+        StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
 }
 
-impl From<fleet_store::Error> for Problem {
-    fn from(error: fleet_store::Error) -> Self {
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
         let status = match error {
-            fleet_store::Error::Invalid(detail) => return Self::conflict(detail),
-            fleet_store::Error::Outage(_) => StatusCode::SERVICE_UNAVAILABLE,
-            fleet_store::Error::Fault(_) => StatusCode::INTERNAL_SERVER_ERROR,
+            Error::Invalid(detail) => return Self::conflict(detail),
+            Error::Outage(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Fault(_) => StatusCode::INTERNAL_SERVER_ERROR,
         };
         // The cause names keys and tables, which are no business of the caller's.
         tracing::error!(%error, "a request failed");
@@ -50,8 +63,22 @@ impl From<fleet_store::Error> for Problem {
     }
 }
 
+impl From<RequestError> for Problem {
+    fn from(error: RequestError) -> Self {
+        match error {
+            RequestError::BadRequest(detail) => Self::invalid(detail),
+            RequestError::Forbidden(detail) => Self::forbidden(detail),
+            RequestError::NotFound => Self::not_found(),
+            RequestError::Conflict(detail) => Self::conflict(detail),
+            RequestError::Gone(detail) => Self::new(StatusCode::GONE, detail),
+            RequestError::TooLarge(detail) => Self::new(StatusCode::PAYLOAD_TOO_LARGE, detail),
+            RequestError::Failed(error) => error.into(),
+        }
+    }
+}
+
 impl From<std::io::Error> for Problem {
     fn from(error: std::io::Error) -> Self {
-        fleet_store::Error::from(error).into()
+        Error::from(error).into()
     }
 }

@@ -1,56 +1,76 @@
-//! Every route, and who may use it. The server lets nobody reach a handler except through this table.
+//! Every route, who may use it, and what the OpenAPI document says of it. The server lets nobody reach a handler
+//! except through this table.
 
-use crate::call::{Answer, Call};
-use crate::pages::{dataset, decide, entry, inbox, layout, portal, review, upload};
-use crate::{api, downloads, oidc};
+use fleet_model::contract::Contract;
+use fleet_model::report::Findings;
+use fleet_service::api_uploads::NewUpload;
+use fleet_service::customer::UploadStatus;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Access {
-    /// Holds nothing of any tenant.
-    Open,
-    /// By a key, or by the cookie of a sign-in link.
-    Customer,
-    Viewer,
-    Approver,
-}
-
-#[derive(Clone, Copy)]
-pub struct Route {
-    pub is_post: bool,
-    pub path: &'static str,
-    pub access: Access,
-    pub handle: fn(&Call) -> Answer,
-}
-
-const fn get(path: &'static str, access: Access, handle: fn(&Call) -> Answer) -> Route {
-    Route { is_post: false, path, access, handle }
-}
-
-const fn post(path: &'static str, access: Access, handle: fn(&Call) -> Answer) -> Route {
-    Route { is_post: true, path, access, handle }
-}
+use crate::api::datasets::{self, DatasetVersion};
+use crate::api::openapi;
+use crate::api::uploads::{self, StartedUpload, Uploads};
+use crate::call::Call;
+use crate::pages::{assets, dataset, inbox, portal, review, session, upload, upload_list};
+use crate::response::{self, Answer};
+use crate::route::{Access, Content, Route, get, json, operation, post};
+use crate::{downloads, oidc};
 
 pub const ROUTES: &[Route] = &[
-    get("/assets/{name}", Access::Open, layout::asset),
-    get("/enter", Access::Open, entry::enter),
+    get("/assets/{name}", Access::Open, assets::asset),
+    get("/enter", Access::Open, session::enter),
     get("/auth/start", Access::Open, oidc::start),
     get("/auth/callback", Access::Open, oidc::callback),
-    get("/v1/openapi.json", Access::Open, api::openapi::document),
-    post("/v1/uploads", Access::Customer, api::send::start),
-    post("/v1/uploads/{upload}/complete", Access::Customer, api::send::complete),
-    get("/v1/uploads", Access::Customer, api::read::list),
-    get("/v1/uploads/{upload}", Access::Customer, api::read::status),
-    get("/v1/uploads/{upload}/report", Access::Customer, api::read::report),
-    get("/v1/uploads/{upload}/files/{name}", Access::Customer, downloads::download),
-    get("/v1/datasets", Access::Customer, api::read::datasets),
-    get("/v1/datasets/{dataset}/contract", Access::Customer, api::read::contract),
-    get("/v1/datasets/{dataset}/template.xlsx", Access::Customer, api::read::template),
+    get("/v1/openapi.json", Access::Open, openapi_document),
+    // The customer's API.
+    post("/v1/uploads", Access::Customer, uploads::start).described(
+        operation("startUpload", "Start an upload, and get the URLs for its file", json::<StartedUpload>())
+            .creating_from(json::<NewUpload>()),
+    ),
+    post("/v1/uploads/{upload}/complete", Access::Customer, uploads::complete).described(operation(
+        "completeUpload",
+        "Say that the file has been sent. A repeat is harmless",
+        json::<UploadStatus>(),
+    )),
+    get("/v1/uploads", Access::Customer, uploads::list).described(
+        operation("listUploads", "List uploads, the latest first", json::<Uploads>())
+            .with_query(&["dataset", "status", "limit", "after"]),
+    ),
+    get("/v1/uploads/{upload}", Access::Customer, uploads::status).described(operation(
+        "getUpload",
+        "An upload's status, and the reason if it was refused",
+        json::<UploadStatus>(),
+    )),
+    get("/v1/uploads/{upload}/report", Access::Customer, uploads::report).described(operation(
+        "getReport",
+        "What validation found",
+        json::<Findings>(),
+    )),
+    get("/v1/uploads/{upload}/files/{name}", Access::Customer, downloads::download).described(operation(
+        "getFile",
+        "errors.xlsx or rejected-rows.jsonl. It may redirect",
+        Content::File,
+    )),
+    get("/v1/datasets", Access::Customer, datasets::list).described(operation(
+        "listDatasets",
+        "Each version of each dataset",
+        json::<Vec<DatasetVersion>>(),
+    )),
+    get("/v1/datasets/{dataset}/contract", Access::Customer, datasets::contract).described(
+        operation("getContract", "A version's approved contract, by default the latest", json::<Contract>())
+            .with_query(&["version"]),
+    ),
+    get("/v1/datasets/{dataset}/template.xlsx", Access::Customer, datasets::template).described(
+        operation("getTemplate", "An Excel template for that contract", Content::File)
+            .with_query(&["version"]),
+    ),
+    // The customer's pages.
     get("/portal", Access::Customer, portal::home),
     get("/portal/uploads/{upload}", Access::Customer, portal::upload),
-    post("/portal/leave", Access::Customer, entry::leave),
-    get("/", Access::Viewer, inbox::inbox),
-    get("/uploads", Access::Viewer, inbox::uploads),
-    post("/leave", Access::Viewer, entry::leave),
+    post("/portal/leave", Access::Customer, session::leave),
+    // The operator's console.
+    get("/", Access::Viewer, inbox::page),
+    get("/uploads", Access::Viewer, upload_list::page),
+    post("/leave", Access::Viewer, session::leave),
     get("/tenants/{tenant}/uploads/{upload}", Access::Viewer, upload::page),
     get("/tenants/{tenant}/batches/{batch}", Access::Viewer, upload::page),
     get("/tenants/{tenant}/uploads/{upload}/files/{name}", Access::Viewer, downloads::download),
@@ -58,5 +78,37 @@ pub const ROUTES: &[Route] = &[
     post("/tenants/{tenant}/batches/{batch}", Access::Approver, upload::act),
     get("/tenants/{tenant}/datasets/{dataset}", Access::Viewer, dataset::page),
     get("/tenants/{tenant}/datasets/{dataset}/versions/{version}", Access::Viewer, review::page),
-    post("/tenants/{tenant}/datasets/{dataset}/versions/{version}", Access::Approver, decide::decide),
+    post("/tenants/{tenant}/datasets/{dataset}/versions/{version}", Access::Approver, review::decide),
 ];
+
+fn openapi_document(call: &Call) -> Answer {
+    Ok(response::json(&openapi::document(ROUTES, &call.console.url)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::route::{Method, is_api_path};
+
+    #[test]
+    fn exactly_the_routes_of_the_customers_api_are_described_each_under_an_id_of_its_own() {
+        let mut ids = HashSet::new();
+        for route in ROUTES {
+            let is_customer_api = is_api_path(route.path) && route.access == Access::Customer;
+            assert_eq!(route.operation.is_some(), is_customer_api, "{}", route.path);
+            if let Some(operation) = &route.operation {
+                assert!(ids.insert(operation.id), "{}", operation.id);
+            }
+        }
+    }
+
+    #[test]
+    fn only_an_operator_names_a_tenant_and_only_an_approver_changes_one() {
+        for route in ROUTES.iter().filter(|route| route.path.contains("{tenant}")) {
+            let needed = if route.method == Method::Post { Access::Approver } else { Access::Viewer };
+            assert_eq!(route.access, needed, "{}", route.path);
+        }
+    }
+}

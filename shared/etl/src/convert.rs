@@ -1,88 +1,128 @@
-//! The convert-to-parquet stage: from a raw package alone to load-ready Parquet.
+//! The convert-to-parquet stage, which makes load-ready Parquet from a raw package alone.
 
 use std::io::{self, Read};
 use std::sync::Mutex;
 
+use fleet_engine::parquet::{self, EmptyString};
+use fleet_formats::Input;
+use fleet_model::paths::Batch;
 use fleet_model::stage::{Message, Outcome, Run, Stage};
 use fleet_store::records::EtlBatch;
-use fleet_store::{Error, HashCheck, Result};
-use fleet_tabular::Input;
-use fleet_tabular::parquet::{self, EmptyString};
+use fleet_store::{Error, HashCheck, Object, ObjectInput, Objects, Result};
 use serde_json::json;
 
-use crate::package::batch_at;
-use crate::{Etl, ObjectInput};
+use crate::package::{self, batch_at, fault_at};
+use crate::{Etl, RawPackage, batches};
 
-impl Etl {
-    pub fn convert_to_parquet(&self, message: &Message) -> Result<Outcome> {
-        let (converted, batch) = (self.convert(message), batch_at(&message.key)?);
-        if matches!(converted, Err(Error::Fault(_))) && self.retraction(&batch)?.is_some() {
-            // One that was never converted has nothing in the warehouse to take out.
-            let give_up = |record: &mut EtlBatch| {
-                if record.row_count.is_none() {
-                    record.fulfilled = record.requested;
-                }
-            };
-            if self.update(&batch, give_up)?.is_settled() {
-                return Ok(Outcome::Done);
-            }
+/// Converts the raw package that the message names, unless its Parquet is already in place.
+pub fn convert_to_parquet(etl: &Etl, message: &Message) -> Result<Outcome> {
+    let converted = convert(etl, message);
+    let batch = batch_at(&message.key)?;
+
+    // Retracting a package that cannot be converted is how an operator gives it up.
+    if matches!(converted, Err(Error::Fault(_))) && package::retraction(etl, &batch)?.is_some() {
+        let record = settle_if_never_converted(etl, &batch)?;
+        if record.is_settled() {
+            return Ok(Outcome::Done);
         }
-        converted
+    }
+    converted
+}
+
+/// A retracted batch that was never converted needs no load, since the warehouse has nothing of it.
+fn settle_if_never_converted(etl: &Etl, batch: &Batch) -> Result<EtlBatch> {
+    batches::update(etl, batch, |record| {
+        if record.row_count.is_none() {
+            record.fulfilled = record.requested;
+        }
+    })
+}
+
+fn convert(etl: &Etl, message: &Message) -> Result<Outcome> {
+    let run = Run::begin(Stage::ConvertToParquet, etl.services.now());
+    let objects = &*etl.services.objects;
+    let batch = batch_at(&message.key)?;
+
+    // A package of a tenant that is not registered must not be converted.
+    package::tenant_of(etl, &batch)?;
+    let package = package::read(etl, &batch)?;
+    let record =
+        batches::update(etl, &batch, |record| record.upload_id = package.manifest.upload_id.clone())?;
+
+    if let Some(existing) = objects.head(&batch.parquet())?
+        && let Some(recorded) = &record.parquet
+        && existing.etag == recorded.etag
+    {
+        return Ok(message.onward());
     }
 
-    fn convert(&self, message: &Message) -> Result<Outcome> {
-        let run = Run::begin(Stage::ConvertToParquet, self.services.now());
-        let (batch, objects) = (batch_at(&message.key)?, &*self.services.objects);
-        self.tenant_of(&batch)?;
-        let package = self.package(&batch)?;
-        let record = self.update(&batch, |record| record.upload_id = package.manifest.upload_id.clone())?;
-        let written = objects.head(&batch.parquet())?;
-        if written.zip(record.parquet).is_some_and(|(now, recorded)| now.etag == recorded.etag) {
-            return Ok(message.onward());
-        }
+    let written = write_parquet(objects, &package, &record)?;
+    let rows = package.manifest.data_file.row_count;
+    let run = run.with_results(vec![written.key.clone()], json!({"rows": rows, "bytes": written.size}));
+    batches::record_stage(etl, &package, run, |record| {
+        record.row_count = Some(rows);
+        record.parquet = Some(written.clone());
+    })?;
+    Ok(message.onward())
+}
 
-        let declared = &package.manifest.data_file;
-        let key = batch.raw(&declared.relative_path);
-        let fault = |problem: &str| Error::Fault(format!("{key}: {problem}"));
-        let object = objects.head(&key)?.ok_or_else(|| fault("the file is missing"))?;
-        let check = Mutex::new(HashCheck::new(&declared.sha256, record.checksum.as_ref()));
-        let records = Hashed { input: ObjectInput { objects, object: &object }, check };
-        let mut out = objects.create(&batch.parquet())?;
-        let empty_string = match package.manifest.validation_report {
-            Some(_) => EmptyString::IsValue,
-            None => EmptyString::IsNull,
-        };
-        let fields = &package.route.fields;
-        let rows =
-            match parquet::from_records(&records, fields, empty_string, batch.batch_id.as_str(), &mut out) {
-                Ok(rows) => rows,
-                Err(fleet_tabular::Error::Io(error)) => return Err(error.into()),
-                Err(fleet_tabular::Error::Unreadable(problem) | fleet_tabular::Error::Fault(problem)) => {
-                    return Err(fault(&problem));
-                }
-            };
-        if !records.check.into_inner().is_ok_and(HashCheck::passes) {
-            return Err(fault("the file does not have the manifest's sha256"));
-        }
-        if rows != declared.row_count {
-            return Err(fault(&format!(
-                "the file has {rows} rows, and the manifest says {}",
-                declared.row_count
-            )));
-        }
-        let written = out.commit()?;
-        let run = run.succeeded(vec![written.key.clone()], json!({"rows": rows, "bytes": written.size}));
-        self.finish(&package, run, |record| {
-            (record.row_count, record.parquet) = (Some(rows), Some(written.clone()))
-        })?;
-        Ok(message.onward())
+/// Writes the Parquet file, which appears only if the records have the manifest's hash and number of rows.
+fn write_parquet(objects: &dyn Objects, package: &RawPackage, record: &EtlBatch) -> Result<Object> {
+    let batch = &package.batch;
+    let declared = &package.manifest.data_file;
+    let key = batch.raw(&declared.relative_path);
+    let Some(object) = objects.head(&key)? else {
+        return Err(fault_at(&key, "the file is missing"));
+    };
+
+    let records = HashedInput {
+        input: ObjectInput { objects, object: &object },
+        check: Mutex::new(HashCheck::new(&declared.sha256, record.checksum.as_ref())),
+    };
+    let empty_string = match package.manifest.validation_report {
+        Some(_) => EmptyString::IsValue,
+        None => EmptyString::IsNull,
+    };
+    let fields = &package.route.fields;
+    let mut writer = objects.create(&batch.parquet())?;
+    let rows = parquet::from_records(&records, fields, empty_string, batch.batch_id.as_str(), &mut writer)
+        .map_err(|error| conversion_error(&key, error))?;
+
+    if !records.hash_matches() {
+        return Err(fault_at(&key, "the file does not have the manifest's sha256"));
+    }
+    if rows != declared.row_count {
+        let problem = format!("the file has {rows} rows, and the manifest says {}", declared.row_count);
+        return Err(fault_at(&key, &problem));
+    }
+    writer.commit()
+}
+
+/// Unreadable records are a fault and not a refusal, because raw should hold only records that can be loaded.
+fn conversion_error(key: &str, error: fleet_formats::Error) -> Error {
+    match error {
+        fleet_formats::Error::Io(error) => error.into(),
+        fleet_formats::Error::Unreadable(problem) => fault_at(key, &problem.to_string()),
+        fleet_formats::Error::Fault(problem) => fault_at(key, &problem),
     }
 }
 
-/// Hashes the records in the one pass that converts them.
-struct Hashed<'a> {
+/// An input that is hashed as it is read, so that one pass both converts and checks the records.
+struct HashedInput<'a> {
     input: ObjectInput<'a>,
     check: Mutex<HashCheck>,
+}
+
+impl HashedInput<'_> {
+    fn hash_matches(self) -> bool {
+        self.check.into_inner().is_ok_and(HashCheck::passes)
+    }
+}
+
+impl Input for HashedInput<'_> {
+    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(HashingReader { inner: self.input.stream()?, check: &self.check }))
+    }
 }
 
 struct HashingReader<'a> {
@@ -90,16 +130,11 @@ struct HashingReader<'a> {
     check: &'a Mutex<HashCheck>,
 }
 
-impl Input for Hashed<'_> {
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
-        Ok(Box::new(HashingReader { inner: self.input.stream()?, check: &self.check }))
-    }
-}
-
 impl Read for HashingReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
-        self.check.lock().map_err(|_| io::Error::other("hashing failed"))?.update(&buffer[..count]);
+        let mut check = self.check.lock().map_err(|_| io::Error::other("hashing failed"))?;
+        check.update(&buffer[..count]);
         Ok(count)
     }
 }

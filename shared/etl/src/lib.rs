@@ -1,20 +1,38 @@
-//! The standard ETL: from a raw package to Parquet, the tenant's warehouse and curated exports.
-//! It owns the shape of the catalogs. A source owns their content, and none is named here.
+//! The standard ETL, which takes a raw package to Parquet, to the tenant's warehouse and to curated exports.
+//!
+//! The ETL names no source. It defines the form of the [`Catalogs`], and each [`Source`] fills them in.
+//! `Source` and the types that it reaches are an offered interface. Everything else here is internal to
+//! Fleet.
+//!
+//! | To find | Read |
+//! |---|---|
+//! | The two stages | `convert`, `load` |
+//! | Why a batch is loaded exactly once | `ledger` |
+//! | What a load does next | `plan` |
+//! | What `append`, `merge` and `replace` do | `strategy` |
+//! | The statements, and how warehouses differ | `sql`, `sql::dialect` |
+//! | Replay, retraction, `fleet rebuild` and `fleet verify` | `batches`, `rebuild`, `audit` |
 
-mod audit;
+mod address;
+pub mod audit;
 pub mod batches;
 mod catalog;
-mod convert;
+mod contracts;
+pub mod convert;
+#[cfg(test)]
+mod fixtures;
 mod ledger;
-mod load;
-mod object_input;
-mod package;
+pub mod load;
+pub mod package;
 mod plan;
-mod rebuild;
+pub mod rebuild;
+mod route;
 mod rules;
 mod source;
 mod split_chains;
 pub mod sql;
+mod step;
+mod strategy;
 mod warehouse;
 
 use std::sync::Arc;
@@ -22,26 +40,34 @@ use std::sync::Arc;
 use fleet_model::SourceType;
 use fleet_store::{Error, Result, Services};
 
-pub use audit::Expected;
-pub use catalog::{Catalogs, CuratedTarget, ExtractOperation, NormalizationContract, Route, StagingTable};
+pub use address::WarehouseAddress;
+pub use audit::ExpectedBatch;
+pub use catalog::{Catalogs, CuratedTarget, ExtractOperation, NormalizationContract, StagingTable};
 pub use ledger::{Entry, Export};
-pub use object_input::ObjectInput;
 pub use package::RawPackage;
+pub use route::Route;
 pub use rules::apply_amended_rule;
 pub use source::Source;
-pub use warehouse::{ExportTable, Failure, Progress, Rows, Step, Warehouse, await_rows};
+pub use step::Step;
+pub use warehouse::{ExportTable, Failure, Progress, Rows, Warehouse, await_rows};
 
+/// What the ETL works with.
 #[derive(Clone)]
 pub struct Etl {
     pub services: Services,
     pub sources: Vec<Arc<dyn Source>>,
-    /// Without one, a batch rests once its Parquet is written.
+    /// Without a warehouse, a batch comes to rest once its Parquet is written.
     pub warehouse: Option<Arc<dyn Warehouse>>,
 }
 
 impl Etl {
+    /// The source of this name. It is a fault if none is compiled in.
     pub fn source(&self, source_type: &SourceType) -> Result<&dyn Source> {
-        let source = self.sources.iter().find(|source| source.descriptor().source_type == *source_type);
-        source.map(Arc::as_ref).ok_or_else(|| Error::Fault(format!("no source is called {source_type}")))
+        for source in &self.sources {
+            if source.descriptor().source_type == *source_type {
+                return Ok(source.as_ref());
+            }
+        }
+        Err(Error::Fault(format!("no source is called {source_type}")))
     }
 }

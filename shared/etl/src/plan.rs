@@ -1,214 +1,254 @@
-//! Decides, from the ledger alone, what a load must do next.
+//! Decides, from a snapshot of the ledger alone, what a load must do next.
 //!
-//! A contract has a say in the columns' types whenever one of its batches is live. It gains that say in the
-//! transaction that makes a batch live, and loses it in a transaction of its own, after the last has ended.
+//! A load makes one change at a time, in this order: it adds or retracts the entries that raw calls for, it
+//! retires the contracts that have no live batch left, and it sees to the exports that it owes.
 
-use fleet_model::entity::Shape;
-use fleet_model::{Standing, live_batch};
+use fleet_model::entity::{CuratedColumn, Shape};
 
-use crate::ledger::Role;
+use crate::contracts::{KnownContract, shape_of};
+use crate::ledger::{Role, live_entry};
+use crate::strategy::{Refill, strategy_of};
 use crate::{Entry, Export, Route};
 
-/// How many exports one transaction sees to, within the Data API's 40 statements.
-const EXPORTS_AT_ONCE: usize = 8;
+/// Each export takes up to three statements, and the Redshift Data API allows 40 in a transaction.
+const MAX_EXPORTS_PER_TRANSACTION: usize = 8;
 
-/// One of the contracts that have shaped the entity, with the entry that introduced it.
-#[derive(Debug, Clone, PartialEq)]
-pub struct KnownContract {
-    pub entry: Entry,
-    pub route: Route,
-}
-
-impl KnownContract {
-    pub fn sets_types(&self) -> bool {
-        self.entry.introduces % 2 == 1
-    }
-}
+/// Each added column takes one of those 40 statements. With more than this, the table is created anew.
+const MAX_ADDED_COLUMNS: usize = 15;
 
 /// The part of the ledger that bears on one batch.
-pub struct Survey {
+pub struct LedgerSnapshot {
     pub entries: Vec<Entry>,
     pub contracts: Vec<KnownContract>,
 }
 
-/// An entry that the ledger must have, as raw has it now. Only a staged batch and a rule have a route.
-pub struct Wanted {
+impl LedgerSnapshot {
+    fn entries_of_place(&self, place: &str) -> Vec<&Entry> {
+        self.entries.iter().filter(|entry| entry.place == place).collect()
+    }
+}
+
+/// An entry that the ledger must have, according to what raw holds now.
+pub struct WantedEntry {
     pub entry: Entry,
+    /// A batch of another entity has no route here.
     pub route: Option<Route>,
+}
+
+/// What a load must do next.
+#[derive(Debug, PartialEq)]
+pub enum Next {
+    Update(Box<LedgerUpdate>),
+    /// The exports of these entries must be written or removed.
+    Exports(Vec<Entry>),
+    Finished,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Change {
     Add(Entry),
     Retract(Entry),
-    /// The contracts of these staging tables have no live batch left.
+    /// The contracts of these staging tables have no live batch left, and lose their say in the types.
     Retire(Vec<String>),
 }
 
-/// One transaction that changes the ledger, and brings curated up to date with it.
-#[derive(Debug, PartialEq)]
-pub struct Apply {
-    pub change: Change,
-    /// The batch that is being loaded, which must see to the exports that this makes due or stale.
-    pub owner: String,
-    pub place: String,
-    /// The entries of that place, as they were surveyed.
-    pub chain: Vec<Entry>,
-    /// The one of them that stops being live, and the one that starts.
+/// How the live entry of a place changes.
+#[derive(Debug, Default, PartialEq)]
+pub struct LiveChange {
+    /// The entry that stops being live.
     pub ended: Option<Entry>,
+    /// The entry that becomes live.
     pub begun: Option<Entry>,
-    pub contracts_before: Vec<KnownContract>,
-    /// Begins with the same contracts, in the same order.
-    pub contracts: Vec<KnownContract>,
-    pub before: Shape,
-    pub after: Shape,
 }
 
+/// One transaction that changes the ledger, and brings the curated table up to date with it.
 #[derive(Debug, PartialEq)]
-pub enum Next {
-    Apply(Box<Apply>),
-    Exports(Vec<Entry>),
-    Finished,
+pub struct LedgerUpdate {
+    pub change: Change,
+    /// The id of the batch that is being loaded. It owes the exports that this update makes due or stale.
+    pub owner: String,
+    /// That batch's place in the batch order.
+    pub place: String,
+    /// The entries of that place, as the snapshot has them.
+    pub place_entries: Vec<Entry>,
+    pub live: LiveChange,
+    pub contracts_before: Vec<KnownContract>,
+    /// This begins with the contracts of `contracts_before`, in the same order.
+    pub contracts_after: Vec<KnownContract>,
+    pub shape_before: Shape,
+    pub shape_after: Shape,
 }
 
-/// Every contract gives its columns, and the last gives the rule. Those with live batches give the types.
-pub fn shape_of(contracts: &[KnownContract]) -> Shape {
-    let mut ordered: Vec<&KnownContract> = contracts.iter().collect();
-    ordered.sort_by_key(|contract| (contract.route.precedence, &contract.route.staging_table));
-    let mut shape = Shape::default();
-    let mut live_shape = Shape::default();
-    for contract in ordered {
-        let Route { fields, rule, .. } = &contract.route;
-        shape.absorb(fields, rule);
-        if contract.sets_types() {
-            live_shape.absorb(fields, rule);
+/// Decides the next step of a load. `owner` is the entry of the batch that is being loaded, and each wanted
+/// batch shares its place.
+pub fn next(snapshot: &LedgerSnapshot, owner: &Entry, wanted_entries: &[WantedEntry]) -> Next {
+    for wanted in wanted_entries {
+        let Some(known) = snapshot.entries.iter().find(|known| known.id == wanted.entry.id) else {
+            return Next::Update(Box::new(add(snapshot, owner, wanted)));
+        };
+        if wanted.entry.retracted && !known.retracted {
+            return Next::Update(Box::new(retract(snapshot, owner, known)));
         }
     }
-    for column in &mut shape.columns {
-        column.data_type = live_shape.type_of(&column.name).unwrap_or(column.latest);
+    if let Some(update) = retire_contracts(snapshot, owner) {
+        return Next::Update(Box::new(update));
     }
-    shape
-}
 
-/// The routes of the staging tables that may hold live rows. Only their values are sure to fit the shape.
-pub fn live_routes(contracts: &[KnownContract]) -> Vec<&Route> {
-    contracts.iter().filter(|contract| contract.sets_types()).map(|contract| &contract.route).collect()
-}
-
-/// The entry of one place whose rows count here. There is none if the live batch is another entity's.
-pub fn live_entry<'a>(chain: &[&'a Entry]) -> Option<&'a Entry> {
-    let standings: Vec<Standing> = chain.iter().map(|entry| entry.standing()).collect();
-    let live = chain[live_batch(&standings)?];
-    (live.role() == Role::Staged).then_some(live)
-}
-
-/// `owner` is the entry of the batch that is being loaded. Each wanted batch shares its place.
-pub fn next(survey: &Survey, owner: &Entry, wanted: &[Wanted]) -> Next {
-    for wanted in wanted {
-        match survey.entries.iter().find(|known| known.id == wanted.entry.id) {
-            None => return Next::Apply(Box::new(add(survey, owner, wanted))),
-            Some(known) if wanted.entry.retracted && !known.retracted => {
-                return Next::Apply(Box::new(retract(survey, owner, known)));
-            }
-            Some(_) => {}
-        }
-    }
-    if let Some(apply) = retire(survey, owner) {
-        return Next::Apply(Box::new(apply));
-    }
-    let is_owed = |entry: &&Entry| {
-        matches!(entry.export, Export::Due | Export::Stale)
-            && (entry.owed_by == owner.id || entry.place == owner.place)
-    };
-    let owed: Vec<Entry> = survey.entries.iter().filter(is_owed).take(EXPORTS_AT_ONCE).cloned().collect();
+    let owed = owed_exports(snapshot, owner);
     if owed.is_empty() { Next::Finished } else { Next::Exports(owed) }
 }
 
-fn add(survey: &Survey, owner: &Entry, wanted: &Wanted) -> Apply {
+fn add(snapshot: &LedgerSnapshot, owner: &Entry, wanted: &WantedEntry) -> LedgerUpdate {
     let mut entry = wanted.entry.clone();
-    let mut contracts = survey.contracts.clone();
-    let is_known = entry.role() == Role::Staged
+    let live = live_change(snapshot, owner, &entry);
+
+    let mut contracts = snapshot.contracts.clone();
+    let is_contract_known = entry.role() == Role::Staged
         && contracts.iter().any(|known| known.entry.staging_table == entry.staging_table);
-    let (ended, begun) = change_of_live_entry(survey, owner, &entry);
-    if let Some(route) = wanted.route.clone().filter(|_| !is_known) {
-        let begins = begun.as_ref().is_some_and(|begun| begun.id == entry.id);
-        entry.introduces = if begins { 1 } else { 2 };
-        contracts.push(KnownContract { entry: entry.clone(), route });
+    if !is_contract_known && let Some(route) = &wanted.route {
+        // An odd number gives the new contract a say in the types, which it has only with a live batch.
+        let becomes_live = live.begun.as_ref().is_some_and(|begun| begun.id == entry.id);
+        entry.introduces = if becomes_live { 1 } else { 2 };
+        contracts.push(KnownContract { entry: entry.clone(), route: route.clone() });
     }
-    Apply::new(survey, owner, Change::Add(entry), (ended, begun), contracts)
+    LedgerUpdate::new(snapshot, owner, Change::Add(entry), live, contracts)
 }
 
-fn retract(survey: &Survey, owner: &Entry, known: &Entry) -> Apply {
+fn retract(snapshot: &LedgerSnapshot, owner: &Entry, known: &Entry) -> LedgerUpdate {
     let entry = Entry { retracted: true, ..known.clone() };
-    let live_change = change_of_live_entry(survey, owner, &entry);
-    Apply::new(survey, owner, Change::Retract(entry), live_change, survey.contracts.clone())
+    let live = live_change(snapshot, owner, &entry);
+    LedgerUpdate::new(snapshot, owner, Change::Retract(entry), live, snapshot.contracts.clone())
 }
 
-fn retire(survey: &Survey, owner: &Entry) -> Option<Apply> {
-    let mut contracts = survey.contracts.clone();
+fn retire_contracts(snapshot: &LedgerSnapshot, owner: &Entry) -> Option<LedgerUpdate> {
+    let mut contracts = snapshot.contracts.clone();
     let mut tables = Vec::new();
     for contract in &mut contracts {
         if contract.sets_types() && !contract.entry.table_has_live_batch {
-            contract.entry.introduces += 1;
+            contract.toggle_sets_types();
             tables.push(contract.entry.staging_table.clone());
         }
     }
     if tables.is_empty() {
         return None;
     }
-    Some(Apply::new(survey, owner, Change::Retire(tables), (None, None), contracts))
+    Some(LedgerUpdate::new(snapshot, owner, Change::Retire(tables), LiveChange::default(), contracts))
 }
 
-/// The entry that stops being live once the ledger has `changed`, and the one that starts.
-fn change_of_live_entry(survey: &Survey, owner: &Entry, changed: &Entry) -> (Option<Entry>, Option<Entry>) {
+/// The unfinished exports that the owner caused or that are of its place, as many as one transaction takes.
+fn owed_exports(snapshot: &LedgerSnapshot, owner: &Entry) -> Vec<Entry> {
+    let mut owed = Vec::new();
+    for entry in &snapshot.entries {
+        let is_unfinished = matches!(entry.export, Export::Due | Export::Stale);
+        let concerns_owner = entry.owed_by == owner.id || entry.place == owner.place;
+        if is_unfinished && concerns_owner && owed.len() < MAX_EXPORTS_PER_TRANSACTION {
+            owed.push(entry.clone());
+        }
+    }
+    owed
+}
+
+/// How the live entry of the owner's place changes once the ledger has `changed`.
+fn live_change(snapshot: &LedgerSnapshot, owner: &Entry, changed: &Entry) -> LiveChange {
     if changed.role() == Role::Rule {
-        return (None, None);
+        return LiveChange::default();
     }
-    let mut chain: Vec<&Entry> = survey.entries.iter().filter(|entry| entry.place == owner.place).collect();
-    let was_live = chain.iter().copied().find(|entry| entry.live);
-    chain.retain(|entry| entry.id != changed.id);
-    chain.push(changed);
-    let is_live = live_entry(&chain);
-    if was_live.map(|entry| &entry.id) == is_live.map(|entry| &entry.id) {
-        return (None, None);
+
+    let mut entries = snapshot.entries_of_place(&owner.place);
+    let live_before = entries.iter().copied().find(|entry| entry.live);
+    entries.retain(|entry| entry.id != changed.id);
+    entries.push(changed);
+    let live_after = live_entry(&entries);
+
+    if live_before.map(|entry| &entry.id) == live_after.map(|entry| &entry.id) {
+        return LiveChange::default();
     }
-    (was_live.cloned(), is_live.cloned())
+    LiveChange { ended: live_before.cloned(), begun: live_after.cloned() }
 }
 
-impl Apply {
+impl LedgerUpdate {
     fn new(
-        survey: &Survey,
+        snapshot: &LedgerSnapshot,
         owner: &Entry,
         change: Change,
-        (ended, begun): (Option<Entry>, Option<Entry>),
+        live: LiveChange,
         mut contracts: Vec<KnownContract>,
     ) -> Self {
-        for contract in &mut contracts {
-            let has_begun =
-                begun.as_ref().is_some_and(|begun| begun.staging_table == contract.entry.staging_table);
-            if has_begun && !contract.sets_types() {
-                contract.entry.introduces += 1;
+        // A contract that had no live batch gains its say in the types along with one.
+        if let Some(begun) = &live.begun {
+            for contract in &mut contracts {
+                if contract.entry.staging_table == begun.staging_table && !contract.sets_types() {
+                    contract.toggle_sets_types();
+                }
             }
         }
         Self {
             change,
             owner: owner.id.clone(),
             place: owner.place.clone(),
-            chain: survey.entries.iter().filter(|entry| entry.place == owner.place).cloned().collect(),
-            ended,
-            begun,
-            before: shape_of(&survey.contracts),
-            after: shape_of(&contracts),
-            contracts_before: survey.contracts.clone(),
-            contracts,
+            place_entries: snapshot.entries_of_place(&owner.place).into_iter().cloned().collect(),
+            live,
+            shape_before: shape_of(&snapshot.contracts),
+            shape_after: shape_of(&contracts),
+            contracts_before: snapshot.contracts.clone(),
+            contracts_after: contracts,
         }
     }
 
-    /// The batch whose rows this transaction copies into staging.
-    pub fn staged(&self) -> Option<&Entry> {
+    /// The batch whose rows this update copies into staging.
+    pub fn staged_batch(&self) -> Option<&Entry> {
         match &self.change {
             Change::Add(entry) if entry.role() == Role::Staged => Some(entry),
             _ => None,
         }
     }
+
+    /// The id of the batch that stops being live.
+    pub fn ended_batch(&self) -> Option<&str> {
+        self.live.ended.as_ref().map(|entry| entry.id.as_str())
+    }
+
+    /// The contract or amended rule that is new to the ledger.
+    pub fn introduced_contract(&self) -> Option<&KnownContract> {
+        self.contracts_after.get(self.contracts_before.len())
+    }
+
+    /// The ids of the entries whose contracts gain or lose their say in the columns' types.
+    pub fn toggled_contracts(&self) -> Vec<&str> {
+        let mut ids = Vec::new();
+        for (before, after) in self.contracts_before.iter().zip(&self.contracts_after) {
+            if before.sets_types() != after.sets_types() {
+                ids.push(after.entry.id.as_str());
+            }
+        }
+        ids
+    }
+
+    pub fn added_columns(&self) -> Vec<&CuratedColumn> {
+        let columns = &self.shape_after.columns;
+        columns.iter().filter(|column| self.shape_before.type_of(&column.name).is_none()).collect()
+    }
+
+    /// Whether the shape changes by more than added columns.
+    pub fn changes_types_or_rule(&self) -> bool {
+        !self.shape_before.grows_into(&self.shape_after)
+    }
+
+    /// Whether the curated table is dropped and created again, and not altered in place.
+    pub fn recreates_curated(&self) -> bool {
+        self.contracts_before.is_empty()
+            || self.changes_types_or_rule()
+            || self.added_columns().len() > MAX_ADDED_COLUMNS
+    }
+
+    /// Which batches are read from staging into the curated table.
+    pub fn refill(&self) -> Refill {
+        if self.recreates_curated() {
+            return Refill::EffectiveBatches;
+        }
+        strategy_of(&self.shape_after.rule).refill(self.ended_batch())
+    }
 }
+
+#[cfg(test)]
+mod tests;

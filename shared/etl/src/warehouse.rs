@@ -1,28 +1,17 @@
-//! The warehouse port. Work is submitted and then polled, so that no function waits through a load.
+//! The warehouse port. Work is submitted and then polled, so that no Lambda function waits through a load.
+
+use std::time::Duration;
 
 use fleet_model::contract::Field;
+use fleet_model::entity::LoadRule;
 use fleet_store::records::Tenant;
 use fleet_store::{Error, Result};
 use serde_json::Value;
 
+use crate::Step;
 use crate::sql::Dialect;
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Step {
-    Sql(String),
-    /// Adds a Parquet file's rows to a table that has the same columns in the same order.
-    Copy {
-        table: String,
-        parquet: String,
-        manifest: String,
-    },
-    /// Writes a query's rows to `{folder}part-000.parquet`.
-    Unload {
-        query: String,
-        fields: Vec<Field>,
-        folder: String,
-    },
-}
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A query's result. Decimals, dates and times are strings.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -31,22 +20,26 @@ pub struct Rows {
     pub values: Vec<Vec<Value>>,
 }
 
+/// How far the warehouse has come with submitted work.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Progress {
     Running,
-    /// With the rows of the last statement.
+    /// The work is committed, and these are the rows of its last statement.
     Finished(Rows),
-    /// Nothing was changed.
+    /// The work failed, and changed nothing.
     Failed(Failure),
 }
 
+/// Why submitted work failed. A text is the warehouse's own message, which may quote a cell's value.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Failure {
+    /// The tenant's database does not exist.
     NoDatabase,
-    /// The warehouse has all the work that it will take.
+    /// The warehouse already has as much work as it accepts.
     Busy,
-    /// The same statements may succeed if they are sent again.
-    Passing(String),
+    /// The cause is transient, so the same statements may succeed if they are sent again.
+    Transient(String),
+    /// The warehouse rejected one of the statements.
     Statement(String),
 }
 
@@ -54,20 +47,23 @@ pub enum Failure {
 #[derive(Debug, Clone, PartialEq)]
 pub struct ExportTable {
     pub entity: String,
+    /// The prefix in the bucket under which all of the entity's exports lie.
     pub folder: String,
     pub fields: Vec<Field>,
-    pub rule: fleet_model::entity::LoadRule,
-    /// Grows with each change of shape, so that an earlier one never replaces a later.
+    pub rule: LoadRule,
+    /// This grows with each change of shape, so that an earlier description never replaces a later one.
     pub generation: u64,
 }
 
+/// A warehouse with one database for each tenant. Each `submit` method returns a ticket to
+/// [`poll`](Self::poll).
 pub trait Warehouse: Send + Sync {
     fn dialect(&self) -> Dialect;
 
-    /// Starts `steps` as one transaction in the tenant's database. Returns a ticket to poll.
+    /// Starts `steps` as one transaction in the tenant's database.
     fn submit(&self, tenant: &Tenant, steps: &[Step]) -> Result<String>;
 
-    /// Starts one statement from a person, which may change nothing.
+    /// Starts one statement, which a person may have written. It is not allowed to change anything.
     fn submit_query(&self, tenant: &Tenant, query: &str) -> Result<String>;
 
     fn submit_create_database(&self, tenant: &Tenant) -> Result<String>;
@@ -88,15 +84,16 @@ pub trait Warehouse: Send + Sync {
     }
 }
 
-/// Waits for a ticket, for commands that a person runs. None if the tenant has no database yet.
+/// Blocks until the ticket's work has ended, which suits commands that a person runs. Returns `None` if the
+/// tenant has no database yet.
 pub fn await_rows(warehouse: &dyn Warehouse, ticket: &str) -> Result<Option<Rows>> {
     loop {
         match warehouse.poll(ticket)? {
-            Progress::Running => std::thread::sleep(std::time::Duration::from_millis(500)),
+            Progress::Running => std::thread::sleep(POLL_INTERVAL),
             Progress::Finished(rows) => return Ok(Some(rows)),
             Progress::Failed(Failure::NoDatabase) => return Ok(None),
             Progress::Failed(Failure::Busy) => return Err(Error::Outage("the warehouse is busy".into())),
-            Progress::Failed(Failure::Passing(cause)) => return Err(Error::Outage(cause)),
+            Progress::Failed(Failure::Transient(cause)) => return Err(Error::Outage(cause)),
             Progress::Failed(Failure::Statement(cause)) => return Err(Error::Invalid(cause)),
         }
     }

@@ -1,17 +1,22 @@
-//! The SQLite file that holds the registry's items and the queue of executions.
+//! Opens a home's `registry.sqlite`, and stores the registry's items in it.
+//!
+//! The same file holds the queue's tables, which are created here and used in `queue.rs`.
 
-use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Mutex;
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError};
 
-use fleet_model::TenantId;
 use fleet_store::{Change, Error, Item, Key, Metadata, Page, Result, Write};
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 
-const PAGE: usize = 100;
-/// The layout of the tables. The records in them carry a format of their own.
-const LAYOUT: i64 = 1;
+use crate::sqlite;
+
+const PAGE_SIZE: usize = 100;
+
+/// The version of the tables' layout, kept as SQLite's `user_version`. Each record has a format of its own
+/// too.
+const LAYOUT_VERSION: i64 = 1;
+/// The `user_version` of a file that has no tables yet.
+const NO_LAYOUT: i64 = 0;
 
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS items (pk TEXT NOT NULL, sk TEXT NOT NULL, rev INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (pk, sk));
@@ -20,124 +25,151 @@ const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS seen (key TEXT PRIMARY KEY, etag TEXT NOT NULL) WITHOUT ROWID;
 ";
 
-/// It holds only executions that are under way, so a home that lacks it loses nothing.
+/// This table is outside the versioned layout, and is created whenever it is missing. It describes only
+/// executions that are under way, so a home that lacks it has lost nothing.
 const ATTEMPTS_TABLE: &str = "CREATE TABLE IF NOT EXISTS attempts (
     name TEXT PRIMARY KEY, furthest TEXT NOT NULL, unfinished INTEGER NOT NULL, failed INTEGER NOT NULL
 ) WITHOUT ROWID";
 
+/// The SQLite file under the registry and the queue of an embedded home.
 pub struct Database {
     connection: Mutex<Connection>,
-    /// The tenants for which this process has started an execution.
-    pub(crate) started_for: Mutex<BTreeSet<TenantId>>,
-}
-
-/// A connection that waits for other processes, and whose commits survive a killed one.
-pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
-    let connection = Connection::open(path)?;
-    connection.busy_timeout(Duration::from_secs(120))?;
-    // Switching to WAL does not wait for another process that is doing the same.
-    for attempts_left in (0..50).rev() {
-        match connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL") {
-            Err(error)
-                if attempts_left > 0
-                    && error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) =>
-            {
-                std::thread::sleep(Duration::from_millis(20));
-            }
-            other => return other.map(|()| connection),
-        }
-    }
-    Ok(connection)
 }
 
 impl Database {
+    /// Creates the file and its tables if they are new.
     pub fn open(path: &Path) -> Result<Self> {
-        let outage = |error| Error::Outage(format!("{}: {error}", path.display()));
-        let connection = connect(path).map_err(outage)?;
-        match connection
-            .pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))
-            .map_err(outage)?
-        {
-            0 => connection
-                .execute_batch(&format!("BEGIN IMMEDIATE; {TABLES} PRAGMA user_version = {LAYOUT}; COMMIT"))
-                .map_err(outage)?,
-            LAYOUT => {}
-            later => {
-                return Err(Error::Fault(format!(
-                    "{} has format {later}, which needs a newer Fleet",
-                    path.display()
-                )));
-            }
+        let outage = |error: rusqlite::Error| Error::Outage(format!("{}: {error}", path.display()));
+        let connection = sqlite::connect(path).map_err(outage)?;
+
+        let version: i64 =
+            connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(outage)?;
+        if version == NO_LAYOUT {
+            let sql = format!("BEGIN IMMEDIATE; {TABLES} PRAGMA user_version = {LAYOUT_VERSION}; COMMIT");
+            connection.execute_batch(&sql).map_err(outage)?;
+        } else if version != LAYOUT_VERSION {
+            return Err(Error::Fault(format!(
+                "{} has format {version}, which needs a newer Fleet",
+                path.display()
+            )));
         }
         connection.execute_batch(ATTEMPTS_TABLE).map_err(outage)?;
-        Ok(Self { connection: Mutex::new(connection), started_for: Mutex::default() })
+
+        Ok(Self { connection: Mutex::new(connection) })
     }
 
-    pub(crate) fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let mut connection = self.connection.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    /// Lends the one connection to `work`, and reports any error from SQLite as an outage.
+    pub(crate) fn with_connection<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
         work(&mut connection).map_err(|error| Error::Outage(format!("the registry: {error}")))
     }
 
-    /// Those that start with `prefix` and hold an item.
+    /// Returns the partitions that start with `prefix` and hold at least one item.
     pub(crate) fn partitions(&self, prefix: &str) -> Result<Vec<String>> {
-        self.with(|connection| {
-            let mut select = connection.prepare_cached(
-                "SELECT DISTINCT pk FROM items WHERE pk >= ?1 AND pk < ?1 || char(1114111)",
-            )?;
+        // The character 1114111 is the last in Unicode, so the range covers whatever follows the prefix.
+        let sql = "SELECT DISTINCT pk FROM items WHERE pk >= ?1 AND pk < ?1 || char(1114111)";
+        self.with_connection(|connection| {
+            let mut select = connection.prepare_cached(sql)?;
             select.query_map([prefix], |row| row.get(0))?.collect()
         })
     }
 }
 
-fn item(row: &rusqlite::Row) -> rusqlite::Result<Item> {
-    Ok(Item {
-        key: Key { partition: row.get(0)?, sort: row.get(1)? },
-        revision: row.get::<_, i64>(2)? as u64,
-        body: row.get(3)?,
-    })
-}
-
 impl Metadata for Database {
     fn get(&self, key: &Key) -> Result<Option<Item>> {
-        self.with(|connection| {
-            let mut select =
-                connection.prepare_cached("SELECT pk, sk, rev, body FROM items WHERE pk = ? AND sk = ?")?;
-            select.query_row([&key.partition, &key.sort], item).optional()
+        let sql = "SELECT pk, sk, rev, body FROM items WHERE pk = ? AND sk = ?";
+        self.with_connection(|connection| {
+            let mut select = connection.prepare_cached(sql)?;
+            select.query_row([&key.partition, &key.sort], read_item).optional()
         })
     }
 
     fn query(&self, partition: &str, prefix: &str, after: Option<&str>) -> Result<Page<Item>> {
-        let from = after.map_or(prefix.to_owned(), |after| format!("{after}\u{1}")).max(prefix.to_owned());
-        let items: Vec<Item> = self.with(|connection| {
-            let mut select = connection.prepare_cached(
-                "SELECT pk, sk, rev, body FROM items WHERE pk = ? AND sk >= ? AND sk < ? ORDER BY sk",
-            )?;
-            select
-                .query_map([partition, &from, &format!("{prefix}{}", char::MAX)], item)?
-                .take(PAGE)
-                .collect()
+        let start = first_sort_key(prefix, after);
+        let end = format!("{prefix}{}", char::MAX);
+
+        let sql = "SELECT pk, sk, rev, body FROM items WHERE pk = ? AND sk >= ? AND sk < ? ORDER BY sk";
+        let items: Vec<Item> = self.with_connection(|connection| {
+            let mut select = connection.prepare_cached(sql)?;
+            select.query_map([partition, start.as_str(), end.as_str()], read_item)?.take(PAGE_SIZE).collect()
         })?;
-        Ok(Page { next: items.get(PAGE - 1).map(|item| item.key.sort.clone()), items })
+
+        // Only a full page can be followed by another.
+        let next = items.get(PAGE_SIZE - 1).map(|last| last.key.sort.clone());
+        Ok(Page { items, next })
     }
 
     fn write(&self, writes: &[Write]) -> Result<bool> {
-        self.with(|connection| {
+        self.with_connection(|connection| {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for Write { key: Key { partition, sort }, expect, change } in writes {
-                let mut select = transaction.prepare_cached("SELECT rev FROM items WHERE pk = ? AND sk = ?")?;
-                let revision = select.query_row([partition, sort], |row| row.get::<_, i64>(0)).optional()?;
-                if !expect.is_met_by(revision.map(|revision| revision as u64)) {
+            for write in writes {
+                let revision = stored_revision(&transaction, &write.key)?;
+                if !write.expect.is_met_by(revision) {
+                    // Dropping the transaction rolls back the writes before this one.
                     return Ok(false);
                 }
-                match change {
-                    Change::Put { revision, body } => transaction
-                        .prepare_cached("INSERT INTO items VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET rev = ?3, body = ?4")?
-                        .execute(params![partition, sort, *revision as i64, body])?,
-                    Change::Delete => transaction.prepare_cached("DELETE FROM items WHERE pk = ? AND sk = ?")?.execute([partition, sort])?,
-                    Change::Keep => 0,
-                };
+                apply_change(&transaction, &write.key, &write.change)?;
             }
-            transaction.commit().map(|()| true)
+            transaction.commit()?;
+            Ok(true)
         })
+    }
+}
+
+/// Returns the lowest sort key that a page of a query may hold.
+fn first_sort_key(prefix: &str, after: Option<&str>) -> String {
+    let Some(after) = after else { return prefix.to_owned() };
+    // No key holds a NUL, so this is the very next key after `after`.
+    let successor = format!("{after}\u{1}");
+    successor.max(prefix.to_owned())
+}
+
+fn read_item(row: &Row) -> rusqlite::Result<Item> {
+    let key = Key { partition: row.get(0)?, sort: row.get(1)? };
+    let revision: i64 = row.get(2)?;
+    Ok(Item { key, revision: revision as u64, body: row.get(3)? })
+}
+
+fn stored_revision(connection: &Connection, key: &Key) -> rusqlite::Result<Option<u64>> {
+    let mut select = connection.prepare_cached("SELECT rev FROM items WHERE pk = ? AND sk = ?")?;
+    let revision: Option<i64> = select.query_row([&key.partition, &key.sort], |row| row.get(0)).optional()?;
+    Ok(revision.map(|revision| revision as u64))
+}
+
+fn apply_change(connection: &Connection, key: &Key, change: &Change) -> rusqlite::Result<()> {
+    match change {
+        Change::Put { revision, body } => {
+            let sql =
+                "INSERT INTO items VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET rev = ?3, body = ?4";
+            connection.prepare_cached(sql)?.execute(params![
+                key.partition,
+                key.sort,
+                *revision as i64,
+                body
+            ])?;
+        }
+        Change::Delete => {
+            let sql = "DELETE FROM items WHERE pk = ? AND sk = ?";
+            connection.prepare_cached(sql)?.execute([&key.partition, &key.sort])?;
+        }
+        Change::Keep => {}
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_starts_after_the_last_key_but_never_before_the_prefix() {
+        for (after, expected) in
+            [(None, "b"), (Some("a"), "b"), (Some("b"), "b\u{1}"), (Some("b7"), "b7\u{1}")]
+        {
+            assert_eq!(first_sort_key("b", after), expected, "{after:?}");
+        }
     }
 }

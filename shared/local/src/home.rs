@@ -1,79 +1,94 @@
-//! One embedded deployment: a folder that holds the bucket, the registry, the warehouses and the events.
+//! Opens a home: the folder that holds one embedded deployment's bucket, registry, warehouses and notices.
 
-use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fleet_etl::Warehouse;
 use fleet_model::TenantId;
-use fleet_model::artifacts::Actor;
 use fleet_pipeline::Pipeline;
-use fleet_store::records::{Event, Retention};
-use fleet_store::{Error, Mail, Notices, Registry, Result, Services, Settings, SystemClock};
+use fleet_service::Fleet;
+use fleet_store::records::Retention;
+use fleet_store::{Error, Registry, Result, Services, Settings, SystemClock};
 
-use crate::locks::Duty;
-use crate::{Database, Folder, SqliteWarehouse};
+use crate::database::Database;
+use crate::folder::Folder;
+use crate::locks::Locks;
+use crate::notice_files::NoticeFiles;
+use crate::queue::Queue;
+use crate::warehouse::SqliteWarehouse;
 
-const REGISTRY: &str = "registry.sqlite";
-pub(crate) const EVENTS: &str = "events.jsonl";
-pub(crate) const MAIL: &str = "mail.jsonl";
+const REGISTRY_FILE: &str = "registry.sqlite";
 
+/// Whether the pipeline of an open home has a warehouse to load.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum WarehouseMode {
+    Enabled,
+    Disabled,
+}
+
+/// The parts of an open home. This crate's functions, such as `run` and `serve`, do the work on them.
 pub struct Home {
-    pub pipeline: Pipeline,
+    pub fleet: Fleet,
+    pub(crate) pipeline: Pipeline,
     pub(crate) folder: Arc<Folder>,
-    pub(crate) database: Arc<Database>,
-    pub(crate) path: PathBuf,
+    pub(crate) queue: Arc<Queue>,
+    pub(crate) locks: Locks,
+    pub(crate) notices: NoticeFiles,
+    database: Arc<Database>,
 }
 
 impl Home {
+    /// Returns whether a home has been created at `path`.
     pub fn exists(path: &Path) -> bool {
-        path.join(REGISTRY).exists()
+        path.join(REGISTRY_FILE).exists()
     }
 
-    /// Creates the home if it is new.
-    pub fn open(path: &Path, with_warehouse: bool) -> Result<Self> {
-        let outage = |error| Error::Outage(format!("{}: {error}", path.display()));
-        let path = fs::create_dir_all(path).and_then(|()| path.canonicalize()).map_err(outage)?;
+    /// Opens the home at `path`, and creates it if it is new.
+    pub fn open(path: &Path, warehouse_mode: WarehouseMode) -> Result<Self> {
+        let path = create_and_resolve(path)
+            .map_err(|error| Error::Outage(format!("{}: {error}", path.display())))?;
         let folder = Arc::new(Folder::open(path.join("bucket"), path.join("tmp"))?);
-        let database = Arc::new(Database::open(&path.join(REGISTRY))?);
+        let database = Arc::new(Database::open(&path.join(REGISTRY_FILE))?);
+        let queue = Arc::new(Queue::new(database.clone()));
+
         let registry = Registry::new(database.clone(), Arc::new(SystemClock));
-        let settings = Settings {
-            allows_private_webhooks: std::env::var("FLEET_ALLOW_PRIVATE_WEBHOOKS")
-                .is_ok_and(|value| value == "1"),
-            retention: registry.get(&Retention::only())?.unwrap_or_default(),
-            ..Settings::default()
+        let settings = read_settings(&registry)?;
+        let services = Services { objects: folder.clone(), registry, executions: queue.clone(), settings };
+        let warehouse: Option<Arc<dyn Warehouse>> = match warehouse_mode {
+            WarehouseMode::Enabled => {
+                Some(Arc::new(SqliteWarehouse::new(path.join("warehouse"), folder.clone())))
+            }
+            WarehouseMode::Disabled => None,
         };
-        let services = Services { objects: folder.clone(), registry, executions: database.clone(), settings };
-        let warehouse =
-            || Arc::new(SqliteWarehouse::new(path.join("warehouse"), folder.clone())) as Arc<dyn Warehouse>;
-        Ok(Self { pipeline: Pipeline::new(services, with_warehouse.then(warehouse)), folder, database, path })
+        let pipeline = Pipeline::new(services, warehouse);
+
+        let notices = NoticeFiles::new(&path);
+        let locks = Locks::new(path);
+        Ok(Self { fleet: Fleet::new(pipeline.clone()), pipeline, folder, queue, locks, notices, database })
     }
 
-    /// No load of the tenant's is under way meanwhile, so a damaged database can be replaced.
-    pub fn rebuild(&self, tenant: &TenantId, actor: &Actor) -> Result<usize> {
-        let _lock = self.lock_tenant(Duty::Executions, Some(tenant))?;
-        self.pipeline.rebuild(tenant, actor)
-    }
-
-    fn append(&self, name: &str, line: serde_json::Value) -> Result<()> {
-        let mut file = OpenOptions::new().create(true).append(true).open(self.path.join(name))?;
-        file.lock()?;
-        let length = file.metadata()?.len();
-        // A line that a full disk cut short would spoil the next one too.
-        Ok(file.write_all(format!("{line}\n").as_bytes()).inspect_err(|_| drop(file.set_len(length)))?)
+    /// Returns the tenants that have a record of some kind, whose partition is `prefix` and then the tenant's
+    /// id.
+    pub(crate) fn tenants_with(&self, prefix: &str) -> Result<Vec<TenantId>> {
+        let mut tenants = Vec::new();
+        for partition in self.database.partitions(prefix)? {
+            if let Ok(tenant) = partition[prefix.len()..].parse::<TenantId>() {
+                tenants.push(tenant);
+            }
+        }
+        Ok(tenants)
     }
 }
 
-impl Notices for Home {
-    fn send(&self, event: &Event) -> Result<()> {
-        self.append(
-            EVENTS,
-            serde_json::json!({"source": "fleet", "detail-type": event.title(), "detail": event}),
-        )
-    }
+fn create_and_resolve(path: &Path) -> std::io::Result<PathBuf> {
+    fs::create_dir_all(path)?;
+    path.canonicalize()
+}
 
-    fn mail(&self, mail: &Mail) -> Result<()> {
-        self.append(MAIL, serde_json::json!(mail))
-    }
+fn read_settings(registry: &Registry) -> Result<Settings> {
+    let allows_private_webhooks =
+        std::env::var("FLEET_ALLOW_PRIVATE_WEBHOOKS").is_ok_and(|value| value == "1");
+    let retention: Retention = registry.get(&Retention::key_of_only())?.unwrap_or_default();
+    Ok(Settings { allows_private_webhooks, retention, ..Settings::default() })
 }

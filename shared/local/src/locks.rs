@@ -1,109 +1,130 @@
-//! The file locks by which processes and threads share one home. Each ends with its file, or its process.
+//! Takes the file locks by which processes and threads share one home.
 //!
-//! A tenant's executions run one at a time, under that tenant's lock, and different tenants' run side by side.
-//! Every lock is taken under a share of the home's, which a purge or an expiry takes whole.
+//! - A lock is released when its file is closed, so a killed process leaves none behind.
+//! - A tenant has one lock for each kind of work. Its executions therefore run one at a time, while those of
+//!   different tenants run side by side.
+//! - A tenant's lock is always taken after a share of the home's lock, and is released before that share.
+//! - A purge or an expiry takes the home's lock exclusively, and so runs while no other work does. Only then
+//!   may the tenants' lock files be removed, because nobody can be holding one.
+//! - A server holds the server's lock for as long as it runs. That lock guards no data: it tells a command to
+//!   leave other tenants' work to the server.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fleet_model::{Digest, TenantId};
 use fleet_store::Result;
 
-use crate::Home;
+const HOME_LOCK_FILE: &str = "run.lock";
+const SERVER_LOCK_FILE: &str = "serve.lock";
+const TENANT_LOCKS_FOLDER: &str = "locks";
 
-const HOME_LOCK: &str = "run.lock";
-const SERVER_LOCK: &str = "serve.lock";
-const TENANT_LOCKS: &str = "locks";
-
-/// The kinds of a tenant's work, of which each has a lock of its own.
+/// The kinds of a tenant's work, each of which has a lock of its own.
 #[derive(Clone, Copy)]
-pub(crate) enum Duty {
+pub enum WorkKind {
     Executions,
     Events,
-    Letters,
+    Notifications,
 }
 
-pub(crate) struct TenantLock {
+impl WorkKind {
+    fn file_extension(self) -> &'static str {
+        match self {
+            Self::Executions => "executions",
+            Self::Events => "events",
+            Self::Notifications => "letters",
+        }
+    }
+}
+
+/// Holds a tenant's lock and a share of the home's. The fields are dropped in this order.
+pub struct TenantLock {
     _tenant: File,
     _home: File,
 }
 
-fn open(path: &Path) -> Result<File> {
-    Ok(OpenOptions::new().create(true).append(true).open(path)?)
+/// The locks of one home. Each is held until the value that its method returns is dropped.
+pub struct Locks {
+    home: PathBuf,
 }
 
-/// False if someone else holds the lock.
-fn is_won(attempt: std::result::Result<(), TryLockError>) -> Result<bool> {
-    match attempt {
-        Ok(()) => Ok(true),
-        Err(TryLockError::WouldBlock) => Ok(false),
-        Err(TryLockError::Error(error)) => Err(error.into()),
+impl Locks {
+    pub fn new(home: PathBuf) -> Self {
+        Self { home }
     }
-}
 
-impl Home {
     /// Waits until no work is under way, and lets none begin.
-    pub(crate) fn lock_whole(&self) -> Result<File> {
-        let file = open(&self.path.join(HOME_LOCK))?;
+    pub fn lock_home_exclusive(&self) -> Result<File> {
+        let file = open_lock_file(&self.home.join(HOME_LOCK_FILE))?;
         file.lock()?;
         Ok(file)
     }
 
-    pub(crate) fn lock_shared(&self) -> Result<File> {
-        let file = open(&self.path.join(HOME_LOCK))?;
+    /// Waits until no purge or expiry is under way, and lets none begin.
+    pub fn lock_home_shared(&self) -> Result<File> {
+        let file = open_lock_file(&self.home.join(HOME_LOCK_FILE))?;
         file.lock_shared()?;
         Ok(file)
     }
 
-    pub(crate) fn lock_tenant(&self, duty: Duty, tenant: Option<&TenantId>) -> Result<TenantLock> {
-        let home = self.lock_shared()?;
-        let file = self.tenant_lock_file(duty, tenant)?;
+    /// Waits until nobody else does this kind of work for the tenant.
+    pub fn lock_tenant(&self, kind: WorkKind, tenant: &TenantId) -> Result<TenantLock> {
+        let home = self.lock_home_shared()?;
+        let file = self.open_tenant_file(kind, Some(tenant))?;
         file.lock()?;
         Ok(TenantLock { _tenant: file, _home: home })
     }
 
-    /// None if someone else is at that work.
-    pub(crate) fn try_lock_tenant(
-        &self,
-        duty: Duty,
-        tenant: Option<&TenantId>,
-    ) -> Result<Option<TenantLock>> {
-        let home = self.lock_shared()?;
-        let file = self.tenant_lock_file(duty, tenant)?;
-        Ok(is_won(file.try_lock())?.then_some(TenantLock { _tenant: file, _home: home }))
-    }
-
-    /// The name is a hash, since some file systems do not tell `Acme` from `acme`.
-    fn tenant_lock_file(&self, duty: Duty, tenant: Option<&TenantId>) -> Result<File> {
-        let folder = self.path.join(TENANT_LOCKS);
-        fs::create_dir_all(&folder)?;
-        let hash = Digest::of(tenant.map_or("", TenantId::as_str).as_bytes());
-        let extension = match duty {
-            Duty::Executions => "executions",
-            Duty::Events => "events",
-            Duty::Letters => "letters",
-        };
-        open(&folder.join(hash.prefix(32)).with_extension(extension))
-    }
-
-    /// Only the holder of the whole home may do this.
-    pub(crate) fn remove_tenant_locks(&self) -> Result<()> {
-        match fs::remove_dir_all(self.path.join(TENANT_LOCKS)) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
-            _ => Ok(()),
+    /// Returns `None` if someone else is doing this kind of work for the tenant. All the work whose key names
+    /// no tenant shares one lock.
+    pub fn try_lock_tenant(&self, kind: WorkKind, tenant: Option<&TenantId>) -> Result<Option<TenantLock>> {
+        let home = self.lock_home_shared()?;
+        let file = self.open_tenant_file(kind, tenant)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(TenantLock { _tenant: file, _home: home })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error.into()),
         }
     }
 
-    /// Tells commands that a server sees to every tenant, for as long as the file is held. A second server
-    /// waits here for the first to end.
-    pub(crate) fn announce_server(&self) -> Result<File> {
-        let file = open(&self.path.join(SERVER_LOCK))?;
+    /// Removes the lock files of all tenants. The caller must hold the home's lock exclusively.
+    pub fn remove_tenant_files(&self) -> Result<()> {
+        match fs::remove_dir_all(self.home.join(TENANT_LOCKS_FOLDER)) {
+            Ok(()) => Ok(()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Tells commands that a server is running. A second server waits here until the first has ended.
+    pub fn lock_server(&self) -> Result<File> {
+        let file = open_lock_file(&self.home.join(SERVER_LOCK_FILE))?;
         file.lock()?;
         Ok(file)
     }
 
-    pub(crate) fn is_served(&self) -> Result<bool> {
-        Ok(!is_won(open(&self.path.join(SERVER_LOCK))?.try_lock_shared())?)
+    pub fn is_server_running(&self) -> Result<bool> {
+        let file = open_lock_file(&self.home.join(SERVER_LOCK_FILE))?;
+        match file.try_lock_shared() {
+            Ok(()) => Ok(false),
+            Err(TryLockError::WouldBlock) => Ok(true),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
     }
+
+    fn open_tenant_file(&self, kind: WorkKind, tenant: Option<&TenantId>) -> Result<File> {
+        let folder = self.home.join(TENANT_LOCKS_FOLDER);
+        fs::create_dir_all(&folder)?;
+
+        // The file is named by a hash of the id, because some file systems do not tell `Acme` from `acme`.
+        let tenant_id = tenant.map_or("", TenantId::as_str);
+        let hash = Digest::of(tenant_id.as_bytes());
+        let path = folder.join(hash.prefix(32)).with_extension(kind.file_extension());
+        open_lock_file(&path)
+    }
+}
+
+fn open_lock_file(path: &Path) -> Result<File> {
+    Ok(OpenOptions::new().create(true).append(true).open(path)?)
 }

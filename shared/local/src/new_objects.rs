@@ -1,62 +1,91 @@
-//! Does what S3's events would: finds the objects that are new, and gives each to the trigger.
+//! Does what S3's events do on AWS: it finds the objects that are new, and gives each to the trigger.
 
 use fleet_model::paths;
 use fleet_pipeline::Triggered;
 use fleet_store::{Object, Result};
 
-use crate::Home;
+use crate::folder::Walk;
+use crate::home::Home;
 
-/// What a look through some folders found. A file or folder that cannot be read stops nothing else.
+/// The zones in which a new object raises an event.
+pub const WATCHED_ZONES: [&str; 2] = [paths::LANDING, paths::RAW];
+
+/// What a scan of some folders has found.
 #[derive(Default)]
-pub(crate) struct Arrivals {
-    pub objects: Vec<Object>,
-    /// Keys in landing that are in no package.
+pub struct Scan {
+    objects: Vec<Object>,
+    /// A file or folder that cannot be read is noted here, and stops nothing else.
+    errors: Vec<String>,
+}
+
+/// What could not be taken in.
+pub struct IntakeProblems {
+    /// The keys in landing that are in no package.
     pub strays: Vec<String>,
     pub errors: Vec<String>,
 }
 
-/// Fleet's own raw packages are carried on by the execution that published them.
-pub(crate) fn raises_events(key: &str) -> bool {
-    !(key.starts_with(paths::RAW) && key.ends_with("/source_type=fleet/"))
+/// Returns false for the folder of Fleet's own raw packages. The execution that published one also loads it.
+pub fn raises_events(key: &str) -> bool {
+    let is_own_raw_folder = key.starts_with(paths::RAW) && key.ends_with("/source_type=fleet/");
+    !is_own_raw_folder
 }
 
-impl Home {
-    pub(crate) fn find_new_objects<'f>(
-        &self,
-        folders: impl IntoIterator<Item = &'f str>,
-    ) -> Result<Arrivals> {
-        let mut arrivals = Arrivals::default();
-        for folder in folders {
-            self.folder.walk_readable(folder, &raises_events, &mut |found| {
-                match found {
-                    Ok(object) if self.database.has_seen(&object)? => {}
-                    Ok(object) => arrivals.objects.push(object),
-                    Err(error) => arrivals.errors.push(error.to_string()),
-                }
-                Ok(true)
-            })?;
-        }
-        Ok(arrivals)
+/// Finds the objects under `folders` whose present state has not been given to the trigger.
+pub fn scan(home: &Home, folders: &[impl AsRef<str>]) -> Result<Scan> {
+    let mut scan = Scan::default();
+    for folder in folders {
+        home.folder.tree.walk(folder.as_ref(), &raises_events, &mut |found| {
+            match found {
+                Ok(object) if home.queue.has_seen(&object)? => {}
+                Ok(object) => scan.objects.push(object),
+                Err(error) => scan.errors.push(error.to_string()),
+            }
+            Ok(Walk::Continue)
+        })?;
+    }
+    Ok(scan)
+}
+
+/// Gives the new objects to the trigger, oldest first. An object that fails is found again by the next scan.
+pub fn trigger(home: &Home, scan: Scan) -> Result<IntakeProblems> {
+    let Scan { mut objects, errors } = scan;
+    let mut problems = IntakeProblems { strays: Vec::new(), errors };
+    if objects.is_empty() {
+        return Ok(problems);
     }
 
-    /// In the order in which the objects were stored. One that fails is found again by the next look.
-    pub(crate) fn raise_events(&self, arrivals: &mut Arrivals) -> Result<()> {
-        if arrivals.objects.is_empty() {
-            return Ok(());
-        }
-        let _lock = self.lock_shared()?;
-        arrivals.objects.sort_by_key(|object| object.modified);
-        for object in &arrivals.objects {
-            match self.pipeline.trigger(&object.key) {
-                Ok(triggered) => {
-                    if triggered == Triggered::Stray {
-                        arrivals.strays.push(object.key.clone());
-                    }
-                    self.database.mark_seen(object)?;
+    let _lock = home.locks.lock_home_shared()?;
+    objects.sort_by_key(|object| object.modified);
+    for object in &objects {
+        let result = fleet_pipeline::trigger(&home.pipeline, &object.key);
+        match result {
+            Ok(triggered) => {
+                if triggered == Triggered::Stray {
+                    problems.strays.push(object.key.clone());
                 }
-                Err(error) => arrivals.errors.push(format!("{}: {error}", object.key)),
+                home.queue.mark_seen(object)?;
             }
+            Err(error) => problems.errors.push(format!("{}: {error}", object.key)),
         }
-        Ok(())
+    }
+    Ok(problems)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_folder_of_fleets_own_raw_packages_is_left_out() {
+        let cases = [
+            ("raw/company_id=c/tenant_id=t/source_type=fleet/", false),
+            ("raw/company_id=c/tenant_id=t/source_type=other/", true),
+            ("raw/company_id=c/tenant_id=t/", true),
+            ("fleet/landing/company_id=c/tenant_id=t/source_type=fleet/", true),
+        ];
+        for (key, expected) in cases {
+            assert_eq!(raises_events(key), expected, "{key}");
+        }
     }
 }

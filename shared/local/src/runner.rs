@@ -1,171 +1,141 @@
-//! What a command does to an embedded home: it takes in new objects, runs executions, sweeps, and sends events.
+//! Does a home's work for one command: it takes in new objects, runs executions, sweeps, and sends notices.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use fleet_model::TenantId;
 use fleet_model::stage::Failure;
-use fleet_model::{TenantId, paths};
-use fleet_pipeline::{Sweep, Swept};
+use fleet_service::sweep::{Sweep, Swept};
 use fleet_store::Result;
-use fleet_store::records::{Event, Letter};
-use jiff::SignedDuration;
 
-use crate::Home;
-use crate::locks::{Duty, TenantLock};
-use crate::scheduler::{News, Progress, Scheduler, Scope};
+use crate::home::Home;
+use crate::progress::OnProgress;
+use crate::scheduler::{Role, Scheduler, SchedulerEvent, Scope};
+use crate::{new_objects, outbox, sweep};
 
+/// What a command's run has done.
 #[derive(Debug, Default)]
-pub struct Ran {
+pub struct RunReport {
     /// The key that each execution began with.
     pub keys: Vec<String>,
     pub failures: Vec<Failure>,
-    /// What could not be read or sent. The rest went on.
+    /// A message for each thing that could not be read or sent. The rest of the run went on.
     pub errors: Vec<String>,
-    /// Keys in landing that are in no package.
+    /// The keys in landing that are in no package.
     pub strays: Vec<String>,
     pub swept: Swept,
 }
 
-impl Ran {
-    /// For a sweep whose executions run elsewhere.
+impl RunReport {
+    /// Reports a sweep whose executions run elsewhere, as they do on AWS.
     pub fn of(swept: Swept) -> Self {
         Self { swept, ..Self::default() }
     }
 
-    fn note(&mut self, news: News) {
-        match news {
-            News::Found(key) => self.keys.push(key),
-            News::Failed(failure) => self.failures.push(*failure),
-            News::Error(error) => self.errors.push(error),
+    fn record(&mut self, event: SchedulerEvent) {
+        match event {
+            SchedulerEvent::Accepted { key } => self.keys.push(key),
+            SchedulerEvent::Failed(failure) => self.failures.push(*failure),
+            SchedulerEvent::Error(error) => self.errors.push(error),
         }
     }
 }
 
-/// A fault is left for `fleet sweep` or a replay.
-pub(crate) fn routine_sweep() -> Sweep {
-    Sweep { retries_faults: false, ..Sweep::default() }
+/// Processes what has landed for any tenant, and whatever an earlier run left unfinished.
+pub fn run(home: &Home, progress: OnProgress) -> Result<RunReport> {
+    run_and_sweep(home, sweep::routine_options(), progress)
 }
 
-impl Home {
-    /// Processes what has landed, and whatever an earlier run left unfinished.
-    pub fn run(&self, progress: Progress) -> Result<Ran> {
-        self.run_and_sweep(routine_sweep(), progress)
+/// Does the same as `run`, with a sweep that has the given options.
+pub fn run_and_sweep(home: &Home, options: Sweep, progress: OnProgress) -> Result<RunReport> {
+    let mut runner = Runner::new(home, progress);
+    runner.take_in_new_objects()?;
+    runner.run_executions(Scope::AllTenants)?;
+    runner.sweep(options)?;
+    runner.run_executions(Scope::AllTenants)?;
+    runner.send_events()?;
+    runner.deliver_notifications()?;
+    Ok(runner.report)
+}
+
+/// Processes what has landed for one tenant. Other tenants' work follows, unless a server is running.
+pub fn run_for_tenant(home: &Home, tenant: &TenantId, progress: OnProgress) -> Result<RunReport> {
+    let mut runner = Runner::new(home, progress);
+    runner.take_in_new_objects()?;
+    let own_tenants = BTreeSet::from([tenant.clone()]);
+    runner.run_own_tenants_first(&own_tenants, Some(sweep::routine_options()))?;
+    Ok(runner.report)
+}
+
+/// Runs the executions that this process has started, and neither looks for new objects nor sweeps.
+/// Other tenants' queued executions follow, unless a server is running.
+pub fn finish_started(home: &Home, progress: OnProgress) -> Result<RunReport> {
+    let mut runner = Runner::new(home, progress);
+    let own_tenants = home.queue.started_tenants();
+    runner.run_own_tenants_first(&own_tenants, None)?;
+    Ok(runner.report)
+}
+
+/// The steps of one command's run, each of which adds to the report.
+struct Runner<'a> {
+    home: &'a Home,
+    progress: OnProgress<'a>,
+    /// All the steps share one scheduler, so that the command takes up no execution twice.
+    scheduler: Scheduler<'a>,
+    report: RunReport,
+}
+
+impl<'a> Runner<'a> {
+    fn new(home: &'a Home, progress: OnProgress<'a>) -> Self {
+        Self { home, progress, scheduler: Scheduler::new(home, Role::Command), report: RunReport::default() }
     }
 
-    pub fn run_and_sweep(&self, sweep: Sweep, progress: Progress) -> Result<Ran> {
-        let mut ran = self.take_in()?;
-        let mut scheduler = Scheduler::for_command(self);
-        scheduler.run(Scope::Everyone, progress, &mut |news| ran.note(news))?;
-        ran.swept = self.sweep_idle_tenants(sweep)?;
-        scheduler.run(Scope::Everyone, progress, &mut |news| ran.note(news))?;
-        self.tell_everyone(&mut ran)?;
-        Ok(ran)
-    }
-
-    /// The same, for a command that waits for one tenant's upload.
-    pub fn run_for(&self, tenant: &TenantId, progress: Progress) -> Result<Ran> {
-        let ran = self.take_in()?;
-        self.run_own_first(&BTreeSet::from([tenant.clone()]), Some(routine_sweep()), ran, progress)
-    }
-
-    /// Runs the executions that a command has started, and looks for nothing new.
-    pub fn finish(&self, progress: Progress) -> Result<Ran> {
-        self.run_own_first(&self.database.tenants_started_for(), None, Ran::default(), progress)
-    }
-
-    fn take_in(&self) -> Result<Ran> {
-        self.folder.clear_scratch()?;
-        let mut arrivals = self.find_new_objects([paths::LANDING, paths::RAW])?;
-        self.raise_events(&mut arrivals)?;
-        Ok(Ran { strays: arrivals.strays, errors: arrivals.errors, ..Ran::default() })
-    }
-
-    /// Other tenants' work follows, unless a server sees to it.
-    fn run_own_first(
-        &self,
-        own: &BTreeSet<TenantId>,
-        sweep: Option<Sweep>,
-        mut ran: Ran,
-        progress: Progress,
-    ) -> Result<Ran> {
-        let mut scheduler = Scheduler::for_command(self);
-        scheduler.run(Scope::Only(own), progress, &mut |news| ran.note(news))?;
-        if self.is_served()? {
-            ran.errors.extend(self.send_events()?);
-            return Ok(ran);
-        }
-        scheduler.run(Scope::Untroubled, progress, &mut |news| ran.note(news))?;
-        if let Some(sweep) = sweep {
-            ran.swept = self.sweep_idle_tenants(sweep)?;
-            scheduler.run(Scope::Untroubled, progress, &mut |news| ran.note(news))?;
-        }
-        self.tell_everyone(&mut ran)?;
-        Ok(ran)
-    }
-
-    /// Where a tenant has nothing running and nothing queued, whatever is still open has stalled.
-    pub(crate) fn sweep_idle_tenants(&self, sweep: Sweep) -> Result<Swept> {
-        let _home = self.lock_shared()?;
-        let mut held: Option<(TenantId, Option<TenantLock>)> = None;
-        // The sweep's own restarts do not make a tenant busy.
-        let mut was_idle: BTreeMap<TenantId, bool> = BTreeMap::new();
-        let mut may_restart = |tenant: &TenantId| {
-            if held.as_ref().is_none_or(|(holder, _)| holder != tenant) {
-                held = Some((tenant.clone(), self.try_lock_tenant(Duty::Executions, Some(tenant))?));
-            }
-            if !matches!(held, Some((_, Some(_)))) {
-                return Ok(false);
-            }
-            if !was_idle.contains_key(tenant) {
-                was_idle.insert(tenant.clone(), !self.database.has_work_for(tenant)?);
-            }
-            Ok(was_idle[tenant])
-        };
-        self.pipeline.sweep_where(Sweep { patience: SignedDuration::ZERO, ..sweep }, &mut may_restart)
-    }
-
-    fn tell_everyone(&self, ran: &mut Ran) -> Result<()> {
-        ran.errors.extend(self.send_events()?);
-        ran.errors.extend(self.deliver(false)?);
+    fn take_in_new_objects(&mut self) -> Result<()> {
+        self.home.folder.scratch.remove_abandoned()?;
+        let scan = new_objects::scan(self.home, &new_objects::WATCHED_ZONES)?;
+        let problems = new_objects::trigger(self.home, scan)?;
+        self.report.strays.extend(problems.strays);
+        self.report.errors.extend(problems.errors);
         Ok(())
     }
 
-    /// Empties the outbox. Returns an error for each tenant whose events could not be sent.
-    pub(crate) fn send_events(&self) -> Result<Vec<String>> {
-        self.for_each_tenant_with(Event::PARTITION, Duty::Events, |tenant| {
-            self.pipeline.send_events(tenant, self, SignedDuration::MIN)
-        })
-    }
-
-    /// Tries the letters to customers that are due or, if `is_eager`, all. Returns errors in the same way.
-    pub fn deliver(&self, is_eager: bool) -> Result<Vec<String>> {
-        self.for_each_tenant_with(Letter::PARTITION, Duty::Letters, |tenant| {
-            self.pipeline.deliver(tenant, self, is_eager)
-        })
-    }
-
-    fn for_each_tenant_with(
-        &self,
-        kind: &str,
-        duty: Duty,
-        work: impl Fn(&TenantId) -> Result<()>,
-    ) -> Result<Vec<String>> {
-        let mut errors = Vec::new();
-        for tenant in self.tenants_with(kind)? {
-            let _lock = self.lock_tenant(duty, Some(&tenant))?;
-            if let Err(error) = work(&tenant) {
-                errors.push(format!("{tenant}: {error}"));
-            }
+    fn run_own_tenants_first(
+        &mut self,
+        own_tenants: &BTreeSet<TenantId>,
+        sweep_options: Option<Sweep>,
+    ) -> Result<()> {
+        self.run_executions(Scope::Only(own_tenants))?;
+        if self.home.locks.is_server_running()? {
+            return self.send_events();
         }
-        Ok(errors)
+
+        self.run_executions(Scope::UntroubledTenants)?;
+        if let Some(options) = sweep_options {
+            self.sweep(options)?;
+            self.run_executions(Scope::UntroubledTenants)?;
+        }
+        self.send_events()?;
+        self.deliver_notifications()
     }
 
-    /// Those that have an item in a partition that starts with `kind`.
-    pub fn tenants_with(&self, kind: &str) -> Result<Vec<TenantId>> {
-        Ok(self
-            .database
-            .partitions(kind)?
-            .iter()
-            .filter_map(|partition| partition[kind.len()..].parse().ok())
-            .collect())
+    fn run_executions(&mut self, scope: Scope) -> Result<()> {
+        let report = &mut self.report;
+        self.scheduler.run(scope, self.progress, &mut |event| report.record(event))
+    }
+
+    fn sweep(&mut self, options: Sweep) -> Result<()> {
+        self.report.swept = sweep::sweep_idle_tenants(self.home, options)?;
+        Ok(())
+    }
+
+    fn send_events(&mut self) -> Result<()> {
+        let errors = outbox::send_events(self.home)?;
+        self.report.errors.extend(errors);
+        Ok(())
+    }
+
+    fn deliver_notifications(&mut self) -> Result<()> {
+        let errors = outbox::deliver_due_notifications(self.home)?;
+        self.report.errors.extend(errors);
+        Ok(())
     }
 }

@@ -5,115 +5,143 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use fleet_model::paths;
 use fleet_store::Result;
-use fleet_store::records::LatelyRefused;
+use fleet_store::records::RecentRefusal;
 
-use crate::Home;
-use crate::runner::routine_sweep;
-use crate::scheduler::{News, Scheduler, Scope};
+use crate::home::Home;
+use crate::scheduler::{Role, Scheduler, SchedulerEvent, Scope};
 use crate::watcher::Watcher;
+use crate::{new_objects, outbox, sweep};
 
-const PAUSE: Duration = Duration::from_millis(250);
-/// A chore whose cost grows with the home rests this many times as long as it took.
-const REST_FACTOR: u32 = 200;
-const LONGEST_PAUSE_BETWEEN_SWEEPS: Duration = Duration::from_secs(300);
-/// A lasting trouble is met again and again, and is reported this often.
-const REMINDER: Duration = Duration::from_secs(600);
+const MIN_PAUSE: Duration = Duration::from_millis(250);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
+const MAX_PAUSE_BETWEEN_SWEEPS: Duration = Duration::from_secs(300);
+/// A chore whose cost grows with the home pauses this many times as long as it took. That keeps the cost of
+/// an idle server from growing too.
+const PAUSE_FACTOR: u32 = 200;
+/// A lasting error is met again and again, and is reported only this often.
+const REPEAT_ERROR_AFTER: Duration = Duration::from_secs(600);
 
-struct Log<'a> {
+/// Processes uploads as they land, until the process ends. It returns only if it cannot begin.
+pub fn serve(home: &Home, report_error: &(dyn Fn(&str) + Sync)) -> Result<()> {
+    let _lock = home.locks.lock_server()?;
+    let log = &ErrorLog { write: report_error, last_reported: Mutex::default() };
+    // Whatever has landed before the watcher starts is found by the first full scan.
+    let mut watcher = Watcher::start(&home.folder.tree);
+
+    thread::scope(|threads| {
+        threads.spawn(move || repeat(log, || take_in_arriving_packages(home, &mut watcher, log)));
+        threads.spawn(move || repeat(log, || take_in_refused_packages(home, log)));
+        threads.spawn(move || repeat(log, || take_in_everything(home, log)));
+        threads.spawn(move || repeat(log, || clean_and_sweep(home, log)));
+        threads.spawn(move || repeat(log, || send_events(home, log)));
+        threads.spawn(move || repeat(log, || deliver_notifications(home, log)));
+        run_executions(home, log)
+    })
+}
+
+/// Does `chore` for ever. Each time, the chore returns how long to pause before the next.
+fn repeat(log: &ErrorLog, mut chore: impl FnMut() -> Result<Duration>) {
+    loop {
+        let pause = match chore() {
+            Ok(pause) => pause.max(MIN_PAUSE),
+            Err(error) => {
+                log.report(error.to_string());
+                PAUSE_AFTER_ERROR
+            }
+        };
+        thread::sleep(pause);
+    }
+}
+
+fn take_in_arriving_packages(home: &Home, watcher: &mut Watcher, log: &ErrorLog) -> Result<Duration> {
+    let packages = watcher.poll(&home.folder.tree);
+    take_in(home, &packages, log)?;
+    Ok(MIN_PAUSE)
+}
+
+/// The watcher misses a change inside an old package, and a recently refused one is the likeliest to be
+/// mended.
+fn take_in_refused_packages(home: &Home, log: &ErrorLog) -> Result<Duration> {
+    let started = Instant::now();
+    let services = &home.pipeline.services;
+    let refusals: Vec<RecentRefusal> = services.registry.all(&RecentRefusal::all())?;
+    let distinct_packages: BTreeSet<String> =
+        refusals.iter().map(|refusal| refusal.landing.upload_folder()).collect();
+    let packages: Vec<String> = distinct_packages.into_iter().collect();
+    let listing_time = started.elapsed();
+
+    let scan_time = take_in(home, &packages, log)?;
+    Ok((listing_time + scan_time) * PAUSE_FACTOR)
+}
+
+fn take_in_everything(home: &Home, log: &ErrorLog) -> Result<Duration> {
+    let scan_time = take_in(home, &new_objects::WATCHED_ZONES, log)?;
+    Ok(scan_time * PAUSE_FACTOR)
+}
+
+/// Triggers the new objects under `folders`. It returns the time of the scan alone, which an idle server
+/// spends too.
+fn take_in(home: &Home, folders: &[impl AsRef<str>], log: &ErrorLog) -> Result<Duration> {
+    let started = Instant::now();
+    let scan = new_objects::scan(home, folders)?;
+    let scan_time = started.elapsed();
+
+    let problems = new_objects::trigger(home, scan)?;
+    log.report_all(problems.errors);
+    Ok(scan_time)
+}
+
+fn clean_and_sweep(home: &Home, log: &ErrorLog) -> Result<Duration> {
+    let started = Instant::now();
+    home.folder.scratch.remove_abandoned()?;
+    let swept = sweep::sweep_idle_tenants(home, sweep::routine_options())?;
+    log.report_all(swept.errors);
+
+    let pause = started.elapsed() * PAUSE_FACTOR;
+    Ok(pause.min(MAX_PAUSE_BETWEEN_SWEEPS))
+}
+
+fn send_events(home: &Home, log: &ErrorLog) -> Result<Duration> {
+    log.report_all(outbox::send_events(home)?);
+    Ok(MIN_PAUSE)
+}
+
+fn deliver_notifications(home: &Home, log: &ErrorLog) -> Result<Duration> {
+    log.report_all(outbox::deliver_due_notifications(home)?);
+    Ok(MIN_PAUSE)
+}
+
+fn run_executions(home: &Home, log: &ErrorLog) -> Result<()> {
+    let mut log_event = |event: SchedulerEvent| match event {
+        SchedulerEvent::Accepted { .. } => {}
+        SchedulerEvent::Failed(failure) => log.report(failure.to_string()),
+        SchedulerEvent::Error(error) => log.report(error),
+    };
+    Scheduler::new(home, Role::Server).run(Scope::AllTenants, &|_| (), &mut log_event)
+}
+
+/// Passes errors on, but leaves out those that it has passed on recently.
+struct ErrorLog<'a> {
     write: &'a (dyn Fn(&str) + Sync),
-    reported: Mutex<HashMap<String, Instant>>,
+    last_reported: Mutex<HashMap<String, Instant>>,
 }
 
-impl Log<'_> {
-    fn error(&self, error: String) {
-        let mut reported = self.reported.lock().unwrap_or_else(PoisonError::into_inner);
-        reported.retain(|_, at| at.elapsed() < REMINDER);
-        reported.entry(error).or_insert_with_key(|error| {
-            (self.write)(error);
-            Instant::now()
-        });
-    }
-
-    fn errors(&self, errors: Vec<String>) {
-        errors.into_iter().for_each(|error| self.error(error));
-    }
-
-    /// Does `chore` for ever. It returns how long to pause, if that is more than the least.
-    fn repeat(&self, mut chore: impl FnMut() -> Result<Duration>) {
-        loop {
-            let pause = chore().unwrap_or_else(|error| {
-                self.error(error.to_string());
-                20 * PAUSE
-            });
-            thread::sleep(pause.max(PAUSE));
+impl ErrorLog<'_> {
+    fn report(&self, error: String) {
+        let mut last_reported = self.last_reported.lock().unwrap_or_else(PoisonError::into_inner);
+        last_reported.retain(|_, time| time.elapsed() < REPEAT_ERROR_AFTER);
+        if last_reported.contains_key(&error) {
+            return;
         }
-    }
-}
 
-impl Home {
-    /// Processes uploads as they land, until the process ends. Returns only if it cannot begin.
-    pub fn serve(&self, report_error: &(dyn Fn(&str) + Sync)) -> Result<()> {
-        let _server = self.announce_server()?;
-        let log = &Log { write: report_error, reported: Mutex::default() };
-        // What lands before this is found by the first look through everything.
-        let mut watcher = Watcher::start(&self.folder);
-        thread::scope(|threads| {
-            threads.spawn(move || {
-                log.repeat(|| {
-                    let packages = watcher.look(&self.folder);
-                    self.take_in_from(packages.iter().map(String::as_str), log).map(|_| PAUSE)
-                })
-            });
-            threads.spawn(|| log.repeat(|| Ok(self.take_in_mended(log)? * REST_FACTOR)));
-            threads.spawn(|| {
-                log.repeat(|| Ok(self.take_in_from([paths::LANDING, paths::RAW], log)? * REST_FACTOR))
-            });
-            threads.spawn(|| {
-                log.repeat(|| {
-                    let started = Instant::now();
-                    self.folder.clear_scratch()?;
-                    log.errors(self.sweep_idle_tenants(routine_sweep())?.errors);
-                    Ok((started.elapsed() * REST_FACTOR).min(LONGEST_PAUSE_BETWEEN_SWEEPS))
-                })
-            });
-            threads.spawn(|| {
-                log.repeat(|| {
-                    log.errors(self.send_events()?);
-                    Ok(PAUSE)
-                })
-            });
-            threads.spawn(|| {
-                log.repeat(|| {
-                    log.errors(self.deliver(false)?);
-                    Ok(PAUSE)
-                })
-            });
-            Scheduler::for_server(self).run(Scope::Everyone, &|_, _, _| (), &mut |news| match news {
-                News::Found(_) => {}
-                News::Failed(failure) => log.error(failure.to_string()),
-                News::Error(error) => log.error(error),
-            })
-        })
+        (self.write)(&error);
+        last_reported.insert(error, Instant::now());
     }
 
-    /// A package that was refused lately is the likeliest to change in place. Returns how long the look took.
-    fn take_in_mended(&self, log: &Log) -> Result<Duration> {
-        let started = Instant::now();
-        let refused: Vec<LatelyRefused> = self.pipeline.services.registry.all(&LatelyRefused::all())?;
-        let folders: BTreeSet<String> = refused.iter().map(|note| note.landing.upload_folder()).collect();
-        let listing = started.elapsed();
-        Ok(listing + self.take_in_from(folders.iter().map(String::as_str), log)?)
-    }
-
-    /// Returns how long it took to look through the folders.
-    fn take_in_from<'f>(&self, folders: impl IntoIterator<Item = &'f str>, log: &Log) -> Result<Duration> {
-        let started = Instant::now();
-        let mut arrivals = self.find_new_objects(folders)?;
-        let took = started.elapsed();
-        self.raise_events(&mut arrivals)?;
-        log.errors(arrivals.errors);
-        Ok(took)
+    fn report_all(&self, errors: Vec<String>) {
+        for error in errors {
+            self.report(error);
+        }
     }
 }

@@ -1,13 +1,21 @@
-//! Identifiers, checked once where they enter.
+//! Defines the ids. Each is checked once, where it enters, and is safe to put in a key from then on.
 
 use std::fmt;
 use std::str::FromStr;
 
+use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Digest;
 use crate::names::quoted;
 
+const MAX_ID_BYTES: usize = 64;
+const MAX_VERSION_NUMBER_DIGITS: usize = 9;
+/// How many digits of a hash go into an id that is derived from other ids.
+const HASH_DIGITS: usize = 32;
+
+/// The error for text that is not a valid id or version.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{found} is not {what} (expected {expected})")]
 pub struct BadId {
@@ -19,20 +27,27 @@ pub struct BadId {
 const ID_RULE: &str = "1 to 64 letters, digits, `.`, `_` or `-`, starting with a letter or digit";
 
 fn is_id(text: &str) -> bool {
-    text.len() <= 64
+    text.len() <= MAX_ID_BYTES
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
 
 fn is_version(text: &str) -> bool {
-    let is_number = |part: &str| {
-        (1..=9).contains(&part.len())
-            && part.bytes().all(|b| b.is_ascii_digit())
-            && (part == "0" || !part.starts_with('0'))
-    };
-    (2..=3).contains(&text.split('.').count()) && text.split('.').all(is_number)
+    let number_count = text.split('.').count();
+    (2..=3).contains(&number_count) && text.split('.').all(is_version_number)
 }
 
+fn is_version_number(text: &str) -> bool {
+    let has_leading_zero = text.starts_with('0') && text != "0";
+    (1..=MAX_VERSION_NUMBER_DIGITS).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_digit())
+        && !has_leading_zero
+}
+
+/// Declares a type of id, which holds only text that `$check` accepts.
+///
+/// `$what` and `$rule` complete the message of a [`BadId`]. `$pattern` states the same rule for the JSON Schema.
+/// The short form gives the rule that all ids but versions share.
 macro_rules! id {
     ($name:ident, $what:literal) => {
         id!($name, $what, is_id, ID_RULE, "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$");
@@ -108,21 +123,24 @@ impl SourceType {
 }
 
 impl UploadId {
-    /// The id of the record that takes an accepted upload through the stages again, under this revision.
+    /// The id of the record that takes an accepted upload through the stages again, under this revision of its
+    /// contract.
     pub fn of_rerun(upload: &Self, revision: u32) -> Self {
-        Self(format!("revision-{revision}-{}", crate::Digest::of(upload.0.as_bytes()).prefix(32)))
+        let hash = Digest::of(upload.0.as_bytes());
+        Self(format!("revision-{revision}-{}", hash.prefix(HASH_DIGITS)))
     }
 }
 
 impl BatchId {
-    pub fn of(tenant: &TenantId, upload: &UploadId, received: jiff::civil::Date) -> Self {
-        let hash = crate::Digest::of_parts([tenant.as_str(), upload.as_str()]);
-        Self(format!("batch_{}_{}", received.strftime("%Y%m%d"), hash.prefix(32)))
+    /// The id of an upload's batch. It is derived and not drawn at random, so a retry names the same batch.
+    pub fn of(tenant: &TenantId, upload: &UploadId, received: Date) -> Self {
+        let hash = Digest::of_parts([tenant.as_str(), upload.as_str()]);
+        Self(format!("batch_{}_{}", received.strftime("%Y%m%d"), hash.prefix(HASH_DIGITS)))
     }
 }
 
 impl Version {
-    /// The version as part of a name: `1_0_0`.
+    /// The version as it is spelled inside a name, such as `1_0_0`.
     pub fn underscored(&self) -> String {
         self.0.replace('.', "_")
     }

@@ -1,38 +1,60 @@
-//! The sizes past which input is refused.
+//! Sets the sizes past which input is refused.
+//!
+//! `bench/limits.py` and `infra/test/settings.test.ts` read some of these constants from the text of this file.
 
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
+/// The size of an upload's manifest.
 pub const MANIFEST_BYTES: u64 = MIB;
+/// The size of the schema file that a sender may add to an upload.
 pub const SCHEMA_FILE_BYTES: u64 = 4 * MIB;
+/// The size of a data file, as it is sent.
 pub const DATA_FILE_BYTES: u64 = 5 * GIB;
+/// The size of a workbook, once it is inflated.
 pub const WORKBOOK_BYTES: u64 = 4 * GIB;
+/// The size of a workbook's shared strings, once they are inflated.
 pub const SHARED_STRINGS_BYTES: u64 = 512 * MIB;
+/// The size of a file's accepted rows, and also of its rejected rows, as JSON Lines.
 pub const OUTPUT_BYTES: u64 = 20 * GIB;
-/// What the check of keys and unique values may spill, within Lambda's 10 GiB of disk.
+/// How much the check of keys and unique values may spill to disk. It fits in a Lambda's 10 GiB.
 pub const KEYS_BYTES: u64 = 8 * GIB;
-/// Less, because the workbook and its shared strings are on that disk too.
+/// What a workbook's keys may take on disk. It is less than for other files,
+/// because the workbook and its shared strings are on that disk too.
 pub const WORKBOOK_KEYS_BYTES: u64 = 4 * GIB;
+
+/// The size of one row or record.
 pub const RECORD_BYTES: usize = 4 * MIB as usize;
+/// The number of columns in a file or a contract.
 pub const COLUMNS: usize = 1500;
+/// How deep JSON and XML may be nested.
 pub const NESTING: usize = 64;
-/// Redshift's widest `VARCHAR`.
+/// The size of one text value, which must fit in Redshift's widest `VARCHAR`.
 pub const TEXT_BYTES: usize = 65_535;
+/// The precision of a decimal.
 pub const DECIMAL_DIGITS: u8 = 38;
-/// Leaves room for the suffixes of staging tables within Redshift's 127 bytes.
+/// The scale of a decimal, which is the most that Redshift allows.
+pub const DECIMAL_PLACES: u8 = 37;
+/// The length of an entity's or a column's name. It leaves room for the suffixes of staging tables within
+/// Redshift's 127 bytes.
 pub const NAME_BYTES: usize = 100;
-/// All target names together. A load statement lists them twice, and the Data API takes 100 KB.
+/// The length of all target names together. A load statement lists them twice, and Redshift's Data API takes
+/// statements of up to 100 KB.
 pub const ALL_NAMES_BYTES: usize = 30_000;
 
-/// In a row, each dated before the upload that it corrects. Each lengthens the batch's sequence in the ledger.
+/// How many corrections in a row may each be dated before the upload that they correct. Each of them lengthens
+/// the batch's sequence, which must fit in the ledger.
 pub const BACKDATED_CORRECTIONS: usize = 8;
-/// Of a workbook's sheets, and of the parts, links and number formats that it lists.
+/// The number of sheets in a workbook.
 pub const SHEETS: usize = 4096;
+/// The number of parts, of links between parts, and of number formats that a workbook may list.
 pub const WORKBOOK_LIST_ITEMS: usize = 65_536;
 
-/// How much work a file may stand for: a fixed amount, and more for each of its bytes.
+/// A limit that grows with the size of the file, so that a small file cannot cause a great deal of work.
 pub struct Expansion {
+    /// The amount that any file is allowed.
     pub fixed: u64,
+    /// The further amount that is allowed for each byte of the file.
     pub per_byte: u64,
 }
 
@@ -42,16 +64,20 @@ impl Expansion {
     }
 }
 
-/// The bytes that a workbook inflates to, and the bytes of text in any file's cells.
+/// Limits the bytes that a workbook inflates to, and the bytes of text in any file's cells.
 pub const TEXT_EXPANSION: Expansion = Expansion { fixed: 256 * MIB, per_byte: 1000 };
-/// Rows times columns.
+/// Limits the number of cells, counted as rows times columns.
 pub const CELL_EXPANSION: Expansion = Expansion { fixed: 50_000_000, per_byte: 100 };
 
-/// For a file that is too large. Under `replace`, the last of its pieces would be all that is left.
+/// What the sender of a file that is too large is told to do. Splitting does not help under `replace`, where
+/// each piece would replace the one before it.
 pub const ADVICE: &str =
     "Split the file, unless each file replaces the last: in that case, ask the operator.";
 
-/// A limit as messages state it.
+/// Spells a limit as messages state it, in whole GiB or MiB.
 pub fn describe(bytes: u64) -> String {
-    if bytes >= GIB { format!("{} GiB", bytes / GIB) } else { format!("{} MiB", bytes / MIB) }
+    if bytes >= GIB {
+        return format!("{} GiB", bytes / GIB);
+    }
+    format!("{} MiB", bytes / MIB)
 }

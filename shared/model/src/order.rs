@@ -1,117 +1,146 @@
-//! Where a batch stands among the others of its entity.
+//! Says where a batch stands among the other batches of its entity.
+//!
+//! An order is text, so that the registry and the warehouse sort batches alike by comparing bytes:
+//!
+//! ```text
+//! CLAIMED-STORED-ID    one link: the time that the sender claims, the time of storing, and the upload's id
+//! LINK+LINK            a correction that is dated before what it corrects, with its own link last
+//! SEQUENCE!000002      a rerun of a batch, under revision 2 of its contract
+//! ```
+//!
+//! Invariants:
+//!
+//! - Orders are stored in raw manifests, registry keys and the ledger, so their spelling must not change.
+//! - An upload, its corrections and their reruns have the same `place`, and differ in `sequence`.
+//! - A correction sorts after the batch that it corrects, whatever time it claims.
+//! - A rerun sorts after the batch that it repeats, and before any correction of that batch. This holds
+//!   because `!` sorts before `+`, and both sort before every character of an id.
+//! - Each link of a sequence is earlier than the link before it.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{UploadId, limits};
 
+/// Stands between the sequence of a batch and the revision of its rerun.
+const RERUN_MARK: char = '!';
+const LINK_SEPARATOR: &str = "+";
+
+/// Spells a time as 20 digits, down to the microsecond.
+const TIME_FORMAT: &str = "%Y%m%d%H%M%S%6f";
+/// The length of the two times at the start of a link, with the hyphen between them.
+const TIMES_BYTES: usize = 41;
+
 /// Text that sorts, byte by byte, in batch order.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Order(String);
 
 impl Order {
-    /// `claimed` is the sender's word, so it can move a batch earlier but never into the future.
+    /// The order of a batch that its sender dates at `claimed`, and that was stored at `stored`.
+    ///
+    /// Nothing proves the claim, so it can move a batch earlier but never into the future.
     pub fn new(claimed: Timestamp, stored: Timestamp, id: &str) -> Self {
-        let digits = |time: Timestamp| time.strftime("%Y%m%d%H%M%S%6f").to_string();
-        Self(format!("{}-{}-{id}", digits(claimed.min(stored)), digits(stored)))
-    }
-
-    /// Text that sorts the other way, as far as the times go. It is part of a registry key.
-    pub fn reversed(&self) -> String {
-        let mut links = self.links().map(reversed_times);
-        let first = links.next().unwrap_or_default();
-        let further: String = links.collect();
-        if further.is_empty() {
-            // A stored sequence may end in bare `+` signs, each of which makes it later.
-            return format!("{first}{:03}", 999_usize.saturating_sub(self.0.matches('+').count()));
-        }
-        // `~` sorts after every digit, so a sequence comes after those that continue it.
-        format!("{first}000{further}~")
-    }
-
-    /// The id of the upload that a place was made for.
-    pub fn upload_id(&self) -> Option<UploadId> {
-        self.0.splitn(3, '-').nth(2)?.parse().ok()
-    }
-
-    /// The orders that a sequence is made of, each earlier than the one before it.
-    fn links(&self) -> impl Iterator<Item = &str> {
-        self.0.split('+').filter(|link| link.starts_with(|c: char| c.is_ascii_digit()))
+        let claimed_digits = claimed.min(stored).strftime(TIME_FORMAT);
+        let stored_digits = stored.strftime(TIME_FORMAT);
+        Self(format!("{claimed_digits}-{stored_digits}-{id}"))
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// Text that sorts the other way round, by the times alone: ids and reruns are left out. It is part of a
+    /// registry key, by which the latest batch is listed first.
+    pub fn reversed(&self) -> String {
+        let mut links = self.links();
+        let first = links.next().map(reversed_times).unwrap_or_default();
+        let further: String = links.map(reversed_times).collect();
+
+        if further.is_empty() {
+            // A sequence that an earlier release stored may end in bare `+` signs. Each of them makes the
+            // sequence later, so each lowers this number.
+            let bare_separators = self.0.matches(LINK_SEPARATOR).count();
+            return format!("{first}{:03}", 999_usize.saturating_sub(bare_separators));
+        }
+
+        // `000` puts the sequence ahead of its first link alone. `~` sorts after every digit, so it puts the
+        // sequence behind those that add links to it.
+        format!("{first}000{further}~")
+    }
+
+    /// The upload id in an order of one link, such as a `place`. A longer sequence, or a rerun's, gives `None`.
+    pub fn upload_id(&self) -> Option<UploadId> {
+        let after_times = self.0.splitn(3, '-').nth(2)?;
+        after_times.parse().ok()
+    }
+
+    /// The links of a sequence. A bare `+` sign is not followed by a time, and so adds no link.
+    fn links(&self) -> impl Iterator<Item = &str> {
+        self.0.split(LINK_SEPARATOR).filter(|link| link.starts_with(|c: char| c.is_ascii_digit()))
+    }
 }
 
-fn reversed_times(order: &str) -> String {
-    let digits = order.bytes().take(41).filter(u8::is_ascii_digit);
-    digits.map(|digit| char::from(b'9' - (digit - b'0'))).collect()
+/// The digits of a link's two times, each taken from 9, so that a later time sorts first.
+fn reversed_times(link: &str) -> String {
+    let mut reversed = String::new();
+    for byte in link.bytes().take(TIMES_BYTES) {
+        if byte.is_ascii_digit() {
+            let digit = byte - b'0';
+            reversed.push(char::from(b'9' - digit));
+        }
+    }
+    reversed
 }
 
-/// An upload and its corrections share one `place`, and the last by `sequence` is the live one.
+/// Where a batch stands, both among all batches and among those that it can replace.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Position {
+    /// Orders the batch among all batches of its entity. An upload and its corrections share one place.
     pub place: Order,
+    /// Orders the batches of one place, of which `live.rs` chooses the live one.
     pub sequence: Order,
 }
 
 impl Position {
+    /// The position of an upload that corrects no other, and so begins a place.
     pub fn original(order: Order) -> Self {
         Self { place: order.clone(), sequence: order }
     }
 
-    /// Just after this batch, and before any correction of it.
+    /// The position of a rerun of this batch: just after it, and before any correction of it.
     pub fn rerun(&self, revision: u32) -> Self {
-        Self { place: self.place.clone(), sequence: Order(format!("{}!{revision:06}", self.sequence.0)) }
+        let sequence = Order(format!("{}{RERUN_MARK}{revision:06}", self.sequence.0));
+        Self { place: self.place.clone(), sequence }
     }
 
-    /// A correction follows what it corrects, even if it claims an earlier time. Among those that do, the
-    /// claims still decide, so no two corrections tie.
+    /// Whether `sequence` is that of a rerun of the batch whose sequence is `original`.
+    pub fn is_rerun_of(sequence: &str, original: &str) -> bool {
+        sequence.strip_prefix(original).is_some_and(|suffix| suffix.starts_with(RERUN_MARK))
+    }
+
+    /// The position of a correction of `target`, whose own order is `order`.
+    ///
+    /// A correction follows what it corrects, even if it claims an earlier time. Among the corrections that
+    /// make such a claim, the claimed times still decide, so no two corrections tie.
     pub fn correcting(target: &Position, order: Order) -> Self {
-        let mut links: Vec<&str> =
-            target.sequence.links().take_while(|link| *link > order.as_str()).collect();
+        // The correction keeps those links of its target that it would otherwise sort before.
+        let mut links = Vec::new();
+        for link in target.sequence.links() {
+            if link <= order.as_str() {
+                break;
+            }
+            links.push(link);
+        }
         links.push(order.as_str());
-        Self { place: target.place.clone(), sequence: Order(links.join("+")) }
+
+        Self { place: target.place.clone(), sequence: Order(links.join(LINK_SEPARATOR)) }
     }
 
-    /// Whether more corrections in a row are dated before what they correct than the ledger has room for.
+    /// Whether the sequence has more links than the ledger has room for. That happens when too many
+    /// corrections in a row are each dated before the upload that they correct.
     pub fn is_backdated_too_often(&self) -> bool {
         self.sequence.links().count() > 1 + limits::BACKDATED_CORRECTIONS
     }
-}
-
-/// What decides whether one of the batches that share a place is the live one.
-#[derive(Debug, Clone, Copy)]
-pub struct Standing<'a> {
-    pub sequence: &'a str,
-    pub batch_id: &'a str,
-    pub retracted: bool,
-}
-
-impl Standing<'_> {
-    pub fn comes_after(&self, other: &Standing) -> bool {
-        (self.sequence, self.batch_id) > (other.sequence, other.batch_id)
-    }
-
-    fn is_rerun_of(&self, other: &Standing) -> bool {
-        self.sequence.strip_prefix(other.sequence).is_some_and(|rest| rest.starts_with('!'))
-    }
-}
-
-/// The index of the live one among the published batches of one place: the last that is not retracted.
-/// Retracting an upload also retracts its reruns. The registry and the warehouse both decide by this.
-pub fn live_batch(batches: &[Standing]) -> Option<usize> {
-    let is_retracted = |batch: &Standing| {
-        batch.retracted || batches.iter().any(|other| other.retracted && batch.is_rerun_of(other))
-    };
-    let mut live: Option<usize> = None;
-    for (index, batch) in batches.iter().enumerate() {
-        if live.is_none_or(|live| batch.comes_after(&batches[live])) && !is_retracted(batch) {
-            live = Some(index);
-        }
-    }
-    live
 }
 
 #[cfg(test)]
@@ -122,26 +151,35 @@ mod tests {
         Timestamp::from_second(second).unwrap()
     }
 
+    fn correction(target: &Position, claimed: i64, id: &str) -> Position {
+        Position::correcting(target, Order::new(at(claimed), at(100), id))
+    }
+
+    #[test]
+    fn an_order_is_spelled_as_its_two_times_and_its_id() {
+        let order = Order::new(at(1), at(2), "may-1");
+        assert_eq!(order.as_str(), "19700101000001000000-19700101000002000000-may-1");
+        assert_eq!(order.reversed(), "8029989899999899999980299898999997999999999");
+        assert_eq!(order.upload_id().unwrap().as_str(), "may-1");
+    }
+
     #[test]
     fn a_backlog_is_ordered_by_its_claims_but_none_may_claim_the_future() {
         assert!(Order::new(at(1), at(90), "b") < Order::new(at(2), at(80), "a"));
         assert!(Order::new(at(9999), at(80), "b") < Order::new(at(85), at(90), "a"));
     }
 
-    fn correction(target: &Position, claimed: i64, id: &str) -> Position {
-        Position::correcting(target, Order::new(at(claimed), at(100), id))
-    }
-
     #[test]
     fn corrections_follow_their_targets_and_then_their_own_dates() {
         let original = Position::original(Order::new(at(50), at(50), "z"));
-        let stored = Position { sequence: Order(format!("{}+", original.sequence.0)), ..original.clone() };
+        let with_bare_separator =
+            Position { sequence: Order(format!("{}+", original.sequence.0)), ..original.clone() };
         let first = correction(&original, 10, "y");
         let in_order = [
             original.clone(),
             original.rerun(2),
-            stored.clone(),
-            correction(&stored, 1, "x"),
+            with_bare_separator.clone(),
+            correction(&with_bare_separator, 1, "x"),
             first.clone(),
             first.rerun(2),
             correction(&first, 5, "w"),
@@ -149,9 +187,13 @@ mod tests {
             correction(&first, 30, "u"),
             correction(&first, 60, "t"),
         ];
+
         for pair in in_order.windows(2) {
-            assert!(pair[0].sequence < pair[1].sequence && pair[0].place == pair[1].place, "{pair:?}");
-            assert!(pair[0].sequence.reversed() >= pair[1].sequence.reversed(), "{pair:?}");
+            let earlier = &pair[0];
+            let later = &pair[1];
+            assert_eq!(earlier.place, later.place);
+            assert!(earlier.sequence < later.sequence, "{pair:?}");
+            assert!(earlier.sequence.reversed() >= later.sequence.reversed(), "{pair:?}");
         }
     }
 
@@ -159,25 +201,12 @@ mod tests {
     fn every_sequence_that_is_allowed_fits_in_the_ledger() {
         let id = "x".repeat(64);
         let mut position = Position::original(Order::new(at(50), at(50), &id));
-        for claimed in (0..limits::BACKDATED_CORRECTIONS).rev() {
-            position = correction(&position, claimed as i64 + 1, &id);
+        for claimed in (1..=limits::BACKDATED_CORRECTIONS).rev() {
+            position = correction(&position, claimed as i64, &id);
         }
-        assert!(!position.is_backdated_too_often() && position.rerun(2).sequence.0.len() <= 1024);
-        assert!(correction(&position, 0, &id).is_backdated_too_often());
-    }
 
-    #[test]
-    fn the_last_batch_that_is_not_retracted_is_live() {
-        let cases: [(&[(&str, bool)], _); 5] = [
-            (&[("b", false), ("a", false)], Some(0)),
-            (&[("a", false), ("b", true)], Some(0)),
-            (&[("a", false), ("a!2", false)], Some(1)),
-            (&[("a", false), ("b", true), ("b!2", false)], Some(0)),
-            (&[("a", true)], None),
-        ];
-        for (batches, live) in cases {
-            let standing = |&(sequence, retracted)| Standing { sequence, batch_id: sequence, retracted };
-            assert_eq!(live_batch(&batches.iter().map(standing).collect::<Vec<_>>()), live, "{batches:?}");
-        }
+        assert!(!position.is_backdated_too_often());
+        assert!(position.rerun(2).sequence.0.len() <= 1024);
+        assert!(correction(&position, 0, &id).is_backdated_too_often());
     }
 }

@@ -1,58 +1,14 @@
-//! The rules by which a file's bytes are read, in one spelling each.
+//! Defines the rules by which a file's bytes are read, and gives each rule one spelling.
 
 use std::fmt;
 
-use encoding_rs::Encoding;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum FileType {
-    Excel,
-    Csv,
-    Json,
-    Jsonl,
-    Xml,
-}
+use crate::names::quoted;
+use crate::{FileType, encoding_named};
 
-impl FileType {
-    pub const ALL: [Self; 5] = [Self::Excel, Self::Csv, Self::Json, Self::Jsonl, Self::Xml];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
-    }
-
-    pub fn name(self) -> &'static str {
-        if self == Self::Excel { "excel" } else { self.extension() }
-    }
-
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Excel => "xlsx",
-            Self::Csv => "csv",
-            Self::Json => "json",
-            Self::Jsonl => "jsonl",
-            Self::Xml => "xml",
-        }
-    }
-
-    /// Whether columns have positions, and are all present in every file.
-    pub fn is_grid(self) -> bool {
-        matches!(self, Self::Excel | Self::Csv)
-    }
-
-    /// Whether the sender's quotes say that a value is text.
-    pub fn is_json(self) -> bool {
-        matches!(self, Self::Json | Self::Jsonl)
-    }
-}
-
-impl fmt::Display for FileType {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.name().fmt(f)
-    }
-}
+const MAX_DELIMITER_CHARS: usize = 4;
 
 /// How a file is read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -76,6 +32,7 @@ pub struct Parsing {
 }
 
 impl Parsing {
+    /// Rules that give the file type and nothing else.
     pub fn of(file_type: FileType) -> Self {
         Self {
             file_type,
@@ -88,95 +45,146 @@ impl Parsing {
         }
     }
 
-    /// The same rules in their one spelling, without those that do not apply to the file type.
+    /// The same rules, each in its one spelling, without those that do not apply to the file type.
+    ///
+    /// A delimiter or an encoding that is not understood is kept as it is written.
     pub fn normalized(&self) -> Self {
-        let kind = self.file_type;
-        let encoding = |name: &String| encoding_named(name).map_or(name.clone(), |e| e.name().to_owned());
-        let delimiter = |name: &String| delimiter_named(name).unwrap_or(name).to_owned();
-        Self {
-            file_type: kind,
-            sheet_name: self.sheet_name.clone().filter(|_| kind == FileType::Excel),
-            delimiter: self.delimiter.as_ref().map(delimiter).filter(|_| kind == FileType::Csv),
-            encoding: self.encoding.as_ref().map(encoding).filter(|_| kind != FileType::Excel),
-            has_header: self.has_header.filter(|_| kind.is_grid()),
-            record_path: self.record_path.clone().filter(|_| matches!(kind, FileType::Json | FileType::Xml)),
-            left_margin: self.left_margin.filter(|&margin| margin > 0 && kind.is_grid()),
+        let file_type = self.file_type;
+        let mut normalized = Self::of(file_type);
+
+        if file_type.is_workbook() {
+            normalized.sheet_name = self.sheet_name.clone();
+        } else {
+            normalized.encoding = self.encoding.as_deref().map(normalized_encoding);
         }
+        if file_type.is_delimited() {
+            normalized.delimiter = self.delimiter.as_deref().map(normalized_delimiter);
+        }
+        if file_type.has_record_path() {
+            normalized.record_path = self.record_path.clone();
+        }
+        if file_type.is_grid() {
+            normalized.has_header = self.has_header;
+            if self.left_margin != Some(0) {
+                normalized.left_margin = self.left_margin;
+            }
+        }
+        normalized
     }
 }
 
 impl fmt::Display for Parsing {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let named = |what: &str, text: &Option<String>| {
-            text.as_deref().map(|text| format!("{what} {}", crate::names::quoted(text)))
-        };
-        let parts = [
-            Some(self.file_type.to_string()),
-            self.encoding.clone(),
-            named("delimiter", &self.delimiter),
-            named("sheet", &self.sheet_name),
-            named("records at", &self.record_path),
-            (self.has_header == Some(false)).then(|| "no header".into()),
-        ];
-        f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        f.write_str(self.file_type.name())?;
+        if let Some(encoding) = &self.encoding {
+            write!(f, ", {encoding}")?;
+        }
+        if let Some(delimiter) = &self.delimiter {
+            write!(f, ", delimiter {}", quoted(delimiter))?;
+        }
+        if let Some(sheet_name) = &self.sheet_name {
+            write!(f, ", sheet {}", quoted(sheet_name))?;
+        }
+        if let Some(record_path) = &self.record_path {
+            write!(f, ", records at {}", quoted(record_path))?;
+        }
+        if self.has_header == Some(false) {
+            f.write_str(", no header")?;
+        }
+        Ok(())
     }
 }
 
-/// The delimiter that `name` spells, if it can be one.
+fn normalized_encoding(name: &str) -> String {
+    match encoding_named(name) {
+        Some(encoding) => encoding.name().to_owned(),
+        None => name.to_owned(),
+    }
+}
+
+fn normalized_delimiter(name: &str) -> String {
+    delimiter_named(name).unwrap_or(name).to_owned()
+}
+
+/// The delimiter that `name` spells, if it can be one. A tab may also be written as `\t` or `tab`.
 pub fn delimiter_named(name: &str) -> Option<&str> {
     if name == "\\t" || name.eq_ignore_ascii_case("tab") {
         return Some("\t");
     }
-    let usable = (1..=4).contains(&name.chars().count())
-        && !name.contains(|c: char| matches!(c, '"' | '\r' | '\n' | '\0') || c.is_ascii_alphanumeric());
-    usable.then_some(name)
+
+    let has_allowed_length = (1..=MAX_DELIMITER_CHARS).contains(&name.chars().count());
+    if !has_allowed_length || name.contains(is_barred_from_delimiter) {
+        return None;
+    }
+    Some(name)
 }
 
-/// The encoding that `name` spells, in the usual ways of browsers, Python, Java and Windows.
-pub fn encoding_named(name: &str) -> Option<&'static Encoding> {
-    let bare: String = name.to_ascii_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
-    let page = ["windows", "win", "cp", "ms"].iter().find_map(|prefix| bare.strip_prefix(prefix));
-    let label = match page.unwrap_or(&bare) {
-        // Browsers read "ASCII" as windows-1252, which would garble UTF-8 without a word.
-        "ascii" | "usascii" | "utf8" | "utf8sig" | "utf8bom" | "65001" => "utf-8".into(),
-        "utf16" | "utf16le" | "utf16bom" | "ucs2" | "unicode" | "1200" => "utf-16le".into(),
-        "utf16be" | "1201" => "utf-16be".into(),
-        "ansi" => "windows-1252".into(),
-        "932" | "shiftjis" => "shift_jis".into(),
-        "936" => "gbk".into(),
-        "949" | "euckr" => "euc-kr".into(),
-        "950" => "big5".into(),
-        "eucjp" => "euc-jp".into(),
-        "macroman" => "macintosh".into(),
-        "latin9" => "iso-8859-15".into(),
-        page @ ("874" | "1250" | "1251" | "1252" | "1253" | "1254" | "1255" | "1256" | "1257" | "1258") => {
-            format!("windows-{page}")
-        }
-        _ => bare.clone(),
-    };
-    [label.as_str(), name].into_iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
+fn is_barred_from_delimiter(character: char) -> bool {
+    matches!(character, '"' | '\r' | '\n' | '\0') || character.is_ascii_alphanumeric()
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
-    #[test]
-    fn encodings_are_known_by_their_usual_aliases() {
-        let cases = [
-            ("utf8", "UTF-8"),
-            ("UTF-8-SIG", "UTF-8"),
-            ("US-ASCII", "UTF-8"),
-            ("latin-1", "windows-1252"),
-            ("cp1250", "windows-1250"),
-            ("ISO8859_2", "ISO-8859-2"),
-            ("cp932", "Shift_JIS"),
-            ("koi8_r", "KOI8-R"),
-            ("cp866", "IBM866"),
-        ];
-        for (alias, name) in cases {
-            assert_eq!(encoding_named(alias).map(Encoding::name), Some(name), "{alias}");
+    fn with_every_rule(file_type: FileType) -> Parsing {
+        Parsing {
+            file_type,
+            sheet_name: Some("May".into()),
+            delimiter: Some("TAB".into()),
+            encoding: Some("utf8".into()),
+            has_header: Some(false),
+            record_path: Some("/a".into()),
+            left_margin: Some(2),
         }
-        assert_eq!(encoding_named("ebcdic"), None);
+    }
+
+    #[test]
+    fn only_the_rules_that_apply_to_a_file_type_are_kept() {
+        let cases = [
+            (
+                FileType::Excel,
+                json!({"file_type": "excel", "sheet_name": "May", "has_header": false, "left_margin": 2}),
+            ),
+            (
+                FileType::Csv,
+                json!({
+                    "file_type": "csv", "delimiter": "\t", "encoding": "UTF-8", "has_header": false,
+                    "left_margin": 2,
+                }),
+            ),
+            (FileType::Json, json!({"file_type": "json", "encoding": "UTF-8", "record_path": "/a"})),
+            (FileType::Jsonl, json!({"file_type": "jsonl", "encoding": "UTF-8"})),
+            (FileType::Xml, json!({"file_type": "xml", "encoding": "UTF-8", "record_path": "/a"})),
+        ];
+        for (file_type, expected) in cases {
+            assert_eq!(json!(with_every_rule(file_type).normalized()), expected);
+        }
+    }
+
+    #[test]
+    fn the_rules_are_shown_as_one_list() {
+        let shown = with_every_rule(FileType::Csv).to_string();
+        assert_eq!(shown, r#"csv, utf8, delimiter "TAB", sheet "May", records at "/a", no header"#);
+    }
+
+    #[test]
+    fn a_delimiter_is_short_and_has_no_letter_digit_quote_or_line_break() {
+        let cases = [
+            (";", Some(";")),
+            ("~||~", Some("~||~")),
+            ("\\t", Some("\t")),
+            ("Tab", Some("\t")),
+            ("", None),
+            ("|||||", None),
+            ("x", None),
+            ("\"", None),
+            ("\n", None),
+        ];
+        for (name, delimiter) in cases {
+            assert_eq!(delimiter_named(name), delimiter, "{name:?}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What validation found, in a size that does not grow with the number of bad rows.
+//! Defines the report of what validation found. Its size does not grow with the number of bad rows.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::paths::SchemaKey;
 use crate::{BatchId, UploadId};
 
-/// `validation-report.json`.
+/// The content of `validation-report.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ValidationReport {
     pub batch_id: BatchId,
@@ -20,6 +20,7 @@ pub struct ValidationReport {
     pub findings: Findings,
 }
 
+/// Whether a file as a whole passed validation.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Validity {

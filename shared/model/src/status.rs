@@ -1,11 +1,12 @@
-//! An upload's statuses, and the reasons for refusing one.
+//! Defines an upload's statuses, and the reason codes that lead to the refused ones.
 
 use std::str::FromStr;
 
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
-/// Declared in the order of progress, so that a later status compares greater.
+/// How far an upload has come. The statuses are declared in the order of progress, so that a later one compares
+/// greater.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
     Uploaded,
@@ -26,6 +27,7 @@ pub enum Status {
     Rejected,
 }
 
+// These are the few statuses that a sender is shown. A doc comment here would become part of the API's schema.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub enum CustomerStatus {
     Uploaded,
@@ -36,6 +38,7 @@ pub enum CustomerStatus {
 }
 
 impl Status {
+    /// The status that the sender is shown.
     pub fn for_customer(self) -> CustomerStatus {
         use Status::*;
         match self {
@@ -52,6 +55,7 @@ impl Status {
         self.for_customer() == CustomerStatus::Rejected
     }
 
+    /// Whether the upload's batch is in raw, however its load has gone.
     pub fn is_published(self) -> bool {
         matches!(self.for_customer(), CustomerStatus::AcceptedForEtl | CustomerStatus::Loaded)
     }
@@ -85,6 +89,7 @@ impl Status {
     }
 }
 
+// A reason code says why an upload was refused. A test checks that docs/runbook.md has a row for each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub enum ReasonCode {
     MissingUploadManifest,
@@ -107,7 +112,7 @@ pub enum ReasonCode {
 }
 
 impl ReasonCode {
-    /// The statuses that an upload refused for this reason passes through, the last being final.
+    /// The statuses that an upload refused for this reason passes through. It stays in the last of them.
     pub fn statuses(self) -> &'static [Status] {
         match self {
             Self::SchemaVersionNotApproved => &[Status::Rejected],
@@ -119,22 +124,14 @@ impl ReasonCode {
         }
     }
 
+    /// The status in which an upload refused for this reason stays.
     pub fn final_status(self) -> Status {
-        self.statuses()[self.statuses().len() - 1]
-    }
-
-    pub fn because(self, message: impl Into<String>) -> Refusal {
-        Refusal { code: self, message: message.into() }
+        let statuses = self.statuses();
+        statuses[statuses.len() - 1]
     }
 }
 
-/// A sender's mistake, and what to do about it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Refusal {
-    pub code: ReasonCode,
-    pub message: String,
-}
-
+/// Implements `FromStr` through `Deserialize`, so that people type a variant under its stored name.
 macro_rules! parse_as_stored {
     ($($name:ident),*) => {$(
         impl FromStr for $name {
@@ -149,3 +146,65 @@ macro_rules! parse_as_stored {
 
 parse_as_stored!(Status, CustomerStatus, ReasonCode);
 crate::display_as_stored!(Status, CustomerStatus, ReasonCode);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const UNDECIDED: [Status; 8] = [
+        Status::Uploaded,
+        Status::ManifestValidated,
+        Status::Profiled,
+        Status::WaitingForSchemaApproval,
+        Status::SchemaApproved,
+        Status::ValidationRunning,
+        Status::Validated,
+        Status::ReadyToPublish,
+    ];
+    const REFUSED: [Status; 4] =
+        [Status::SchemaDriftDetected, Status::ValidationFailed, Status::Quarantined, Status::Rejected];
+    const PUBLISHED: [Status; 4] = [
+        Status::PublishedToRaw,
+        Status::StandardEtlQueued,
+        Status::StandardEtlFailed,
+        Status::StandardEtlSucceeded,
+    ];
+
+    #[test]
+    fn each_status_is_undecided_or_refused_or_published() {
+        for status in [UNDECIDED.as_slice(), REFUSED.as_slice(), PUBLISHED.as_slice()].concat() {
+            assert_eq!(status.is_undecided(), UNDECIDED.contains(&status), "{status}");
+            assert_eq!(status.is_refused(), REFUSED.contains(&status), "{status}");
+            assert_eq!(status.is_published(), PUBLISHED.contains(&status), "{status}");
+        }
+    }
+
+    #[test]
+    fn a_sender_is_shown_progress_but_not_a_failed_load() {
+        let cases = [
+            (Status::ReadyToPublish, CustomerStatus::Uploaded),
+            (Status::WaitingForSchemaApproval, CustomerStatus::WaitingForSchemaApproval),
+            (Status::Quarantined, CustomerStatus::Rejected),
+            (Status::StandardEtlFailed, CustomerStatus::AcceptedForEtl),
+            (Status::StandardEtlSucceeded, CustomerStatus::Loaded),
+        ];
+        for (status, shown) in cases {
+            assert_eq!(status.for_customer(), shown, "{status}");
+        }
+    }
+
+    #[test]
+    fn a_refusal_ends_in_quarantine_unless_its_version_is_not_approved() {
+        let cases = [
+            (ReasonCode::SchemaVersionNotApproved, vec![Status::Rejected]),
+            (ReasonCode::SchemaDriftDetected, vec![Status::SchemaDriftDetected, Status::Quarantined]),
+            (ReasonCode::SchemaValidationFailed, vec![Status::ValidationFailed, Status::Quarantined]),
+            (ReasonCode::RowValidationFailed, vec![Status::ValidationFailed, Status::Quarantined]),
+            (ReasonCode::UnreadableFile, vec![Status::Quarantined]),
+        ];
+        for (code, statuses) in cases {
+            assert_eq!(code.statuses(), statuses.as_slice(), "{code}");
+            assert_eq!(Some(&code.final_status()), statuses.last(), "{code}");
+        }
+    }
+}

@@ -1,59 +1,71 @@
 //! Bounds how many of a tenant's files are read at once, so that one tenant's burst leaves room for the rest.
+//!
+//! A slot is a lease in the registry. It is free if it has no holder or if its lease has run out, and a holder
+//! that is retried after a crash takes back the slot that it held.
 
 use fleet_model::TenantId;
 use fleet_store::records::Slot;
-use fleet_store::{Record, Result};
-use jiff::SignedDuration;
+use fleet_store::{Record, Registry, Result, Services};
+use jiff::{SignedDuration, Timestamp};
 
-use crate::Pipeline;
-
-/// Just over a function's longest run, so that a slot is never held for long by one that died.
+/// This is just over a function's longest run, so that a slot is never held for long by one that died.
 const LEASE: SignedDuration = SignedDuration::from_mins(16);
 
-impl Pipeline {
-    /// Runs `work` in one of the tenant's slots. None if all are taken.
-    pub(crate) fn admit<T>(
-        &self,
-        tenant: &TenantId,
-        holder: &str,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<Option<T>> {
-        let Some(limit) = self.services.settings.tenant_concurrency else { return work().map(Some) };
-        let Some(slot) = self.take_slot(tenant, holder, limit)? else { return Ok(None) };
-        let result = work();
-        let released = self.services.registry.transact(|transaction| {
-            if transaction.get::<Slot>(&slot.key())?.as_ref() == Some(&slot) {
-                transaction.put(&Slot { holder: None, ..slot.clone() });
-            }
-            Ok(())
-        });
-        // The retry that follows a failure here finds the work done, and frees the slot.
-        result.and_then(|value| released.map(|()| Some(value)))
-    }
+/// Runs `work` in one of the tenant's slots. Returns None, and runs nothing, if all are taken.
+pub fn run_in_slot<T>(
+    services: &Services,
+    tenant: &TenantId,
+    holder: &str,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<Option<T>> {
+    let Some(slot_count) = services.settings.tenant_concurrency else { return work().map(Some) };
+    let Some(slot) = take_slot(&services.registry, tenant, holder, slot_count)? else { return Ok(None) };
+    let result = work();
+    let released = release(&services.registry, &slot);
 
-    fn take_slot(&self, tenant: &TenantId, holder: &str, limit: u32) -> Result<Option<Slot>> {
-        let (registry, now) = (&self.services.registry, self.services.now());
-        let is_own = |slot: &Slot| slot.holder.as_deref() == Some(holder);
-        let is_taken = |slot: &Slot| slot.holder.is_some() && slot.until > now && !is_own(slot);
-        let slots: Vec<Slot> = registry.all(&Slot::all_of(tenant))?;
-        // A retry after a crash takes back the slot that it held.
-        let own = slots.iter().filter(|slot| is_own(slot)).map(|slot| slot.number);
-        let free =
-            (0..limit).filter(|number| !slots.iter().any(|slot| slot.number == *number && is_taken(slot)));
-        for number in own.chain(free) {
-            let wanted =
-                Slot { tenant_id: tenant.clone(), number, holder: Some(holder.into()), until: now + LEASE };
-            let is_won = registry.transact(|transaction| {
-                let is_free = !transaction.get::<Slot>(&wanted.key())?.is_some_and(|slot| is_taken(&slot));
-                if is_free {
-                    transaction.put(&wanted);
-                }
-                Ok(is_free)
-            })?;
-            if is_won {
-                return Ok(Some(wanted));
+    let value = result?;
+    // The retry that follows a failure here finds the work done, and frees the slot.
+    released?;
+    Ok(Some(value))
+}
+
+fn take_slot(registry: &Registry, tenant: &TenantId, holder: &str, slot_count: u32) -> Result<Option<Slot>> {
+    let now = registry.now();
+    let slots: Vec<Slot> = registry.all(&Slot::all_of(tenant))?;
+    let own_numbers =
+        slots.iter().filter(|slot| slot.holder.as_deref() == Some(holder)).map(|slot| slot.number);
+    let is_taken =
+        |number: u32| slots.iter().any(|slot| slot.number == number && is_held_by_another(slot, holder, now));
+    let free_numbers = (0..slot_count).filter(|number| !is_taken(*number));
+
+    for number in own_numbers.chain(free_numbers) {
+        let wanted =
+            Slot { tenant_id: tenant.clone(), number, holder: Some(holder.into()), until: now + LEASE };
+        let is_won = registry.transact(|transaction| {
+            let latest: Option<Slot> = transaction.get(&wanted.key())?;
+            if latest.is_some_and(|slot| is_held_by_another(&slot, holder, now)) {
+                return Ok(false);
             }
+            transaction.put(&wanted);
+            Ok(true)
+        })?;
+        if is_won {
+            return Ok(Some(wanted));
         }
-        Ok(None)
     }
+    Ok(None)
+}
+
+fn is_held_by_another(slot: &Slot, holder: &str, now: Timestamp) -> bool {
+    slot.until > now && slot.holder.as_deref().is_some_and(|other| other != holder)
+}
+
+/// The lease may have run out meanwhile, and then the slot is another's.
+fn release(registry: &Registry, slot: &Slot) -> Result<()> {
+    registry.transact(|transaction| {
+        if transaction.get::<Slot>(&slot.key())?.as_ref() == Some(slot) {
+            transaction.put(&Slot { holder: None, ..slot.clone() });
+        }
+        Ok(())
+    })
 }

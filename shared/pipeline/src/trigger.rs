@@ -1,92 +1,128 @@
-//! Decides what a new object in the bucket sets off. Events repeat and come in any order, so this
-//! looks at the bucket as it is now.
+//! Decides what a new object in the bucket sets off. Events repeat and come in any order, so this looks at the
+//! bucket as it is now, and not at what an event says of it.
 
+use fleet_etl::{Etl, batches};
 use fleet_model::SourceType;
 use fleet_model::paths::{self, Batch, Landing};
 use fleet_model::stage::{Entry, Message};
-use fleet_store::records::{Stray, Tombstone, TurnedAway, Upload};
-use fleet_store::{Cause, Error, Object, Result};
+use fleet_store::records::{Stray, UnclaimedRefusal, Upload};
+use fleet_store::{Cause, Error, Object, Registry, Result, Services};
 
-use crate::Pipeline;
+use crate::ids::is_purged;
+use crate::landing;
+use crate::pipeline::Pipeline;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Triggered {
     Started,
+    /// The object belongs to a package whose manifest has yet to come.
     Noted,
-    /// In landing, but in no package.
+    /// The object is in landing, but in no package.
     Stray,
     Nothing,
 }
 
-impl Pipeline {
-    pub fn trigger(&self, key: &str) -> Result<Triggered> {
-        if key.ends_with('/') || self.is_purged(key)? {
-            return Ok(Triggered::Nothing);
-        }
-        if !key.starts_with(paths::LANDING) {
-            return self.trigger_in_raw(key);
-        }
-        let Some(object) = self.services.objects.head(key)? else { return Ok(Triggered::Nothing) };
-        match Landing::parse(key) {
-            Ok((landing, path)) => self.trigger_in_landing(&landing, path, &object),
-            Err(problem) => {
-                self.services.registry.put(&Stray {
-                    key: key.into(),
-                    problem,
-                    stored_at: object.modified,
-                })?;
-                Ok(Triggered::Stray)
-            }
-        }
+pub fn trigger(pipeline: &Pipeline, key: &str) -> Result<Triggered> {
+    let is_folder_marker = key.ends_with('/');
+    if is_folder_marker || is_purged(&pipeline.services.registry, key)? {
+        return Ok(Triggered::Nothing);
     }
+    if key.starts_with(paths::LANDING) {
+        trigger_in_landing(&pipeline.services, key)
+    } else {
+        trigger_in_raw(&pipeline.etl, key)
+    }
+}
 
-    /// Whether the key is a purged tenant's, for whom nothing more is done or recorded.
-    pub(crate) fn is_purged(&self, key: &str) -> Result<bool> {
-        paths::tenant_of(key).map_or(Ok(false), |tenant| Tombstone::exists(&self.services.registry, &tenant))
-    }
+fn trigger_in_landing(services: &Services, key: &str) -> Result<Triggered> {
+    let registry = &services.registry;
+    let Some(object) = services.objects.head(key)? else { return Ok(Triggered::Nothing) };
+    let (package, path) = match Landing::parse(key) {
+        Ok(parsed) => parsed,
+        Err(problem) => {
+            registry.put(&Stray { key: key.into(), problem, stored_at: object.modified })?;
+            return Ok(Triggered::Stray);
+        }
+    };
 
-    fn trigger_in_landing(&self, landing: &Landing, path: &str, object: &Object) -> Result<Triggered> {
-        let registry = &self.services.registry;
-        let is_manifest = path == paths::UPLOAD_MANIFEST;
-        if !is_manifest && self.services.objects.head(&landing.manifest())?.is_none() {
-            self.onboarding.note_landed(landing, object.modified)?;
-            return Ok(Triggered::Noted);
-        }
-        let upload: Option<Upload> = registry.get(&Upload::key_at(landing))?;
-        let pinned = upload.as_ref().and_then(|upload| upload.package.as_ref());
-        let is_news = match is_manifest {
-            true => pinned.is_none_or(|package| package.manifest_object != *object),
-            // The manifest's own event sees to a package, unless this file came after the verdict.
-            false => {
-                pinned.is_none() && upload.as_ref().is_some_and(|upload| !upload.judged.is_empty())
-                    || registry.get::<TurnedAway>(&TurnedAway::key_of(landing))?.is_some()
-            }
-        };
-        if !is_news {
-            return Ok(Triggered::Nothing);
-        }
-        self.onboarding.note_landed(landing, self.services.now())?;
-        self.onboarding.start(landing, Cause::NewObject(object))?;
-        Ok(Triggered::Started)
+    let is_manifest = path == paths::UPLOAD_MANIFEST;
+    if !is_manifest && services.objects.head(&package.manifest())?.is_none() {
+        landing::note_pending(registry, &package, object.modified)?;
+        return Ok(Triggered::Noted);
     }
+    let upload: Option<Upload> = registry.get(&Upload::key_at(&package))?;
+    let needs_manifest_check = if is_manifest {
+        !is_pinned_manifest(upload.as_ref(), &object)
+    } else {
+        // The manifest's own event sees to a package, unless this file came after the package was refused.
+        was_refused_before_pinning(registry, upload.as_ref(), &package)?
+    };
+    if !needs_manifest_check {
+        return Ok(Triggered::Nothing);
+    }
+    landing::note_pending(registry, &package, services.now())?;
+    landing::start(services, &package, Cause::NewObject(&object))?;
+    Ok(Triggered::Started)
+}
 
-    fn trigger_in_raw(&self, key: &str) -> Result<Triggered> {
-        match Batch::parse(key) {
-            // Fleet's own packages are carried on by the execution that published them.
-            Ok((batch, paths::RAW_MANIFEST)) if batch.source_type != SourceType::fleet() => {
-                match self.etl.update(&batch, |_| ()) {
-                    Ok(record) if record.is_settled() => return Ok(Triggered::Nothing),
-                    Ok(record) => self.etl.start(&record)?,
-                    // Its id is taken. The execution fails, and says so in `failed/`.
-                    Err(Error::Fault(_)) => {
-                        self.services.start(&Message::new(Entry::Raw, key.into()), Cause::TakenBatchId)?
-                    }
-                    Err(error) => return Err(error),
-                }
-            }
-            Ok((batch, paths::RETRACTION)) => self.etl.apply_retraction(&batch)?,
-            _ => return Ok(Triggered::Nothing),
-        }
-        Ok(Triggered::Started)
+fn is_pinned_manifest(upload: Option<&Upload>, manifest: &Object) -> bool {
+    let pinned = upload.and_then(|upload| upload.package.as_ref());
+    pinned.is_some_and(|package| package.has_manifest(manifest))
+}
+
+fn was_refused_before_pinning(
+    registry: &Registry,
+    upload: Option<&Upload>,
+    package: &Landing,
+) -> Result<bool> {
+    if upload.is_some_and(|upload| upload.package.is_none() && !upload.judged.is_empty()) {
+        return Ok(true);
     }
+    Ok(registry.get::<UnclaimedRefusal>(&UnclaimedRefusal::key_of(package))?.is_some())
+}
+
+/// An object in raw that sets something off.
+enum RawEvent {
+    OtherSourcesManifest(Batch),
+    Retraction(Batch),
+}
+
+fn raw_event(key: &str) -> Option<RawEvent> {
+    match Batch::parse(key) {
+        // Fleet's own packages are carried on by the execution that published them.
+        Ok((batch, paths::RAW_MANIFEST)) if batch.source_type != SourceType::fleet() => {
+            Some(RawEvent::OtherSourcesManifest(batch))
+        }
+        Ok((batch, paths::RETRACTION)) => Some(RawEvent::Retraction(batch)),
+        _ => None,
+    }
+}
+
+/// Whether [`trigger`] acts on this key in raw. A listing asks first, and so spares the registry a read.
+pub fn is_trigger_in_raw(key: &str) -> bool {
+    raw_event(key).is_some()
+}
+
+fn trigger_in_raw(etl: &Etl, key: &str) -> Result<Triggered> {
+    match raw_event(key) {
+        Some(RawEvent::OtherSourcesManifest(batch)) => start_other_sources_batch(etl, &batch, key),
+        Some(RawEvent::Retraction(batch)) => {
+            batches::apply_retraction(etl, &batch)?;
+            Ok(Triggered::Started)
+        }
+        None => Ok(Triggered::Nothing),
+    }
+}
+
+fn start_other_sources_batch(etl: &Etl, batch: &Batch, key: &str) -> Result<Triggered> {
+    match batches::update(etl, batch, |_| ()) {
+        Ok(record) if record.is_settled() => return Ok(Triggered::Nothing),
+        Ok(record) => batches::start(&etl.services, &record)?,
+        // The batch's id belongs to another package. The execution fails, and says so in `failed/`.
+        Err(Error::Fault(_)) => {
+            etl.services.start(&Message::new(Entry::Raw, key.into()), Cause::TakenBatchId)?
+        }
+        Err(error) => return Err(error),
+    }
+    Ok(Triggered::Started)
 }

@@ -1,13 +1,15 @@
-//! Confirms that bytes still have the SHA-256 that Fleet took of them, at a small part of its cost.
+//! Confirms that bytes still have the SHA-256 that Fleet took of them, at a small part of that hash's cost.
 
 use fleet_model::{Digest, Hasher};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
-/// Two hashes that were taken of the same bytes. The quick one finds damage, though not forgery.
+/// Two hashes that were taken of the same bytes, so that a later check of the quick one can stand in for the
+/// SHA-256. The quick hash finds damage, but not forgery.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Checksum {
     pub(crate) sha256: Digest,
+    /// The quick hash: XXH3 of 128 bits, in hexadecimal.
     pub(crate) xxh3: String,
 }
 
@@ -28,29 +30,34 @@ impl QuickHasher {
 pub struct HashCheck(Method);
 
 enum Method {
-    Full(Box<Hasher>, Digest),
-    Quick(QuickHasher, String),
+    Sha256 { hasher: Box<Hasher>, expected: Digest },
+    Quick { hasher: QuickHasher, expected: String },
 }
 
 impl HashCheck {
+    /// The check uses the quick hash if `known` was taken of bytes with the `expected` SHA-256. Otherwise it
+    /// takes the SHA-256 itself.
     pub fn new(expected: &Digest, known: Option<&Checksum>) -> Self {
-        Self(match known.filter(|known| known.sha256 == *expected) {
-            Some(known) => Method::Quick(QuickHasher::default(), known.xxh3.clone()),
-            None => Method::Full(Box::default(), expected.clone()),
-        })
+        if let Some(known) = known
+            && known.sha256 == *expected
+        {
+            return Self(Method::Quick { hasher: QuickHasher::default(), expected: known.xxh3.clone() });
+        }
+        Self(Method::Sha256 { hasher: Box::default(), expected: expected.clone() })
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
         match &mut self.0 {
-            Method::Full(hasher, _) => hasher.update(bytes),
-            Method::Quick(hasher, _) => hasher.update(bytes),
+            Method::Sha256 { hasher, .. } => hasher.update(bytes),
+            Method::Quick { hasher, .. } => hasher.update(bytes),
         }
     }
 
+    /// Whether all the bytes given to `update` are the expected ones.
     pub fn passes(self) -> bool {
         match self.0 {
-            Method::Full(hasher, expected) => hasher.finish() == expected,
-            Method::Quick(hasher, expected) => hasher.finish() == expected,
+            Method::Sha256 { hasher, expected } => hasher.finish() == expected,
+            Method::Quick { hasher, expected } => hasher.finish() == expected,
         }
     }
 }
@@ -59,20 +66,26 @@ impl HashCheck {
 mod tests {
     use super::*;
 
+    fn checksum_of(bytes: &[u8]) -> Checksum {
+        let mut hasher = QuickHasher::default();
+        hasher.update(bytes);
+        Checksum { sha256: Digest::of(bytes), xxh3: hasher.finish() }
+    }
+
+    fn passes(bytes: &[u8], expected: &Digest, known: Option<&Checksum>) -> bool {
+        let mut check = HashCheck::new(expected, known);
+        for chunk in bytes.chunks(2) {
+            check.update(chunk);
+        }
+        check.passes()
+    }
+
     #[test]
     fn only_the_expected_bytes_pass_whatever_checksum_is_known() {
-        let checksum = |bytes: &[u8]| {
-            let mut quick = QuickHasher::default();
-            quick.update(bytes);
-            Some(Checksum { sha256: Digest::of(bytes), xxh3: quick.finish() })
-        };
-        for known in [None, checksum(b"right"), checksum(b"wrong")] {
-            let passes = |bytes: &[u8]| {
-                let mut check = HashCheck::new(&Digest::of(b"right"), known.as_ref());
-                bytes.chunks(2).for_each(|piece| check.update(piece));
-                check.passes()
-            };
-            assert_eq!((passes(b"right"), passes(b"wrong")), (true, false), "{known:?}");
+        let expected = Digest::of(b"right");
+        for known in [None, Some(checksum_of(b"right")), Some(checksum_of(b"wrong"))] {
+            assert!(passes(b"right", &expected, known.as_ref()), "{known:?}");
+            assert!(!passes(b"wrong", &expected, known.as_ref()), "{known:?}");
         }
     }
 }

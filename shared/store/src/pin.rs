@@ -1,4 +1,14 @@
-//! Bytes that were hashed once, and that every later step must find unchanged.
+//! Pins a file: hashes its bytes once, so that every later step reads those bytes and no others.
+//!
+//! A sender can overwrite a file at any time. Without a pin, Fleet could check one file and load another.
+//!
+//! # Invariants
+//!
+//! - A pin's `sha256` is the hash of all the bytes of its `object`. If that state is lost while it is hashed, no
+//!   pin is made, and the error is an outage that a retry may cure.
+//! - A later step reads the state that [`Pin::locate`] gives, and never the key alone.
+//! - What is pinned is the bytes. A later state of the key with the same hash is as good as the pinned one, and
+//!   a state with any other hash is never given in its place.
 
 use std::io::{self, Write};
 
@@ -9,6 +19,7 @@ use crate::checksum::{Checksum, QuickHasher};
 use crate::hash_thread::HashThread;
 use crate::{Error, Object, ObjectWriter, Objects, Result};
 
+/// One state of an object, together with the hash of its bytes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     pub object: Object,
@@ -16,52 +27,69 @@ pub struct Pin {
 }
 
 impl Pin {
-    /// Hashes what is at `key` now.
+    /// Pins what is at `key` now, which reads all of it. Returns `None` if there is no such object.
     pub fn take(objects: &dyn Objects, key: &str) -> Result<Option<Self>> {
-        let Some(object) = objects.head(key)? else { return Ok(None) };
-        let changed = || Error::Outage(format!("{key} changed while it was hashed"));
-        let (sha256, size) = Hasher::read(objects.open(&object)?.ok_or_else(changed)?)?;
+        let Some(object) = objects.head(key)? else {
+            return Ok(None);
+        };
+        let Some(body) = objects.open(&object)? else {
+            return Err(changed_while_hashed(key));
+        };
+
+        let (sha256, size) = Hasher::read(body)?;
         if size != object.size || !objects.holds(&object)? {
-            return Err(changed());
+            return Err(changed_while_hashed(key));
         }
         Ok(Some(Self { object, sha256 }))
     }
 
-    /// Where the pinned bytes can be read: in the pinned state, or in a later one with the same hash.
+    /// Finds where the pinned bytes can be read: in the pinned state, or else in the key's present state if that
+    /// has the same hash. Returns `None` if the bytes are gone.
     pub fn locate(&self, objects: &dyn Objects) -> Result<Option<Object>> {
         if objects.holds(&self.object)? {
             return Ok(Some(self.object.clone()));
         }
-        Ok(Self::take(objects, &self.object.key)?
-            .filter(|now| now.sha256 == self.sha256)
-            .map(|now| now.object))
+
+        match Self::take(objects, &self.object.key)? {
+            Some(present) if present.sha256 == self.sha256 => Ok(Some(present.object)),
+            _ => Ok(None),
+        }
     }
 }
 
-/// Hashes an object as it is written.
+fn changed_while_hashed(key: &str) -> Error {
+    Error::Outage(format!("{key} changed while it was hashed"))
+}
+
+/// Hashes an object as it is written, so that it need not be read back to be pinned.
 pub struct PinningWriter {
     writer: Box<dyn ObjectWriter>,
-    hasher: HashThread,
-    quick: QuickHasher,
+    sha256_hasher: HashThread,
+    quick_hasher: QuickHasher,
 }
 
 impl PinningWriter {
     pub fn create(objects: &dyn Objects, key: &str) -> Result<Self> {
-        Ok(Self { writer: objects.create(key)?, hasher: HashThread::start()?, quick: QuickHasher::default() })
+        let writer = objects.create(key)?;
+        let sha256_hasher = HashThread::start()?;
+        Ok(Self { writer, sha256_hasher, quick_hasher: QuickHasher::default() })
     }
 
+    /// Makes the object visible. Returns its pin, and the checksum by which its bytes can be checked quickly.
     pub fn commit(self) -> Result<(Pin, Checksum)> {
-        let pin = Pin { object: self.writer.commit()?, sha256: self.hasher.finish() };
-        let checksum = Checksum { sha256: pin.sha256.clone(), xxh3: self.quick.finish() };
-        Ok((pin, checksum))
+        let object = self.writer.commit()?;
+        let sha256 = self.sha256_hasher.finish();
+        let checksum = Checksum { sha256: sha256.clone(), xxh3: self.quick_hasher.finish() };
+        Ok((Pin { object, sha256 }, checksum))
     }
 }
 
 impl Write for PinningWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = self.writer.write(bytes)?;
-        self.hasher.update(&bytes[..count])?;
-        self.quick.update(&bytes[..count]);
+        let written = &bytes[..count];
+        self.sha256_hasher.update(written)?;
+        self.quick_hasher.update(written);
         Ok(count)
     }
 

@@ -9,7 +9,9 @@ use fleet_model::paths::Landing;
 use fleet_model::stage::StageStatus;
 use fleet_model::structure::Structure;
 use fleet_model::{CustomerStatus, Digest, FileType, Parsing, ReasonCode, Status};
-use fleet_store::records::{Channel, EtlBatch, Event, EventDetail, Letter, SchemaStatus, SchemaVersion};
+use fleet_store::records::{
+    Channel, EtlBatch, Event, EventDetail, PendingNotification, SchemaStatus, SchemaVersion,
+};
 use fleet_store::{Cause, Object, Record};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -81,7 +83,9 @@ fn an_events_id_and_its_notifications_keys_keep_their_values() {
     assert_eq!(event.event_id, "20260504T120000250-25f7b9f67a318a37");
 
     for (channel, ending) in [(Channel::Webhook, "#Webhook"), (Channel::Email, "#Email")] {
-        let key = Letter { event: event.clone(), channel, attempts: 0, due: noon(), problem: None }.key();
+        let key =
+            PendingNotification { event: event.clone(), channel, attempts: 0, due: noon(), problem: None }
+                .key();
         assert_eq!(key.partition, "letters#north");
         assert_eq!(key.sort, format!("{}{ending}", event.event_id));
     }

@@ -1,27 +1,27 @@
-//! `fleet schema amend`.
+//! `fleet schema amend` approves a further revision of an approved version.
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use fleet_model::contract::Contract;
-use fleet_onboarding::Onboarding;
-use fleet_onboarding::review::{Approval, Effect};
-use fleet_store::records::SchemaVersion;
-use serde_json::json;
+use fleet_model::to_json;
+use fleet_service::Fleet;
+use fleet_service::records::SchemaVersion;
+use fleet_service::versions::{self, Approval, BreakingConsent, Scope};
 
-use super::change::{conclude, in_editor, named};
-use super::{Draft, look};
+use super::dry_run;
+use super::outcome::{self, name_of};
+use crate::arguments::DraftArguments;
 use crate::backend::Backend;
-use crate::commands::check::verdict_of;
-use crate::{Exit, Global, show};
-
-const RECENT_UPLOADS: usize = 10;
+use crate::exit::Exit;
+use crate::global::Global;
+use crate::{print, prompt};
 
 #[derive(Args)]
 #[command(after_help = "Example:
   fleet schema amend --tenant acme-north --dataset orders --version 1.0.0 --contract fixed.json --reprocess --reason 'day first'")]
 pub struct Amend {
     #[command(flatten)]
-    draft: Draft,
+    draft: DraftArguments,
     /// Judge refused uploads again, and run published ones again from their originals
     #[arg(long)]
     reprocess: bool,
@@ -38,82 +38,58 @@ pub struct Amend {
 
 impl Amend {
     pub fn run(self, global: &Global, backend: &Backend) -> Result<Exit> {
-        let onboarding = &backend.pipeline().onboarding;
-        let (version, mut contract) = self.draft.find(onboarding)?;
-        onboarding.amendable(&version, &contract)?;
+        let fleet = backend.fleet();
+        let (version, mut contract) = self.draft.load_and_warn(fleet)?;
+        let present = versions::check_amendment(fleet, &version, &contract)?;
         if self.draft.contract.is_none() && !self.reprocess {
-            ensure!(show::is_interactive(), "Give the mended contract with --contract FILE.");
-            contract = in_editor(&fleet_model::to_json(&contract), |bytes| {
-                Ok(onboarding.draft(&version, Some(bytes))?)
-            })?;
-            show::contract_warnings(&contract);
+            contract = mend_in_editor(fleet, &version, &contract)?;
         }
         if self.reprocess {
-            show::resends(&onboarding.resends_of_version(&version, Some(&contract))?);
+            print::notes::resends(&versions::resends_on_reprocessing(fleet, &version, &contract)?);
         }
-        if contract.says_the_same_as(&onboarding.amendable(&version, &contract)?) && !global.json {
-            say!("The contract is the same as revision {}.", version.revision());
-            if !self.reprocess {
-                return Ok(Exit::Done);
-            }
-        } else if !global.json {
-            look::diff(global, onboarding, &version, &contract)?;
-            say!("");
-        }
-        if self.dry_run || !global.json {
-            let tried = print_effects(global, onboarding, &version, &contract)?;
-            if self.dry_run {
-                return Ok(tried);
+
+        if !global.json {
+            if contract.says_the_same_as(&present) {
+                say!("The contract is the same as revision {}.", version.revision());
+                if !self.reprocess {
+                    return Ok(Exit::Done);
+                }
+            } else {
+                print::diff::changes(&versions::diff(fleet, &version, &contract)?);
+                say!("");
             }
         }
-        let scope = if self.reprocess {
+        if self.dry_run {
+            return dry_run::run(global, fleet, &version, &contract);
+        }
+        if !global.json {
+            dry_run::run(global, fleet, &version, &contract)?;
+        }
+
+        let reach = if self.reprocess {
             "and reprocess all its uploads"
-        } else if contract.load_rule() != onboarding.amendable(&version, &contract)?.load_rule() {
+        } else if contract.load_rule() != present.load_rule() {
             "and apply its key and strategy to the whole table now"
         } else {
             "for new uploads only"
         };
-        ensure!(show::confirm(&format!("\nAmend {} {scope}?", named(&version)))?, "Nothing was amended.");
-        let actor = &backend.actor(&self.reason)?;
-        let approval =
-            Approval { contract: &contract, seen: &version.contract, breaking: self.breaking, actor };
-        conclude(global, backend, &onboarding.amend(&version, &approval, self.reprocess)?)
+        ensure!(prompt::confirm(&format!("\nAmend {} {reach}?", name_of(&version)))?, "Nothing was amended.");
+        let approval = Approval {
+            contract: &contract,
+            seen: &version.contract,
+            breaking: BreakingConsent::by_flag(self.breaking),
+            actor: &backend.actor(self.reason.as_deref())?,
+        };
+        let scope = if self.reprocess { Scope::AllUploads } else { Scope::NewUploads };
+        outcome::report(global, backend, &versions::amend(fleet, &version, &approval, scope)?)
     }
 }
 
-pub fn print_effects(
-    global: &Global,
-    onboarding: &Onboarding,
-    version: &SchemaVersion,
-    contract: &Contract,
-) -> Result<Exit> {
-    let effects = {
-        let _bar = show::progress("trying recent uploads");
-        onboarding.try_amendment(version, contract, RECENT_UPLOADS)?
-    };
-    let now = |Effect { upload, .. }: &Effect| {
-        upload.refusal().map_or(upload.status.for_customer().to_string(), |refusal| refusal.code.to_string())
-    };
-    let report = |effect: &Effect| {
-        let mut report = verdict_of(effect.upload.sent_as(), &effect.trial);
-        (report["now"], report["changed_rows"]) = (json!(now(effect)), json!(effect.changed_rows));
-        report
-    };
-    let row = |effect: &Effect| {
-        let verdict =
-            effect.trial.refusal.as_ref().map_or("accepted".into(), |refusal| refusal.code.to_string());
-        let changed = effect
-            .changed_rows
-            .map_or(String::new(), |rows| format!("; {} would change", show::count(rows, "row")));
-        [
-            effect.upload.sent_as().to_string(),
-            now(effect),
-            format!("{verdict}: {}{changed}", effect.trial.summary()),
-        ]
-    };
-    match global.json {
-        true => drop(show::json(&effects.iter().map(report).collect::<Vec<_>>())),
-        false => show::table(&["RECENT UPLOAD", "NOW", "UNDER THIS CONTRACT"], effects.iter().map(row)),
-    }
-    Ok(Exit::wrong_if(effects.iter().any(|effect| effect.trial.refusal.is_some())))
+fn mend_in_editor(fleet: &Fleet, version: &SchemaVersion, start: &Contract) -> Result<Contract> {
+    ensure!(prompt::is_interactive(), "Give the mended contract with --contract FILE.");
+    let mended =
+        prompt::edit_contract(&to_json(start), |bytes| Ok(versions::draft(fleet, version, Some(bytes))?))?;
+    print::notes::contract_warnings(&mended);
+    versions::check_amendment(fleet, version, &mended)?;
+    Ok(mended)
 }

@@ -1,4 +1,4 @@
-//! `fleet schema export`.
+//! `fleet schema export` writes a version's contract in another form.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use fleet_model::to_json;
-use fleet_onboarding::Onboarding;
-use fleet_onboarding::review::export;
+use fleet_service::Fleet;
+use fleet_service::versions::{self, export};
 
-use super::Which;
-use crate::{Exit, files};
+use crate::arguments::VersionArguments;
+use crate::exit::Exit;
+use crate::files;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Form {
+enum Format {
     /// Fleet's own, for `fleet check --contract`
     Contract,
     /// Open Data Contract Standard v3
@@ -29,25 +30,25 @@ enum Form {
 #[derive(Args)]
 pub struct Export {
     #[command(flatten)]
-    which: Which,
+    version: VersionArguments,
     #[arg(long, value_enum, default_value = "contract")]
-    format: Form,
+    format: Format,
     /// Write to this file, not to standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
 impl Export {
-    pub fn run(self, onboarding: &Onboarding) -> Result<Exit> {
-        ensure!(self.format != Form::Xlsx || self.output.is_some(), "A workbook needs --output FILE.xlsx.");
-        let version = self.which.find(onboarding)?;
-        let contract = onboarding.contract(&version.id, &version.contract)?;
+    pub fn run(self, fleet: &Fleet) -> Result<Exit> {
+        ensure!(self.format != Format::Xlsx || self.output.is_some(), "A workbook needs --output FILE.xlsx.");
+        let version = self.version.require(fleet)?;
+        let contract = versions::contract(fleet, &version)?;
         let bytes = match self.format {
-            Form::Contract => to_json(&contract),
-            Form::Odcs => to_json(&export::odcs(&version, &contract)),
-            Form::JsonSchema => to_json(&export::json_schema(&contract)),
-            Form::Ddl => export::redshift_ddl(&contract).into_bytes(),
-            Form::Xlsx => fleet_tabular::workbook::template(&contract)?,
+            Format::Contract => to_json(&contract),
+            Format::Odcs => to_json(&export::odcs(&version, &contract)),
+            Format::JsonSchema => to_json(&export::json_schema(&contract)),
+            Format::Ddl => export::redshift_ddl(&contract).into_bytes(),
+            Format::Xlsx => fleet_engine::workbook::template(&contract)?,
         };
         match &self.output {
             Some(path) => files::write(path, &bytes)?,

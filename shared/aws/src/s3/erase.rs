@@ -3,84 +3,134 @@
 use fleet_store::Result;
 use tokio::task::JoinSet;
 
-use super::Bucket;
-use crate::sdk::{block_on, failed};
+use super::bucket::Bucket;
+use crate::errors::request_error;
+use crate::sdk::block_on;
 
-/// DeleteObjects would take a thousand at once, but answers 200 when it has refused some.
-const AT_ONCE: usize = 32;
+/// Each version is deleted by a request of its own. DeleteObjects would take a thousand at once, but it
+/// answers 200 even when it has refused some of them.
+const MAX_CONCURRENT_DELETES: usize = 32;
 
-impl Bucket {
-    /// Gives each page of keys with their version ids.
-    fn each_page(
-        &self,
-        prefix: &str,
-        mut visit: impl FnMut(Vec<(String, Option<String>)>) -> Result<bool>,
-    ) -> Result<()> {
-        let (mut key, mut version) = (None, None);
-        loop {
-            let request = self.client.list_object_versions().bucket(&self.name).prefix(prefix);
-            let page = block_on(request.set_key_marker(key).set_version_id_marker(version).send());
-            let page =
-                page.map_err(|error| failed(format_args!("listing the versions of {prefix}"), error))?;
-            let versions = page.versions.into_iter().flatten().map(|found| (found.key, found.version_id));
-            let markers =
-                page.delete_markers.into_iter().flatten().map(|found| (found.key, found.version_id));
-            let starts_over =
-                visit(versions.chain(markers).filter_map(|(key, version)| Some((key?, version))).collect())?;
-            if page.is_truncated != Some(true) {
-                return Ok(());
-            }
-            (key, version) =
-                if starts_over { (None, None) } else { (page.next_key_marker, page.next_version_id_marker) };
+/// A version of an object, or a delete marker.
+struct Version {
+    key: String,
+    id: Option<String>,
+}
+
+/// A place in the listing of versions. The default is the start.
+#[derive(Default)]
+struct Cursor {
+    key: Option<String>,
+    version_id: Option<String>,
+}
+
+struct VersionPage {
+    versions: Vec<Version>,
+    /// The last page has no next cursor.
+    next: Option<Cursor>,
+}
+
+/// Counts the versions and delete markers under `prefix`.
+pub fn count_versions(bucket: &Bucket, prefix: &str) -> Result<u64> {
+    let mut count = 0;
+    let mut cursor = Cursor::default();
+    loop {
+        let page = list_versions(bucket, prefix, cursor)?;
+        count += page.versions.len() as u64;
+
+        let Some(next) = page.next else { return Ok(count) };
+        cursor = next;
+    }
+}
+
+/// Removes everything under `prefix`, and returns the number of uploads, versions and delete markers removed.
+pub fn erase_prefix(bucket: &Bucket, prefix: &str) -> Result<u64> {
+    let mut count = abort_uploads(bucket, prefix)?;
+    let mut cursor = Cursor::default();
+    loop {
+        let page = list_versions(bucket, prefix, cursor)?;
+        count += page.versions.len() as u64;
+        for versions in page.versions.chunks(MAX_CONCURRENT_DELETES) {
+            block_on(delete_versions(bucket, versions))?;
+        }
+
+        let Some(next) = page.next else { return Ok(count) };
+        // After a deletion the cursor would name a version that is gone, so the listing starts again.
+        cursor = if page.versions.is_empty() { next } else { Cursor::default() };
+    }
+}
+
+fn list_versions(bucket: &Bucket, prefix: &str, cursor: Cursor) -> Result<VersionPage> {
+    let request = bucket
+        .client
+        .list_object_versions()
+        .bucket(&bucket.name)
+        .prefix(prefix)
+        .set_key_marker(cursor.key)
+        .set_version_id_marker(cursor.version_id);
+    let response = block_on(request.send())
+        .map_err(|error| request_error(format_args!("listing the versions of {prefix}"), error))?;
+
+    let mut versions = Vec::new();
+    for version in response.versions.unwrap_or_default() {
+        if let Some(key) = version.key {
+            versions.push(Version { key, id: version.version_id });
+        }
+    }
+    for marker in response.delete_markers.unwrap_or_default() {
+        if let Some(key) = marker.key {
+            versions.push(Version { key, id: marker.version_id });
         }
     }
 
-    pub(super) fn versions_under(&self, prefix: &str) -> Result<u64> {
-        let mut count = 0;
-        self.each_page(prefix, |page| {
-            count += page.len() as u64;
-            Ok(false)
-        })?;
-        Ok(count)
+    let next = if response.is_truncated == Some(true) {
+        Some(Cursor { key: response.next_key_marker, version_id: response.next_version_id_marker })
+    } else {
+        None
+    };
+    Ok(VersionPage { versions, next })
+}
+
+async fn delete_versions(bucket: &Bucket, versions: &[Version]) -> Result<()> {
+    let mut deletions = JoinSet::new();
+    for version in versions {
+        let request = bucket
+            .client
+            .delete_object()
+            .bucket(&bucket.name)
+            .key(&version.key)
+            .set_version_id(version.id.clone());
+        deletions.spawn(request.send());
     }
 
-    pub(super) fn erase_under(&self, prefix: &str) -> Result<u64> {
-        let mut count = self.abort_uploads(prefix)?;
-        self.each_page(prefix, |page| {
-            count += page.len() as u64;
-            page.chunks(AT_ONCE).try_for_each(|some| block_on(self.delete_versions(some)))?;
-            // The marker would name a version that is gone.
-            Ok(!page.is_empty())
-        })?;
-        Ok(count)
+    for result in deletions.join_all().await {
+        result.map_err(|error| request_error("deleting a version", error))?;
     }
+    Ok(())
+}
 
-    async fn delete_versions(&self, versions: &[(String, Option<String>)]) -> Result<()> {
-        let delete = |(key, version): &(String, Option<String>)| {
-            self.client.delete_object().bucket(&self.name).key(key).set_version_id(version.clone()).send()
-        };
-        let results = versions.iter().map(delete).collect::<JoinSet<_>>().join_all().await;
-        results
-            .into_iter()
-            .try_for_each(|result| result.map(drop).map_err(|error| failed("deleting a version", error)))
-    }
+/// Aborts the unfinished multipart uploads under `prefix`, and returns how many there were.
+fn abort_uploads(bucket: &Bucket, prefix: &str) -> Result<u64> {
+    let mut count = 0;
+    // An aborted upload leaves the listing, so each round asks for the first page again.
+    loop {
+        let request = bucket.client.list_multipart_uploads().bucket(&bucket.name).prefix(prefix);
+        let page = block_on(request.send())
+            .map_err(|error| request_error(format_args!("listing the uploads to {prefix}"), error))?;
 
-    fn abort_uploads(&self, prefix: &str) -> Result<u64> {
-        let mut count = 0;
-        loop {
-            let page =
-                block_on(self.client.list_multipart_uploads().bucket(&self.name).prefix(prefix).send());
-            let page =
-                page.map_err(|error| failed(format_args!("listing the uploads to {prefix}"), error))?;
-            for upload in page.uploads.into_iter().flatten() {
-                let request = self.client.abort_multipart_upload().bucket(&self.name).set_key(upload.key);
-                block_on(request.set_upload_id(upload.upload_id).send())
-                    .map_err(|error| failed("ending an upload", error))?;
-                count += 1;
-            }
-            if page.is_truncated != Some(true) {
-                return Ok(count);
-            }
+        for upload in page.uploads.unwrap_or_default() {
+            let request = bucket
+                .client
+                .abort_multipart_upload()
+                .bucket(&bucket.name)
+                .set_key(upload.key)
+                .set_upload_id(upload.upload_id);
+            block_on(request.send()).map_err(|error| request_error("ending an upload", error))?;
+            count += 1;
+        }
+
+        if page.is_truncated != Some(true) {
+            return Ok(count);
         }
     }
 }

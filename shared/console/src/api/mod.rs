@@ -1,6 +1,6 @@
-//! The customer's API.
+//! The customer's API. The doc comments on its types are also those of the OpenAPI document.
 
-mod declare;
+pub mod datasets;
+pub mod files;
 pub mod openapi;
-pub mod read;
-pub mod send;
+pub mod uploads;

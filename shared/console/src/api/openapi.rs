@@ -1,96 +1,82 @@
-//! The OpenAPI document, from the table of routes and the types that they use.
+//! Writes the OpenAPI document from the table of routes.
 
-use fleet_model::contract::Contract;
-use fleet_model::report::Findings;
 use schemars::generate::SchemaSettings;
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::read::{DatasetVersion, UploadStatus, Uploads};
-use super::send::{NewUpload, StartedUpload};
-use crate::call::{Answer, Call};
 use crate::problem::Problem;
-use crate::routes::{Access, ROUTES};
+use crate::route::{Content, Method, Operation, Route};
 
-pub fn document(call: &Call) -> Answer {
-    let mut types = SchemaSettings::draft2020_12()
+pub fn document(routes: &[Route], server_url: &str) -> Value {
+    let mut schemas = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into())
         .into_generator();
-    let as_json = |schema: schemars::Schema| json!({"application/json": {"schema": schema}});
-    let (file, problem) = (json!({"application/octet-stream": {}}), types.subschema_for::<Problem>());
+    let problem = schemas.subschema_for::<Problem>();
+
     let mut paths = json!({});
-    for route in ROUTES.iter().filter(|route| route.access == Access::Customer) {
-        let Some(path) = route.path.strip_prefix("/v1/") else { continue };
-        let (id, summary, queries, content): (_, _, &[&str], _) = match (route.is_post, path) {
-            (true, "uploads") => (
-                "startUpload",
-                "Start an upload, and get the URLs for its file",
-                &[],
-                as_json(types.subschema_for::<StartedUpload>()),
-            ),
-            (true, _) => (
-                "completeUpload",
-                "Say that the file has been sent. A repeat is harmless",
-                &[],
-                as_json(types.subschema_for::<UploadStatus>()),
-            ),
-            (_, "uploads") => (
-                "listUploads",
-                "List uploads, the latest first",
-                &["dataset", "status", "limit", "after"],
-                as_json(types.subschema_for::<Uploads>()),
-            ),
-            (_, "uploads/{upload}") => (
-                "getUpload",
-                "An upload's status, and the reason if it was refused",
-                &[],
-                as_json(types.subschema_for::<UploadStatus>()),
-            ),
-            (_, "uploads/{upload}/report") => {
-                ("getReport", "What validation found", &[], as_json(types.subschema_for::<Findings>()))
-            }
-            (_, "uploads/{upload}/files/{name}") => {
-                ("getFile", "errors.xlsx or rejected-rows.jsonl. It may redirect", &[], file.clone())
-            }
-            (_, "datasets") => (
-                "listDatasets",
-                "Each version of each dataset",
-                &[],
-                as_json(types.subschema_for::<Vec<DatasetVersion>>()),
-            ),
-            (_, "datasets/{dataset}/contract") => (
-                "getContract",
-                "A version's approved contract, by default the latest",
-                &["version"],
-                as_json(types.subschema_for::<Contract>()),
-            ),
-            _ => ("getTemplate", "An Excel template for that contract", &["version"], file.clone()),
+    for route in routes {
+        let Some(operation) = &route.operation else { continue };
+        let method = match route.method {
+            Method::Get => "get",
+            Method::Post => "post",
         };
-        let in_path = path
-            .split('/')
-            .filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'))
-            .map(|name| (name, "path"));
-        let parameter = |(name, place)| json!({"name": name, "in": place, "required": place == "path", "schema": {"type": "string"}});
-        let parameters: Vec<Value> =
-            in_path.chain(queries.iter().map(|name| (*name, "query"))).map(parameter).collect();
-        let (is_start, refused) = (
-            id == "startUpload",
-            json!({"description": "A problem", "content": {"application/problem+json": {"schema": problem}}}),
-        );
-        let responses = json!({(if is_start { "201" } else { "200" }): {"description": summary, "content": content}, "default": refused});
-        let mut operation =
-            json!({"operationId": id, "summary": summary, "parameters": parameters, "responses": responses});
-        if is_start {
-            operation["requestBody"] =
-                json!({"required": true, "content": as_json(types.subschema_for::<NewUpload>())});
-        }
-        paths[route.path][if route.is_post { "post" } else { "get" }] = operation;
+        paths[route.path][method] = describe_operation(route.path, operation, &problem, &mut schemas);
     }
-    Ok(crate::call::json(&json!({
+    json!({
         "openapi": "3.1.0",
         "info": {"title": "Fleet", "version": "1", "description": "Send data files, and see what became of them."},
-        "servers": [{"url": call.console.url}],
+        "servers": [{"url": server_url}],
         "security": [{"key": []}],
         "paths": paths,
-        "components": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}, "schemas": types.take_definitions(true)},
-    })))
+        "components": {
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+            "schemas": schemas.take_definitions(true),
+        },
+    })
+}
+
+fn describe_operation(
+    path: &str,
+    operation: &Operation,
+    problem: &Schema,
+    schemas: &mut SchemaGenerator,
+) -> Value {
+    let mut description = json!({
+        "operationId": operation.id,
+        "summary": operation.summary,
+        "parameters": parameters(path, operation),
+        "responses": {
+            operation.status.as_str(): {
+                "description": operation.summary,
+                "content": describe_content(operation.response, schemas),
+            },
+            "default": {"description": "A problem", "content": {"application/problem+json": {"schema": problem}}},
+        },
+    });
+    if let Some(request) = operation.request {
+        description["requestBody"] = json!({"required": true, "content": describe_content(request, schemas)});
+    }
+    description
+}
+
+fn parameters(path: &str, operation: &Operation) -> Vec<Value> {
+    let mut parameters = Vec::new();
+    for segment in path.split('/') {
+        if let Some(name) = segment.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            parameters
+                .push(json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}}));
+        }
+    }
+    for name in operation.query_parameters {
+        parameters
+            .push(json!({"name": name, "in": "query", "required": false, "schema": {"type": "string"}}));
+    }
+    parameters
+}
+
+fn describe_content(content: Content, schemas: &mut SchemaGenerator) -> Value {
+    match content {
+        Content::Json(schema_of) => json!({"application/json": {"schema": schema_of(schemas)}}),
+        Content::File => json!({"application/octet-stream": {}}),
+    }
 }

@@ -1,63 +1,97 @@
-//! A dataset: its versions, and how its uploads have gone.
+//! The page of a dataset: its policies, its versions, and how its uploads have gone.
 
-use fleet_model::Dataset;
-use fleet_pipeline::Filter;
-use fleet_store::records::{Policy, Tenant};
-use maud::html;
+use std::cmp::Reverse;
 
-use super::layout::{self, audit_trail, empty, facts, table, time, version_path};
-use super::{charts, inbox, review};
-use crate::api::read::versions;
-use crate::call::{Answer, Call};
+use fleet_model::{Dataset, TenantId};
+use fleet_service::records::{Policy, SchemaVersion};
+use fleet_service::status::Summary;
+use fleet_service::{Filter, listing, policies, tenants, versions};
+use maud::{Markup, html};
+
+use super::parts::{audit_trail, empty, facts, table, time};
+use super::{badges, charts, layout, links, upload_list};
+use crate::call::Call;
 use crate::problem::Problem;
+use crate::response::Answer;
 
-const CHARTED: usize = 60;
+const UPLOADS_CHARTED: usize = 60;
+const UPLOADS_LISTED: usize = 10;
 
 pub fn page(call: &Call) -> Answer {
-    let (tenant, dataset) = (call.tenant_id()?, call.id::<Dataset>("dataset")?);
-    call.registry().get::<Tenant>(&Tenant::key_of(&tenant))?.ok_or_else(Problem::not_found)?;
-    let mut versions = versions(call, Some(&dataset))?;
-    versions.sort_by_key(|version| std::cmp::Reverse(version.created_at_utc));
-    let uploads = call
-        .pipeline()
-        .list(Some(&tenant), &Filter { dataset: Some(dataset.clone()), ..Filter::default() }, None, CHARTED)?
-        .items;
-    let policy = call
-        .registry()
-        .get(&Policy::key_of(&tenant, &dataset))?
-        .unwrap_or_else(|| Policy::unset(&tenant, &dataset));
-    let all = format!("/uploads?tenant={tenant}&dataset={dataset}");
-    Ok(layout::page(
-        call,
-        dataset.as_str(),
-        html! {
-            header.title { p.crumbs { a href={ "/uploads?tenant=" (tenant) } { (tenant) } } h1 { (dataset) } }
-            (facts(&[
-                ("Expected", html! { @match &policy.expected { Some(it) => { "every " (it.every) ", grace " (it.grace) }, None => "at any time" } }),
-                ("Added optional columns", html! { @if policy.auto_approve { "approved by themselves" } @else { "reviewed" } }),
-                ("Holds a replace that drops", html! { @if let Some(share) = policy.max_drop { "over " ((share * 100.0).round()) "% of the rows" } }),
-            ]))
-            section { h2 { "Rows and rejections" }
-                @if uploads.is_empty() { (empty("No uploads yet", "Each upload will be a bar here.")) } @else { (charts::rows_over_time(&uploads.iter().rev().collect::<Vec<_>>())) }
+    let fleet = call.fleet();
+    let tenant: TenantId = call.id("tenant")?;
+    let dataset: Dataset = call.id("dataset")?;
+    tenants::find(fleet, &tenant)?.ok_or_else(Problem::not_found)?;
+    let mut versions = versions::latest_first(fleet, &tenant, Some(&dataset))?;
+    versions.sort_by_key(|version| Reverse(version.created_at_utc));
+    let filter = Filter { dataset: Some(dataset.clone()), ..Filter::default() };
+    let uploads = listing::page(fleet, Some(&tenant), &filter, None, UPLOADS_CHARTED)?.items;
+    let oldest_first: Vec<&Summary> = uploads.iter().rev().collect();
+    let policy = policies::get(fleet, &tenant, &dataset)?;
+
+    let content = html! {
+        header.title {
+            p.crumbs { a href=(links::uploads_of(&tenant)) { (tenant) } }
+            h1 { (dataset) }
+        }
+        (policy_facts(&policy))
+        section {
+            h2 { "Rows and rejections" }
+            @if uploads.is_empty() {
+                (empty("No uploads yet", "Each upload will be a bar here."))
+            } @else {
+                (charts::rows_over_time(&oldest_first))
             }
-            section { h2 { "Versions" }
-                @if versions.is_empty() { (empty("No versions yet", "The first upload proposes one.")) } @else {
-                    (table("Versions", &["Version", "Status", "#Revision", "Table", "Strategy", "Proposed"], html! {
-                        @for version in &versions { tr {
-                            td { a href=(version_path(&version.id)) { (version.id.schema_version) } }
-                            td { (review::status_badge(version.status)) }
-                            td.number { (version.revision()) }
-                            td { code { (version.target_entity) } }
-                            td { (version.load_strategy) }
-                            td { (time(version.created_at_utc)) }
-                        } }
-                    }))
-                }
+        }
+        section {
+            h2 { "Versions" }
+            @if versions.is_empty() {
+                (empty("No versions yet", "The first upload proposes one."))
+            } @else {
+                (version_table(&versions))
             }
-            @if !uploads.is_empty() {
-                section { h2 { "Latest uploads" } (inbox::upload_table(&uploads[..uploads.len().min(10)])) p { a href=(all) { "All uploads of " (dataset) } } }
+        }
+        @if !uploads.is_empty() {
+            section {
+                h2 { "Latest uploads" }
+                (upload_list::upload_table(&uploads[..uploads.len().min(UPLOADS_LISTED)]))
+                p { a href={ (links::uploads_of(&tenant)) "&dataset=" (dataset) } { "All uploads of " (dataset) } }
             }
-            (audit_trail(&policy.audit))
-        },
-    ))
+        }
+        (audit_trail(&policy.audit))
+    };
+    Ok(layout::page(call, dataset.as_str(), content))
+}
+
+fn policy_facts(policy: &Policy) -> Markup {
+    let expected = match &policy.expected {
+        Some(expected) => format!("every {}, grace {}", expected.every, expected.grace),
+        None => "at any time".into(),
+    };
+    let added_columns = if policy.auto_approve { "approved by themselves" } else { "reviewed" };
+    let max_drop = html! {
+        @if let Some(share) = policy.max_drop { "over " ((share * 100.0).round()) "% of the rows" }
+    };
+    facts(&[
+        ("Expected", html! { (expected) }),
+        ("Added optional columns", html! { (added_columns) }),
+        ("Holds a replace that drops", max_drop),
+    ])
+}
+
+fn version_table(versions: &[SchemaVersion]) -> Markup {
+    let rows = html! {
+        @for version in versions {
+            @let id = &version.id;
+            tr {
+                td { a href=(links::version(&id.tenant_id, &id.dataset, &id.schema_version)) { (id.schema_version) } }
+                td { (badges::schema_status(version.status)) }
+                td.number { (version.revision()) }
+                td { code { (version.target_entity) } }
+                td { (version.load_strategy) }
+                td { (time(version.created_at_utc)) }
+            }
+        }
+    };
+    table("Versions", &["Version", "Status", "#Revision", "Table", "Strategy", "Proposed"], rows)
 }

@@ -1,70 +1,103 @@
-//! What is wrong with an upload's rows, by column and cell by cell. Customers and operators see the same.
+//! Shows what is wrong with an upload's rows, by column and cell by cell.
+//! Customers and approvers see it whole, and a viewer sees it masked.
 
-use fleet_store::records::Upload;
+use fleet_model::names::{grouped, shortened};
+use fleet_model::report::Findings;
+use fleet_service::masking::Masking;
+use fleet_service::records::Upload;
+use fleet_service::{Fleet, downloads};
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::layout::{number, table};
-use crate::call::Call;
-use crate::downloads::rejected_rows;
+use super::parts::{items, table};
 use crate::problem::Result;
-use crate::secrecy::Secrecy;
 
 const ROWS_SHOWN: usize = 50;
 const ERRORS_SHOWN: usize = 200;
+const VALUES_SHOWN_OF_MALFORMED_ROW: usize = 8;
+const MAX_VALUE_CHARACTERS: usize = 160;
 const WHOLE_ROW: &str = "(the whole row)";
 
-fn cell(row: &Value, error: &Value) -> Markup {
-    let text = |value: &Value| fleet_model::names::shortened(value.as_str().unwrap_or_default(), 160);
-    let values = || {
-        row["values"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .take(8)
-            .map(|(_, value)| text(value))
-            .collect::<Vec<_>>()
-            .join(" | ")
+pub fn findings(fleet: &Fleet, run: &Upload, masking: &Masking) -> Result<Markup> {
+    let Some(report) = &run.report else { return Ok(html! {}) };
+    let findings = &report.findings;
+    let rows = downloads::rejected_rows(fleet, run, masking, ROWS_SHOWN)?;
+    Ok(html! {
+        @if !findings.errors.is_empty() { (errors_by_column(findings)) }
+        @if !rows.is_empty() { (cells_to_fix(&rows, findings.rejected_rows)) }
+        @if !findings.warnings.is_empty() && !masking.hides_anything {
+            section {
+                h2 { "Warnings" }
+                ul.notes { @for warning in &findings.warnings { li { (warning) } } }
+            }
+        }
+    })
+}
+
+fn errors_by_column(findings: &Findings) -> Markup {
+    let rows = html! {
+        @for group in &findings.errors {
+            tr {
+                td { (group.column.as_deref().unwrap_or(WHOLE_ROW)) }
+                td { code { (group.rule) } }
+                td.number { (grouped(group.count)) }
+                td { progress.bad max=(findings.total_rows) value=(group.count) aria-label="Share of the rows" {} }
+            }
+        }
     };
-    let value = if error["column"].is_null() { values() } else { text(&error["value"]) };
     html! {
-        tr {
-            td.number { (row["row"]) @if !row["record"].is_null() { small { "record " (row["record"]) } } }
-            td { (error["column"].as_str().unwrap_or(WHOLE_ROW)) }
-            td { @if value.is_empty() { em.muted { "empty" } } @else { code.wrong { (value) } } }
-            td { (text(&error["problem"])) small { "Expected " (text(&error["expected"])) } }
+        section {
+            h2 { "Errors by column" }
+            (table("Errors by column", &["Column", "Rule", "#Errors", "Share of the rows"], rows))
         }
     }
 }
 
-pub fn findings(call: &Call, upload: &Upload, secrecy: &Secrecy) -> Result<Markup> {
-    let Some(report) = &upload.report else { return Ok(html! {}) };
-    let (found, rows) = (&report.findings, rejected_rows(call, upload, secrecy, ROWS_SHOWN)?);
-    let errors = rows
-        .iter()
-        .flat_map(|row| row["errors"].as_array().into_iter().flatten().map(move |error| (row, error)));
-    let is_cut = errors.clone().count() > ERRORS_SHOWN || (rows.len() as u64) < found.rejected_rows;
-    Ok(html! {
-        @if !found.errors.is_empty() {
-            section { h2 { "Errors by column" }
-                (table("Errors by column", &["Column", "Rule", "#Errors", "Share of the rows"], html! {
-                    @for group in &found.errors { tr {
-                        td { (group.column.as_deref().unwrap_or(WHOLE_ROW)) }
-                        td { code { (group.rule) } }
-                        td.number { (number(Some(group.count))) }
-                        td { progress.bad max=(found.total_rows) value=(group.count) aria-label="Share of the rows" {} }
-                    } }
-                }))
+/// `rows` are the first lines of `rejected-rows.jsonl`, of `rejected_rows` in all.
+fn cells_to_fix(rows: &[Value], rejected_rows: u64) -> Markup {
+    let mut errors = Vec::new();
+    for row in rows {
+        errors.extend(items(&row["errors"]).iter().map(|error| (row, error)));
+    }
+    let is_cut_short = errors.len() > ERRORS_SHOWN || (rows.len() as u64) < rejected_rows;
+    let table_rows = html! {
+        @for (row, error) in errors.iter().take(ERRORS_SHOWN) { (error_row(row, error)) }
+    };
+    html! {
+        section {
+            h2 { "Cells to fix" }
+            (table("Cells to fix", &["#Row", "Column", "Value", "What is wrong"], table_rows))
+            @if is_cut_short {
+                p.muted { "These are the first of " (grouped(rejected_rows)) " rows. The downloads have more." }
             }
         }
-        @if !rows.is_empty() {
-            section { h2 { "Cells to fix" }
-                (table("Cells to fix", &["#Row", "Column", "Value", "What is wrong"], html! { @for (row, error) in errors.take(ERRORS_SHOWN) { (cell(row, error)) } }))
-                @if is_cut { p.muted { "These are the first of " (number(Some(found.rejected_rows))) " rows. The downloads have more." } }
+    }
+}
+
+fn error_row(row: &Value, error: &Value) -> Markup {
+    let value = if error["column"].is_null() { first_values(row) } else { short_text(&error["value"]) };
+    html! {
+        tr {
+            td.number {
+                (row["row"])
+                @if !row["record"].is_null() { small { "record " (row["record"]) } }
+            }
+            td { (error["column"].as_str().unwrap_or(WHOLE_ROW)) }
+            td { @if value.is_empty() { em.muted { "empty" } } @else { code.wrong { (value) } } }
+            td {
+                (short_text(&error["problem"]))
+                small { "Expected " (short_text(&error["expected"])) }
             }
         }
-        @if !found.warnings.is_empty() && !secrecy.hides_messages {
-            section { h2 { "Warnings" } ul.notes { @for warning in &found.warnings { li { (warning) } } } }
-        }
-    })
+    }
+}
+
+fn first_values(row: &Value) -> String {
+    let values = row["values"].as_object().into_iter().flat_map(|values| values.values());
+    let shown: Vec<String> = values.take(VALUES_SHOWN_OF_MALFORMED_ROW).map(short_text).collect();
+    shown.join(" | ")
+}
+
+fn short_text(value: &Value) -> String {
+    shortened(value.as_str().unwrap_or_default(), MAX_VALUE_CHARACTERS)
 }

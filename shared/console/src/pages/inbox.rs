@@ -1,146 +1,119 @@
-//! The operator's two lists: what needs attention, and all uploads.
+//! The operator's first page: all that needs attention.
 
-use fleet_model::TenantId;
-use fleet_pipeline::status::Summary;
-use fleet_pipeline::{Attention, Filter, Need};
-use fleet_store::records::Tenant;
+use fleet_service::attention::{self, Attention, Need};
 use maud::{Markup, html};
 
-use super::layout::{
-    badge, dataset_path, empty, number, older, or_blank, page, status_badge, table, time, upload_path,
-};
-use crate::api::read::cursor;
-use crate::call::{Answer, Call};
+use super::badges::Tone;
+use super::parts::{empty, or_blank, table, time};
+use super::{layout, links};
+use crate::call::Call;
+use crate::response::Answer;
 
-const KINDS: [(Need, &str, &str); 7] = [
-    (Need::Waiting, "Versions to review", "wait"),
-    (Need::Held, "Held", "wait"),
-    (Need::Failed, "Failed", "bad"),
-    (Need::Incomplete, "Tables with records missing", "bad"),
-    (Need::Overdue, "Overdue", "bad"),
-    (Need::Refused, "Refused this week", "plain"),
-    (Need::Undelivered, "Messages not delivered", "plain"),
-];
-const STATUSES: [(&str, &str); 6] = [
-    ("Loaded", "Loaded"),
-    ("Rejected", "Refused"),
-    ("WaitingForSchemaApproval", "Waiting for approval"),
-    ("Uploaded", "Checking"),
-    ("AcceptedForEtl", "Accepted"),
-    ("StandardEtlFailed", "Load failed"),
-];
-const MOST_OF_A_KIND: usize = 200;
+const MAX_ITEMS_OF_A_KIND: usize = 200;
 
-fn item_row(call: &Call, item: &Attention) -> Markup {
-    let Attention { tenant_id, dataset, schema_version, upload_id, batch_id, .. } = item;
-    let at_dataset = dataset.as_ref().map(|dataset| dataset_path(tenant_id, dataset));
-    let (name, link) = match (upload_id, batch_id, schema_version) {
-        (Some(id), ..) if item.kind != Need::Failed || batch_id.is_none() => {
-            (id.to_string(), Some(format!("/tenants/{tenant_id}/uploads/{id}")))
-        }
-        (_, Some(id), _) => (
-            upload_id.as_ref().map_or(id.to_string(), ToString::to_string),
-            Some(format!("/tenants/{tenant_id}/batches/{id}")),
-        ),
-        (.., Some(version)) => (
-            format!("Review {version}"),
-            at_dataset.as_ref().map(|path| format!("{path}/versions/{version}")),
-        ),
-        _ => (dataset.as_ref().map_or(tenant_id.to_string(), ToString::to_string), at_dataset.clone()),
+struct Section {
+    kind: Need,
+    anchor: &'static str,
+    title: &'static str,
+    /// A section with a tone also has a tile at the top of the page.
+    tile: Option<Tone>,
+}
+
+const SECTIONS: [Section; 7] = [
+    Section { kind: Need::Waiting, anchor: "Waiting", title: "Versions to review", tile: Some(Tone::Wait) },
+    Section { kind: Need::Held, anchor: "Held", title: "Held", tile: Some(Tone::Wait) },
+    Section { kind: Need::Failed, anchor: "Failed", title: "Failed", tile: Some(Tone::Bad) },
+    Section {
+        kind: Need::Incomplete,
+        anchor: "Incomplete",
+        title: "Tables with records missing",
+        tile: Some(Tone::Bad),
+    },
+    Section { kind: Need::Overdue, anchor: "Overdue", title: "Overdue", tile: Some(Tone::Bad) },
+    Section { kind: Need::Refused, anchor: "Refused", title: "Refused this week", tile: None },
+    Section { kind: Need::Undelivered, anchor: "Undelivered", title: "Messages not delivered", tile: None },
+];
+
+pub fn page(call: &Call) -> Answer {
+    let items = attention::list(call.fleet(), None)?;
+    let items_of = |section: &Section| -> Vec<&Attention> {
+        items.iter().filter(|item| item.kind == section.kind).collect()
     };
-    // A fault's own words may quote a value.
-    let detail = if item.kind == Need::Failed && !call.may_approve() {
-        item.detail.split(':').next().unwrap_or_default()
-    } else {
-        &item.detail
+    let content = html! {
+        header.title {
+            h1 { "Inbox" }
+            p.muted { "All that needs a person, over every tenant. The oldest comes first." }
+        }
+        div.tiles { @for section in &SECTIONS { (tile(section, items_of(section).len())) } }
+        @if items.is_empty() {
+            (empty("Nothing needs you", "New versions, held and failed uploads, and overdue files will show here."))
+        }
+        @for section in &SECTIONS { (list(call, section, &items_of(section))) }
+    };
+    Ok(layout::page(call, "Inbox", content))
+}
+
+fn tile(section: &Section, count: usize) -> Markup {
+    let Some(tone) = section.tile else { return html! {} };
+    html! {
+        @if count > 0 {
+            a.tile.(tone) href={ "#" (section.anchor) } { strong { (count) } (section.title) }
+        } @else {
+            a.tile.none { strong { (count) } (section.title) }
+        }
+    }
+}
+
+fn list(call: &Call, section: &Section, items: &[&Attention]) -> Markup {
+    let rows = html! {
+        @for item in items.iter().take(MAX_ITEMS_OF_A_KIND) { (item_row(call, item)) }
     };
     html! {
+        @if !items.is_empty() {
+            section id=(section.anchor) {
+                h2 { (section.title) }
+                (table(section.title, &["What", "Tenant", "Dataset", "Why", "Since"], rows))
+                @if items.len() > MAX_ITEMS_OF_A_KIND {
+                    p.muted { code { "fleet status --attention" } " lists the rest." }
+                }
+            }
+        }
+    }
+}
+
+fn item_row(call: &Call, item: &Attention) -> Markup {
+    let dataset_link = item.dataset.as_ref().map(|dataset| links::dataset(&item.tenant_id, dataset));
+    let detail = if call.may_approve() { &item.detail } else { &item.headline };
+    html! {
         tr {
-            td { a href=[link] { (name) } }
-            td { (tenant_id) }
-            td { a.soft href=[at_dataset] { (or_blank(dataset)) } }
+            td { (subject(item)) }
+            td { (item.tenant_id) }
+            td { a.soft href=[dataset_link] { (or_blank(&item.dataset)) } }
             td { (detail) }
             td { (time(item.since)) }
         }
     }
 }
 
-pub fn inbox(call: &Call) -> Answer {
-    let items = call.pipeline().attention(None)?;
-    let of_kind = |kind: Need| items.iter().filter(move |item| item.kind == kind);
-    Ok(page(
-        call,
-        "Inbox",
-        html! {
-            header.title { h1 { "Inbox" } p.muted { "All that needs a person, over every tenant. The oldest comes first." } }
-            div.tiles { @for (kind, name, tone) in &KINDS[..5] {
-                @let count = of_kind(*kind).count();
-                a.tile.(if count > 0 { *tone } else { "none" }) href=[(count > 0).then(|| format!("#{kind:?}"))] { strong { (count) } (name) }
-            } }
-            @if items.is_empty() { (empty("Nothing needs you", "New versions, held and failed uploads, and overdue files will show here.")) }
-            @for (kind, name, _) in KINDS.iter().filter(|(kind, ..)| of_kind(*kind).next().is_some()) {
-                section id=(format!("{kind:?}")) { h2 { (name) }
-                    (table(name, &["What", "Tenant", "Dataset", "Why", "Since"], html! { @for item in of_kind(*kind).take(MOST_OF_A_KIND) { (item_row(call, item)) } }))
-                    @if of_kind(*kind).count() > MOST_OF_A_KIND { p.muted { code { "fleet status --attention" } " lists the rest." } }
-                }
-            }
-        },
-    ))
-}
-
-pub fn flags(summary: &Summary) -> Markup {
-    let facts = &summary.facts;
-    html! {
-        (status_badge(Some(summary.customer_status), facts.held.is_some()))
-        @for (_, tone, name) in [(facts.fault.is_some(), "bad", "Failed"), (facts.retracted, "plain", "Retracted"), (facts.superseded, "plain", "Superseded")].iter().filter(|flag| flag.0) {
-            (badge(tone, name))
-        }
+/// Names what the item is about, with a link to the page where it is dealt with.
+fn subject(item: &Attention) -> Markup {
+    let tenant = &item.tenant_id;
+    // A failure may be that of another source's batch, whose upload id leads nowhere. A batch id always does.
+    let prefers_batch = item.kind == Need::Failed && item.batch_id.is_some();
+    if let Some(upload_id) = &item.upload_id
+        && !prefers_batch
+    {
+        return html! { a href=(links::upload(tenant, upload_id)) { (upload_id) } };
     }
-}
-
-pub fn upload_table(uploads: &[Summary]) -> Markup {
-    table(
-        "Uploads",
-        &["Upload", "Status", "Tenant", "Dataset", "#Rows", "#Bad rows", "Arrived"],
-        html! {
-            @for upload in uploads { tr {
-                td { a href=(upload_path(upload)) { (upload.upload_id.as_ref().map_or_else(|| or_blank(&upload.batch_id), ToString::to_string)) } }
-                td { (flags(upload)) @if let Some(code) = upload.facts.error_code { small { (code) } } }
-                td { (upload.tenant_id) }
-                td { a.soft href=(dataset_path(&upload.tenant_id, &upload.dataset)) { (upload.dataset) } " " span.muted { (or_blank(&upload.schema_version)) } }
-                td.number { (number(upload.facts.row_count)) }
-                td.number { (number(upload.facts.rejected_rows)) }
-                td { (time(upload.created_at_utc)) }
-            } }
-        },
-    )
-}
-
-pub fn uploads(call: &Call) -> Answer {
-    let (tenant, query) = (call.query.parsed::<TenantId>("tenant")?, &call.query);
-    let filter =
-        Filter { dataset: query.parsed("dataset")?, status: query.parsed("status")?, ..Filter::default() };
-    let (listed, tenants) =
-        (call.pipeline().list(tenant.as_ref(), &filter, cursor(call)?, 50)?, Tenant::all(call.registry())?);
-    Ok(page(
-        call,
-        "Uploads",
-        html! {
-            header.title { h1 { "Uploads" } }
-            form.fields role="search" {
-                label { "Tenant" input name="tenant" list="tenants" value=[query.text("tenant")] placeholder="All" autocomplete="off"; }
-                datalist #tenants { @for tenant in &tenants { option value=(tenant.tenant_id) {} } }
-                label { "Dataset" input name="dataset" value=[query.text("dataset")] placeholder="All"; }
-                label { "Status" select name="status" {
-                    option value="" { "All" }
-                    @for (value, name) in STATUSES { option value=(value) selected[query.text("status") == Some(value)] { (name) } }
-                } }
-                button { "Search" }
-            }
-            section {
-                @if listed.items.is_empty() { (empty("No uploads here", "None matches, or none has been sent yet.")) } @else { (upload_table(&listed.items)) }
-                (older(call, &listed.next))
-            }
-        },
-    ))
+    if let Some(batch_id) = &item.batch_id {
+        let name = item.upload_id.as_ref().map_or(batch_id.as_str(), |upload_id| upload_id.as_str());
+        return html! { a href=(links::batch(tenant, batch_id)) { (name) } };
+    }
+    match (&item.dataset, &item.schema_version) {
+        (Some(dataset), Some(version)) => {
+            html! { a href=(links::version(tenant, dataset, version)) { "Review " (version) } }
+        }
+        (Some(dataset), None) => html! { a href=(links::dataset(tenant, dataset)) { (dataset) } },
+        (None, _) => html! { a { (tenant) } },
+    }
 }

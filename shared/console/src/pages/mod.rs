@@ -1,13 +1,17 @@
 //! The pages. `maud` escapes all that is put into them, and nothing here switches that off.
 
+pub mod assets;
+mod badges;
 mod charts;
 pub mod dataset;
-pub mod decide;
-pub mod entry;
 mod findings;
-mod form;
 pub mod inbox;
-pub mod layout;
+mod layout;
+mod links;
+pub mod notice;
+mod parts;
 pub mod portal;
 pub mod review;
+pub mod session;
 pub mod upload;
+pub mod upload_list;

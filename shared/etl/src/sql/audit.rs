@@ -1,51 +1,68 @@
-//! The queries with which `fleet verify` holds curated to staging.
+//! The queries with which `fleet verify` compares the curated table with staging.
 
-use fleet_model::contract::{DataType, Field, LoadStrategy};
-use fleet_tabular::parquet::{BATCH_ID, ROW};
+use fleet_engine::parquet::BATCH_ID;
+use fleet_model::contract::{DataType, Field};
+use fleet_model::entity::Shape;
 
-use super::curated::{columns_of, ranking};
-use super::{ORDER, Sql, quote};
-use crate::plan::{KnownContract, live_routes, shape_of};
+use super::columns::{column_list, columns_of};
+use super::staging::{Aliases, select_staged};
+use super::tables::Sql;
+use crate::contracts::{KnownContract, live_routes, shape_of};
+use crate::strategy::strategy_of;
 
-/// Over all versions. More would not fit in the Data API's 100 KB.
-const MOST_COMPARED_COLUMNS: usize = 200;
-/// No entity has `__` in its name, so this hides none.
+/// The limit is shared by all of an entity's staging tables. More columns would not fit in the 100 KB that
+/// the Redshift Data API allows a statement.
+const MAX_COMPARED_COLUMNS: usize = 200;
+
+/// The name of the subquery for the expected rows. It hides no table, because no entity's name has a `__`.
 const EXPECTED: &str = "expected__rows";
 
-impl Sql<'_> {
-    pub(crate) fn count_staged(&self, table: &str) -> String {
-        format!(r#"SELECT "{BATCH_ID}", COUNT(*) FROM {} GROUP BY 1"#, self.staging(table))
-    }
+/// Selects the id and the number of rows of each batch in a staging table.
+pub(crate) fn count_staged(sql: Sql, table: &str) -> String {
+    format!(r#"SELECT "{BATCH_ID}", COUNT(*) FROM {} GROUP BY 1"#, sql.staging(table))
+}
 
-    /// Works the table out from all history, and counts the rows that curated lacks and has too many.
-    pub(crate) fn count_differences(&self, contracts: &[KnownContract]) -> String {
-        let shape = shape_of(contracts);
-        let curated = self.curated();
-        let rule = &shape.rule;
-        let routes = live_routes(contracts);
-        let is_compared = |(index, column): &(usize, Field)| {
-            rule.uses(&column.name)
-                || column.data_type != DataType::Json && *index < MOST_COMPARED_COLUMNS / routes.len().max(1)
-        };
-        let columns: Vec<Field> =
-            columns_of(&shape).into_iter().enumerate().filter(is_compared).map(|(_, c)| c).collect();
-        let names = columns.iter().map(|column| column.name.as_str()).chain([BATCH_ID, ROW, ORDER]);
-        let names = names.map(quote).collect::<Vec<_>>().join(", ");
-        // Curated comes first, because SQLite takes a union's collations from its first part.
-        let mut selects = vec![format!("SELECT {names} FROM {curated} WHERE 1 = 0")];
-        selects.extend(
-            routes.iter().map(|route| self.select(route, &columns, &self.is_effective(rule.strategy), true)),
-        );
-        let history = format!("({}) AS history", selects.join(" UNION ALL "));
-        let expected = match (rule.strategy, ranking(rule, quote)) {
-            (LoadStrategy::Merge, (rank, is_winner)) => {
-                format!("SELECT {names} FROM (SELECT *, {rank} FROM {history}) AS ranked WHERE {is_winner}")
-            }
-            _ => format!("SELECT {names} FROM {history}"),
-        };
-        let count = |from: &str| format!("(SELECT COUNT(*) FROM {from})");
-        let shared =
-            count(&format!("(SELECT {names} FROM {curated} INTERSECT SELECT * FROM {EXPECTED}) AS shared"));
-        format!("WITH {EXPECTED} AS ({expected}) SELECT {}, {}, {shared}", count(EXPECTED), count(&curated))
+/// Works the curated table out from all history, and selects three counts: the rows that it should have,
+/// the rows that it has, and the rows that are among both.
+pub(crate) fn count_curated(sql: Sql, contracts: &[KnownContract]) -> String {
+    let shape = shape_of(contracts);
+    let strategy = strategy_of(&shape.rule);
+    let routes = live_routes(contracts);
+    let columns = compared_columns(&shape, routes.len());
+    let names = column_list(&columns);
+    let curated = sql.curated();
+
+    // The curated table comes first, because SQLite takes a union's collations from its first part.
+    let mut selects = vec![format!("SELECT {names} FROM {curated} WHERE 1 = 0")];
+    let batches = strategy.effective_batches(sql);
+    for route in routes {
+        selects.push(select_staged(sql, route, &columns, &batches, Aliases::Needed));
     }
+    let history = format!("({}) AS history", selects.join(" UNION ALL "));
+
+    let expected = strategy.select_expected(&shape.rule, &names, &history);
+    let shared = format!("(SELECT {names} FROM {curated} INTERSECT SELECT * FROM {EXPECTED}) AS shared");
+    format!(
+        "WITH {EXPECTED} AS ({expected}) SELECT {}, {}, {}",
+        count(EXPECTED),
+        count(&curated),
+        count(&shared)
+    )
+}
+
+/// The columns that the rule uses, and those of the leading columns that are not JSON.
+fn compared_columns(shape: &Shape, staging_tables: usize) -> Vec<Field> {
+    let leading = MAX_COMPARED_COLUMNS / staging_tables.max(1);
+    let mut compared = Vec::new();
+    for (index, column) in columns_of(shape).into_iter().enumerate() {
+        let is_sampled = index < leading && column.data_type != DataType::Json;
+        if is_sampled || shape.rule.uses(&column.name) {
+            compared.push(column);
+        }
+    }
+    compared
+}
+
+fn count(table: &str) -> String {
+    format!("(SELECT COUNT(*) FROM {table})")
 }

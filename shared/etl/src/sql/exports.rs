@@ -1,91 +1,126 @@
 //! The statements that export batches to `curated/`, and the view that makes a table of the exports.
 
-use fleet_model::contract::{DataType, Field, LoadStrategy};
+use fleet_engine::parquet::{BATCH_ID, ROW};
+use fleet_model::contract::{DataType, Field};
 use fleet_model::entity::Shape;
-use fleet_tabular::parquet::{BATCH_ID, ROW};
 
-use super::curated::{columns_of, ranking};
-use super::{ORDER, Sql, quote};
-use crate::ledger::NONE;
-use crate::plan::{Survey, shape_of};
-use crate::{Entry, Export, ExportTable, Step};
+use super::columns::{ORDER, columns_of};
+use super::dialect::{quote, quote_all};
+use super::guard::guard;
+use super::ledger::{is_entry, is_in_place, set_export};
+use super::staging::{Aliases, select_staged};
+use super::tables::Sql;
+use crate::contracts::{KnownContract, shape_of};
+use crate::ledger::{Entry, Export, NOT_APPLICABLE};
+use crate::plan::LedgerUpdate;
+use crate::strategy::strategy_of;
+use crate::{ExportTable, Route, Step};
 
-/// The entity's columns as they are exported. Athena has no type for a time of day or for SUPER.
-fn exported(shape: &Shape) -> Vec<Field> {
+/// Every column of an export: the entity's own, and then the lineage columns.
+pub fn export_fields(shape: &Shape) -> Vec<Field> {
+    let mut fields = exported_columns(shape);
+    let lineage = [(BATCH_ID, DataType::String), (ROW, DataType::Integer), (ORDER, DataType::String)];
+    for (name, data_type) in lineage {
+        fields.push(Field { name: name.into(), data_type, required: false });
+    }
+    fields
+}
+
+/// The entity's own columns as they are exported. Athena has no type for a time of day or for SUPER, so
+/// those become text.
+fn exported_columns(shape: &Shape) -> Vec<Field> {
     let mut columns = columns_of(shape);
-    for column in
-        columns.iter_mut().filter(|column| matches!(column.data_type, DataType::Time | DataType::Json))
-    {
-        column.data_type = DataType::String;
+    for column in &mut columns {
+        if matches!(column.data_type, DataType::Time | DataType::Json) {
+            column.data_type = DataType::String;
+        }
     }
     columns
 }
 
-/// Every column of an export.
-pub fn export_fields(shape: &Shape) -> Vec<Field> {
-    let own = [(BATCH_ID, DataType::String), (ROW, DataType::Integer), (ORDER, DataType::String)];
-    let own = own.map(|(name, data_type)| Field { name: name.into(), data_type, required: false });
-    [exported(shape), own.into()].concat()
-}
-
-impl Sql<'_> {
-    /// Writes the exports that are due, and notes that the stale ones, already deleted, are gone.
-    pub(crate) fn exports(&self, entries: &[Entry], survey: &Survey, owner: &str) -> Vec<Step> {
-        let ledger = self.ledger();
-        let shape = shape_of(&survey.contracts);
-        let mut steps: Vec<Step> =
-            self.dialect.lock(std::slice::from_ref(&ledger)).into_iter().map(Step::Sql).collect();
-        for entry in entries {
-            let unchanged = format!(r#"{} AND "turn" = {}"#, self.is_batch(entry), entry.turn);
-            let mut routes = survey.contracts.iter().map(|contract| &contract.route);
-            let route = routes.find(|route| route.staging_table == entry.staging_table);
-            let Some(route) = route.filter(|_| entry.export == Export::Due) else {
-                // If it was exported again meanwhile, the deletion may have removed that export.
-                steps.push(Step::Sql(self.export_again(entry, owner)));
-                let is_stale = format!(r#"{unchanged} AND "export" = 'stale'"#);
-                steps.push(Step::Sql(self.set_export("none", NONE, &is_stale)));
-                continue;
-            };
-            let changed =
-                format!(r#"NOT EXISTS (SELECT 1 FROM {ledger} WHERE {unchanged} AND "export" = 'due')"#);
-            steps.push(Step::Sql(self.guard(&changed, &survey.contracts)));
-            let query = self.select(route, &exported(&shape), &self.is_batch(entry), true);
-            steps.push(Step::Unload {
-                query,
-                fields: export_fields(&shape),
-                folder: entry.batch.curated(self.entity),
-            });
-            steps.push(Step::Sql(self.set_export("done", NONE, &unchanged)));
-        }
-        steps
-    }
-
-    pub(crate) fn export_again(&self, entry: &Entry, owner: &str) -> String {
-        self.set_export("due", owner, &format!(r#"{} AND "export" = 'done'"#, self.is_batch(entry)))
-    }
-}
-
-/// Athena's SQL for the rows of the curated table, from the exports in `database`.
+/// Athena's query for the rows of the curated table, from the exports in the Glue database `database`.
 pub fn current_rows_view(table: &ExportTable, database: &str) -> String {
-    let from = format!("{}.{}", quote(database), quote(&table.entity));
-    let names = table.fields.iter().map(|field| quote(&field.name)).collect::<Vec<_>>().join(", ");
-    // Redshift compares keys without their trailing spaces, and Athena with them.
-    let compared = |name: &str| match table
-        .fields
-        .iter()
-        .any(|field| field.name == name && field.data_type == DataType::String)
-    {
-        true => format!("rtrim({})", quote(name)),
-        false => quote(name),
-    };
-    match table.rule.strategy {
-        LoadStrategy::Append => format!("SELECT {names} FROM {from}"),
-        LoadStrategy::Replace => {
-            format!(r#"SELECT {names} FROM {from} WHERE "{ORDER}" = (SELECT MAX("{ORDER}") FROM {from})"#)
-        }
-        LoadStrategy::Merge => {
-            let (rank, is_winner) = ranking(&table.rule, compared);
-            format!("SELECT {names} FROM (SELECT *, {rank} FROM {from}) AS ranked WHERE {is_winner}")
+    let names: Vec<&str> = table.fields.iter().map(|field| field.name.as_str()).collect();
+    let exports = format!("{}.{}", quote(database), quote(&table.entity));
+    strategy_of(&table.rule).select_current(table, &quote_all(&names), &exports)
+}
+
+/// Marks the exports that the update makes stale or due, as owed by the batch that is being loaded.
+pub(super) fn flag_exports(sql: Sql, update: &LedgerUpdate) -> Vec<String> {
+    let strategy = strategy_of(&update.shape_after.rule);
+    let is_effective = strategy.effective_batches(sql);
+    let mut becomes_stale = format!(r#""export" IN ('due', 'done') AND NOT ({is_effective})"#);
+    let mut becomes_due = is_effective;
+
+    // After a change of shape every export is written again, because files in the old types would not fit the
+    // new table over them.
+    if !update.changes_types_or_rule() {
+        becomes_due.push_str(r#" AND "export" NOT IN ('due', 'done')"#);
+        if !strategy.supersedes_other_places() {
+            let in_place = is_in_place(sql, &update.place);
+            becomes_stale = format!("{in_place} AND {becomes_stale}");
+            becomes_due = format!("{in_place} AND {becomes_due}");
         }
     }
+    vec![
+        set_export(sql, Export::Stale, &update.owner, &becomes_stale),
+        set_export(sql, Export::Due, &update.owner, &becomes_due),
+    ]
+}
+
+/// Writes the entries' exports that are due, and records that the stale ones are gone. The caller has
+/// already deleted the stale files.
+pub(super) fn settle_exports(
+    sql: Sql,
+    entries: &[Entry],
+    contracts: &[KnownContract],
+    owner: &str,
+) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for entry in entries {
+        let contract = contracts.iter().find(|contract| contract.route.staging_table == entry.staging_table);
+        if entry.export == Export::Due
+            && let Some(contract) = contract
+        {
+            steps.extend(write_export(sql, entry, &contract.route, contracts));
+        } else {
+            steps.extend(record_deleted_export(sql, entry, owner));
+        }
+    }
+    steps
+}
+
+fn write_export(sql: Sql, entry: &Entry, route: &Route, contracts: &[KnownContract]) -> Vec<Step> {
+    let ledger = sql.ledger();
+    let same_turn = is_in_same_turn(sql, entry);
+    let is_no_longer_due =
+        format!(r#"NOT EXISTS (SELECT 1 FROM {ledger} WHERE {same_turn} AND "export" = 'due')"#);
+
+    let shape = shape_of(contracts);
+    let query = select_staged(sql, route, &exported_columns(&shape), &is_entry(sql, entry), Aliases::Needed);
+    vec![
+        Step::Sql(guard(sql, &is_no_longer_due, contracts)),
+        Step::Unload { query, fields: export_fields(&shape), folder: entry.batch.curated(sql.entity) },
+        Step::Sql(set_export(sql, Export::Done, NOT_APPLICABLE, &same_turn)),
+    ]
+}
+
+fn record_deleted_export(sql: Sql, entry: &Entry, owner: &str) -> Vec<Step> {
+    let is_still_stale = format!(r#"{} AND "export" = 'stale'"#, is_in_same_turn(sql, entry));
+    vec![
+        // If another load has exported the batch meanwhile, the deletion may have removed that new export.
+        Step::Sql(mark_due_again(sql, entry, owner)),
+        Step::Sql(set_export(sql, Export::None, NOT_APPLICABLE, &is_still_stale)),
+    ]
+}
+
+/// Makes the entry's export due, if the ledger has it as done.
+pub(super) fn mark_due_again(sql: Sql, entry: &Entry, owner: &str) -> String {
+    let is_done = format!(r#"{} AND "export" = 'done'"#, is_entry(sql, entry));
+    set_export(sql, Export::Due, owner, &is_done)
+}
+
+/// The condition on the ledger that holds for this entry, unless its export has changed since it was read.
+fn is_in_same_turn(sql: Sql, entry: &Entry) -> String {
+    format!(r#"{} AND "turn" = {}"#, is_entry(sql, entry), entry.turn)
 }

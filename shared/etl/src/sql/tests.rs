@@ -1,65 +1,39 @@
-use fleet_model::contract::{DataType, Field, LoadStrategy};
-use fleet_model::entity::LoadRule;
+//! Pins the statements that Redshift is sent.
+
+use fleet_model::contract::{DataType, LoadStrategy};
 use fleet_model::limits;
 
-use super::*;
-use crate::package::batch_at;
-use crate::plan::{KnownContract, Next, Survey, Wanted, next};
-use crate::{Export, Route};
+use super::ledger::{create_ledger, select_snapshot};
+use super::transactions::{export_transaction, update_transaction};
+use super::{Dialect, Sql, current_rows_view};
+use crate::contracts::KnownContract;
+use crate::fixtures::{ENTITY, entry, route};
+use crate::ledger::NOT_APPLICABLE;
+use crate::plan::{LedgerSnapshot, Next, WantedEntry, next};
+use crate::{Entry, ExportTable, Route};
 
-const SQL: Sql = Sql { dialect: Dialect::Redshift, entity: "user" };
+const SQL: Sql = Sql { dialect: Dialect::Redshift, entity: ENTITY };
 
-fn route(version: u32, strategy: LoadStrategy, more: &[(&str, DataType)]) -> Route {
-    let fields = [("tag", DataType::String), ("seen", DataType::Timestamp), ("extras", DataType::Json)];
-    let field = |(name, data_type): &(&str, DataType)| Field {
-        name: name.to_string(),
-        data_type: *data_type,
-        required: false,
-    };
-    Route {
-        fields: fields.iter().chain(more).map(field).collect(),
-        staging_table: format!("s__d__v{version}_0"),
-        entity: SQL.entity.into(),
-        rule: LoadRule { strategy, primary_key: vec!["tag".into()], event_time_column: Some("seen".into()) },
-        precedence: version,
-    }
+/// A contract that was introduced by a live batch in the place `p1`.
+fn live_contract(batch_id: &str, route: &Route) -> KnownContract {
+    let entry = Entry { introduces: 1, ..entry(batch_id, "p1", route) };
+    KnownContract { entry, route: route.clone() }
 }
 
-fn entry(id: &str, place: &str, route: &Route) -> Entry {
-    let key = format!(
-        "raw/company_id=c/tenant_id=t/source_type=s/dataset=d/schema_version=1.0/dt=2026-01-02/batch_id={id}/"
-    );
-    Entry {
-        id: id.into(),
-        raw_key: format!("{key}manifest.json"),
-        batch: batch_at(&key).unwrap(),
-        place: place.into(),
-        sequence: id.into(),
-        staging_table: route.staging_table.clone(),
-        introduces: 0,
-        retracted: false,
-        live: true,
-        export: Export::Due,
-        owed_by: id.into(),
-        turn: 1,
-        table_has_live_batch: true,
-    }
+/// The next statements for `wanted`, in a warehouse that has loaded the batch `b1` by the route `first`.
+fn statements_after_b1(first: &Route, wanted: &Entry, route: &Route) -> Vec<String> {
+    next_statements(vec![live_contract("b1", first)], wanted, Some(route))
 }
 
-/// The statements for `wanted`, in a warehouse that has loaded batch `b1` by `first`.
-fn statements(first: Option<&Route>, wanted: &Entry, route: &Route) -> Vec<String> {
-    let known = |route: &Route| KnownContract {
-        entry: Entry { introduces: 1, ..entry("b1", "p1", route) },
-        route: route.clone(),
-    };
-    statements_after(first.map(known).into_iter().collect(), wanted, Some(route))
-}
+/// The next statements for `wanted`, in a warehouse whose only entries are those of `contracts`.
+fn next_statements(contracts: Vec<KnownContract>, wanted: &Entry, route: Option<&Route>) -> Vec<String> {
+    let entries = contracts.iter().map(|contract| contract.entry.clone()).collect();
+    let snapshot = LedgerSnapshot { entries, contracts };
+    let wanted_entries = [WantedEntry { entry: wanted.clone(), route: route.cloned() }];
 
-fn statements_after(contracts: Vec<KnownContract>, wanted: &Entry, route: Option<&Route>) -> Vec<String> {
-    let survey = Survey { entries: contracts.iter().map(|known| known.entry.clone()).collect(), contracts };
-    let steps = match next(&survey, wanted, &[Wanted { entry: wanted.clone(), route: route.cloned() }]) {
-        Next::Apply(apply) => SQL.apply(&apply),
-        Next::Exports(entries) => SQL.exports(&entries, &survey, &wanted.id),
+    let steps = match next(&snapshot, wanted, &wanted_entries) {
+        Next::Update(update) => update_transaction(SQL, &update),
+        Next::Exports(owed) => export_transaction(SQL, &owed, &snapshot.contracts, &wanted.id),
         Next::Finished => Vec::new(),
     };
     steps.iter().map(|step| step.for_redshift("arn:role", |key| format!("s3://bucket/{key}"))).collect()
@@ -67,34 +41,35 @@ fn statements_after(contracts: Vec<KnownContract>, wanted: &Entry, route: Option
 
 #[test]
 fn redshift_gets_these_statements() {
-    let [append, merge, replace] =
-        [LoadStrategy::Append, LoadStrategy::Merge, LoadStrategy::Replace].map(|s| route(1, s, &[]));
-    let added = route(2, LoadStrategy::Append, &[("pay", DataType::Decimal { precision: 12, scale: 2 })]);
+    let append = route(1, LoadStrategy::Append, &[]);
+    let merge = route(1, LoadStrategy::Merge, &[]);
+    let replace = route(1, LoadStrategy::Replace, &[]);
+    let pay_as_text = route(1, LoadStrategy::Append, &[("pay", DataType::String)]);
+    let with_pay = route(2, LoadStrategy::Append, &[("pay", DataType::Decimal { precision: 12, scale: 2 })]);
+
     let retracted = Entry { retracted: true, ..entry("b1", "p1", &append) };
-    let known = |id, route: &Route, table_has_live_batch| KnownContract {
-        entry: Entry {
-            introduces: 1,
-            live: table_has_live_batch,
-            table_has_live_batch,
-            ..entry(id, "p1", route)
-        },
-        route: route.clone(),
-    };
-    let as_text = route(1, LoadStrategy::Append, &[("pay", DataType::String)]);
-    let retyped = vec![known("b1", &as_text, false), known("b2", &added, true)];
-    let elsewhere = Entry { staging_table: crate::ledger::NONE.into(), ..entry("b2", "p1", &append) };
+    let of_other_entity = Entry { staging_table: NOT_APPLICABLE.into(), ..entry("b2", "p1", &append) };
+
+    let mut corrected = live_contract("b1", &pay_as_text);
+    corrected.entry.live = false;
+    corrected.entry.table_has_live_batch = false;
+    let retyped = vec![corrected, live_contract("b2", &with_pay)];
+
+    let mut ledger_read = create_ledger(SQL);
+    ledger_read.push(select_snapshot(SQL, &entry("b1", "it's \\", &merge)));
+
     let cases = [
-        ("settled_type", statements_after(retyped, &entry("b2", "p1", &added), Some(&added))),
-        ("other_entity", statements_after(vec![known("b1", &append, true)], &elsewhere, None)),
-        ("survey", [SQL.create_ledger(), vec![SQL.survey(&entry("b1", "it's \\", &merge))]].concat()),
-        ("first_load", statements(None, &entry("b1", "p1", &merge), &merge)),
-        ("export", statements(Some(&merge), &entry("b1", "p1", &merge), &merge)),
-        ("merge", statements(Some(&merge), &entry("b2", "p2", &merge), &merge)),
-        ("correction", statements(Some(&merge), &entry("b2", "p1", &merge), &merge)),
-        ("replace", statements(Some(&replace), &entry("b2", "p2", &replace), &replace)),
-        ("retraction", statements(Some(&append), &retracted, &append)),
-        ("added_column", statements(Some(&append), &entry("b2", "p2", &added), &added)),
-        ("breaking_change", statements(Some(&merge), &entry("b2", "p2", &added), &added)),
+        ("settled_type", next_statements(retyped, &entry("b2", "p1", &with_pay), Some(&with_pay))),
+        ("other_entity", next_statements(vec![live_contract("b1", &append)], &of_other_entity, None)),
+        ("survey", ledger_read),
+        ("first_load", next_statements(Vec::new(), &entry("b1", "p1", &merge), Some(&merge))),
+        ("export", statements_after_b1(&merge, &entry("b1", "p1", &merge), &merge)),
+        ("merge", statements_after_b1(&merge, &entry("b2", "p2", &merge), &merge)),
+        ("correction", statements_after_b1(&merge, &entry("b2", "p1", &merge), &merge)),
+        ("replace", statements_after_b1(&replace, &entry("b2", "p2", &replace), &replace)),
+        ("retraction", statements_after_b1(&append, &retracted, &append)),
+        ("added_column", statements_after_b1(&append, &entry("b2", "p2", &with_pay), &with_pay)),
+        ("breaking_change", statements_after_b1(&merge, &entry("b2", "p2", &with_pay), &with_pay)),
     ];
     for (name, statements) in cases {
         insta::assert_snapshot!(name, statements.join(";\n"));
@@ -103,15 +78,38 @@ fn redshift_gets_these_statements() {
 
 #[test]
 fn the_widest_contract_stays_within_the_data_apis_limits() {
-    let width = limits::ALL_NAMES_BYTES / limits::COLUMNS;
-    let names: Vec<String> =
-        (3..limits::COLUMNS).map(|number| format!("c{number:0>0$}", width - 1)).collect();
+    // Every route has three columns of its own.
+    let digits = limits::ALL_NAMES_BYTES / limits::COLUMNS - 1;
+    let names: Vec<String> = (3..limits::COLUMNS).map(|number| format!("c{number:0>digits$}")).collect();
     let columns: Vec<_> = names.iter().map(|name| (name.as_str(), DataType::String)).collect();
-    let (first, second) =
-        (route(1, LoadStrategy::Merge, &columns[15..]), route(2, LoadStrategy::Merge, &columns));
-    for (wanted, route) in [(entry("b2", "p1", &second), &second), (entry("b1", "p1", &first), &first)] {
-        let statements = statements(Some(&first), &wanted, route);
+    let first = route(1, LoadStrategy::Merge, &columns[15..]);
+    let second = route(2, LoadStrategy::Merge, &columns);
+
+    let correction_that_adds_columns = statements_after_b1(&first, &entry("b2", "p1", &second), &second);
+    let export = statements_after_b1(&first, &entry("b1", "p1", &first), &first);
+    for statements in [correction_that_adds_columns, export] {
         assert!((1..40).contains(&statements.len()), "{} statements", statements.len());
         assert!(statements.iter().all(|statement| statement.len() < 100_000));
+    }
+}
+
+#[test]
+fn athenas_view_picks_the_rows_that_the_strategy_keeps() {
+    let all_rows = r#"SELECT "tag", "seen", "extras" FROM "db"."user""#;
+    let last_batch = format!(r#"{all_rows} WHERE "_order" = (SELECT MAX("_order") FROM "db"."user")"#);
+    let winners = concat!(
+        r#"SELECT "tag", "seen", "extras" FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY rtrim("tag") "#,
+        r#"ORDER BY "seen" DESC NULLS LAST, "_order" DESC, "_row" DESC) AS "_rank" FROM "db"."user") "#,
+        r#"AS ranked WHERE ("_rank" = 1 OR "tag" IS NULL)"#,
+    );
+    let cases = [
+        (LoadStrategy::Append, all_rows),
+        (LoadStrategy::Replace, last_batch.as_str()),
+        (LoadStrategy::Merge, winners),
+    ];
+    for (strategy, expected) in cases {
+        let Route { entity, fields, rule, .. } = route(1, strategy, &[]);
+        let table = ExportTable { entity, folder: String::new(), fields, rule, generation: 1 };
+        assert_eq!(current_rows_view(&table, "db"), expected);
     }
 }

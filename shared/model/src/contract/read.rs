@@ -1,62 +1,127 @@
 //! Reads a contract that a person wrote, without stopping at the first fault.
+//!
+//! Serde gives up at its first error. So each field is tried alone, on top of placeholders for the fields that
+//! serde requires, and only the fields that pass are kept.
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Column, Contract};
+use super::column::Column;
+use super::document::Contract;
+use super::options::ContractOption;
 use crate::names::quoted;
 
-/// All of the contract that can be read, and a fault for each field that cannot.
+/// Returns all of the contract that can be read, and a fault for each field that cannot.
 pub fn read(bytes: &[u8]) -> (Contract, Vec<String>) {
-    let mut faults = Vec::new();
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let mut fields = match serde_json::from_str::<Map<String, Value>>(&text) {
         Ok(fields) => fields,
         Err(error) => return (Contract::default(), vec![format!("it is not a JSON object: {error}")]),
     };
+
+    // The columns are taken out and read one by one, so that a fault in one does not hide those in the others.
     let columns = match fields.get_mut("columns") {
         Some(Value::Array(columns)) => std::mem::take(columns),
         _ => Vec::new(),
     };
-    let mut contract: Contract = read_fields(fields, json!({"entity": "", "columns": []}), "", &mut faults);
+
+    let (mut contract, mut faults) =
+        read_fields::<Contract>(fields, Contract::OPTIONS, &contract_placeholders());
+
     for (index, column) in columns.into_iter().enumerate() {
-        let place = match column["source_name"].as_str() {
-            Some(name) => format!("column {}: ", quoted(name)),
-            None => format!("column {}: ", index + 1),
+        let number = index + 1;
+        let label = match column["source_name"].as_str() {
+            Some(name) => quoted(name),
+            None => number.to_string(),
         };
         let Value::Object(fields) = column else {
-            faults.push(format!("{place}expected an object"));
+            faults.push(format!("column {label}: expected an object"));
             continue;
         };
-        let required = json!({"source_name": format!("column {}", index + 1), "type": "string"});
-        contract.columns.push(read_fields::<Column>(fields, required, &place, &mut faults));
+
+        let (column, column_faults) =
+            read_fields::<Column>(fields, Column::OPTIONS, &column_placeholders(number));
+        contract.columns.push(column);
+        for fault in column_faults {
+            faults.push(format!("column {label}: {fault}"));
+        }
     }
     (contract, faults)
 }
 
-/// Tries each field alone on top of `required`, so that one fault does not hide the next.
+/// Stand-in values for the fields without which serde cannot read a contract.
+fn contract_placeholders() -> Value {
+    json!({"entity": "", "columns": []})
+}
+
+/// Stand-in values for the fields without which serde cannot read a column. `number` counts from 1.
+fn column_placeholders(number: usize) -> Value {
+    json!({"source_name": format!("column {number}"), "type": "string"})
+}
+
+/// Returns the value that the valid fields make, and a fault for each field that is missing, unknown or wrong.
 fn read_fields<T: DeserializeOwned + Default>(
     fields: Map<String, Value>,
-    required: Value,
-    place: &str,
-    faults: &mut Vec<String>,
-) -> T {
-    for name in required.as_object().into_iter().flat_map(Map::keys) {
-        if !fields.contains_key(name) {
-            faults.push(format!("{place}`{name}` is missing"));
+    options: &[ContractOption],
+    placeholders: &Value,
+) -> (T, Vec<String>) {
+    let mut faults = Vec::new();
+    for option in options {
+        let is_required = placeholders.get(option.name).is_some();
+        if is_required && !fields.contains_key(option.name) {
+            faults.push(format!("`{}` is missing", option.name));
         }
     }
-    let mut sound = required.clone();
+
+    let mut valid_fields = placeholders.clone();
     for (name, value) in fields {
-        let mut alone = required.clone();
-        alone[&name] = value.clone();
-        match serde_json::from_value::<T>(alone) {
-            Ok(_) => sound[&name] = value,
-            Err(error) if error.to_string().starts_with(&format!("unknown field `{name}`")) => {
-                faults.push(format!("{place}unknown field {}", quoted(&name)));
-            }
-            Err(error) => faults.push(format!("{place}`{name}`: {error}")),
+        let is_known = options.iter().any(|option| option.name == name);
+        if !is_known {
+            faults.push(format!("unknown field {}", quoted(&name)));
+            continue;
+        }
+
+        let mut field_alone = placeholders.clone();
+        field_alone[&name] = value.clone();
+        match serde_json::from_value::<T>(field_alone) {
+            Ok(_) => valid_fields[&name] = value,
+            Err(error) => faults.push(format!("`{name}`: {error}")),
         }
     }
-    serde_json::from_value(sound).unwrap_or_default()
+
+    let value = serde_json::from_value::<T>(valid_fields).unwrap_or_default();
+    (value, faults)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json_schema;
+
+    fn field_names(object: &Value) -> Value {
+        let names: Vec<&String> = object.as_object().unwrap().keys().collect();
+        json!(names)
+    }
+
+    #[test]
+    fn exactly_the_required_fields_have_placeholders() {
+        assert_eq!(field_names(&contract_placeholders()), json_schema::<Contract>()["required"]);
+        assert_eq!(field_names(&column_placeholders(1)), json_schema::<Column>()["required"]);
+    }
+
+    #[test]
+    fn a_fault_names_its_column_by_name_or_else_by_number() {
+        let json = json!({"columns": [{"source_name": "A"}, {"type": "date", "colour": "red"}, 7]});
+        let (contract, faults) = read(json.to_string().as_bytes());
+
+        let expected = [
+            "`entity` is missing",
+            "column \"A\": `type` is missing",
+            "column 2: `source_name` is missing",
+            "column 2: unknown field \"colour\"",
+            "column 3: expected an object",
+        ];
+        assert_eq!(faults, expected);
+        assert_eq!(contract.columns.len(), 2);
+    }
 }

@@ -1,32 +1,41 @@
-//! Finds the options of a sound contract that change nothing, and so were probably meant to do something else.
+//! Finds the options of a valid contract that change nothing, and so were probably meant to do something else.
 
-use super::{Column, Contract, LoadStrategy, Type};
+use super::column::Column;
+use super::document::Contract;
+use super::types::Type;
 use crate::names::quoted;
 
-/// All that an ignored column makes use of: its name, its type, and whether previews mask it.
-const USED_WHEN_IGNORED: [&str; 8] =
-    ["source_name", "target_name", "type", "precision", "scale", "required", "ignore", "sensitive"];
-
 impl Contract {
+    /// One sentence for each option that has no effect. None of them stops an approval.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if self.event_time_column.is_some() && self.load_strategy != LoadStrategy::Merge {
+
+        if self.event_time_column.is_some() && !self.load_strategy.compares_event_time() {
             warnings.push(format!(
                 "`event_time_column` has no effect under `{}`: only `merge` compares it.",
                 self.load_strategy
             ));
         }
-        match (self.max_rejected_rows, self.max_rejected_ratio) {
-            (Some(0), Some(ratio)) if ratio > 0.0 => {
+
+        // A file must keep within both limits, so a limit of 0 leaves the other with nothing to allow.
+        if let Some(max_rows) = self.max_rejected_rows
+            && let Some(max_ratio) = self.max_rejected_ratio
+        {
+            if max_rows == 0 && max_ratio > 0.0 {
                 warnings.push("`max_rejected_ratio` has no effect, since `max_rejected_rows` is 0.".into());
             }
-            (Some(1..), Some(0.0)) => {
+            if max_rows > 0 && max_ratio == 0.0 {
                 warnings.push("`max_rejected_rows` has no effect, since `max_rejected_ratio` is 0.".into());
             }
-            _ => {}
         }
+
         for column in &self.columns {
-            for warning in column.warnings() {
+            let column_warnings = if column.ignore {
+                ignored_column_warnings(column)
+            } else {
+                published_column_warnings(column)
+            };
+            for warning in column_warnings {
                 warnings.push(format!("Column {}: {warning}.", quoted(&column.source_name)));
             }
         }
@@ -34,40 +43,47 @@ impl Contract {
     }
 }
 
-impl Column {
-    fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
-        if self.ignore {
-            let options = serde_json::json!(self);
-            for name in options.as_object().into_iter().flat_map(|options| options.keys()) {
-                if !USED_WHEN_IGNORED.contains(&name.as_str()) {
-                    warnings.push(format!("`{name}` has no effect, since the column is ignored"));
-                }
-            }
-            return warnings;
+fn ignored_column_warnings(column: &Column) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for option in column.stored_options() {
+        if !option.is_used_when_ignored {
+            warnings.push(format!("`{}` has no effect, since the column is ignored", option.name));
         }
-        let matches_words = !self.value_map.is_empty() || !self.null_values.is_empty();
-        if self.case.is_some() && !matches!(self.kind, Type::String | Type::Json) && !matches_words {
-            warnings.push(format!("`case` has no effect on {}", self.data_type()));
-        }
-        for value in self.null_values.iter().filter(|value| self.value_map.contains_key(*value)) {
+    }
+    warnings
+}
+
+fn published_column_warnings(column: &Column) -> Vec<String> {
+    let mut warnings = Vec::new();
+
+    // Letter case shows in text, and it decides whether a value matches one that the contract lists.
+    let holds_text = matches!(column.kind, Type::String | Type::Json);
+    let lists_values = !column.value_map.is_empty() || !column.null_values.is_empty();
+    if column.case.is_some() && !holds_text && !lists_values {
+        warnings.push(format!("`case` has no effect on {}", column.data_type()));
+    }
+
+    for value in &column.null_values {
+        if column.value_map.contains_key(value) {
             warnings
                 .push(format!("`value_map` has no effect on {}, which `null_values` lists", quoted(value)));
         }
-        warnings
     }
+    warnings
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
 
+    use super::*;
+
     fn warnings(mut contract: Value, mut column: Value) -> Vec<String> {
         column["source_name"] = json!("N");
         column["type"] = json!("integer");
         contract["entity"] = json!("things");
         contract["columns"] = json!([column]);
-        serde_json::from_value::<super::Contract>(contract).unwrap().warnings()
+        serde_json::from_value::<Contract>(contract).unwrap().warnings()
     }
 
     #[test]
@@ -85,10 +101,24 @@ mod tests {
             (json!({}), json!({"case": "upper"}), Some("`case`")),
             (json!({}), json!({"null_values": ["-"], "value_map": {"-": 0}}), Some("`value_map`")),
         ];
-        for (contract, column, named) in cases {
+        for (contract, column, expected) in cases {
             let found = warnings(contract, column);
-            assert_eq!(found.len(), named.iter().count(), "{found:?}");
-            assert!(named.is_none_or(|named| found[0].contains(named)), "{found:?}");
+            let Some(expected) = expected else {
+                assert!(found.is_empty(), "{found:?}");
+                continue;
+            };
+            assert_eq!(found.len(), 1, "{found:?}");
+            assert!(found[0].contains(expected), "{found:?}");
         }
+    }
+
+    #[test]
+    fn an_ignored_column_keeps_its_names_its_type_and_its_masking() {
+        let contract = json!({"entity": "things", "columns": [{
+            "source_name": "N", "target_name": "n", "type": "decimal", "precision": 9, "scale": 2,
+            "ignore": true, "sensitive": true,
+        }]});
+        let found = serde_json::from_value::<Contract>(contract).unwrap().warnings();
+        assert!(found.is_empty(), "{found:?}");
     }
 }

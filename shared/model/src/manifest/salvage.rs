@@ -1,31 +1,49 @@
-//! Finds what a refused manifest meant to correct, so that a correction of it ends the right rows.
+//! Finds out which upload a refused manifest was meant to correct.
+//!
+//! The sender may go on to correct the refused upload. That correction must replace the rows that the refused
+//! one was aimed at, so the target is worth knowing even when the manifest cannot be used.
 
 use serde_json::Value;
 
 use crate::UploadId;
 
-const FIELD: &str = "correction_of_upload_id";
+const TARGET_FIELD: &str = "correction_of_upload_id";
+/// The quotes that a broken manifest may have around a value, those of a word processor included.
+const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
 
 /// The upload that the manifest names as its target, whatever else is wrong with it.
 pub fn named_target(bytes: &[u8]) -> Option<UploadId> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if serde_json::from_str::<Value>(&text).is_ok_and(|json| json["correction"]["is_correction"] == false) {
+    if let Ok(json) = serde_json::from_str::<Value>(&text)
+        && denies_being_correction(&json)
+    {
         return None;
     }
+
     // The text is searched, since the manifest may not be JSON at all.
-    let (_, after_field) = text.split_once(FIELD)?;
-    let (_, value) = after_field.split_once(':')?;
-    let is_quote = |c: char| "\"'“”".contains(c);
-    let id = value.trim_start().strip_prefix(is_quote)?.split(is_quote).next()?;
+    let (_, after_field) = text.split_once(TARGET_FIELD)?;
+    let (_, after_colon) = after_field.split_once(':')?;
+    let after_quote = after_colon.trim_start().strip_prefix(QUOTES)?;
+    let id = after_quote.split(QUOTES).next()?;
     id.trim().parse().ok()
 }
 
-/// Whether the manifest leaves it open that it was meant as a correction.
+/// Whether the manifest may have been meant as a correction. Only readable JSON can rule that out.
 pub fn may_be_correction(bytes: &[u8]) -> bool {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let Ok(json) = serde_json::from_str::<Value>(&text) else { return true };
-    let correction = &json["correction"];
-    !correction.is_null() && (correction["is_correction"] != false || !correction[FIELD].is_null())
+    let Ok(json) = serde_json::from_str::<Value>(&text) else {
+        return true;
+    };
+    if json["correction"].is_null() {
+        return false;
+    }
+
+    let names_target = !json["correction"][TARGET_FIELD].is_null();
+    names_target || !denies_being_correction(&json)
+}
+
+fn denies_being_correction(json: &Value) -> bool {
+    json["correction"]["is_correction"].as_bool() == Some(false)
 }
 
 #[cfg(test)]
@@ -42,8 +60,9 @@ mod tests {
             (r#"{"correction": {"correction_of_upload_id": null}, "dataset": "a"}"#, None),
             ("{", None),
         ];
-        for (text, target) in cases {
-            assert_eq!(named_target(text.as_bytes()).as_ref().map(UploadId::as_str), target, "{text}");
+        for (text, expected) in cases {
+            let target = named_target(text.as_bytes());
+            assert_eq!(target.as_ref().map(UploadId::as_str), expected, "{text}");
         }
     }
 
@@ -56,8 +75,8 @@ mod tests {
             (r#"{"correction": {"is_correction": true, "corrects": "may-1"}}"#, true),
             (r#"{"dataset": "#, true),
         ];
-        for (text, is_open) in cases {
-            assert_eq!(may_be_correction(text.as_bytes()), is_open, "{text}");
+        for (text, expected) in cases {
+            assert_eq!(may_be_correction(text.as_bytes()), expected, "{text}");
         }
     }
 }

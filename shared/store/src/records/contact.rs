@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Event;
 use crate::{Key, Record};
 
-/// Apart from the tenant's record, which is shown whole.
+/// A `Contact` says where a tenant is told of trouble.
+///
+/// It holds a secret, so it is kept apart from the tenant's own record, all of which is shown to operators.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Contact {
     pub tenant_id: TenantId,
@@ -15,9 +17,11 @@ pub struct Contact {
     pub webhook: Option<Webhook>,
 }
 
+/// A `Webhook` is an address of the tenant's to which Fleet posts signed messages.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Webhook {
     pub url: String,
+    /// The key with which each message is signed.
     pub secret: String,
 }
 
@@ -33,6 +37,7 @@ impl Record for Contact {
     }
 }
 
+/// A `Channel` is one way of reaching a tenant.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Channel {
@@ -50,18 +55,22 @@ impl Channel {
     }
 }
 
-/// One event on its way to a tenant. It is deleted once it has arrived.
+/// A `PendingNotification` stands for one event on its way to a tenant, by one channel. It is deleted once it has
+/// arrived or has been given up.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Letter {
+pub struct PendingNotification {
     pub event: Event,
     pub channel: Channel,
+    /// How many attempts to deliver it have failed.
     pub attempts: u32,
+    /// When the next attempt is due.
     pub due: Timestamp,
+    /// Why the latest attempt failed.
     pub problem: Option<String>,
 }
 
-impl Letter {
-    /// Followed by the tenant's id.
+impl PendingNotification {
+    /// The start of the partition's name, which the tenant's id completes.
     pub const PARTITION: &str = "letters#";
 
     pub fn all_of(tenant: &TenantId) -> Key {
@@ -69,11 +78,9 @@ impl Letter {
     }
 }
 
-impl Record for Letter {
+impl Record for PendingNotification {
     fn key(&self) -> Key {
-        Key {
-            sort: format!("{}#{}", self.event.event_id, self.channel.name()),
-            ..Self::all_of(&self.event.tenant_id)
-        }
+        let suffix = format!("{}#{}", self.event.event_id, self.channel.name());
+        Self::all_of(&self.event.tenant_id).followed_by(&suffix)
     }
 }

@@ -2,53 +2,59 @@
 
 use fleet_model::artifacts::Fault;
 use fleet_model::paths::{Landing, Quarantine};
-use fleet_model::{Refusal, TenantId, UploadId};
+use fleet_model::{Digest, Refusal, TenantId, UploadId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, EventDetail};
+use super::{Event, EventDetail, ListEntry, RecentRefusal};
 use crate::{Key, Record, Transaction};
 
-/// A package of which something has landed, and on which manifest-check has not yet decided.
+/// A `PendingPackage` stands for a package of which something has landed, and on which manifest-check has not yet
+/// decided. It lets the sweep find a package whose manifest never came, or whose execution was lost.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Landed {
+pub struct PendingPackage {
     pub landing: Landing,
-    /// When its first object was stored or, after a restart, when that was.
+    /// When the package's first object was stored, or else when the sweep last restarted its check.
     pub since: Timestamp,
+    /// How often the sweep has restarted its check.
     pub restarts: u32,
-    /// Why manifest-check failed, while there is no upload to carry that.
+    /// Why manifest-check failed. The fault is kept here while there is no upload record to carry it.
     pub fault: Option<Fault>,
 }
 
-impl Landed {
+impl PendingPackage {
     pub fn new(landing: &Landing, since: Timestamp) -> Self {
         Self { landing: landing.clone(), since, restarts: 0, fault: None }
     }
 
     pub fn key_of(landing: &Landing) -> Key {
-        Key::new("landed", landing.root())
+        Self::all().followed_by(&landing.root())
     }
 
+    /// The prefix of the pending packages of all tenants.
     pub fn all() -> Key {
         Key::new("landed", "")
     }
 }
 
-impl Record for Landed {
+impl Record for PendingPackage {
     fn key(&self) -> Key {
         Self::key_of(&self.landing)
     }
 }
 
-/// A landing key that names no package.
+/// A `Stray` stands for an object in landing whose key names no package.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Stray {
+    /// The object's key in the bucket.
     pub key: String,
+    /// What is wrong with that key.
     pub problem: String,
     pub stored_at: Timestamp,
 }
 
 impl Stray {
+    /// The prefix of all strays.
     pub fn all() -> Key {
         Key::new("strays", "")
     }
@@ -56,41 +62,39 @@ impl Stray {
 
 impl Record for Stray {
     fn key(&self) -> Key {
-        Key::new("strays", fleet_model::Digest::of(self.key.as_bytes()))
+        let hash = Digest::of(self.key.as_bytes());
+        Self::all().followed_by(hash.as_str())
     }
 }
 
-/// A refused package that claims nothing: its sender is unknown, its id is taken, or it has no manifest.
+/// An `UnclaimedRefusal` stands for a package that was refused without claiming its upload id, because its sender
+/// is unknown, the id is taken, or it has no manifest.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct TurnedAway {
+pub struct UnclaimedRefusal {
     pub landing: Landing,
     pub refusal: Refusal,
+    /// When the package was refused.
     pub at: Timestamp,
+    /// The folder that holds the reason and the copies of the package's files.
     pub quarantine: Quarantine,
 }
 
-impl TurnedAway {
+impl UnclaimedRefusal {
+    /// The prefix of the refusals under one upload id or, without an id, of all the tenant's.
     pub fn all_of(tenant: &TenantId, upload: Option<&UploadId>) -> Key {
-        Key::new(format!("turned-away#{tenant}"), upload.map_or(String::new(), |upload| format!("{upload}#")))
+        let partition = format!("turned-away#{tenant}");
+        match upload {
+            Some(upload) => Key::new(partition, format!("{upload}#")),
+            None => Key::new(partition, ""),
+        }
     }
 
     pub fn key_of(landing: &Landing) -> Key {
-        let Key { partition, sort } = Self::all_of(&landing.tenant_id, Some(&landing.upload_id));
-        Key::new(
-            partition,
-            format!("{sort}{}#{}#{}", landing.received_at, landing.company_id, landing.dataset),
-        )
-    }
-}
-
-impl Record for TurnedAway {
-    fn key(&self) -> Key {
-        Self::key_of(&self.landing)
+        let suffix = format!("{}#{}#{}", landing.received_at, landing.company_id, landing.dataset);
+        Self::all_of(&landing.tenant_id, Some(&landing.upload_id)).followed_by(&suffix)
     }
 
-    fn on_put(&self, _: Option<&Self>, transaction: &mut Transaction) {
-        transaction.put(&LatelyRefused { landing: self.landing.clone(), at: transaction.now });
-        Listed::add(&self.landing, transaction);
+    fn event(&self, now: Timestamp) -> Event {
         let status = self.refusal.code.final_status();
         let detail = EventDetail::UploadStatusChanged {
             upload_id: self.landing.upload_id.clone(),
@@ -101,54 +105,20 @@ impl Record for TurnedAway {
             row_count: None,
             rejected_rows: None,
         };
-        transaction.put(&Event::of_upload(&self.landing, None, &self.key().sort, detail, transaction.now));
+        let discriminator = self.key().sort;
+        Event::of_upload(&self.landing, None, &discriminator, detail, now)
     }
 }
 
-/// Notes a recent refusal, so that they can be listed over all tenants without reading any history.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct LatelyRefused {
-    pub landing: Landing,
-    pub at: Timestamp,
-}
-
-impl LatelyRefused {
-    /// The oldest comes first.
-    pub fn all() -> Key {
-        Key::new("refused", "")
-    }
-}
-
-impl Record for LatelyRefused {
+impl Record for UnclaimedRefusal {
     fn key(&self) -> Key {
-        Key::new("refused", format!("{:012}#{}", self.at.as_second(), self.landing.root()))
-    }
-}
-
-/// A package's entry in the list of its tenant's uploads, or in that of everyone's. The latest comes first.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Listed {
-    pub landing: Landing,
-    pub is_in_own_list: bool,
-}
-
-impl Listed {
-    pub fn all_of(tenant: Option<&TenantId>) -> Key {
-        Key::new(tenant.map_or("listed".into(), |tenant| format!("listed#{tenant}")), "")
+        Self::key_of(&self.landing)
     }
 
-    pub fn add(landing: &Landing, transaction: &mut Transaction) {
-        for is_in_own_list in [true, false] {
-            transaction.put(&Self { landing: landing.clone(), is_in_own_list });
-        }
-    }
-}
-
-impl Record for Listed {
-    fn key(&self) -> Key {
-        let landing = &self.landing;
-        let age = Timestamp::MAX.as_second() - landing.received_at.as_second();
-        let sort = format!("{age:012}-{}", fleet_model::Digest::of(landing.root().as_bytes()).prefix(16));
-        Key { sort, ..Self::all_of(self.is_in_own_list.then_some(&landing.tenant_id)) }
+    fn on_put(&self, _before: Option<&Self>, transaction: &mut Transaction) {
+        let now = transaction.now;
+        transaction.put(&RecentRefusal { landing: self.landing.clone(), at: now });
+        ListEntry::add(&self.landing, transaction);
+        transaction.put(&self.event(now));
     }
 }

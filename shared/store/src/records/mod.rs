@@ -1,64 +1,82 @@
-//! Every kind of item in the registry. Partitions are per tenant wherever a tenant is known.
+//! Every kind of item in the registry.
+//!
+//! By convention, a record's `key_of` gives the key of one record, and its `all_of` gives a prefix by which
+//! several are listed. A partition belongs to one tenant, unless its items are looked up across tenants.
+//!
+//! The keys, and the names of fields and variants, are stored. They must stay as they are, even where the type has
+//! another name.
 
+mod api_upload;
 mod batch;
+mod bounded_list;
 mod contact;
 mod corrections;
-mod dataset;
-mod deployment;
-mod event;
+mod credential;
+mod dataset_history;
+mod download;
+mod dry_run;
 mod landing;
-mod open;
+mod listing;
+mod open_work;
+mod outbox;
+mod policy;
 mod rebuild;
+mod request_rate;
+mod retention;
 mod schema;
+mod slot;
+mod template;
 mod tenant;
+#[cfg(test)]
+mod tests;
 mod upload;
-mod web;
 
+pub use api_upload::ApiUpload;
 pub use batch::{BatchClaim, EtlBatch};
-pub use contact::{Channel, Contact, Letter, Webhook};
+pub use contact::{Channel, Contact, PendingNotification, Webhook};
 pub use corrections::{Correction, CorrectionChain};
-pub use dataset::{Arrival, Content, Delivery, Expectation, Policy};
-pub use deployment::{Retention, Template};
-pub use event::{Event, EventDetail};
-pub use landing::{Landed, LatelyRefused, Listed, Stray, TurnedAway};
-pub use open::{Open, Slot, Work, WorkState};
+pub use credential::{Credential, Grant};
+pub use dataset_history::{KnownContent, LastArrival, UploadStats};
+pub use download::Download;
+pub use dry_run::{DryRunJob, DryRunResult};
+pub use landing::{PendingPackage, Stray, UnclaimedRefusal};
+pub use listing::{ListEntry, RecentRefusal};
+pub use open_work::{OpenWork, Work, WorkState};
+pub use outbox::{Event, EventDetail};
+pub use policy::{Expectation, Policy};
 pub use rebuild::{Rebuilds, SplitChain};
+pub use request_rate::RequestRate;
+pub use retention::Retention;
 pub use schema::{Entity, FollowUp, SchemaStatus, SchemaVersion};
+pub use slot::Slot;
+pub use template::Template;
 pub use tenant::{Company, Remains, Tenant, Tombstone};
 pub use upload::{Hold, Package, Profiled, Refused, StatusChange, Upload, Verdict};
-pub use web::{Credential, Download, Grant, Rate, Rehearsal, Started, Tried};
 
-/// Each is followed by `#` and a tenant's id. A purge empties them all.
+/// The partitions that each tenant has to itself, with the records that they hold. In a key, the name is followed
+/// by `#` and the tenant's id. A purge empties exactly these, so a new partition of this kind must be added here.
 pub const TENANT_PARTITIONS: [&str; 23] = [
-    "credentials",
-    "downloads",
-    "listed",
-    "rates",
-    "rehearsals",
-    "started",
-    "open",
-    "events",
-    "letters",
-    "contacts",
-    "arrivals",
-    "batch-ids",
-    "contents",
-    "corrections",
-    "deliveries",
-    "entities",
-    "etl-batches",
-    "policies",
-    "rebuilds",
-    "schemas",
-    "slots",
-    "turned-away",
-    "uploads",
+    "credentials", // Credential
+    "downloads",   // Download
+    "listed",      // ListEntry
+    "rates",       // RequestRate
+    "rehearsals",  // DryRunJob
+    "started",     // ApiUpload
+    "open",        // OpenWork
+    "events",      // Event
+    "letters",     // PendingNotification
+    "contacts",    // Contact
+    "arrivals",    // LastArrival
+    "batch-ids",   // BatchClaim
+    "contents",    // KnownContent
+    "corrections", // Correction
+    "deliveries",  // UploadStats
+    "entities",    // Entity
+    "etl-batches", // EtlBatch
+    "policies",    // Policy
+    "rebuilds",    // Rebuilds and SplitChain
+    "schemas",     // SchemaVersion
+    "slots",       // Slot
+    "turned-away", // UnclaimedRefusal
+    "uploads",     // Upload
 ];
-
-/// Adds to a list that must not outgrow its item. The first entries and the latest are kept.
-fn push_bounded<T>(list: &mut Vec<T>, entry: T, most: usize) {
-    if list.len() >= most {
-        list.remove(most / 4);
-    }
-    list.push(entry);
-}

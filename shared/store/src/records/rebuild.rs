@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Key, Record};
 
-/// What a tenant's rebuilds must remember.
+/// A `Rebuilds` record holds what later loads must know about the rebuilds of a tenant's warehouse.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Rebuilds {
     pub tenant_id: TenantId,
-    /// How often the ledgers have been dropped. Their own counters start again each time.
+    /// How often the ledgers have been dropped. A ledger's own counter starts again each time, so this count is
+    /// part of an export table's generation: a description written after a rebuild supersedes earlier ones.
     pub count: u32,
     /// The retracted batches that the latest rebuild could not read, and so does not load.
     pub left_out: Vec<BatchId>,
@@ -28,11 +29,12 @@ impl Record for Rebuilds {
     }
 }
 
-/// Batches that share a place and load more than one entity, as raw has them. With this, a rebuild ends
-/// the corrected rows even where the registry has lost its uploads.
+/// A `SplitChain` lists the batches of a correction chain that loads more than one entity, as a rebuild found them
+/// in raw. With it, the rebuild removes the corrected rows even if the registry has lost the uploads' records.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SplitChain {
     pub tenant_id: TenantId,
+    /// The place in the order of batches that all of `batches` share.
     pub place: Order,
     pub batches: Vec<Batch>,
 }

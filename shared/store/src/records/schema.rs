@@ -8,9 +8,13 @@ use fleet_model::{Dataset, Digest, Parsing, TenantId, UploadId, Version};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Open, Work, WorkState};
+use super::bounded_list::push_bounded;
+use super::{Event, OpenWork, Work, WorkState};
 use crate::{Key, Record, Transaction};
 
+const MAX_AUDIT_ENTRIES: usize = 60;
+
+/// A `SchemaStatus` says what has been decided about a version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SchemaStatus {
     Pending,
@@ -21,70 +25,104 @@ pub enum SchemaStatus {
 
 fleet_model::display_as_stored!(SchemaStatus);
 
+impl SchemaStatus {
+    /// Whether the version has been neither rejected nor deprecated. Such a version takes uploads, and its contract
+    /// can be changed.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Pending | Self::Approved)
+    }
+}
+
+/// A `SchemaVersion` stands for one version of a tenant's dataset: its contract, and the decisions made on it.
+///
+/// The contract itself is in the bucket. The fields from `schema_hash` to `primary_key` are copies from it, which
+/// [`SchemaVersion::adopt`] keeps in step.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SchemaVersion {
     #[serde(flatten)]
     pub id: SchemaKey,
     pub status: SchemaStatus,
-    /// The draft while the version is pending, and the contract from approval on.
+    /// The hash of the draft while the version is pending, and of the approved contract from then on.
     pub contract: Digest,
+    /// The hash of the structure that the version's files have.
     pub schema_hash: Option<String>,
+    /// How the version's files are parsed.
     pub source: Parsing,
+    /// The name of the [`Entity`] that the version loads.
     pub target_entity: String,
     pub load_strategy: LoadStrategy,
     pub primary_key: Vec<String>,
+    /// The version that the proposal was compared with.
     pub previous_schema_version: Option<Version>,
+    /// What the sender's manifest says has changed.
     pub change_description: Option<String>,
+    /// The upload from which the contract was drafted.
     pub proposed_from: UploadId,
     /// What the proposal assumed, for the reviewer.
     pub notes: Vec<String>,
     pub created_at_utc: Timestamp,
     pub approved_at_utc: Option<Timestamp>,
+    /// The number of the version's latest approval or amendment, among all those of its entity. A higher number
+    /// takes precedence in a load. It is `None` if the version has never been approved.
     pub approval_number: Option<u32>,
     pub audit: Vec<Audit>,
-    /// Whether the copies in the bucket show this state, and parked uploads have been told of it.
+    /// Whether the copies in the bucket show the present status and contract, and the parked uploads have been told
+    /// of them.
     pub announced: bool,
-    /// The contracts that amendments have replaced, from revision 1 on.
+    /// The hashes of the contracts that amendments have replaced, from revision 1 on.
     #[serde(default)]
     pub earlier_revisions: Vec<Digest>,
+    /// The work that is still owed to the version's uploads and its table.
     pub follow_up: Option<FollowUp>,
 }
 
-/// An amendment or a reopening of which the version's uploads have yet to be told.
+/// A `FollowUp` stands for an amendment or a reopening that has yet to be applied to the version's uploads.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FollowUp {
+    /// Who amended or reopened the version.
     pub audit: Audit,
+    /// Whether the uploads that were judged under an earlier contract are to be judged again.
     pub reprocess: bool,
-    /// The key or the strategy has changed, which the table must follow at once.
+    /// Whether the key or the load strategy has changed, which the table must follow at once.
     #[serde(default)]
     pub changes_load_rule: bool,
 }
 
 impl SchemaVersion {
     pub fn key_of(id: &SchemaKey) -> Key {
-        let Key { partition, sort } = Self::all_of(&id.tenant_id, Some(&id.dataset));
-        Key::new(partition, format!("{sort}{}", id.schema_version))
+        Self::all_of(&id.tenant_id, Some(&id.dataset)).followed_by(id.schema_version.as_str())
     }
 
+    /// The prefix of one dataset's versions or, without a dataset, of all the tenant's.
     pub fn all_of(tenant: &TenantId, dataset: Option<&Dataset>) -> Key {
-        Key::new(format!("schemas#{tenant}"), dataset.map_or(String::new(), |dataset| format!("{dataset}#")))
+        let partition = format!("schemas#{tenant}");
+        match dataset {
+            Some(dataset) => Key::new(partition, format!("{dataset}#")),
+            None => Key::new(partition, ""),
+        }
     }
 
-    /// The contract, if the version has ever been approved.
+    /// Returns the hash of the contract if the version has ever been approved, whatever its status is now.
     pub fn approved_contract(&self) -> Option<&Digest> {
-        self.approval_number.map(|_| &self.contract)
+        if self.approval_number.is_some() { Some(&self.contract) } else { None }
     }
 
+    /// The number of the present contract. The first is revision 1, and each amendment adds one.
     pub fn revision(&self) -> u32 {
         self.earlier_revisions.len() as u32 + 1
     }
 
-    /// The contract that was approved as this revision.
+    /// Returns the hash of the contract that was approved as this revision, if one was.
     pub fn contract_of(&self, revision: u32) -> Option<&Digest> {
-        self.earlier_revisions.iter().chain(self.approved_contract()).nth((revision as usize).checked_sub(1)?)
+        if revision == self.revision() {
+            return self.approved_contract();
+        }
+        let index = revision.checked_sub(1)?;
+        self.earlier_revisions.get(index as usize)
     }
 
-    /// What an unfinished follow-up still owes is owed by the new one.
+    /// Records a decision that leaves work to do. If an earlier follow-up is unfinished, the new one takes over what
+    /// that still owes.
     pub fn decide_and_follow_up(&mut self, status: SchemaStatus, mut follow_up: FollowUp) {
         if let Some(unfinished) = &self.follow_up {
             follow_up.reprocess |= unfinished.reprocess;
@@ -94,19 +132,32 @@ impl SchemaVersion {
         self.follow_up = Some(follow_up);
     }
 
+    /// Makes `contract`, which is stored under `hash`, the version's contract. That must then be announced.
     pub fn adopt(&mut self, contract: &Contract, hash: Digest) {
         self.contract = hash;
         self.schema_hash = contract.schema_hash.clone();
-        self.source = contract.source.clone().unwrap_or_else(|| self.source.clone());
+        if let Some(source) = &contract.source {
+            self.source = source.clone();
+        }
         self.target_entity = contract.entity.clone();
         self.load_strategy = contract.load_strategy;
         self.primary_key = contract.primary_key.clone();
         self.announced = false;
     }
 
+    /// Records a decision, which must then be announced.
     pub fn decide(&mut self, status: SchemaStatus, audit: Audit) {
-        (self.status, self.announced) = (status, false);
-        super::push_bounded(&mut self.audit, audit, 60);
+        self.status = status;
+        self.announced = false;
+        push_bounded(&mut self.audit, audit, MAX_AUDIT_ENTRIES);
+    }
+
+    /// Returns the state of the version's open work, or `None` if nothing remains to be done.
+    fn work_state(&self) -> Option<WorkState> {
+        if self.announced && self.follow_up.is_none() {
+            return None;
+        }
+        Some(WorkState::Running)
     }
 }
 
@@ -116,21 +167,25 @@ impl Record for SchemaVersion {
     }
 
     fn on_put(&self, before: Option<&Self>, transaction: &mut Transaction) {
-        let state = (!self.announced || self.follow_up.is_some()).then_some(WorkState::Running);
-        Open::follow(&self.id.tenant_id, Work::Schema(self.id.clone()), state, transaction);
+        let work = Work::Schema(self.id.clone());
+        OpenWork::follow(&self.id.tenant_id, work, self.work_state(), transaction);
+
         if before.is_none() {
-            transaction.put(&Event::of_proposal(self, transaction.now));
+            let event = Event::of_proposal(&self.id, &self.proposed_from, transaction.now);
+            transaction.put(&event);
         }
     }
 }
 
-/// A curated table, which belongs to one dataset.
+/// An `Entity` stands for one of a tenant's curated tables, which belongs to one dataset.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
     pub tenant_id: TenantId,
     pub name: String,
     pub dataset: Dataset,
+    /// How many contracts have been approved for it, amendments included. Each takes the next `approval_number`.
     pub approvals: u32,
+    /// The columns and the load rule that those contracts give the table together.
     pub shape: Shape,
 }
 
@@ -143,5 +198,69 @@ impl Entity {
 impl Record for Entity {
     fn key(&self) -> Key {
         Self::key_of(&self.tenant_id, &self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::records::tests::{audit, noon};
+
+    fn announced_draft() -> SchemaVersion {
+        let record = json!({
+            "company_id": "acme", "tenant_id": "north", "dataset": "orders", "schema_version": "1.0.0",
+            "status": "Pending", "contract": Digest::of(b"present"), "source": {"file_type": "csv"},
+            "target_entity": "orders", "load_strategy": "append", "primary_key": [], "proposed_from": "may.1",
+            "notes": [], "created_at_utc": noon(), "audit": [], "announced": true,
+        });
+        serde_json::from_value(record).unwrap()
+    }
+
+    #[test]
+    fn only_an_approved_revision_has_a_contract() {
+        let first = Digest::of(b"first");
+        let present = Digest::of(b"present");
+        let draft = announced_draft();
+        let amended = SchemaVersion {
+            approval_number: Some(2),
+            earlier_revisions: vec![first.clone()],
+            ..draft.clone()
+        };
+        let cases = [
+            (&draft, 1, None),
+            (&amended, 0, None),
+            (&amended, 1, Some(&first)),
+            (&amended, 2, Some(&present)),
+            (&amended, 3, None),
+        ];
+        for (version, revision, expected) in cases {
+            assert_eq!(version.contract_of(revision), expected, "revision {revision}");
+        }
+    }
+
+    #[test]
+    fn a_version_is_open_work_until_it_is_announced_and_followed_up() {
+        let mut version = announced_draft();
+        assert_eq!(version.work_state(), None);
+
+        version.decide(SchemaStatus::Approved, audit());
+        assert_eq!(version.work_state(), Some(WorkState::Running));
+
+        version.announced = true;
+        version.follow_up = Some(FollowUp { audit: audit(), reprocess: false, changes_load_rule: false });
+        assert_eq!(version.work_state(), Some(WorkState::Running));
+    }
+
+    #[test]
+    fn a_new_follow_up_takes_over_what_an_unfinished_one_owes() {
+        let owes_all = FollowUp { audit: audit(), reprocess: true, changes_load_rule: true };
+        let owes_nothing = FollowUp { audit: audit(), reprocess: false, changes_load_rule: false };
+
+        let mut version = announced_draft();
+        version.decide_and_follow_up(SchemaStatus::Approved, owes_all.clone());
+        version.decide_and_follow_up(SchemaStatus::Approved, owes_nothing);
+        assert_eq!(version.follow_up, Some(owes_all));
     }
 }

@@ -1,0 +1,7 @@
+//! Prints the things that several commands show.
+
+pub mod diff;
+pub mod dry_run;
+pub mod notes;
+pub mod remote_status;
+pub mod status;

@@ -1,0 +1,33 @@
+//! The paths of the operator's pages.
+
+use fleet_model::{BatchId, Dataset, TenantId, UploadId, Version};
+use fleet_service::status::Summary;
+
+pub fn uploads_of(tenant: &TenantId) -> String {
+    format!("/uploads?tenant={tenant}")
+}
+
+pub fn dataset(tenant: &TenantId, dataset: &Dataset) -> String {
+    format!("/tenants/{tenant}/datasets/{dataset}")
+}
+
+pub fn version(tenant: &TenantId, dataset_name: &Dataset, version: &Version) -> String {
+    format!("{}/versions/{version}", dataset(tenant, dataset_name))
+}
+
+pub fn upload(tenant: &TenantId, id: &UploadId) -> String {
+    format!("/tenants/{tenant}/uploads/{id}")
+}
+
+pub fn batch(tenant: &TenantId, id: &BatchId) -> String {
+    format!("/tenants/{tenant}/batches/{id}")
+}
+
+/// Another source's batch may name an upload too, but has no package in landing, and is found by its batch id.
+pub fn of_summary(summary: &Summary) -> String {
+    match (&summary.upload_id, &summary.batch_id) {
+        (Some(id), _) if summary.facts.landing_path.is_some() => upload(&summary.tenant_id, id),
+        (_, Some(id)) => batch(&summary.tenant_id, id),
+        (_, None) => uploads_of(&summary.tenant_id),
+    }
+}

@@ -1,0 +1,47 @@
+//! Counts how many of a file's values each of several readings of a column would refuse.
+
+use fleet_formats::{Kind, Result, SourceFile};
+use fleet_model::contract::Column;
+use fleet_model::structure::Binding;
+
+use crate::bound_cells::for_each_bound_cell;
+use crate::value::Converter;
+
+/// Counts the values that each candidate would refuse.
+///
+/// `candidates` has one list for each column of interest, and the candidates in a list share their
+/// `source_name`. The result has one count in the place of each candidate.
+pub fn count_misfits(source: SourceFile, candidates: &[Vec<Column>]) -> Result<Vec<Vec<u64>>> {
+    let from_json = source.parsing.file_type.is_json();
+    let mut names = Vec::new();
+    let mut converters = Vec::new();
+    let mut counts = Vec::new();
+    for readings in candidates {
+        names.push(readings.first().map_or("", |column| column.source_name.as_str()));
+        converters.push(compile_all(readings, from_json));
+        counts.push(vec![0_u64; readings.len()]);
+    }
+
+    let binding = Binding::new(names.into_iter());
+    for_each_bound_cell(source, &binding, |position, kind, text| {
+        // Every candidate refuses a broken cell, so it says nothing about which is best.
+        if kind == Kind::Broken {
+            return;
+        }
+        for (converter, count) in converters[position].iter().zip(&mut counts[position]) {
+            if converter.convert(kind, text).is_err() {
+                *count += 1;
+            }
+        }
+    })?;
+    Ok(counts)
+}
+
+fn compile_all(columns: &[Column], from_json: bool) -> Vec<Converter> {
+    let mut converters = Vec::new();
+    for column in columns {
+        let (converter, _faults) = Converter::compile(column, from_json);
+        converters.push(converter);
+    }
+    converters
+}

@@ -1,0 +1,18 @@
+//! Turns cells into records: it profiles a file, holds its rows to a contract, and writes Parquet and workbooks.
+
+pub mod ambiguity;
+mod bound_cells;
+pub mod drift;
+mod fit;
+mod mask;
+pub mod parquet;
+pub mod profile;
+pub mod proposal;
+mod record_labels;
+pub mod validate;
+mod value;
+pub mod workbook;
+
+pub use fit::count_misfits;
+pub use mask::MASK;
+pub use value::contract_faults;

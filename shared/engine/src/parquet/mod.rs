@@ -1,0 +1,18 @@
+//! Writes normalized records as Parquet, in the types of their fields, and reads such files back.
+
+mod builder;
+mod columns;
+mod convert;
+mod error;
+mod lines;
+mod pages;
+mod records;
+mod scan;
+mod table;
+mod writer;
+
+pub use columns::{BATCH_ID, ROW};
+pub use convert::from_records;
+pub use records::EmptyString;
+pub use scan::{Stored, count_rows, scan};
+pub use table::TableWriter;

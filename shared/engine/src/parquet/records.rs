@@ -1,0 +1,260 @@
+//! Reads normalized records into columns.
+//!
+//! Fleet writes a record's members in the order of the fields and without white space, so the text before
+//! each value (its label) is known, and is merely compared. From the first label that differs, the rest of
+//! the record is read as ordinary JSON. Both ways give the same row.
+//!
+//! No message here quotes a value, since the messages go to the execution history.
+
+use arrow_array::RecordBatch;
+use fleet_formats::json::scan::{Scan, Scanner, Stop, strip_space, unescape};
+use fleet_formats::relay::Outlet;
+use fleet_formats::{Error, ErrorKind, Kind, Label, Position, Result};
+use fleet_model::contract::{DataType, Field};
+use fleet_model::limits;
+use fleet_model::names::quoted;
+use fleet_model::structure::Binding;
+
+use super::columns::Columns;
+use crate::record_labels::record_labels;
+use crate::value::{Converter, Value};
+
+/// A record may nest deeper than its file did, because a repeated XML element becomes an array as well as an
+/// object.
+const MAX_NESTING: usize = 3 * limits::NESTING;
+const EMPTY_JSON_STRING: &str = "\"\"";
+
+/// What `""` stands for in a text or JSON field of the records.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum EmptyString {
+    /// Validation writes null for an empty cell, so an empty string is a value that the contract asked for.
+    IsValue,
+    /// An extractor passes on what it was given, where an empty string means that there is no value.
+    IsNull,
+}
+
+pub struct RecordReader<'a> {
+    fields: &'a [Field],
+    empty_string: EmptyString,
+    labels: Vec<Label>,
+    converters: Vec<Converter>,
+    binding: Binding,
+    /// The number of the current record, counted from 1. With one record on each line, it is also the line's.
+    record_number: u64,
+    /// Holds a value that had to be unescaped or compacted. It is reused to spare allocations.
+    scratch: String,
+}
+
+impl<'a> RecordReader<'a> {
+    pub fn new(fields: &'a [Field], empty_string: EmptyString) -> Self {
+        let names = fields.iter().map(|field| field.name.as_str());
+        Self {
+            fields,
+            empty_string,
+            labels: record_labels(names.clone()),
+            converters: fields.iter().map(|field| Converter::for_stored(field.data_type)).collect(),
+            binding: Binding::new(names),
+            record_number: 0,
+            scratch: String::new(),
+        }
+    }
+
+    /// Adds the records in `lines` to `columns`, and sends the rows to `outlet` whenever they fill up.
+    pub fn read(&mut self, lines: &[u8], columns: &mut Columns, outlet: &Outlet<RecordBatch>) -> Result<()> {
+        let Some(text) = encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(lines) else {
+            let message = format!("the lines after line {} are not valid UTF-8", self.record_number);
+            return Err(Error::unreadable(ErrorKind::Encoding, Position::WholeFile, message));
+        };
+
+        // A chunk holds whole lines, so no value in it continues in the next.
+        let is_complete = true;
+        let mut scanner = Scanner::new(text.trim_start_matches('\u{feff}'), is_complete);
+        while scanner.peek().is_ok() {
+            self.record_number += 1;
+            if let Err(stop) = self.read_record(&mut scanner, columns) {
+                return Err(self.explain(stop));
+            }
+            columns.end_row();
+            if columns.is_full() {
+                outlet.send(columns.take()?)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn read_record(&mut self, scanner: &mut Scanner, columns: &mut Columns) -> Scan<()> {
+        let field_count = self.labels.len();
+        for index in 0..field_count {
+            if !scanner.take_label(&self.labels[index]) {
+                return self.read_other_members(scanner, columns, index);
+            }
+            self.read_value(scanner, columns, index)?;
+        }
+        if scanner.take(b'}')? {
+            return Ok(());
+        }
+        self.read_other_members(scanner, columns, field_count)
+    }
+
+    /// Reads the rest of a record, in any order, after its first `fields_read` fields.
+    #[cold]
+    fn read_other_members(
+        &mut self,
+        scanner: &mut Scanner,
+        columns: &mut Columns,
+        fields_read: usize,
+    ) -> Scan<()> {
+        let mut has_value = vec![false; self.fields.len()];
+        has_value[..fields_read].fill(true);
+
+        let mut has_member =
+            if fields_read == 0 { open_object(scanner)? } else { scanner.take_separator(b'}')? };
+        while has_member {
+            let key = scanner.key()?;
+            match self.binding.find(&key) {
+                Some(index) if has_value[index] => {
+                    return Err(self.mismatch(format!("it has more than one value for {}", quoted(&key))));
+                }
+                Some(index) => {
+                    has_value[index] = true;
+                    self.read_value(scanner, columns, index)?;
+                }
+                None => self.skip_unknown_member(scanner, &key)?,
+            }
+            has_member = scanner.take_separator(b'}')?;
+        }
+
+        for (index, is_present) in has_value.into_iter().enumerate() {
+            if !is_present {
+                self.push_converted(columns, index, Kind::Text, "")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Skips the value of a key that names no field. The value must be empty, so that nothing is lost.
+    fn skip_unknown_member(&self, scanner: &mut Scanner, key: &str) -> Scan<()> {
+        let json = scanner.value(MAX_NESTING)?;
+        if json == "null" || json == EMPTY_JSON_STRING {
+            return Ok(());
+        }
+        Err(self.mismatch(format!("it has a value for {}, which is not a column", quoted(key))))
+    }
+
+    /// Reads the next JSON value into the column at `index`.
+    #[inline(always)]
+    fn read_value(&mut self, scanner: &mut Scanner, columns: &mut Columns, index: usize) -> Scan<()> {
+        let data_type = self.fields[index].data_type;
+        let (kind, text) = match scanner.peek()? {
+            // A `json` column stores a string as it is spelled, with its quotes and escapes.
+            b'"' if data_type == DataType::Json => {
+                let json = scanner.value(MAX_NESTING)?;
+                let is_null = json == EMPTY_JSON_STRING && self.empty_string == EmptyString::IsNull;
+                if is_null { (Kind::Text, "") } else { (Kind::Json, json) }
+            }
+            b'"' => {
+                let string = scanner.string()?;
+                if string.escaped {
+                    return self.push_escaped(columns, index, string.text);
+                }
+                if data_type == DataType::String && self.can_store_unchanged(string.text) {
+                    columns.push(index, &Value::Text(string.text.into()))?;
+                    return Ok(());
+                }
+                (Kind::Text, string.text)
+            }
+            b'{' | b'[' => {
+                let json = scanner.value(MAX_NESTING)?;
+                return self.push_nested(columns, index, json);
+            }
+            b't' | b'f' => (Kind::Boolean, scanner.scalar()?),
+            b'n' => {
+                // A null is read as an empty cell.
+                scanner.scalar()?;
+                (Kind::Text, "")
+            }
+            _ => (Kind::Number, scanner.scalar()?),
+        };
+
+        if !text.is_empty()
+            && let Some(value) = self.converters[index].plain(kind, text)
+        {
+            columns.push(index, &value)?;
+            return Ok(());
+        }
+        self.push_converted(columns, index, kind, text)
+    }
+
+    /// Whether a string without escapes is a good value for a `string` column as it stands.
+    #[inline(always)]
+    fn can_store_unchanged(&self, text: &str) -> bool {
+        let is_null = text.is_empty() && self.empty_string == EmptyString::IsNull;
+        !is_null && text.len() <= limits::TEXT_BYTES
+    }
+
+    fn push_escaped(&mut self, columns: &mut Columns, index: usize, escaped: &str) -> Scan<()> {
+        self.scratch.clear();
+        let is_valid_unicode = unescape(escaped, &mut self.scratch);
+        let kind = if is_valid_unicode { Kind::Text } else { Kind::Broken };
+        self.push_converted(columns, index, kind, &self.scratch)
+    }
+
+    fn push_nested(&mut self, columns: &mut Columns, index: usize, json: &str) -> Scan<()> {
+        self.scratch.clear();
+        strip_space(json, &mut self.scratch);
+        self.push_converted(columns, index, Kind::Json, &self.scratch)
+    }
+
+    /// Converts a cell without the fast path, and adds its value to the column at `index`.
+    fn push_converted(&self, columns: &mut Columns, index: usize, kind: Kind, text: &str) -> Scan<()> {
+        let field = &self.fields[index];
+        let is_empty = text.is_empty() && kind != Kind::Broken;
+        let converted =
+            if is_empty { Ok(Value::Null) } else { self.converters[index].convert_stored(kind, text) };
+
+        let problem = match converted {
+            Ok(Value::Null) if field.required => "is empty (expected a value, since it is required)".into(),
+            Ok(value) => {
+                columns.push(index, &value)?;
+                return Ok(());
+            }
+            Err(violation) => format!("{} (expected {})", violation.problem, violation.expected),
+        };
+        Err(self.mismatch(format!("column {} {problem}", quoted(&field.name))))
+    }
+
+    /// Refuses the current record, which is sound JSON but does not fit the fields.
+    #[cold]
+    fn mismatch(&self, problem: String) -> Stop {
+        Stop::from(Error::unreadable(ErrorKind::Mismatch, Position::Line(self.record_number), problem))
+    }
+
+    /// Turns the reason why reading stopped into an error that names the current record.
+    #[cold]
+    fn explain(&self, stop: Stop) -> Error {
+        match stop {
+            Stop::NeedsMoreText => self.record_error(ErrorKind::Syntax, "it is cut short"),
+            Stop::Expected(what) => self.record_error(ErrorKind::Syntax, &format!("expected {what}")),
+            Stop::TooDeep => self.record_error(ErrorKind::OverLimit, "it is nested too deeply"),
+            Stop::ConsumerFailed(error) => match *error {
+                Error::Unreadable(refusal) => self.record_error(refusal.kind, &refusal.message),
+                other => other,
+            },
+        }
+    }
+
+    fn record_error(&self, kind: ErrorKind, problem: &str) -> Error {
+        let message = format!("record {}: {problem}", self.record_number);
+        Error::unreadable(kind, Position::Line(self.record_number), message)
+    }
+}
+
+/// Takes the brace that opens a record, and returns whether a member follows.
+fn open_object(scanner: &mut Scanner) -> Scan<bool> {
+    if !scanner.take(b'{')? {
+        return Err(Stop::Expected("an object"));
+    }
+    let is_empty = scanner.take(b'}')?;
+    Ok(!is_empty)
+}

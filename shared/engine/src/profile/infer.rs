@@ -1,0 +1,250 @@
+//! Infers a column's type from all of its values. A type is dropped once values rule it out.
+
+use fleet_formats::{Issue, Kind, Place};
+use fleet_model::contract::{Column, DataType};
+use fleet_model::names::quoted;
+
+use super::dates::DateInference;
+use super::numbers::NumberInference;
+use super::range::TextRange;
+use super::verdict::{Doubt, Verdict};
+use crate::MASK;
+use crate::value::trimmed;
+
+/// One misfit rules a type out. It is still tried until it has more than this many, so that the operator
+/// can be told about a near miss.
+const MAX_NEAR_MISS_MISFITS: u32 = 3;
+/// A type that fits fewer distinct values than this is not reported as a near miss.
+const MIN_NEAR_MISS_FITS: u64 = 8;
+
+/// What the rest of the file says about reading a column.
+pub struct FileContext {
+    pub well_formed_rows: u64,
+    pub is_json: bool,
+    /// Some column holds numbers that can only be read with a decimal comma.
+    pub has_decimal_commas: bool,
+}
+
+/// What inference concluded about a column.
+#[derive(Default)]
+pub struct Inferred {
+    /// The type and its reading options. The type is text unless the values settle another.
+    pub column: Column,
+    pub range: Option<TextRange>,
+    /// The types among which the operator may choose, where the values do not settle one.
+    pub choices: Vec<Column>,
+    pub issue: Option<Issue>,
+}
+
+impl Inferred {
+    /// The date formats of the choices, followed by those of the inferred type.
+    pub fn date_formats(&self) -> Vec<String> {
+        let mut formats = Vec::new();
+        for choice in &self.choices {
+            formats.extend_from_slice(&choice.formats);
+        }
+        formats.extend_from_slice(&self.column.formats);
+        formats
+    }
+}
+
+struct Misfit {
+    place: Place,
+    quoted_value: String,
+}
+
+/// Counts the values that fit one type, and those that do not.
+#[derive(Default)]
+struct FitTally {
+    fits: u64,
+    misfits: u32,
+    first_misfit: Option<Misfit>,
+}
+
+impl FitTally {
+    #[inline]
+    fn is_still_tried(&self) -> bool {
+        self.misfits <= MAX_NEAR_MISS_MISFITS
+    }
+
+    #[inline]
+    fn count(&mut self, fits: bool, text: &str, place: Place) {
+        if fits {
+            self.fits += 1;
+            return;
+        }
+        self.misfits += 1;
+        if self.first_misfit.is_none() {
+            self.first_misfit = Some(Misfit { place, quoted_value: quoted(text) });
+        }
+    }
+
+    fn all_fit(&self) -> bool {
+        self.misfits == 0 && self.fits > 0
+    }
+
+    fn near_miss(&self, type_name: &str, masked: bool) -> Option<Issue> {
+        if !self.is_still_tried() || self.fits < MIN_NEAR_MISS_FITS {
+            return None;
+        }
+        let Misfit { place, quoted_value } = self.first_misfit.as_ref()?;
+        let value = if masked { MASK } else { quoted_value.as_str() };
+        let message =
+            format!("Nearly all values are {type_name}, but {place} has {value}, so the column stays text.");
+        Some(Issue::new("mixed_types", message))
+    }
+}
+
+#[derive(Default)]
+pub struct Inference {
+    as_boolean: FitTally,
+    as_number: FitTally,
+    as_date: FitTally,
+    numbers: NumberInference,
+    dates: DateInference,
+    has_json: bool,
+    /// Some value is a number or a boolean by the file's own syntax.
+    has_native_scalar: bool,
+}
+
+impl Inference {
+    #[inline]
+    pub fn add(&mut self, kind: Kind, text: &str, place: Place) {
+        self.has_json |= kind == Kind::Json;
+        let is_any_type_tried = self.as_number.is_still_tried()
+            || self.as_date.is_still_tried()
+            || self.as_boolean.is_still_tried();
+        if !is_any_type_tried {
+            return;
+        }
+        let text = trimmed(text);
+        if text.is_empty() {
+            return;
+        }
+
+        self.has_native_scalar |= matches!(kind, Kind::Number | Kind::Boolean);
+        if self.as_boolean.is_still_tried() {
+            let fits = text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false");
+            self.as_boolean.count(fits, text, place);
+        }
+        if self.as_number.is_still_tried() {
+            let fits = self.numbers.add(kind, text);
+            self.as_number.count(fits, text, place);
+        }
+        if self.as_date.is_still_tried() {
+            let fits = self.dates.add(kind, text);
+            self.as_date.count(fits, text, place);
+        }
+    }
+
+    pub fn proves_decimal_commas(&self) -> bool {
+        self.as_number.all_fit() && self.numbers.proves_decimal_commas()
+    }
+
+    /// Concludes from all the values that were added. The issue of a `masked` column quotes no value.
+    pub fn settle(&self, file: &FileContext, masked: bool) -> Inferred {
+        match self.verdict(file) {
+            Verdict::Typed { column, range } => Inferred { column: *column, range, ..Inferred::default() },
+            Verdict::Unsettled { doubt, choices } => {
+                let message = format!("{}, so the column stays text.", doubt.description());
+                let mut issue = Issue::new(doubt.issue_kind(), message);
+                issue.choices = choices.iter().map(type_and_options).collect();
+                Inferred { choices, issue: Some(issue), ..Inferred::default() }
+            }
+            Verdict::Text => Inferred { issue: self.near_miss(masked), ..Inferred::default() },
+        }
+    }
+
+    fn verdict(&self, file: &FileContext) -> Verdict {
+        // In JSON, a sender who meant a number or a boolean could have written one without quotes.
+        let is_quoted_on_purpose = file.is_json && !self.has_native_scalar;
+
+        if self.has_json {
+            return Verdict::of_type(DataType::Json);
+        }
+        if self.as_boolean.all_fit() && !is_quoted_on_purpose {
+            return Verdict::of_type(DataType::Boolean);
+        }
+        if self.as_number.all_fit() {
+            return match self.numbers.settle(file.has_decimal_commas) {
+                Verdict::Typed { column, .. } if is_quoted_on_purpose => {
+                    Verdict::Unsettled { doubt: Doubt::QuotedNumbers, choices: vec![*column] }
+                }
+                verdict => verdict,
+            };
+        }
+        if self.as_date.all_fit() {
+            return self.dates.settle();
+        }
+        Verdict::Text
+    }
+
+    fn near_miss(&self, masked: bool) -> Option<Issue> {
+        if let Some(issue) = self.as_number.near_miss("numbers", masked) {
+            return Some(issue);
+        }
+        self.as_date.near_miss("dates or times", masked)
+    }
+}
+
+/// A column's type and reading options as JSON, which the operator can copy into the contract's column.
+fn type_and_options(column: &Column) -> serde_json::Value {
+    let mut json = serde_json::to_value(column).unwrap_or_default();
+    if let Some(fields) = json.as_object_mut() {
+        fields.retain(|name, _| !matches!(name.as_str(), "source_name" | "target_name" | "required"));
+    }
+    json
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CSV: FileContext = FileContext { well_formed_rows: 0, is_json: false, has_decimal_commas: false };
+    const CSV_WITH_DECIMAL_COMMAS: FileContext = FileContext { has_decimal_commas: true, ..CSV };
+    const JSON: FileContext = FileContext { is_json: true, ..CSV };
+
+    fn infer(values: &[&str], file: &FileContext) -> Inferred {
+        let mut inference = Inference::default();
+        for value in values {
+            inference.add(Kind::Text, value, Place::default());
+        }
+        inference.settle(file, false)
+    }
+
+    #[test]
+    fn a_column_gets_the_type_that_fits_every_value() {
+        let cases: [(&[&str], DataType); 10] = [
+            (&["true", "FALSE"], DataType::Boolean),
+            (&["1", " 20 "], DataType::Integer),
+            (&["1.5", "20"], DataType::Decimal { precision: 18, scale: 4 }),
+            (&["0.12345"], DataType::Decimal { precision: 38, scale: 10 }),
+            (&["0.1234567"], DataType::Float),
+            (&["2026-02-01"], DataType::Date),
+            (&["2026-02-01", "2026-02-01 07:05:00"], DataType::Timestamp),
+            (&["07:05:00"], DataType::Time),
+            (&["2026-02-01", "07:05:00"], DataType::String),
+            (&["1", "x"], DataType::String),
+        ];
+        for (values, expected) in cases {
+            assert_eq!(infer(values, &CSV).column.data_type(), expected, "{values:?}");
+        }
+    }
+
+    #[test]
+    fn a_column_in_doubt_stays_text_and_says_why() {
+        let cases: [(&[&str], FileContext, &str); 6] = [
+            (&["6,718", "1,250"], CSV, "decimal_mark"),
+            (&["6.718", "1.250"], CSV_WITH_DECIMAL_COMMAS, "decimal_mark"),
+            (&["123 456", "654 321"], CSV, "grouped_code"),
+            (&["1", "2"], JSON, "quoted_numbers"),
+            (&["01/02/2026"], CSV, "date_order"),
+            (&["1", "2", "3", "4", "5", "6", "7", "8", "x"], CSV, "mixed_types"),
+        ];
+        for (values, file, issue_kind) in cases {
+            let inferred = infer(values, &file);
+            assert_eq!(inferred.column.data_type(), DataType::String, "{values:?}");
+            assert_eq!(inferred.issue.unwrap().kind, issue_kind, "{values:?}");
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Gathers a file's profile row by row.
+
+use std::collections::HashMap;
+
+use fleet_formats::{Issue, Place, Row, RowChunk, Table};
+use fleet_model::Parsing;
+use fleet_model::contract::{Column, Contract};
+use fleet_model::names::shortened;
+use fleet_model::structure::Binding;
+
+use super::chart::{RowSample, chart};
+use super::column::ColumnTracker;
+use super::infer::FileContext;
+use super::probe::ContractProbe;
+use super::report::{ColumnProfile, Malformed, PreviewRow, Profile};
+use super::uniqueness::HashBudget;
+use crate::MASK;
+
+const MAX_PREVIEW_ROWS: usize = 20;
+const MAX_PREVIEW_CHARS: usize = 200;
+const MAX_MALFORMED_ROWS: usize = 20;
+const MAX_MALFORMED_CELLS: usize = 50;
+const MAX_MALFORMED_CHARS: usize = 60;
+
+/// A row that waits for the preview until the file's columns, and which of them to mask, are known.
+struct HeldRow {
+    place: Place,
+    /// The text of each filled cell, by its column's number.
+    cells: HashMap<usize, String>,
+}
+
+/// Finds the contract's column for a name in the file.
+struct ContractColumns<'a> {
+    columns: &'a [Column],
+    binding: Binding,
+}
+
+pub struct Profiler<'a> {
+    contract: Option<ContractColumns<'a>>,
+    is_json: bool,
+    /// One tracker for each column met so far, by the column's number.
+    trackers: Vec<ColumnTracker>,
+    first_rows: Vec<HeldRow>,
+    malformed: Vec<Malformed>,
+    invalid_rows: u64,
+    sample: RowSample,
+    hash_budget: HashBudget,
+}
+
+impl<'a> Profiler<'a> {
+    pub fn new(parsing: &Parsing, contract: Option<&'a Contract>) -> Self {
+        let hash_budget = match contract {
+            Some(_) => HashBudget::for_routine_file(),
+            None => HashBudget::for_proposal(),
+        };
+        let contract = contract
+            .map(|contract| ContractColumns { columns: &contract.columns, binding: Binding::of(contract) });
+        Self {
+            contract,
+            is_json: parsing.file_type.is_json(),
+            trackers: Vec::new(),
+            first_rows: Vec::new(),
+            malformed: Vec::new(),
+            invalid_rows: 0,
+            sample: RowSample::default(),
+            hash_budget,
+        }
+    }
+
+    pub fn add(&mut self, chunk: &RowChunk) {
+        self.track_new_columns(chunk.names());
+
+        for row in chunk.rows() {
+            if let Some(problem) = row.fault {
+                self.add_malformed(row, problem);
+                continue;
+            }
+            if self.first_rows.len() < MAX_PREVIEW_ROWS {
+                self.first_rows.push(HeldRow::new(row));
+            }
+            self.sample.offer(row, self.trackers.len());
+            for (column, kind, text) in row.cells() {
+                self.trackers[column].add(kind, text, row.place, &mut self.hash_budget);
+            }
+        }
+    }
+
+    fn track_new_columns(&mut self, names: &[String]) {
+        for (number, name) in names.iter().enumerate().skip(self.trackers.len()) {
+            let probe =
+                self.contract_column(name).and_then(|column| ContractProbe::new(column, self.is_json));
+            self.trackers.push(ColumnTracker::new(number, probe));
+        }
+    }
+
+    fn contract_column(&self, name: &str) -> Option<&'a Column> {
+        let contract = self.contract.as_ref()?;
+        let index = contract.binding.find(name)?;
+        contract.columns.get(index)
+    }
+
+    fn add_malformed(&mut self, row: Row, problem: &str) {
+        self.invalid_rows += 1;
+        if self.malformed.len() >= MAX_MALFORMED_ROWS {
+            return;
+        }
+
+        let mut values = Vec::new();
+        for (_, _, text) in row.cells().take(MAX_MALFORMED_CELLS) {
+            values.push(shortened(text, MAX_MALFORMED_CHARS));
+        }
+        self.malformed.push(Malformed { place: row.place, problem: problem.to_owned(), values });
+    }
+
+    pub fn finish(self, table: Table) -> Profile {
+        let mut issues = table.issues.clone();
+        let columns = self.column_profiles(&table, &mut issues);
+        if let Some(issue) = self.malformed_rows_issue() {
+            issues.push(issue);
+        }
+
+        let mut preview = Vec::new();
+        for row in self.first_rows {
+            preview.push(row.into_preview(&table, &columns));
+        }
+
+        let mut profile = Profile {
+            source: table.parsing,
+            rows: table.rows,
+            invalid_rows: self.invalid_rows,
+            key_candidates: key_candidates(&columns),
+            columns,
+            malformed: self.malformed,
+            preview,
+            issues,
+            missing_records: table.missing_records,
+        };
+        add_charts(&mut profile.columns, &table.columns, self.sample);
+        if profile.columns.iter().any(|column| column.masked) {
+            profile.mask_malformed_rows();
+        }
+        profile
+    }
+
+    /// Describes the table's columns in order, and adds their issues to `issues`.
+    fn column_profiles(&self, table: &Table, issues: &mut Vec<Issue>) -> Vec<ColumnProfile> {
+        let file = FileContext {
+            well_formed_rows: table.rows - self.invalid_rows,
+            is_json: self.is_json,
+            has_decimal_commas: self.trackers.iter().any(ColumnTracker::proves_decimal_commas),
+        };
+        // A column has no tracker if no chunk of rows named it, as in a file that has only a header.
+        let empty_tracker = ColumnTracker::new(0, None);
+
+        let mut columns = Vec::new();
+        for (number, name) in &table.columns {
+            let tracker = self.trackers.get(*number).unwrap_or(&empty_tracker);
+            columns.push(tracker.finish(name, self.contract_column(name), &file, issues));
+        }
+        columns
+    }
+
+    fn malformed_rows_issue(&self) -> Option<Issue> {
+        let first = self.malformed.first()?;
+        let message = format!(
+            "{} row(s) are malformed. The first is {}: {}.",
+            self.invalid_rows, first.place, first.problem
+        );
+        Some(Issue::new("invalid_rows", message))
+    }
+}
+
+impl HeldRow {
+    fn new(row: Row) -> Self {
+        let mut cells = HashMap::new();
+        for (column, _, text) in row.cells() {
+            cells.insert(column, shortened(text, MAX_PREVIEW_CHARS));
+        }
+        Self { place: row.place, cells }
+    }
+
+    fn into_preview(mut self, table: &Table, columns: &[ColumnProfile]) -> PreviewRow {
+        let mut values = Vec::new();
+        for ((number, _), column) in table.columns.iter().zip(columns) {
+            let value = match self.cells.remove(number) {
+                Some(_) if column.masked => Some(MASK.to_owned()),
+                value => value,
+            };
+            values.push(value);
+        }
+        PreviewRow { place: self.place, values }
+    }
+}
+
+fn key_candidates(columns: &[ColumnProfile]) -> Vec<String> {
+    columns.iter().filter(|column| column.key_candidate).map(|column| column.name.clone()).collect()
+}
+
+fn add_charts(columns: &mut [ColumnProfile], table_columns: &[(usize, String)], sample: RowSample) {
+    let cells_by_column = sample.into_columns();
+    for (column, (number, _)) in columns.iter_mut().zip(table_columns) {
+        if !column.masked
+            && let Some(cells) = cells_by_column.get(number)
+        {
+            column.chart = chart(cells, &column.inferred);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Reads the cells of `date`, `time` and `timestamp` columns.
+
+use fleet_formats::Kind;
+use fleet_model::contract::{Column, DataType};
+use fleet_model::names::quoted;
+use jiff::civil::Time;
+use jiff::tz::TimeZone;
+
+use crate::value::pattern::{Moment, Pattern, parse_iso};
+use crate::value::temporal::to_utc;
+use crate::value::typed::Value;
+use crate::value::violation::{Converted, violation};
+
+pub struct DateReader {
+    data_type: DataType,
+    /// The column's `formats` as the contract spells them, for messages.
+    formats: Vec<String>,
+    /// The formats that are sound, compiled.
+    patterns: Vec<Pattern>,
+    zone: Option<TimeZone>,
+}
+
+impl DateReader {
+    /// Makes a reader from the time zone and formats that are sound, and adds a fault for each of the others.
+    pub fn compile(column: &Column, faults: &mut Vec<String>) -> Self {
+        let zone = find_zone(column, faults);
+
+        let mut patterns = Vec::new();
+        for format in &column.formats {
+            match compile_format(format, column, &patterns) {
+                Ok(pattern) => patterns.push(pattern),
+                Err(problem) => faults.push(format!("the format {} {problem}", quoted(format))),
+            }
+        }
+
+        Self { data_type: column.data_type(), formats: column.formats.clone(), patterns, zone }
+    }
+
+    /// The patterns by which a cell of this kind is read. If there are none, the cell is read as ISO 8601,
+    /// as a native date or time always is.
+    #[inline(always)]
+    pub fn patterns_for(&self, kind: Kind) -> &[Pattern] {
+        match kind {
+            Kind::Text | Kind::Number => self.patterns.as_slice(),
+            _ => &[],
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_zone(&self) -> bool {
+        self.zone.is_some()
+    }
+
+    #[inline]
+    pub fn read(&self, kind: Kind, text: &str) -> Converted<'static> {
+        let moment = match self.patterns_for(kind) {
+            [] => parse_iso(text),
+            patterns => patterns.iter().find_map(|pattern| pattern.parse(text)),
+        };
+
+        match (self.data_type, moment) {
+            (DataType::Date, Some(Moment { date: Some(date), time, offset })) => {
+                let has_time = time.is_some_and(|time| time != Time::midnight());
+                let has_offset = offset.is_some_and(|offset| offset != 0);
+                if has_time || has_offset {
+                    let problem = "has a time or a zone, which a date would lose";
+                    return violation("type", problem, self.expected_formats());
+                }
+                Ok(Value::Date(date))
+            }
+            (DataType::Time, Some(Moment { date: None, time: Some(time), offset: None | Some(0) })) => {
+                Ok(Value::Time(time))
+            }
+            (DataType::Timestamp, Some(Moment { date: Some(date), time, offset })) => {
+                let local = date.to_datetime(time.unwrap_or(Time::midnight()));
+                match to_utc(local, offset, self.zone.as_ref()) {
+                    Ok(utc) => Ok(Value::Timestamp(utc)),
+                    Err(problem) => violation("time_zone", problem, "a time with its offset, such as +01:00"),
+                }
+            }
+            (data_type, _) => violation("type", format!("is not a {data_type}"), self.expected_formats()),
+        }
+    }
+
+    fn expected_formats(&self) -> String {
+        if !self.patterns.is_empty() {
+            return self.formats.join(" or ");
+        }
+        match self.data_type {
+            DataType::Date => "yyyy-MM-dd".into(),
+            DataType::Time => "HH:mm:ss, with up to six decimals".into(),
+            _ => "yyyy-MM-ddTHH:mm:ss, with up to six decimals and an optional offset".into(),
+        }
+    }
+}
+
+fn find_zone(column: &Column, faults: &mut Vec<String>) -> Option<TimeZone> {
+    let name = column.time_zone.as_deref()?;
+    let Ok(zone) = TimeZone::get(name) else {
+        faults.push(format!("`time_zone` {} is not a zone like Europe/Oslo", quoted(name)));
+        return None;
+    };
+    Some(zone)
+}
+
+/// Compiles one of the column's formats, which must suit the column's type and the `earlier` formats.
+fn compile_format(format: &str, column: &Column, earlier: &[Pattern]) -> Result<Pattern, String> {
+    let pattern = Pattern::compile(format)?;
+
+    let data_type = column.data_type();
+    let needs_date = data_type != DataType::Time;
+    if column.kind.is_temporal() && pattern.has_date != needs_date {
+        return Err(format!("does not describe a {data_type}"));
+    }
+    if earlier.iter().any(|other| other.conflicts_with(&pattern)) {
+        return Err("reads the same text as an earlier format, with the parts swapped".into());
+    }
+    Ok(pattern)
+}

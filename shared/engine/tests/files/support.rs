@@ -1,0 +1,179 @@
+//! Builds small files in memory, and takes them through profiling, proposal, validation and Parquet.
+
+use fleet_engine::drift::differences;
+use fleet_engine::parquet::{EmptyString, from_records};
+use fleet_engine::profile::{Profile, profile};
+use fleet_engine::validate::{Validated, validate};
+use fleet_engine::{contract_faults, proposal};
+use fleet_formats::{Error, SourceFile};
+use fleet_model::contract::{self, Contract};
+use fleet_model::report::Findings;
+use fleet_model::{FileType, Parsing};
+use serde_json::{Value, json};
+
+pub struct File {
+    pub bytes: Vec<u8>,
+    pub parsing: Parsing,
+}
+
+/// What validation made of a file.
+pub struct Output {
+    /// Each accepted record in a short form, such as `id=1 town='Ulm'`.
+    pub records: Vec<String>,
+    /// Each accepted record as JSON.
+    pub values: Vec<Value>,
+    pub rejected: Vec<Value>,
+    pub findings: Findings,
+}
+
+pub fn file(file_type: FileType, bytes: impl AsRef<[u8]>) -> File {
+    let parsing = Parsing { has_header: Some(true), ..Parsing::of(file_type) };
+    File { bytes: bytes.as_ref().into(), parsing }
+}
+
+pub fn csv(bytes: impl AsRef<[u8]>) -> File {
+    file(FileType::Csv, bytes).delimiter(",").encoding("UTF-8")
+}
+
+/// A CSV file with one column, which is named `v`. Its values may hold commas.
+pub fn one_column_file(values: &[&str]) -> File {
+    csv(format!("v\n{}\n", values.join("\n"))).delimiter("|")
+}
+
+/// Every fault that reading and checking a contract finds.
+pub fn faults_of(json: &Value) -> Vec<String> {
+    let (contract, mut faults) = contract::read(json.to_string().as_bytes());
+    faults.append(&mut contract_faults(&contract));
+    faults
+}
+
+/// Reads a contract, which must have no faults.
+pub fn contract(json: Value) -> Contract {
+    assert_eq!(faults_of(&json), Vec::<String>::new());
+    let (contract, _faults) = contract::read(json.to_string().as_bytes());
+    contract
+}
+
+/// A contract whose one column is named `v` and has these settings.
+pub fn one_column_contract(settings: Value) -> Contract {
+    let column = merged(json!({"source_name": "v", "target_name": "v"}), settings);
+    contract(json!({"entity": "things", "load_strategy": "append", "columns": [column]}))
+}
+
+/// The fields of two JSON objects together.
+pub fn merged(mut base: Value, more: Value) -> Value {
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base
+}
+
+impl File {
+    pub fn delimiter(mut self, delimiter: &str) -> Self {
+        self.parsing.delimiter = Some(delimiter.into());
+        self
+    }
+
+    pub fn encoding(mut self, encoding: &str) -> Self {
+        self.parsing.encoding = Some(encoding.into());
+        self
+    }
+
+    pub fn without_header(mut self) -> Self {
+        self.parsing.has_header = Some(false);
+        self
+    }
+
+    pub fn profile_with(&self, contract: Option<&Contract>) -> Result<Profile, Error> {
+        profile(SourceFile { input: &self.bytes.as_slice(), parsing: &self.parsing.normalized(), contract })
+    }
+
+    pub fn profile(&self) -> Profile {
+        self.profile_with(None).unwrap()
+    }
+
+    pub fn issue_kinds(&self) -> Vec<String> {
+        self.profile().issues.into_iter().map(|issue| issue.kind).collect()
+    }
+
+    pub fn proposal(&self) -> Contract {
+        let contract = proposal::propose(&self.profile(), "things");
+        assert_eq!(contract_faults(&contract), Vec::<String>::new());
+        contract
+    }
+
+    pub fn drift_from(&self, contract: &Contract) -> Vec<String> {
+        let profile = self.profile_with(Some(contract)).unwrap();
+        differences(&profile, contract)
+    }
+
+    /// Validates the file, and checks that every accepted record converts to Parquet.
+    pub fn validate(&self, contract: &Contract) -> Output {
+        let open = || Ok((Vec::new(), Vec::new()));
+        let Validated { findings, records, rejected, .. } =
+            validate(&self.bytes.as_slice(), &self.parsing.normalized(), contract, open).unwrap();
+
+        let fields = contract.fields();
+        let converted = from_records(&records.as_slice(), &fields, EmptyString::IsValue, "batch", Vec::new());
+        assert_eq!(converted.unwrap(), findings.accepted_rows);
+
+        let values = json_lines(&records);
+        let records = values.iter().map(short_form).collect();
+        Output { records, values, rejected: json_lines(&rejected), findings }
+    }
+
+    /// Validates the file under its own proposal, from which it must not drift.
+    pub fn read(&self) -> Output {
+        let contract = self.proposal();
+        assert_eq!(self.drift_from(&contract), Vec::<String>::new());
+        self.validate(&contract)
+    }
+
+    /// Asserts that the file reads as these records, with no bad row.
+    #[track_caller]
+    pub fn assert_reads_as(&self, records: &[&str]) {
+        let output = self.read();
+        assert_eq!(output.rejected, Vec::<Value>::new());
+        assert_eq!(output.records, records);
+    }
+
+    /// Asserts that the file is unreadable, with a message that has each of these phrases.
+    #[track_caller]
+    pub fn assert_refused(&self, phrases: &[&str]) {
+        let message = match self.profile_with(None) {
+            Err(Error::Unreadable(unreadable)) => unreadable.message,
+            other => panic!("not refused: {other:?}"),
+        };
+        for &phrase in phrases {
+            assert!(message.contains(phrase), "{phrase} is not in: {message}");
+        }
+    }
+}
+
+impl Output {
+    /// Describes each error as `row column rule`, with `-` in place of the column for a whole row's fault.
+    pub fn errors(&self) -> Vec<String> {
+        let mut errors = Vec::new();
+        for row in &self.rejected {
+            for error in row["errors"].as_array().unwrap() {
+                let column = error["column"].as_str().unwrap_or("-");
+                let rule = error["rule"].as_str().unwrap();
+                errors.push(format!("{} {column} {rule}", row["row"]));
+            }
+        }
+        errors
+    }
+}
+
+fn json_lines(bytes: &[u8]) -> Vec<Value> {
+    serde_json::Deserializer::from_slice(bytes).into_iter().map(Result::unwrap).collect()
+}
+
+fn short_form(record: &Value) -> String {
+    let mut fields = Vec::new();
+    for (name, value) in record.as_object().unwrap() {
+        fields.push(match value {
+            Value::String(text) => format!("{name}='{text}'"),
+            other => format!("{name}={other}"),
+        });
+    }
+    fields.join(" ")
+}

@@ -1,0 +1,144 @@
+//! Takes a load one step further: it plans from a snapshot of the ledger, and submits what is due.
+
+use fleet_model::Digest;
+use fleet_store::{Error, Result};
+use serde_json::json;
+
+use super::context::Load;
+use super::exports::{delete_stale_exports, describe_exports, has_lost_export};
+use super::outcome::{give_up, record_success};
+use super::state::{Submission, Work};
+use crate::contracts::KnownContract;
+use crate::ledger::Role;
+use crate::plan::{self, LedgerSnapshot, Next, WantedEntry};
+use crate::sql::transactions::{export_transaction, lost_export_transaction, update_transaction};
+use crate::{Entry, Rows, rules};
+
+pub(super) enum Advance {
+    Submitted(Submission),
+    /// Nothing was due, and the batch is recorded as loaded.
+    Finished,
+}
+
+/// `rows` is the snapshot with which the previous submission ended.
+pub(super) fn advance(load: &mut Load, rows: &Rows) -> Result<Advance> {
+    let mut entries = Entry::read_all(rows)?;
+    entries.sort_by(|a, b| a.id.cmp(&b.id));
+    let change = Work::Change(Digest::of_parts(entries.iter().map(Entry::state)));
+    check_failed_change(load, &change)?;
+
+    let snapshot = snapshot_of(load, entries)?;
+    let wanted = wanted_entries(load)?;
+    let steps = match plan::next(&snapshot, &load.entry, &wanted) {
+        Next::Update(update) => {
+            if update.staged_batch().is_some() {
+                write_copy_manifest(load)?;
+            }
+            update_transaction(load.sql(), &update)
+        }
+        Next::Exports(owed) => {
+            delete_stale_exports(load, &owed)?;
+            export_transaction(load.sql(), &owed, &snapshot.contracts, &load.entry.id)
+        }
+        Next::Finished => return leave_entity(load, &snapshot, change),
+    };
+    Ok(Advance::Submitted(load.submit(steps, change)?))
+}
+
+/// Gives up if a change has failed although the ledger has not moved, and that has happened before.
+fn check_failed_change(load: &mut Load, next_change: &Work) -> Result<()> {
+    let Some(failed) = load.state.failed.take() else {
+        return Ok(());
+    };
+    let lost_race = failed.work != *next_change;
+    if lost_race {
+        return Ok(());
+    }
+    if load.state.repeated_change {
+        return Err(give_up(load, &failed)?);
+    }
+
+    // A rebuild may have dropped the ledger from under the change, and it may look the same again by now.
+    // So the change is sent once more.
+    load.state.repeated_change = true;
+    Ok(())
+}
+
+/// Goes on to the next entity or finishes the load, now that the plan has nothing more for this entity.
+fn leave_entity(load: &mut Load, snapshot: &LedgerSnapshot, change: Work) -> Result<Advance> {
+    if !load.state.entities_to_visit.is_empty() {
+        describe_exports(load, snapshot)?;
+        load.state.entities_to_visit.remove(0);
+        return Ok(Advance::Submitted(load.submit_ledger_read()?));
+    }
+
+    // Each load looks for its export once, so that a replay restores an export that someone removed.
+    if !load.state.checked_export {
+        load.state.checked_export = true;
+        if has_lost_export(load, snapshot)? {
+            let steps = lost_export_transaction(load.sql(), &load.entry);
+            return Ok(Advance::Submitted(load.submit(steps, change)?));
+        }
+    }
+
+    describe_exports(load, snapshot)?;
+    record_success(load, snapshot)?;
+    Ok(Advance::Finished)
+}
+
+/// Completes the entries with their contracts, which the ledger only points to in raw.
+fn snapshot_of(load: &Load, entries: Vec<Entry>) -> Result<LedgerSnapshot> {
+    let own_route = &load.package.route;
+    let mut contracts = Vec::new();
+    for entry in entries.iter().filter(|entry| entry.introduces_contract()) {
+        let route = if entry.staging_table == own_route.staging_table {
+            own_route.clone()
+        } else {
+            rules::route_of(load.etl, entry)?
+        };
+        contracts.push(KnownContract { entry: entry.clone(), route });
+    }
+    Ok(LedgerSnapshot { entries, contracts })
+}
+
+/// The entries that the current entity's ledger must have.
+fn wanted_entries(load: &Load) -> Result<Vec<WantedEntry>> {
+    let entity = load.entity();
+    let mut wanted = Vec::new();
+    for peer in &load.peers {
+        // A peer that loads this entity has rows to stage, which only its own load does.
+        if peer.package.route.entity != entity {
+            let entry = Entry::of_batch(&peer.package, peer.retracted, entity);
+            wanted.push(WantedEntry { entry, route: None });
+        }
+    }
+
+    let entry = Entry::of_batch(load.package, load.retraction.is_some(), entity);
+    if entry.role() != Role::Staged {
+        wanted.push(WantedEntry { entry, route: None });
+        return Ok(wanted);
+    }
+    wanted.push(WantedEntry { entry, route: Some(load.package.route.clone()) });
+
+    // Whoever puts a rule beside the batch makes a further request, so the first request need not look.
+    if load.state.request > 1 {
+        wanted.extend(rules::rules_beside(load.etl, load.package)?);
+    }
+    Ok(wanted)
+}
+
+/// Writes the manifest by which Redshift's COPY finds the batch's Parquet file.
+fn write_copy_manifest(load: &Load) -> Result<()> {
+    let objects = &load.etl.services.objects;
+    let batch = &load.package.batch;
+    let Some(parquet) = objects.head(&batch.parquet())? else {
+        return Err(Error::Fault(format!("{} is missing", batch.parquet())));
+    };
+
+    let entry = json!({
+        "url": objects.url(&parquet.key),
+        "mandatory": true,
+        "meta": {"content_length": parquet.size},
+    });
+    objects.put_json(&batch.copy_manifest(), &json!({"entries": [entry]}))
+}

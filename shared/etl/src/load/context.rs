@@ -1,0 +1,48 @@
+//! What one call of the load stage knows, and how it submits work to the warehouse.
+
+use fleet_model::artifacts::Audit;
+use fleet_store::Result;
+use fleet_store::records::Tenant;
+
+use super::state::{State, Submission, Work};
+use crate::split_chains::Peer;
+use crate::sql::Sql;
+use crate::sql::ledger::{create_ledger, select_snapshot};
+use crate::step::sql_steps;
+use crate::{Entry, Etl, RawPackage, Step, Warehouse};
+
+pub(super) struct Load<'a> {
+    pub etl: &'a Etl,
+    pub warehouse: &'a dyn Warehouse,
+    pub tenant: Tenant,
+    pub package: &'a RawPackage,
+    /// The entry that the batch should have in its own entity's ledger.
+    pub entry: Entry,
+    /// The other batches of its place, if any of them loads another entity.
+    pub peers: Vec<Peer>,
+    pub retraction: Option<Audit>,
+    pub state: State,
+}
+
+impl Load<'_> {
+    /// The entity whose ledger is being brought up to date.
+    pub fn entity(&self) -> &str {
+        self.state.entities_to_visit.first().unwrap_or(&self.package.route.entity)
+    }
+
+    pub fn sql(&self) -> Sql<'_> {
+        Sql { dialect: self.warehouse.dialect(), entity: self.entity() }
+    }
+
+    /// Asks for a snapshot of the ledger, which is created first if the entity has none.
+    pub fn submit_ledger_read(&self) -> Result<Submission> {
+        self.submit(sql_steps(create_ledger(self.sql())), Work::ReadLedger)
+    }
+
+    /// Submits the steps as one transaction. It ends by reading the snapshot that the next is planned from.
+    pub fn submit(&self, mut steps: Vec<Step>, work: Work) -> Result<Submission> {
+        steps.push(Step::Sql(select_snapshot(self.sql(), &self.entry)));
+        let ticket = self.warehouse.submit(&self.tenant, &steps)?;
+        Ok(Submission { ticket, work })
+    }
+}

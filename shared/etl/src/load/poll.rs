@@ -1,0 +1,85 @@
+//! Follows a load's submissions to the warehouse, for as long as their results are ready.
+
+use fleet_store::Result;
+
+use super::advance::{Advance, advance};
+use super::context::Load;
+use super::outcome::give_up;
+use super::recovery::{Recovery, recovery_from};
+use super::state::{Submission, Work};
+use crate::{Failure, Progress, batches};
+
+/// After this many the stage returns and is called again, so that no single call runs long.
+const MAX_POLLS_PER_CALL: usize = 20;
+
+pub(super) enum LoadStatus {
+    Finished,
+    /// The stage must be called again after a pause.
+    Waiting,
+}
+
+/// What follows one poll.
+enum AfterPoll {
+    PollAgain,
+    Return(LoadStatus),
+}
+
+pub(super) fn run(load: &mut Load) -> Result<LoadStatus> {
+    for _ in 0..MAX_POLLS_PER_CALL {
+        if let AfterPoll::Return(status) = poll_once(load)? {
+            return Ok(status);
+        }
+    }
+    Ok(LoadStatus::Waiting)
+}
+
+/// Acts on the result of the pending submission. A load that has none starts by reading the ledger.
+fn poll_once(load: &mut Load) -> Result<AfterPoll> {
+    let submission = match load.state.pending.take() {
+        Some(submission) => submission,
+        None => load.submit_ledger_read()?,
+    };
+    match load.warehouse.poll(&submission.ticket)? {
+        Progress::Running => {
+            load.state.pending = Some(submission);
+            Ok(AfterPoll::Return(LoadStatus::Waiting))
+        }
+        Progress::Failed(failure) => recover(load, submission, &failure),
+        Progress::Finished(_) if submission.work == Work::CreateDatabase => Ok(AfterPoll::PollAgain),
+        Progress::Finished(rows) => match advance(load, &rows)? {
+            Advance::Submitted(next) => {
+                load.state.pending = Some(next);
+                Ok(AfterPoll::PollAgain)
+            }
+            Advance::Finished => Ok(AfterPoll::Return(LoadStatus::Finished)),
+        },
+    }
+}
+
+fn recover(load: &mut Load, submission: Submission, failure: &Failure) -> Result<AfterPoll> {
+    match recovery_from(failure, &submission.work, load.state.retries) {
+        Recovery::Wait => Ok(AfterPoll::Return(LoadStatus::Waiting)),
+        Recovery::Retry => {
+            load.state.retries += 1;
+            Ok(AfterPoll::Return(LoadStatus::Waiting))
+        }
+        Recovery::Replan => {
+            load.state.failed = Some(submission);
+            Ok(AfterPoll::PollAgain)
+        }
+        Recovery::CreateDatabase => {
+            load.state.retries += 1;
+            load.state.pending = Some(submit_create_database(load)?);
+            Ok(AfterPoll::PollAgain)
+        }
+        Recovery::GiveUp => Err(give_up(load, &submission)?),
+    }
+}
+
+fn submit_create_database(load: &Load) -> Result<Submission> {
+    let ticket = load.warehouse.submit_create_database(&load.tenant)?;
+    // The database may be missing because the tenant was purged. Writing the batch's record back lets the
+    // sweep notice that the purge has more to remove.
+    batches::update(load.etl, &load.package.batch, |_| ())?;
+    Ok(Submission { ticket, work: Work::CreateDatabase })
+}

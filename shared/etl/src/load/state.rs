@@ -1,0 +1,96 @@
+//! What a load carries from one call of the stage to the next.
+//!
+//! The state is stored in the messages of running executions, so its serialized names must not change.
+
+use fleet_model::Digest;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct State {
+    pub started_at: Timestamp,
+    /// The number of the request that this load will fulfil.
+    pub request: u32,
+    /// The submission whose result has not been seen yet.
+    pub pending: Option<Submission>,
+    /// A change that failed. If the ledger has moved since the change was planned, it merely lost a race.
+    pub failed: Option<Submission>,
+    pub retries: u32,
+    /// Whether the load has looked for the files of an export that the ledger has as done.
+    pub checked_export: bool,
+    /// Whether a change that failed on an unmoved ledger has been sent once more.
+    #[serde(default)]
+    pub repeated_change: bool,
+    /// Whether the batch shares its place with a batch of another entity.
+    #[serde(default)]
+    pub is_split: bool,
+    /// The entities whose ledgers are still to be brought up to date, the current one first. Once none is
+    /// left, the load finishes in the batch's own entity.
+    #[serde(default, rename = "visits")]
+    pub entities_to_visit: Vec<String>,
+    /// How often the tenant's warehouse had been rebuilt when the load began.
+    #[serde(default)]
+    pub rebuilds: u32,
+}
+
+impl State {
+    pub fn new(started_at: Timestamp, request: u32, rebuilds: u32) -> Self {
+        Self {
+            started_at,
+            request,
+            pending: None,
+            failed: None,
+            retries: 0,
+            checked_export: false,
+            repeated_change: false,
+            is_split: false,
+            entities_to_visit: Vec::new(),
+            rebuilds,
+        }
+    }
+}
+
+/// Work that has been sent to the warehouse.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Submission {
+    pub ticket: String,
+    pub work: Work,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Work {
+    #[serde(rename = "Database")]
+    CreateDatabase,
+    /// Creates the ledger unless it exists, and reads a snapshot of it.
+    #[serde(rename = "Survey")]
+    ReadLedger,
+    /// Changes the ledger, and reads a new snapshot. The hash is of the snapshot that it was planned from.
+    Change(Digest),
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_stored_state_keeps_its_names() {
+        for work in [json!("Database"), json!("Survey"), json!({"Change": Digest::of(b"")})] {
+            let stored = json!({
+                "started_at": "2026-01-02T03:04:05Z",
+                "request": 2,
+                "pending": {"ticket": "t", "work": work},
+                "failed": null,
+                "retries": 1,
+                "checked_export": true,
+                "repeated_change": true,
+                "is_split": true,
+                "visits": ["orders"],
+                "rebuilds": 3,
+            });
+            let state: State = serde_json::from_value(stored.clone()).unwrap();
+            assert_eq!(json!(state), stored);
+        }
+    }
+}

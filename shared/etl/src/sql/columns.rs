@@ -1,0 +1,64 @@
+//! Lists and defines the columns of staging and curated tables, with the ones that Fleet adds to each row.
+
+use fleet_engine::parquet::{BATCH_ID, ROW};
+use fleet_model::contract::{DataType, Field};
+use fleet_model::entity::Shape;
+
+use super::dialect::{Dialect, quote, quote_all};
+
+/// The column of a curated row that holds its batch's place in the batch order.
+pub const ORDER: &str = "_order";
+
+/// The columns that follow the entity's own in each curated row.
+pub(super) const LINEAGE_COLUMNS: [&str; 3] = [BATCH_ID, ROW, ORDER];
+
+/// The entity's own columns. None is required, because some contracts may lack it.
+pub(crate) fn columns_of(shape: &Shape) -> Vec<Field> {
+    let mut columns = Vec::new();
+    for column in &shape.columns {
+        columns.push(Field { name: column.name.clone(), data_type: column.data_type, required: false });
+    }
+    columns
+}
+
+/// The quoted names of the columns and then of the lineage columns, separated by commas.
+pub(crate) fn column_list(columns: &[Field]) -> String {
+    let mut names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
+    names.extend(LINEAGE_COLUMNS);
+    quote_all(&names)
+}
+
+/// The type that a field has in staging. Redshift's COPY cannot read Parquet's text into SUPER, so JSON is
+/// staged as text.
+pub(super) fn staged_type(data_type: DataType) -> DataType {
+    if data_type == DataType::Json { DataType::String } else { data_type }
+}
+
+pub(super) fn definition(dialect: Dialect, name: &str, data_type: DataType) -> String {
+    format!("{} {}", quote(name), dialect.column_type(data_type))
+}
+
+/// The column definitions of a staging table, in the order of a batch's Parquet file.
+pub(super) fn staging_definitions(dialect: Dialect, fields: &[Field]) -> String {
+    let mut definitions = Vec::new();
+    for field in fields {
+        definitions.push(definition(dialect, &field.name, staged_type(field.data_type)));
+    }
+    definitions.push(batch_and_row_definitions());
+    definitions.join(", ")
+}
+
+/// The column definitions of a curated table.
+pub(crate) fn curated_definitions(dialect: Dialect, shape: &Shape) -> String {
+    let mut definitions = Vec::new();
+    for column in &shape.columns {
+        definitions.push(definition(dialect, &column.name, column.data_type));
+    }
+    definitions.push(batch_and_row_definitions());
+    definitions.push(format!("{} VARCHAR(256) NOT NULL", quote(ORDER)));
+    definitions.join(", ")
+}
+
+fn batch_and_row_definitions() -> String {
+    format!("{} VARCHAR(64) NOT NULL, {} BIGINT NOT NULL", quote(BATCH_ID), quote(ROW))
+}

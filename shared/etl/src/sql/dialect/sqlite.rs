@@ -1,0 +1,80 @@
+//! The SQL of the embedded warehouse, which is SQLite with its adapter's functions and collations.
+
+use fleet_model::contract::DataType;
+
+use super::syntax::{Syntax, quote, quote_all};
+
+pub(super) struct Sqlite;
+
+impl Syntax for Sqlite {
+    /// One file holds the tables of both schemas. Their names cannot clash, because every name in staging
+    /// has a `__` and no entity's name does.
+    fn table(&self, _schema: &str, name: &str) -> String {
+        quote(name)
+    }
+
+    fn literal(&self, text: &str) -> String {
+        format!("'{}'", text.replace('\'', "''"))
+    }
+
+    fn column_type(&self, data_type: DataType) -> String {
+        let name = match data_type {
+            DataType::String => "TEXT COLLATE RTRIM",
+            DataType::Integer => "INTEGER",
+            // A decimal is stored as text so that it keeps every digit. The collation compares it as a
+            // number.
+            DataType::Decimal { .. } => "DECIMAL_TEXT COLLATE decimal",
+            DataType::Float => "REAL",
+            DataType::Boolean => "BOOLEAN",
+            DataType::Date => "DATE_TEXT",
+            DataType::Time => "TIME_TEXT",
+            DataType::Timestamp => "TIMESTAMP_TEXT COLLATE timestamp",
+            DataType::Json => "JSON_TEXT",
+        };
+        name.into()
+    }
+
+    fn null(&self, _data_type: DataType) -> String {
+        "NULL".into()
+    }
+
+    fn widen(&self, value: &str, from: DataType, to: DataType) -> String {
+        match (from, to) {
+            (_, DataType::Decimal { scale, .. }) => format!("with_scale({value}, {scale})"),
+            (_, DataType::Timestamp) => format!("{value} || 'T00:00:00Z'"),
+            (DataType::Float, _) => format!("float_text({value})"),
+            _ => format!("CAST({value} AS TEXT)"),
+        }
+    }
+
+    fn create_schema(&self, _schema: &str) -> Option<String> {
+        None
+    }
+
+    /// Without indexes, each load would scan all history.
+    fn create_index(&self, table: &str, columns: &[&str]) -> Option<String> {
+        let name = quote(&format!("{}__by__{}", table.trim_matches('"'), columns.join("__")));
+        Some(format!("CREATE INDEX IF NOT EXISTS {name} ON {table} ({})", quote_all(columns)))
+    }
+
+    fn drop_tables(&self, tables: &[String]) -> Vec<String> {
+        tables.iter().map(|table| format!("DROP TABLE IF EXISTS {table}")).collect()
+    }
+
+    /// SQLite needs no lock, because it has one writer at a time.
+    fn lock(&self, _tables: &[String]) -> Option<String> {
+        None
+    }
+
+    fn delete_joined(&self, table: &str, other: &str, condition: &dyn Fn(&str) -> String) -> String {
+        let matching =
+            format!("SELECT c.rowid FROM {other} CROSS JOIN {table} AS c WHERE {}", condition("c"));
+        format!("DELETE FROM {table} WHERE rowid IN ({matching})")
+    }
+
+    /// The subquery is correlated, because SQLite can then answer it from an index.
+    fn table_has_live_batch(&self, ledger: &str) -> String {
+        let same_table = format!(r#"other."staging_table" = {ledger}."staging_table""#);
+        format!(r#"EXISTS (SELECT 1 FROM {ledger} AS other WHERE {same_table} AND other."live" = 1)"#)
+    }
+}

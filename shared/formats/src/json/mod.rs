@@ -1,0 +1,47 @@
+//! The JSON format, and the pieces of JSON's grammar that JSON Lines and the engine use as well.
+
+mod discover;
+mod document;
+pub(crate) mod records;
+pub mod scan;
+pub(crate) mod stream;
+mod strings;
+mod walk;
+mod write;
+
+use fleet_model::{FileType, Parsing};
+
+pub use scan::compact;
+pub use write::write_string;
+
+use crate::error::Result;
+use crate::format::{Confidence, Format};
+use crate::record_path;
+use crate::row_sink::RowSink;
+use crate::sample::Sample;
+use crate::source::SourceFile;
+use crate::table::Table;
+
+pub(crate) struct Json;
+
+impl Format for Json {
+    fn recognize(&self, sample: &Sample) -> Confidence {
+        if sample.extension == "json" || matches!(sample.first_character(), Some('{' | '[')) {
+            return Confidence::Possible;
+        }
+        Confidence::NoSign
+    }
+
+    fn sniff(&self, sample: &Sample, usual: Option<&Parsing>) -> Result<Parsing> {
+        let encoding = sample.encoding_unless_utf8(usual)?;
+        Ok(Parsing { encoding, ..Parsing::of(FileType::Json) })
+    }
+
+    fn read(&self, source: SourceFile, rows: RowSink) -> Result<Table> {
+        let path = match record_path::pinned(source) {
+            Some(path) => path.to_owned(),
+            None => discover::find_record_path(source)?,
+        };
+        document::read(source, path, rows)
+    }
+}

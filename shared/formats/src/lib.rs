@@ -1,0 +1,51 @@
+//! Turns the bytes of a data file into rows of named cells. Everything streams, and nothing here knows of AWS.
+//!
+//! [`sniff()`] guesses how a file should be declared, and [`read()`] reads it as declared. Each format has a
+//! folder that implements the trait `format::Format`, and `dispatch.rs` picks the format for a file type.
+
+// The entry points, and the trait that stands between them and the formats.
+mod dispatch;
+mod format;
+mod read;
+mod sniff;
+
+// The formats.
+mod csv;
+mod excel;
+pub mod json;
+mod jsonl;
+mod xml;
+
+// What goes into a reader, and what comes out.
+mod chunk;
+mod error;
+mod input;
+mod issue;
+mod sample;
+mod source;
+mod table;
+
+// The parts that several formats share.
+mod encoding;
+mod fields;
+mod grid;
+pub mod iso;
+mod label;
+mod metered;
+mod reader_limits;
+mod record_path;
+pub mod relay;
+mod row_sink;
+mod text_window;
+
+pub use chunk::{Kind, Place, Row, RowChunk};
+pub use error::{Error, ErrorKind, Position, Result, Unreadable};
+pub use excel::TEMPLATE_LISTS_SHEET;
+pub use grid::is_generated_name;
+pub use input::{Input, read_fully, spool};
+pub use issue::Issue;
+pub use label::Label;
+pub use read::read;
+pub use sniff::sniff;
+pub use source::SourceFile;
+pub use table::Table;

@@ -1,0 +1,170 @@
+//! Defines one column of a contract: its names, its type, how it is read, and its rules.
+//!
+//! The doc comments on the fields are published in `docs/schemas/contract.json`. What follows each `=>` is
+//! explained in `options.rs`.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::options::Control::{Choice, Flag, List, Number, Text};
+use super::options::Topic::{Identity, Reading, Rule};
+use super::options::{ContractOption, is_default, option, struct_with_options, variant_names};
+use super::types::{DataType, Type};
+use crate::limits::DECIMAL_DIGITS;
+
+struct_with_options! {
+    #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    pub struct Column {
+        /// The name in the file.
+        pub source_name: String => option(Identity).used_when_ignored(),
+        /// The name in the warehouse. An ignored column needs none.
+        #[serde(default)]
+        pub target_name: String => option(Identity).in_form("Name", Text).used_when_ignored(),
+        #[serde(rename = "type")]
+        pub kind: Type =>
+            option(Reading).named("type").in_form("Type", Choice(variant_names::<Type>)).used_when_ignored(),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub precision: Option<u8> => option(Reading)
+            .in_details("Digits", Number)
+            .only_for(|kind| kind == Type::Decimal)
+            .used_when_ignored(),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub scale: Option<u8> => option(Reading)
+            .in_details("Decimal places", Number)
+            .only_for(|kind| kind == Type::Decimal)
+            .used_when_ignored(),
+        #[serde(default)]
+        pub required: bool => option(Rule).in_form("Required", Flag).used_when_ignored(),
+        /// Patterns such as `dd.MM.yyyy`. ISO 8601 unless set.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub formats: Vec<String> => option(Reading).in_details("Formats", List).only_for(Type::is_temporal),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub decimal_separator: Option<char> =>
+            option(Reading).in_details("Decimal mark", Text).only_for(Type::is_numeric),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub thousands_separator: Option<char> =>
+            option(Reading).in_details("Thousands mark", Text).only_for(Type::is_numeric),
+        /// Reads `007` and `+7` as 7. Otherwise they are bad values in a numeric column.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub allow_leading_zeros: bool =>
+            option(Reading).in_details("Drop leading zeros", Flag).only_for(Type::is_numeric),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub true_values: Vec<String> =>
+            option(Reading).in_details("True values", List).only_for(|kind| kind == Type::Boolean),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub false_values: Vec<String> =>
+            option(Reading).in_details("False values", List).only_for(|kind| kind == Type::Boolean),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub null_values: Vec<String> => option(Reading).in_details("Empty values", List),
+        /// The zone of timestamps that carry no offset, such as `Europe/Oslo`. UTC unless set.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub time_zone: Option<String> =>
+            option(Reading).in_details("Time zone", Text).only_for(|kind| kind == Type::Timestamp),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub unique: bool => option(Rule).in_form("Unique", Flag).only_for(|kind| kind != Type::Json),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub min: Option<Value> => option(Rule).in_details("Least", Number).only_for(Type::is_ordered),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub max: Option<Value> => option(Rule).in_details("Greatest", Number).only_for(Type::is_ordered),
+        /// In characters.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub min_length: Option<usize> =>
+            option(Rule).in_details("Shortest", Number).only_for(|kind| kind == Type::String),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub max_length: Option<usize> =>
+            option(Rule).in_details("Longest", Number).only_for(|kind| kind == Type::String),
+        /// A regular expression that the whole value must match.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub pattern: Option<String> =>
+            option(Rule).in_details("Pattern", Text).only_for(|kind| kind == Type::String),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub allowed_values: Option<Vec<Value>> =>
+            option(Rule).in_details("Allowed values", List).only_for(|kind| kind != Type::Json),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub trim: bool => option(Rule).in_details("Trim", Flag),
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub case: Option<Case> => option(Rule),
+        /// Replaces whole values, after `trim` and `case`.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub value_map: BTreeMap<String, Value> => option(Rule),
+        /// Stands in for an empty value.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub default: Option<Value> => option(Rule),
+        /// In the file, but never published.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub ignore: bool => option(Rule).in_form("Ignore", Flag).used_when_ignored(),
+        /// Masked in previews, profiles and messages.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub sensitive: bool => option(Rule).in_form("Sensitive", Flag).used_when_ignored(),
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Case {
+    Upper,
+    Lower,
+}
+
+impl Column {
+    /// A column that has names and a type, and every other option at its default.
+    pub fn new(source_name: &str, target_name: &str, data_type: DataType) -> Self {
+        let mut column = Self {
+            source_name: source_name.into(),
+            target_name: target_name.into(),
+            kind: data_type.kind(),
+            ..Self::default()
+        };
+        if let DataType::Decimal { precision, scale } = data_type {
+            column.precision = Some(precision);
+            column.scale = Some(scale);
+        }
+        column
+    }
+
+    /// The type together with its size. A decimal that lacks its size, which the checker refuses, gets the most
+    /// digits and no decimal places.
+    pub fn data_type(&self) -> DataType {
+        match self.kind {
+            Type::String => DataType::String,
+            Type::Integer => DataType::Integer,
+            Type::Decimal => DataType::Decimal {
+                precision: self.precision.unwrap_or(DECIMAL_DIGITS),
+                scale: self.scale.unwrap_or(0),
+            },
+            Type::Float => DataType::Float,
+            Type::Boolean => DataType::Boolean,
+            Type::Date => DataType::Date,
+            Type::Time => DataType::Time,
+            Type::Timestamp => DataType::Timestamp,
+            Type::Json => DataType::Json,
+        }
+    }
+
+    /// The names of the options that a column of type `kind` may not have.
+    pub fn options_foreign_to(kind: Type) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        for option in Self::OPTIONS {
+            if !(option.applies_to)(kind) {
+                names.push(option.name);
+            }
+        }
+        names
+    }
+
+    /// The options that the column's stored form holds: those that are set, and the few that are always stored.
+    pub(super) fn stored_options(&self) -> Vec<ContractOption> {
+        let stored = serde_json::json!(self);
+        let mut options = Vec::new();
+        for option in Self::OPTIONS {
+            if stored.get(option.name).is_some() {
+                options.push(*option);
+            }
+        }
+        options
+    }
+}

@@ -1,0 +1,9 @@
+//! Says how customers' names are compared, shown in messages, and turned into names that a warehouse accepts.
+
+mod comparison;
+mod message_text;
+mod warehouse;
+
+pub use comparison::comparable;
+pub use message_text::{grouped, listed, printable, quoted, shortened};
+pub use warehouse::folded;

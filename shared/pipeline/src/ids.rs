@@ -1,0 +1,43 @@
+//! Tells from a key whose work it is.
+
+use fleet_model::paths::{self, Batch, Landing};
+use fleet_model::stage::Message;
+use fleet_model::{BatchId, TenantId, UploadId};
+use fleet_store::records::Tombstone;
+use fleet_store::{Error, Registry, Result};
+
+/// The ids in a message's key, for logs and limits.
+pub struct Ids {
+    pub tenant: TenantId,
+    /// A key in raw names no upload.
+    pub upload: Option<UploadId>,
+    pub batch: BatchId,
+}
+
+impl Ids {
+    pub fn of(message: &Message) -> Result<Self> {
+        if let Ok((landing, paths::UPLOAD_MANIFEST)) = Landing::parse(&message.key) {
+            let batch = landing.batch_id();
+            return Ok(Self { tenant: landing.tenant_id, upload: Some(landing.upload_id), batch });
+        }
+        if let Ok((batch, paths::RAW_MANIFEST)) = Batch::parse(&message.key) {
+            return Ok(Self { tenant: batch.tenant().clone(), upload: None, batch: batch.batch_id });
+        }
+        Err(Error::Fault("the message's key is not that of a manifest in landing or in raw".into()))
+    }
+}
+
+pub(crate) fn landing_at(key: &str) -> Result<Landing> {
+    match Landing::parse(key) {
+        Ok((landing, _)) => Ok(landing),
+        Err(problem) => Err(Error::Fault(format!("{key}: {problem}"))),
+    }
+}
+
+/// Whether the key is a purged tenant's, for whom nothing more is done or recorded.
+pub(crate) fn is_purged(registry: &Registry, key: &str) -> Result<bool> {
+    match paths::tenant_of(key) {
+        Some(tenant) => Tombstone::exists(registry, &tenant),
+        None => Ok(false),
+    }
+}

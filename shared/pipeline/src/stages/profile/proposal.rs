@@ -1,0 +1,39 @@
+//! Writes the proposal for a file whose version has no approved contract.
+
+use fleet_engine::profile::Profile;
+use fleet_formats::SourceFile;
+use fleet_model::structure::Binding;
+use fleet_model::{limits, paths};
+use fleet_schemas::{proposal, templates, versions};
+use fleet_store::Object;
+
+use crate::job::{Job, JobResult};
+
+/// Returns the proposal's key. The columns that the proposal calls sensitive are masked in `profile`.
+pub fn write(job: &Job, object: &Object, source: SourceFile, profile: &mut Profile) -> JobResult<String> {
+    let landing = &job.upload.landing;
+    let named_previous = job.package.manifest.schema.previous_version.as_ref();
+    let previous = versions::previous(job.services, &job.batch.schema, named_previous)?;
+    let schema_file = match &job.package.schema_file {
+        Some(pin) => job.objects().read(&job.locate(pin)?, limits::SCHEMA_FILE_BYTES)?,
+        None => None,
+    };
+
+    let drafted =
+        proposal::draft(source, profile, &landing.dataset, previous.as_ref(), schema_file.as_deref());
+    let mut proposal = job.accept_read(object, drafted)?;
+    if let Some(named) = named_previous
+        && proposal.previous_version.as_ref() != Some(named)
+    {
+        proposal.notes.push(format!("The sender's previous_version, {named}, was never approved."));
+    }
+    templates::propose_matching_template(job.services, source, profile, previous.as_ref(), &mut proposal)?;
+
+    let binding = Binding::of(&proposal.contract);
+    profile.mask(|name| binding.find(name).is_some_and(|index| proposal.contract.columns[index].sensitive));
+    proposal.issues = profile.issues.clone();
+
+    let key = landing.profiling(paths::PROPOSAL);
+    job.objects().put_json(&key, &proposal)?;
+    Ok(key)
+}

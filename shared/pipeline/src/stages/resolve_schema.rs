@@ -1,0 +1,121 @@
+//! The resolve-schema stage: goes on under an approved contract, parks the upload for a new one, or refuses it.
+//!
+//! Parking is conditional on the version's record, so a decision finds every upload that was parked before it, and
+//! no upload is parked after it.
+
+use fleet_model::stage::{Outcome, StageStatus};
+use fleet_model::{Status, paths};
+use fleet_schemas::proposal::Proposal;
+use fleet_schemas::resolve::{Resolution, resolve};
+use fleet_schemas::{announce, auto_approve, contracts, versions};
+use fleet_store::records::{SchemaStatus, SchemaVersion, Upload};
+use fleet_store::{Error, Record, Result};
+use jiff::Timestamp;
+use serde_json::json;
+
+use crate::diagnostics::{record_refusal, record_run};
+use crate::job::Job;
+
+/// The version's record has room for this many of the proposal's notes. The proposal itself keeps them all.
+const MAX_NOTES: usize = 100;
+
+pub fn run(job: &Job, reserved_entities: &[String]) -> Result<Outcome> {
+    if job.upload.verdict.is_some() {
+        return Ok(job.message.onward());
+    }
+    let version = match versions::find(&job.services.registry, &job.batch.schema)? {
+        Some(version) => version,
+        None => register_proposal(job)?,
+    };
+    if version.status == SchemaStatus::Pending {
+        auto_approve::approve_if_routine(job.services, reserved_entities, &version)?;
+    }
+    if !version.announced {
+        announce::announce(job.services, &version.id)?;
+    }
+
+    let resolved = job.update(|upload, transaction| {
+        let latest: SchemaVersion = transaction.get(&version.key())?.unwrap_or_else(|| version.clone());
+        let resolution = match upload.verdict {
+            Some(_) => Resolution::Approved,
+            None => resolve(upload.profiled.as_ref(), &latest),
+        };
+        apply(job, upload, &resolution, &latest, transaction.now);
+        Ok((resolution, latest))
+    })?;
+    match resolved {
+        Some((Resolution::Approved, _)) => Ok(job.message.onward()),
+        Some((Resolution::Pending, _)) => Ok(Outcome::Park),
+        Some((Resolution::ProfileAgain, latest)) => {
+            announce::release(job.services, &job.upload, &latest)?;
+            Ok(Outcome::Done)
+        }
+        Some((Resolution::Refuse(_), _)) | None => job.end_execution(),
+    }
+}
+
+fn apply(job: &Job, upload: &mut Upload, resolution: &Resolution, version: &SchemaVersion, now: Timestamp) {
+    let details = json!({"schema_version": version.id.schema_version});
+    match resolution {
+        Resolution::Approved if upload.status < Status::SchemaApproved => {
+            upload.advance(Status::SchemaApproved, now);
+            record_run(
+                upload,
+                job.run.with_results(vec![job.batch.schema.contract(&version.contract)], details),
+                now,
+            );
+        }
+        Resolution::Pending if upload.status < Status::WaitingForSchemaApproval => {
+            upload.advance(Status::WaitingForSchemaApproval, now);
+            record_run(upload, job.run.ended(StageStatus::Parked, details), now);
+        }
+        Resolution::Refuse(refusal) => record_refusal(upload, &job.run, refusal, now),
+        // The status stays as it is, but the stage has now succeeded, so a fault of an earlier run is over.
+        Resolution::Approved | Resolution::Pending | Resolution::ProfileAgain => upload.fault = None,
+    }
+}
+
+/// Makes a pending version from the upload's proposal. Of several uploads that bring one version, the first wins.
+fn register_proposal(job: &Job) -> Result<SchemaVersion> {
+    let objects = job.objects();
+    let id = &job.batch.schema;
+    let manifest = &job.package.manifest;
+    let upload_id = &job.upload.landing.upload_id;
+
+    let key = job.upload.landing.profiling(paths::PROPOSAL);
+    let mut proposal: Proposal =
+        objects.get_json(&key)?.ok_or_else(|| Error::Fault(format!("{key} is missing")))?;
+    let source = proposal.contract.source.clone().unwrap_or_else(|| manifest.data_file.parsing());
+    proposal.contract.identify(id, &source);
+    let hash = contracts::store(objects, id, &proposal.contract)?;
+    objects.put_json(&id.proposal(upload_id), &proposal)?;
+
+    job.services.registry.transact(|transaction| {
+        if let Some(known) = transaction.get(&SchemaVersion::key_of(id))? {
+            return Ok(known);
+        }
+        let version = SchemaVersion {
+            id: id.clone(),
+            status: SchemaStatus::Pending,
+            contract: hash.clone(),
+            schema_hash: proposal.contract.schema_hash.clone(),
+            source: source.clone(),
+            target_entity: proposal.contract.entity.clone(),
+            load_strategy: proposal.contract.load_strategy,
+            primary_key: proposal.contract.primary_key.clone(),
+            previous_schema_version: proposal.previous_version.clone(),
+            change_description: manifest.schema.change_description.clone(),
+            proposed_from: upload_id.clone(),
+            notes: proposal.notes.iter().take(MAX_NOTES).cloned().collect(),
+            created_at_utc: transaction.now,
+            approved_at_utc: None,
+            approval_number: None,
+            audit: Vec::new(),
+            announced: false,
+            earlier_revisions: Vec::new(),
+            follow_up: None,
+        };
+        transaction.put(&version);
+        Ok(version)
+    })
+}

@@ -1,0 +1,87 @@
+//! An operator's approval of a contract, and the rules by which the contract joins its entity.
+
+use fleet_model::artifacts::Actor;
+use fleet_model::contract::Contract;
+use fleet_model::entity::Shape;
+use fleet_model::{Digest, limits};
+use fleet_store::records::{Entity, SchemaVersion};
+use fleet_store::{Error, Result, Transaction};
+
+/// Redshift allows 1,600 columns in a table, and Fleet adds some of its own.
+const MAX_CURATED_COLUMNS: usize = limits::COLUMNS + 90;
+
+pub struct Approval<'a> {
+    /// A contract that `draft::complete` has found sound.
+    pub contract: &'a Contract,
+    /// The version's contract when the reviewer last saw it. If that has changed since, nothing is approved.
+    pub seen: &'a Digest,
+    pub breaking: BreakingConsent,
+    pub actor: &'a Actor,
+}
+
+/// Whether the operator allows a change that rebuilds the curated table.
+#[derive(Debug, Clone, Copy)]
+pub struct BreakingConsent {
+    pub is_given: bool,
+    /// What the operator would use to give it, which a refusal names.
+    pub how_to_give: &'static str,
+}
+
+impl BreakingConsent {
+    /// The consent that the command line's flag gives.
+    pub fn by_flag(is_given: bool) -> Self {
+        Self { is_given, how_to_give: "--breaking" }
+    }
+}
+
+/// Takes the approved contract into its entity, and returns the number of this approval there.
+pub(crate) fn extend_entity(
+    version: &SchemaVersion,
+    approval: &Approval,
+    transaction: &mut Transaction,
+) -> Result<u32> {
+    let tenant = &version.id.tenant_id;
+    let contract = approval.contract;
+    let known: Option<Entity> = transaction.get(&Entity::key_of(tenant, &contract.entity))?;
+    let mut entity = known.unwrap_or_else(|| Entity {
+        tenant_id: tenant.clone(),
+        name: contract.entity.clone(),
+        dataset: version.id.dataset.clone(),
+        approvals: 0,
+        shape: Shape::default(),
+    });
+    if entity.dataset != version.id.dataset {
+        return Err(needs_another_entity(&format!(
+            "The entity {} belongs to dataset {}.",
+            entity.name, entity.dataset
+        )));
+    }
+
+    let effects = entity.shape.absorb(&contract.fields(), &contract.load_rule());
+    if entity.shape.columns.len() > MAX_CURATED_COLUMNS {
+        return Err(needs_another_entity(&format!(
+            "The entity {} would have more than {MAX_CURATED_COLUMNS} columns.",
+            entity.name
+        )));
+    }
+    let breaking: Vec<String> =
+        effects.into_iter().filter(|effect| effect.breaking).map(|effect| effect.description).collect();
+    if !breaking.is_empty() && !approval.breaking.is_given {
+        // An amendment keeps its entity, so only a first approval has the other way out.
+        let alternative = if version.approval_number.is_none() { ", or name another `entity`" } else { "" };
+        return Err(Error::Invalid(format!(
+            "The contract is a breaking change to {}:\n  - {}\nApprove it with {}{alternative}.",
+            entity.name,
+            breaking.join("\n  - "),
+            approval.breaking.how_to_give
+        )));
+    }
+
+    entity.approvals += 1;
+    transaction.put(&entity);
+    Ok(entity.approvals)
+}
+
+fn needs_another_entity(problem: &str) -> Error {
+    Error::Invalid(format!("{problem} Name another `entity` in the contract."))
+}

@@ -1,0 +1,9 @@
+//! Lists the changes between two contracts, each with its class and its effect on the curated table.
+
+mod changes;
+mod compare;
+#[cfg(test)]
+mod tests;
+
+pub use changes::{Change, Class, Diff};
+pub use compare::compare;

@@ -1,0 +1,96 @@
+//! Turns what a reviewer wrote into a sound contract, and says how it differs from what was approved before.
+
+use fleet_engine::contract_faults;
+use fleet_model::Parsing;
+use fleet_model::contract::{self, Contract};
+use fleet_store::records::{Entity, SchemaVersion};
+use fleet_store::{Error, Objects, Result, Services};
+
+use crate::diff::{self, Diff};
+use crate::proposal::Previous;
+use crate::{contracts, versions};
+
+/// Reads a contract that belongs to no version. The error lists every fault in it.
+pub fn read_contract(bytes: &[u8]) -> Result<Contract> {
+    let (contract, faults) = contract::read(bytes);
+    require_sound(contract, faults)
+}
+
+/// Gives the version's own contract, or else `given` completed with what the registry knows. It is sound either way.
+///
+/// `reserved_entities` are those that other sources load, which no contract may name.
+pub fn complete(
+    objects: &dyn Objects,
+    reserved_entities: &[String],
+    version: &SchemaVersion,
+    given: Option<&[u8]>,
+) -> Result<Contract> {
+    let (mut contract, mut faults) = match given {
+        Some(bytes) => contract::read(bytes),
+        None => (contracts::current(objects, version)?, Vec::new()),
+    };
+    faults.extend(contract.identity_faults(&version.id));
+    if reserved_entities.contains(&contract.entity) {
+        faults.push(format!("the entity {} belongs to another source", contract.entity));
+    }
+    let source = complete_source(contract.source.clone(), version.source.clone());
+    contract.identify(&version.id, &source);
+    require_sound(contract, faults)
+}
+
+/// Fills the gaps in a contract's `source` from how the version's files are read, unless it names another format.
+fn complete_source(given: Option<Parsing>, known: Parsing) -> Parsing {
+    let Some(given) = given else { return known };
+    if given.file_type != known.file_type {
+        return given;
+    }
+    Parsing {
+        file_type: given.file_type,
+        sheet_name: given.sheet_name.or(known.sheet_name),
+        delimiter: given.delimiter.or(known.delimiter),
+        encoding: given.encoding.or(known.encoding),
+        has_header: given.has_header.or(known.has_header),
+        record_path: given.record_path.or(known.record_path),
+        left_margin: given.left_margin.or(known.left_margin),
+    }
+}
+
+fn require_sound(contract: Contract, mut faults: Vec<String>) -> Result<Contract> {
+    // A document from which no column could be read would only add faults that follow from that one.
+    let was_unreadable = !faults.is_empty() && contract.columns.is_empty();
+    if !was_unreadable {
+        faults.extend(contract_faults(&contract));
+    }
+    if faults.is_empty() {
+        return Ok(contract);
+    }
+    Err(Error::Invalid(format!("The contract is not sound:\n  - {}", faults.join("\n  - "))))
+}
+
+/// Compares `contract` with the version's predecessor or, if it would amend the version, with its present contract.
+pub fn diff(services: &Services, version: &SchemaVersion, contract: &Contract) -> Result<Diff> {
+    let objects = &*services.objects;
+    let present = contracts::current(objects, version)?;
+    let was_approved = version.approval_number.is_some();
+    let is_amendment = was_approved && !contract.says_the_same_as(&present);
+
+    let previous = if is_amendment {
+        Some(Previous { version: version.id.schema_version.clone(), contract: present, sketches: Vec::new() })
+    } else if was_approved && version.previous_schema_version.is_none() {
+        // The dataset's first version has no predecessor, whatever has been approved since.
+        None
+    } else {
+        versions::previous(services, &version.id, version.previous_schema_version.as_ref())?
+    };
+
+    let entity: Option<Entity> =
+        services.registry.get(&Entity::key_of(&version.id.tenant_id, &contract.entity))?;
+    let is_part_of_entity = was_approved && !is_amendment;
+    let shape = if is_part_of_entity { None } else { entity.map(|entity| entity.shape) };
+
+    let renames = match versions::proposal(objects, version)? {
+        Some(proposal) => [proposal.renames, proposal.suggested_renames].concat(),
+        None => Vec::new(),
+    };
+    Ok(diff::compare(previous.as_ref(), contract, shape, &renames))
+}

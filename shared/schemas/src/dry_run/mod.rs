@@ -1,0 +1,10 @@
+//! Gives a file the verdict that the stages would give it under a contract, with nothing published or recorded.
+
+mod changed_rows;
+mod files;
+mod uploads;
+mod verdict;
+
+pub use files::{OpenRows, on_file, on_package};
+pub use uploads::{UploadDryRun, on_parked_uploads, on_recent_uploads};
+pub use verdict::DryRun;

@@ -1,0 +1,103 @@
+//! Tries a contract on uploads that Fleet already has.
+
+use std::io::BufReader;
+
+use fleet_model::contract::Contract;
+use fleet_model::{ReasonCode, paths};
+use fleet_store::records::{SchemaVersion, Upload};
+use fleet_store::{Error, Object, ObjectInput, Objects, Result, Services};
+
+use super::changed_rows::{ChangeCounter, SharedCount};
+use super::files::{OpenRows, discard, on_object};
+use super::verdict::DryRun;
+use crate::versions;
+
+/// An amendment is tried on this many of its version's uploads.
+const RECENT_UPLOADS: usize = 10;
+
+/// What a contract would make of one upload.
+pub struct UploadDryRun {
+    pub upload: Upload,
+    pub dry_run: DryRun,
+    /// How many of its rows would read otherwise, if it was published and would be again with as many rows.
+    pub changed_rows: Option<u64>,
+}
+
+/// Tries a draft on each upload that waits for the version.
+pub fn on_parked_uploads(
+    services: &Services,
+    version: &SchemaVersion,
+    contract: &Contract,
+) -> Result<Vec<UploadDryRun>> {
+    let mut results = Vec::new();
+    for upload in versions::parked_uploads(&services.registry, &version.id)? {
+        let dry_run = on_upload(&*services.objects, &upload, contract, &mut discard)?;
+        results.push(UploadDryRun { upload, dry_run, changed_rows: None });
+    }
+    Ok(results)
+}
+
+/// Tries an amendment on the version's latest uploads that are not retracted.
+pub fn on_recent_uploads(
+    services: &Services,
+    version: &SchemaVersion,
+    contract: &Contract,
+) -> Result<Vec<UploadDryRun>> {
+    let mut uploads = versions::pinned_uploads(&services.registry, &version.id)?;
+    uploads.retain(|upload| upload.reruns_upload.is_none() && upload.retraction.is_none());
+    let first_recent = uploads.len().saturating_sub(RECENT_UPLOADS);
+
+    let mut results = Vec::new();
+    for upload in &uploads[first_recent..] {
+        let current = upload.current(&services.registry)?;
+        results.push(compare_with_raw(&*services.objects, current, contract)?);
+    }
+    Ok(results)
+}
+
+fn compare_with_raw(objects: &dyn Objects, upload: Upload, contract: &Contract) -> Result<UploadDryRun> {
+    let Some(records) = records_in_raw(objects, &upload)? else {
+        let dry_run = on_upload(objects, &upload, contract, &mut discard)?;
+        return Ok(UploadDryRun { upload, dry_run, changed_rows: None });
+    };
+    let changed = SharedCount::default();
+    let dry_run = on_upload(objects, &upload, contract, &mut || {
+        let published = BufReader::new(ObjectInput { objects, object: &records }.body()?);
+        Ok(Box::new(ChangeCounter::new(published, &changed)))
+    })?;
+
+    // The records are compared line by line, which says nothing if the two runs accept different rows.
+    let accepted_now = match &dry_run.findings {
+        Some(findings) if !dry_run.is_refused() => Some(findings.accepted_rows),
+        _ => None,
+    };
+    let accepted_before = upload.report.as_ref().map(|report| report.findings.accepted_rows);
+    let changed_rows = if accepted_now == accepted_before { Some(changed.get()) } else { None };
+    Ok(UploadDryRun { upload, dry_run, changed_rows })
+}
+
+fn records_in_raw(objects: &dyn Objects, upload: &Upload) -> Result<Option<Object>> {
+    match upload.batch() {
+        Some(batch) if upload.status.is_published() => objects.head(&batch.raw(paths::RAW_RECORDS)),
+        _ => Ok(None),
+    }
+}
+
+fn on_upload(
+    objects: &dyn Objects,
+    upload: &Upload,
+    contract: &Contract,
+    records: OpenRows,
+) -> Result<DryRun> {
+    let package = upload.package.as_ref().ok_or_else(|| Error::Fault("the upload has no files".into()))?;
+    let object = match versions::original_in_raw(objects, upload)? {
+        Some(original) => Some(original),
+        None => package.data.locate(objects)?,
+    };
+    let Some(object) = object else {
+        return Ok(DryRun::refused(
+            ReasonCode::FileHashMismatch.because("The file is no longer in landing."),
+        ));
+    };
+    on_object(objects, &object, package, Some(contract), records, &mut discard)
+}

@@ -1,0 +1,48 @@
+//! Writes the JSON Schema of one line of `records.jsonl`.
+
+use fleet_model::contract::{Column, Contract, Type};
+use serde_json::{Map, Value, json};
+
+use super::constraints::{allowed_values, constraints, without_nulls};
+
+pub fn json_schema(contract: &Contract) -> Value {
+    let mut properties = Map::new();
+    for column in contract.published() {
+        properties.insert(column.target_name.clone(), property(contract, column));
+    }
+    let names: Vec<&String> = contract.published().map(|column| &column.target_name).collect();
+    json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": contract.entity,
+        "type": "object",
+        "properties": properties,
+        "required": names,
+        "additionalProperties": false,
+    })
+}
+
+fn property(contract: &Contract, column: &Column) -> Value {
+    let (type_name, format) = match column.kind {
+        Type::String => (Some("string"), None),
+        Type::Integer => (Some("integer"), None),
+        Type::Decimal | Type::Float => (Some("number"), None),
+        Type::Boolean => (Some("boolean"), None),
+        Type::Date => (Some("string"), Some("date")),
+        // The `time` format demands an offset, which a time of day does not have.
+        Type::Time => (Some("string"), None),
+        Type::Timestamp => (Some("string"), Some("date-time")),
+        Type::Json => (None, None),
+    };
+    let is_nullable = !contract.requires(column);
+    let types = type_name.map(|name| if is_nullable { json!([name, "null"]) } else { json!(name) });
+    let mut allowed = allowed_values(column);
+    if let Some(allowed) = &mut allowed
+        && is_nullable
+    {
+        allowed.push(Value::Null);
+    }
+    let mut property =
+        without_nulls(json!({"title": column.source_name, "type": types, "format": format, "enum": allowed}));
+    property.extend(constraints(column));
+    Value::Object(property)
+}

@@ -1,0 +1,66 @@
+//! Writes a contract in the Open Data Contract Standard v3, as JSON, which every YAML reader takes.
+
+use fleet_etl::sql::Dialect;
+use fleet_model::contract::{Column, Contract, Type};
+use fleet_store::records::{SchemaStatus, SchemaVersion};
+use serde_json::{Value, json};
+
+use super::constraints::{allowed_values, constraints, without_nulls};
+
+pub fn odcs(version: &SchemaVersion, contract: &Contract) -> Value {
+    let id = &version.id;
+    let status = match version.status {
+        SchemaStatus::Pending => "proposed",
+        SchemaStatus::Approved => "active",
+        SchemaStatus::Deprecated => "deprecated",
+        SchemaStatus::Rejected => "retired",
+    };
+    let properties: Vec<Value> = contract.published().map(|column| property(contract, column)).collect();
+    json!({
+        "apiVersion": "v3.1.0",
+        "kind": "DataContract",
+        "id": format!("{}.{}", id.tenant_id, id.contract_id()),
+        "name": id.dataset,
+        "version": id.schema_version,
+        "tenant": id.tenant_id,
+        "status": status,
+        "schema": [{
+            "name": contract.entity,
+            "physicalName": contract.entity,
+            "logicalType": "object",
+            "physicalType": "table",
+            "properties": properties,
+        }],
+        "customProperties": [{"property": "loadStrategy", "value": contract.load_strategy}],
+    })
+}
+
+fn property(contract: &Contract, column: &Column) -> Value {
+    let logical_type = match column.kind {
+        Type::String => "string",
+        Type::Integer => "integer",
+        Type::Decimal | Type::Float => "number",
+        Type::Boolean => "boolean",
+        Type::Date => "date",
+        Type::Time => "time",
+        Type::Timestamp => "timestamp",
+        Type::Json => "object",
+    };
+    let constraints = constraints(column);
+    let key_index = contract.primary_key.iter().position(|name| *name == column.target_name);
+    let quality = allowed_values(column).map(
+        |values| json!([{"metric": "invalidValues", "arguments": {"validValues": values}, "mustBe": 0}]),
+    );
+    Value::Object(without_nulls(json!({
+        "name": column.target_name,
+        "businessName": column.source_name,
+        "logicalType": logical_type,
+        "physicalType": Dialect::Redshift.column_type(column.data_type()),
+        "logicalTypeOptions": if constraints.is_empty() { None } else { Some(constraints) },
+        "required": contract.requires(column),
+        "primaryKey": key_index.map(|_| true),
+        "primaryKeyPosition": key_index.map(|index| index + 1),
+        "classification": column.sensitive.then_some("restricted"),
+        "quality": quality,
+    })))
+}

@@ -1,0 +1,24 @@
+//! The life of a schema version: its proposal, its review, and what follows from a decision on it.
+//!
+//! The pure rules are in `proposal`, `diff`, `resolve`, `resends::rule` and `follow_up::terms`. The other modules
+//! read the registry and the bucket, call those rules, and write the result.
+
+pub mod amend;
+pub mod announce;
+pub mod approval;
+pub mod auto_approve;
+pub mod contracts;
+pub mod decide;
+pub mod diff;
+pub mod draft;
+pub mod dry_run;
+pub mod export;
+pub mod follow_up;
+pub mod proposal;
+pub mod resends;
+pub mod resolve;
+pub mod templates;
+pub mod versions;
+
+#[cfg(test)]
+mod samples;

@@ -1,0 +1,118 @@
+//! Puts a proposal together, column by column.
+
+use fleet_engine::count_misfits;
+use fleet_engine::profile::Profile;
+use fleet_engine::proposal::{TargetNames, propose};
+use fleet_formats::{Issue, Result, SourceFile};
+use fleet_model::contract::{Column, Contract};
+use fleet_model::{Dataset, Version};
+use serde::{Deserialize, Serialize};
+
+use super::previous::{Previous, carry_over};
+use super::renames::{self, Pairing, Rename};
+use super::schema_file::{self, Declared};
+use super::{readings, sketch::Sketch};
+
+/// The content of `proposal.json`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Proposal {
+    pub contract: Contract,
+    pub previous_version: Option<Version>,
+    /// The renames that the contract applies.
+    pub renames: Vec<Rename>,
+    /// The renames that are left to the reviewer. The contract has their columns as new ones.
+    #[serde(default)]
+    pub suggested_renames: Vec<Rename>,
+    /// What was assumed, for the reviewer. No note holds a cell's value.
+    pub notes: Vec<String>,
+    pub issues: Vec<Issue>,
+    /// These are kept so that the next version's columns can be recognized by their values.
+    pub sketches: Vec<Sketch>,
+}
+
+/// Reads the file once more if a column could be read in several ways.
+pub fn draft(
+    source: SourceFile,
+    profile: &Profile,
+    dataset: &Dataset,
+    previous: Option<&Previous>,
+    schema_file: Option<&[u8]>,
+) -> Result<Proposal> {
+    let inferred = propose(profile, dataset.as_str());
+    let sketches: Vec<Sketch> = profile.columns.iter().map(Sketch::of).collect();
+    let mut notes = Vec::new();
+    let declared = schema_file::declarations(schema_file, profile, &mut notes);
+    let pairing = match previous {
+        Some(previous) => renames::pair(previous, &sketches),
+        None => Pairing::all_new(sketches.len()),
+    };
+    notes.extend(pairing.applied.iter().map(Rename::note));
+    notes.extend(pairing.suggested.iter().map(Rename::suggestion));
+
+    let previous_columns = previous.map_or(&[][..], |previous| &previous.contract.columns);
+    let bases = base_columns(&inferred, profile, previous_columns, &pairing.matched, &declared);
+    let columns = choose_readings(source, profile, &bases, &declared, &mut notes)?;
+    let mut contract = Contract { columns, ..inferred };
+    if let Some(previous) = previous {
+        carry_over(&previous.contract, &pairing.matched, &mut contract, &mut notes);
+    }
+    Ok(Proposal {
+        contract,
+        previous_version: previous.map(|previous| previous.version.clone()),
+        renames: pairing.applied,
+        suggested_renames: pairing.suggested,
+        notes,
+        issues: Vec::new(),
+        sketches,
+    })
+}
+
+/// Starts each column from the previous one that it continues, or else from what was inferred.
+fn base_columns(
+    inferred: &Contract,
+    profile: &Profile,
+    previous_columns: &[Column],
+    matched: &[Option<usize>],
+    declared: &[Declared],
+) -> Vec<Column> {
+    // A new column must not take the name of an old one, even if that is gone, since the table still has it.
+    let mut target_names = TargetNames::new(inferred.columns.len());
+    for column in previous_columns {
+        target_names.reserve(&column.target_name);
+    }
+    let mut bases = Vec::new();
+    for (index, (inferred, profiled)) in inferred.columns.iter().zip(&profile.columns).enumerate() {
+        let mut base = match matched[index] {
+            Some(previous_index) => previous_columns[previous_index].clone(),
+            None => Column { target_name: target_names.claim(&profiled.name, index), ..inferred.clone() },
+        };
+        base.source_name = profiled.name.clone();
+        if let Some(required) = declared[index].required {
+            base.required = required;
+        }
+        bases.push(base);
+    }
+    bases
+}
+
+fn choose_readings(
+    source: SourceFile,
+    profile: &Profile,
+    bases: &[Column],
+    declared: &[Declared],
+    notes: &mut Vec<String>,
+) -> Result<Vec<Column>> {
+    let mut candidates = Vec::new();
+    for (index, base) in bases.iter().enumerate() {
+        candidates.push(readings::candidates(base, &profile.columns[index], &declared[index]));
+    }
+    let has_a_choice = candidates.iter().any(|readings| readings.len() > 1);
+    let misfit_counts =
+        if has_a_choice { count_misfits(source, &candidates)? } else { vec![vec![0]; candidates.len()] };
+
+    let mut columns = Vec::new();
+    for (index, readings) in candidates.iter().enumerate() {
+        columns.push(readings::choose(readings, &misfit_counts[index], &profile.columns[index], notes));
+    }
+    Ok(columns)
+}

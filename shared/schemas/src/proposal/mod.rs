@@ -1,0 +1,15 @@
+//! Drafts the contract for a new version from three things: the file's profile, the previous contract and the
+//! customer's schema file. What was decided before is kept wherever the values allow.
+
+mod draft;
+mod name_likeness;
+mod previous;
+mod readings;
+mod renames;
+mod schema_file;
+mod sketch;
+
+pub use draft::{Proposal, draft};
+pub use previous::Previous;
+pub use renames::Rename;
+pub use sketch::Sketch;

@@ -1,0 +1,135 @@
+//! Looks up schema versions and what belongs to them: their proposal, their predecessor and their uploads.
+
+use fleet_model::paths::{self, SchemaKey};
+use fleet_model::{Dataset, TenantId, Version};
+use fleet_store::records::{OpenWork, SchemaVersion, Tenant, Upload, Work, WorkState};
+use fleet_store::{Error, Object, Objects, Registry, Result, Services};
+use serde_json::{Value, json};
+
+use crate::contracts;
+use crate::proposal::{Previous, Proposal, Sketch};
+
+pub fn find(registry: &Registry, id: &SchemaKey) -> Result<Option<SchemaVersion>> {
+    registry.get(&SchemaVersion::key_of(id))
+}
+
+/// Finds the version that a person has named, or tells them why there is none.
+pub fn require(
+    registry: &Registry,
+    tenant: &TenantId,
+    dataset: &Dataset,
+    version: &Version,
+) -> Result<SchemaVersion> {
+    let id = SchemaKey {
+        company_id: Tenant::require(registry, tenant)?.company_id,
+        tenant_id: tenant.clone(),
+        dataset: dataset.clone(),
+        schema_version: version.clone(),
+    };
+    find(registry, &id)?.ok_or_else(|| {
+        Error::Invalid(format!(
+            "Tenant {tenant} has no version {version} of {dataset}. A version is proposed by its first upload."
+        ))
+    })
+}
+
+/// Names the version at the start of a sentence.
+pub(crate) fn title(version: &SchemaVersion) -> String {
+    format!("Version {} of {}", version.id.schema_version, version.id.dataset)
+}
+
+/// The content of the version's `status.json`, which is also what `fleet schema --json` prints.
+pub fn describe(objects: &dyn Objects, version: &SchemaVersion) -> Value {
+    let id = &version.id;
+    json!({
+        "company_id": id.company_id,
+        "tenant_id": id.tenant_id,
+        "dataset": id.dataset,
+        "schema_version": id.schema_version,
+        "previous_schema_version": version.previous_schema_version,
+        "internal_contract_id": id.contract_id(),
+        "schema_hash": version.schema_hash,
+        "status": version.status,
+        "target_entity": version.target_entity,
+        "load_strategy": version.load_strategy,
+        "primary_key": version.primary_key,
+        "schema_path": objects.url(&id.schema()),
+        "mapping_path": objects.url(&id.mapping()),
+        "revision": version.revision(),
+        "contract_sha256": version.contract,
+        "created_at_utc": version.created_at_utc,
+        "approved_at_utc": version.approved_at_utc,
+        "proposed_from": version.proposed_from,
+        "change_description": version.change_description,
+        "notes": version.notes,
+        "audit": version.audit,
+    })
+}
+
+pub fn proposal(objects: &dyn Objects, version: &SchemaVersion) -> Result<Option<Proposal>> {
+    objects.get_json(&version.id.proposal(&version.proposed_from))
+}
+
+/// The columns of the file that the version was proposed from, or none if its proposal is gone.
+pub(crate) fn sketches(objects: &dyn Objects, version: &SchemaVersion) -> Result<Vec<Sketch>> {
+    match proposal(objects, version)? {
+        Some(proposal) => Ok(proposal.sketches),
+        None => Ok(Vec::new()),
+    }
+}
+
+/// The approved version that the version `id` starts from: the one that its sender named, or else the latest.
+pub fn previous(services: &Services, id: &SchemaKey, named: Option<&Version>) -> Result<Option<Previous>> {
+    let all: Vec<SchemaVersion> =
+        services.registry.all(&SchemaVersion::all_of(&id.tenant_id, Some(&id.dataset)))?;
+    let best = all
+        .into_iter()
+        .filter(|version| version.approved_contract().is_some() && version.id != *id)
+        .max_by_key(|version| (Some(&version.id.schema_version) == named, version.approved_at_utc));
+    let Some(version) = best else { return Ok(None) };
+
+    Ok(Some(Previous {
+        contract: contracts::current(&*services.objects, &version)?,
+        sketches: sketches(&*services.objects, &version)?,
+        version: version.id.schema_version,
+    }))
+}
+
+/// The uploads that wait for a decision on the version, in the order in which they were received.
+pub fn parked_uploads(registry: &Registry, id: &SchemaKey) -> Result<Vec<Upload>> {
+    let mut uploads: Vec<Upload> = Vec::new();
+    registry.each(&OpenWork::all_of(&id.tenant_id), |open: OpenWork| {
+        if let (Work::Upload(upload_id), WorkState::Parked(version)) = (&open.work, &open.state)
+            && version == id
+            && let Some(upload) = registry.get(&Upload::key_of(&id.tenant_id, upload_id))?
+        {
+            uploads.push(upload);
+        }
+        Ok(())
+    })?;
+    uploads.sort_by(|a, b| a.order.cmp(&b.order));
+    Ok(uploads)
+}
+
+/// Every upload of the version whose files are pinned, with the runs that reprocess them, in batch order.
+pub(crate) fn pinned_uploads(registry: &Registry, id: &SchemaKey) -> Result<Vec<Upload>> {
+    let mut uploads = Vec::new();
+    registry.each(&Upload::all_of(&id.tenant_id), |upload: Upload| {
+        let is_of_version = upload.batch().is_some_and(|batch| batch.schema == *id);
+        if is_of_version && upload.package.is_some() {
+            uploads.push(upload);
+        }
+        Ok(())
+    })?;
+    uploads.sort_by(|a, b| a.position.sequence.cmp(&b.position.sequence));
+    Ok(uploads)
+}
+
+/// The copy of a published upload's data file in raw, which outlives the one in landing.
+pub(crate) fn original_in_raw(objects: &dyn Objects, upload: &Upload) -> Result<Option<Object>> {
+    let (Some(batch), Some(package)) = (upload.batch(), &upload.package) else { return Ok(None) };
+    if !upload.status.is_published() {
+        return Ok(None);
+    }
+    objects.head(&batch.raw(&paths::original(package.manifest.data_file.file_type)))
+}

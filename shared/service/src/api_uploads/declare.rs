@@ -1,0 +1,174 @@
+//! Writes the manifest for a customer who sent only a file: how it is read, and which version it is.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::sync::OnceLock;
+
+use fleet_engine::drift;
+use fleet_formats::{Input, RowChunk, SourceFile, read, sniff};
+use fleet_model::contract::Contract;
+use fleet_model::manifest::{self, DeclaredSchema, Manifest};
+use fleet_model::paths::Landing;
+use fleet_model::structure::Binding;
+use fleet_model::{FileType, Parsing, Version, to_json};
+use fleet_store::records::{SchemaStatus, SchemaVersion};
+use fleet_store::{Object, ObjectInput, Result, read_or_refuse};
+use jiff::Timestamp;
+
+use super::request::NewUpload;
+use crate::fleet::Fleet;
+use crate::request_error::{RequestError, RequestResult};
+use crate::sending::{self, Declaration};
+use crate::versions;
+
+/// A request has only seconds, so it looks no further into a text file than this.
+const HEAD_BYTES: u64 = 32 << 20;
+const MAX_VERSIONS_TRIED: usize = 5;
+const FIRST_VERSION: &str = "1.0.0";
+
+/// Refuses a request that can give no manifest, before its file is sent.
+pub(super) fn check(landing: &Landing, request: &NewUpload, now: Timestamp) -> RequestResult<()> {
+    let parsing = complete_parsing(request, Parsing::of(request.file_type.unwrap_or(FileType::Csv)));
+    checked_manifest(landing, request, request.schema_version.clone(), parsing, now)?;
+    Ok(())
+}
+
+pub(super) fn manifest(
+    fleet: &Fleet,
+    landing: &Landing,
+    request: &NewUpload,
+    object: &Object,
+) -> RequestResult<Manifest> {
+    let file = FileHead { input: ObjectInput { objects: fleet.objects(), object }, whole: OnceLock::new() };
+    let mut candidates = versions::latest_first(fleet, &landing.tenant_id, Some(&landing.dataset))?;
+    if let Some(stated) = &request.schema_version {
+        candidates.retain(|version| version.id.schema_version == *stated);
+    }
+    let chosen = choose_version(fleet, &file, request, &candidates)?;
+    let version = request.schema_version.clone().or(chosen.map(|version| version.id.schema_version.clone()));
+    checked_manifest(landing, request, version, parsing_like(&file, request, chosen)?, fleet.now())
+}
+
+/// Takes the latest approved version that the file fits. If it fits none, the latest is left to say what has drifted.
+fn choose_version<'a>(
+    fleet: &Fleet,
+    file: &FileHead,
+    request: &NewUpload,
+    candidates: &'a [SchemaVersion],
+) -> Result<Option<&'a SchemaVersion>> {
+    let approved: Vec<&SchemaVersion> =
+        candidates.iter().filter(|version| version.status == SchemaStatus::Approved).collect();
+    if candidates.len() > 1 {
+        for &version in approved.iter().take(MAX_VERSIONS_TRIED) {
+            let parsing = parsing_like(file, request, Some(version))?;
+            if begins_like(file, &parsing, &versions::contract(fleet, version)?) {
+                return Ok(Some(version));
+            }
+        }
+    }
+    Ok(approved.first().copied().or(candidates.first()))
+}
+
+/// Works out how the file is read. The `usual` version settles what the file's bytes leave open.
+fn parsing_like(file: &FileHead, request: &NewUpload, usual: Option<&SchemaVersion>) -> Result<Parsing> {
+    let sniffed = sniff(file, &request.file_name, request.file_type, usual.map(|version| &version.source));
+    // Only a workbook can fail to be recognized, and the pipeline will say what is wrong with it.
+    let found = read_or_refuse(sniffed)?.unwrap_or_else(|_| Parsing::of(FileType::Excel));
+    Ok(complete_parsing(request, found))
+}
+
+/// Takes what the customer stated, then what was found, and then whatever lets the pipeline say what is wrong.
+fn complete_parsing(request: &NewUpload, found: Parsing) -> Parsing {
+    let usual_encoding = if found.file_type.is_delimited() { Some("UTF-8".into()) } else { None };
+    let parsing = Parsing {
+        delimiter: request.delimiter.clone().or(found.delimiter).or(Some(",".into())),
+        encoding: request.encoding.clone().or(found.encoding).or(usual_encoding),
+        sheet_name: request.sheet_name.clone().or(found.sheet_name).or(Some("Sheet1".into())),
+        has_header: request.has_header.or(found.has_header).or(Some(true)),
+        record_path: request.record_path.clone(),
+        ..found
+    };
+    parsing.normalized()
+}
+
+fn checked_manifest(
+    landing: &Landing,
+    request: &NewUpload,
+    version: Option<Version>,
+    parsing: Parsing,
+    now: Timestamp,
+) -> RequestResult<Manifest> {
+    let declaration = Declaration {
+        landing: landing.clone(),
+        schema: DeclaredSchema {
+            version: version.unwrap_or_else(|| FIRST_VERSION.parse().expect("the constant is a version")),
+            previous_version: request.previous_version.clone(),
+            change_description: request.change_description.clone(),
+        },
+        parsing,
+        corrects: request.corrects.clone(),
+        correction_reason: request.correction_reason.clone(),
+    };
+    let mut manifest = sending::manifest_for(declaration, &request.file_name, None, "fleet-api", now);
+    let checked = manifest::check(&to_json(&manifest), landing);
+    if let Err(refusal) = checked.manifest {
+        // The caller has written a request and no manifest, and a request has the data file's fields at its top.
+        let message = if checked.field_faults.is_empty() {
+            refusal.message
+        } else {
+            format!("{}.", checked.field_faults.join("; "))
+        };
+        return Err(RequestError::BadRequest(message.replace("data_file.", "")));
+    }
+    manifest.data_file.sha256 = request.sha256.clone();
+    Ok(manifest)
+}
+
+/// Whether the file's first rows show no drift from `contract`. A file that cannot be read shows nothing.
+fn begins_like(input: &dyn Input, parsing: &Parsing, contract: &Contract) -> bool {
+    let record_path = contract.source.as_ref().and_then(|source| source.record_path.clone());
+    let with_approved_path = Parsing { record_path, ..parsing.clone() };
+    let mut fits = false;
+    // The first chunk is enough, and only an error stops the reader, so its result says nothing.
+    let _ = read(SourceFile { input, parsing, contract: Some(contract) }, |chunk| {
+        fits = drift::fits(contract, &with_approved_path, &column_names(chunk, parsing, contract));
+        Err(io::Error::from(io::ErrorKind::Interrupted).into())
+    });
+    fits
+}
+
+/// Leaves out the columns that have neither a value so far nor a name of their own, as the whole read would.
+fn column_names<'a>(chunk: &'a RowChunk, parsing: &Parsing, contract: &Contract) -> Vec<&'a str> {
+    let binding = Binding::of(contract);
+    let filled: HashSet<usize> =
+        chunk.rows().flat_map(|row| row.cells().map(|(column, ..)| column)).collect();
+    let mut names = Vec::new();
+    for (column, name) in chunk.names().iter().enumerate() {
+        let is_named_in_header = parsing.file_type.is_grid() && !fleet_formats::is_generated_name(name);
+        if filled.contains(&column) || binding.find(name).is_some() || is_named_in_header {
+            names.push(name.as_str());
+        }
+    }
+    names
+}
+
+/// The start of a text file, or the whole of a workbook, which is fetched once however often it is opened.
+struct FileHead<'a> {
+    input: ObjectInput<'a>,
+    whole: OnceLock<File>,
+}
+
+impl Input for FileHead<'_> {
+    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(self.input.stream()?.take(HEAD_BYTES)))
+    }
+
+    fn file(&self) -> io::Result<File> {
+        if let Some(file) = self.whole.get() {
+            return file.try_clone();
+        }
+        let file = self.input.file()?;
+        self.whole.get_or_init(|| file).try_clone()
+    }
+}

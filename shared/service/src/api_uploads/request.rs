@@ -1,0 +1,36 @@
+//! What a customer says when starting an upload. The doc comments here are also the API's own.
+
+use fleet_model::{Dataset, Digest, FileType, UploadId, Version};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How the file is read is worked out from the file, where it is not given.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewUpload {
+    pub dataset: Dataset,
+    pub file_name: String,
+    /// In bytes.
+    pub size: u64,
+    /// Unless given, the approved version that the file matches.
+    pub schema_version: Option<Version>,
+    /// Starting the same upload again under one id is harmless, and gives fresh URLs.
+    pub upload_id: Option<UploadId>,
+    /// If given, a file that arrives with another hash is refused.
+    pub sha256: Option<Digest>,
+    /// Places a backlog's file in the order. Now, unless given.
+    #[schemars(with = "Option<String>")]
+    pub received_at: Option<Timestamp>,
+    /// The upload whose place this one takes.
+    pub corrects: Option<UploadId>,
+    pub correction_reason: Option<String>,
+    pub previous_version: Option<Version>,
+    pub change_description: Option<String>,
+    pub file_type: Option<FileType>,
+    pub delimiter: Option<String>,
+    pub encoding: Option<String>,
+    pub sheet_name: Option<String>,
+    pub has_header: Option<bool>,
+    pub record_path: Option<String>,
+}

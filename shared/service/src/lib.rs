@@ -1,0 +1,45 @@
+//! What people do with Fleet. The command line and the console call this crate, and reach neither the registry nor
+//! the bucket themselves, so each rule has one home.
+//!
+//! Every operation is a function that takes a [`Fleet`], in a module named for its subject.
+
+pub mod api_uploads;
+pub mod attention;
+pub mod contacts;
+pub mod credentials;
+pub mod customer;
+pub mod downloads;
+pub mod dry_run_jobs;
+pub mod dry_runs;
+mod filter;
+mod fleet;
+pub mod holds;
+pub mod listing;
+pub mod masking;
+pub mod notify;
+mod overdue;
+pub mod policies;
+pub mod purge;
+pub mod random;
+pub mod rate_limit;
+mod recent_refusals;
+pub mod replay;
+mod request_error;
+pub mod retention;
+pub mod sending;
+mod setting;
+pub mod status;
+pub mod sweep;
+pub mod targets;
+pub mod templates;
+pub mod tenants;
+pub mod verify;
+pub mod versions;
+pub mod warehouse;
+
+pub use filter::Filter;
+pub use fleet::Fleet;
+pub use fleet_store::{Error, Object, Page, Result, records, transfers};
+pub use request_error::{RequestError, RequestResult};
+pub use setting::Setting;
+pub use targets::Target;

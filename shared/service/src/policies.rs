@@ -1,0 +1,80 @@
+//! Reads and sets what an operator has decided for a dataset as a whole.
+
+use fleet_model::artifacts::Actor;
+use fleet_model::{Dataset, Period, TenantId};
+use fleet_store::Result;
+use fleet_store::records::{Expectation, Policy, Tenant};
+use jiff::Timestamp;
+
+use crate::fleet::Fleet;
+use crate::setting::Setting;
+
+#[derive(Default)]
+pub struct PolicyChange {
+    pub auto_approve: Option<bool>,
+    /// The share of its rows, from 0 to below 1, that a `replace` may drop without being held.
+    pub max_drop: Setting<f64>,
+    pub schedule: Setting<Schedule>,
+}
+
+/// How often a file should come, and how late it may be.
+#[derive(Clone, Copy)]
+pub struct Schedule {
+    pub every: Period,
+    pub grace: Period,
+}
+
+pub fn get(fleet: &Fleet, tenant: &TenantId, dataset: &Dataset) -> Result<Policy> {
+    let known = fleet.registry().get(&Policy::key_of(tenant, dataset))?;
+    Ok(known.unwrap_or_else(|| Policy::unset(tenant, dataset)))
+}
+
+/// A change that changes nothing is not recorded.
+pub fn set(
+    fleet: &Fleet,
+    tenant: &TenantId,
+    dataset: &Dataset,
+    change: &PolicyChange,
+    actor: &Actor,
+) -> Result<Policy> {
+    Tenant::require(fleet.registry(), tenant)?;
+    fleet.registry().transact(|transaction| {
+        let known: Option<Policy> = transaction.get(&Policy::key_of(tenant, dataset))?;
+        let before = known.unwrap_or_else(|| Policy::unset(tenant, dataset));
+        let mut policy = before.clone();
+        apply(change, &mut policy, transaction.now);
+        if policy != before {
+            policy.note(actor.did(audit_action(&policy), transaction.now));
+            transaction.put(&policy);
+        }
+        Ok(policy)
+    })
+}
+
+fn apply(change: &PolicyChange, policy: &mut Policy, now: Timestamp) {
+    if let Some(auto_approve) = change.auto_approve {
+        policy.auto_approve = auto_approve;
+    }
+    change.max_drop.apply_to(&mut policy.max_drop);
+    match change.schedule {
+        Setting::Keep => {}
+        Setting::Remove => policy.expected = None,
+        Setting::Set(Schedule { every, grace }) => {
+            // A changed schedule does not start the wait for the first file again.
+            let since = policy.expected.as_ref().map_or(now, |expected| expected.since);
+            policy.expected = Some(Expectation { every, grace, since });
+        }
+    }
+}
+
+fn audit_action(policy: &Policy) -> String {
+    let max_drop = match policy.max_drop {
+        Some(share) => share.to_string(),
+        None => "off".into(),
+    };
+    let expected = match &policy.expected {
+        Some(expected) => format!("{}+{}", expected.every, expected.grace),
+        None => "off".into(),
+    };
+    format!("set auto_approve={} max_drop={max_drop} expected={expected}", policy.auto_approve)
+}

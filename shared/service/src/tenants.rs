@@ -1,0 +1,101 @@
+//! Registers, finds and suspends tenants.
+
+use fleet_etl::WarehouseAddress;
+use fleet_model::artifacts::Actor;
+use fleet_model::{CompanyId, TenantId, paths};
+use fleet_store::records::{Company, Tenant, Tombstone};
+use fleet_store::{Error, Result};
+
+use crate::fleet::Fleet;
+
+/// Adding a tenant again changes nothing. `warehouse` names another one than the stack's.
+pub fn add(
+    fleet: &Fleet,
+    company: &CompanyId,
+    id: &TenantId,
+    warehouse: Option<&str>,
+    actor: &Actor,
+) -> Result<Tenant> {
+    fleet.registry().transact(|transaction| {
+        if transaction.get::<Tombstone>(&Tombstone::key_of(id))?.is_some() {
+            return Err(Tombstone::purged_error(id));
+        }
+        if let Some(known) = transaction.get::<Tenant>(&Tenant::key_of(id))? {
+            if known.company_id != *company {
+                return Err(Error::Invalid(format!(
+                    "Tenant {id} already belongs to company {}.",
+                    known.company_id
+                )));
+            }
+            if warehouse.is_some() && known.warehouse.as_deref() != warehouse {
+                return Err(Error::Invalid(format!(
+                    "Tenant {id} is already registered, with another warehouse."
+                )));
+            }
+            return Ok(known);
+        }
+        let tenant = Tenant {
+            tenant_id: id.clone(),
+            company_id: company.clone(),
+            warehouse: warehouse.map(str::to_owned),
+            suspended: false,
+            audit: vec![actor.did("add", transaction.now)],
+        };
+        transaction.put(&Company { company_id: company.clone() });
+        transaction.put(&tenant);
+        Ok(tenant)
+    })
+}
+
+/// Checks that `text` can name a tenant's own warehouse.
+pub fn check_warehouse(text: &str) -> Result<()> {
+    text.parse::<WarehouseAddress>()?;
+    Ok(())
+}
+
+pub fn all(fleet: &Fleet) -> Result<Vec<Tenant>> {
+    Tenant::all(fleet.registry())
+}
+
+pub fn find(fleet: &Fleet, id: &TenantId) -> Result<Option<Tenant>> {
+    fleet.registry().get(&Tenant::key_of(id))
+}
+
+/// The error says whether the tenant is unknown or has been purged.
+pub fn require(fleet: &Fleet, id: &TenantId) -> Result<Tenant> {
+    Tenant::require(fleet.registry(), id)
+}
+
+/// The one tenant that is named, or else all of them.
+pub fn one_or_all(fleet: &Fleet, id: Option<&TenantId>) -> Result<Vec<Tenant>> {
+    match id {
+        Some(id) => Ok(vec![require(fleet, id)?]),
+        None => all(fleet),
+    }
+}
+
+/// Where the tenant sends its packages.
+pub fn landing_url(fleet: &Fleet, tenant: &Tenant) -> String {
+    fleet.url(&paths::tenant_zone(paths::LANDING_ZONE, &tenant.company_id, &tenant.tenant_id))
+}
+
+/// Turns the tenant's new uploads away. Those that were already accepted go on.
+pub fn suspend(fleet: &Fleet, id: &TenantId, actor: &Actor) -> Result<Tenant> {
+    set_suspended(fleet, id, true, actor)
+}
+
+pub fn resume(fleet: &Fleet, id: &TenantId, actor: &Actor) -> Result<Tenant> {
+    set_suspended(fleet, id, false, actor)
+}
+
+fn set_suspended(fleet: &Fleet, id: &TenantId, suspended: bool, actor: &Actor) -> Result<Tenant> {
+    fleet.registry().transact(|transaction| {
+        let mut tenant: Tenant = transaction.get(&Tenant::key_of(id))?.ok_or_else(|| Tenant::unknown(id))?;
+        if tenant.suspended != suspended {
+            tenant.suspended = suspended;
+            tenant.note(actor.did(if suspended { "suspend" } else { "resume" }, transaction.now));
+            transaction.put(&tenant);
+        }
+        Ok(tenant)
+    })
+}

@@ -1,0 +1,35 @@
+//! What people do to a tenant's warehouse: query it, take a batch out of it, or load it again from raw.
+
+use fleet_etl::await_rows;
+use fleet_model::TenantId;
+use fleet_model::artifacts::Actor;
+use fleet_store::records::Tenant;
+use fleet_store::{Error, Result};
+
+use crate::fleet::Fleet;
+use crate::targets::Target;
+
+pub use fleet_etl::Rows;
+pub use fleet_etl::sql::quote;
+
+/// Runs one query, which may only read.
+pub fn query(fleet: &Fleet, tenant: &TenantId, query: &str) -> Result<Rows> {
+    let Some(warehouse) = fleet.etl().warehouse.as_deref() else {
+        return Err(Error::Invalid("This stack has no warehouse.".into()));
+    };
+    let ticket = warehouse.submit_query(&Tenant::require(fleet.registry(), tenant)?, query)?;
+    await_rows(warehouse, &ticket)?
+        .ok_or_else(|| Error::Invalid(format!("Nothing has been loaded for tenant {tenant} yet.")))
+}
+
+/// Takes a published upload or batch out of the curated tables for good.
+pub fn retract(fleet: &Fleet, target: &Target, actor: &Actor) -> Result<()> {
+    let batch = target.require_package_in_raw()?;
+    fleet_etl::batches::retract(fleet.etl(), &batch, &actor.did("retract", fleet.now()))
+}
+
+/// Drops the tenant's tables, and has each batch in raw loaded again. Returns how many batches there are.
+pub fn rebuild(fleet: &Fleet, tenant: &TenantId, actor: &Actor) -> Result<usize> {
+    let tenant = Tenant::require(fleet.registry(), tenant)?;
+    fleet_etl::rebuild::rebuild(fleet.etl(), &tenant, &actor.did("rebuild", fleet.now()))
+}

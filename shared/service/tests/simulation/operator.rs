@@ -1,0 +1,199 @@
+//! Carries out an operator's actions, through the same functions as the command line.
+
+use fleet_model::artifacts::Actor;
+use fleet_model::contract::Contract;
+use fleet_model::{TenantId, UploadId, paths};
+use fleet_service::contacts::ContactChange;
+use fleet_service::replay::ReplayFrom;
+use fleet_service::versions::{Approval, BreakingConsent, Scope};
+use fleet_service::{Fleet, Setting, contacts, purge, replay, targets, tenants, versions, warehouse};
+use fleet_store::records::{SchemaVersion, Tombstone};
+use fleet_store::{Error, Result, Services};
+
+use crate::ports::Ports;
+use crate::scenario::{
+    Action, Scenario, Strategy, amended_contract, company_id, dataset, first_contract, tenant_id, version_id,
+};
+
+pub enum ActionOutcome {
+    Done,
+    /// What the action applies to does not exist yet.
+    TooEarly,
+}
+
+pub fn actor() -> Actor {
+    Actor { name: "operator".into(), reason: None }
+}
+
+/// An operator who looks after one tenant.
+pub struct Operator<'a> {
+    fleet: Fleet,
+    services: Services,
+    scenario: &'a Scenario,
+    tenant: usize,
+    tenant_id: TenantId,
+    actor: Actor,
+}
+
+impl<'a> Operator<'a> {
+    pub fn new(ports: &Ports, scenario: &'a Scenario, tenant: usize) -> Self {
+        Self {
+            fleet: ports.fleet(),
+            services: ports.services(),
+            scenario,
+            tenant,
+            tenant_id: tenant_id(tenant),
+            actor: actor(),
+        }
+    }
+
+    pub fn register_tenant(&self) -> Result<()> {
+        tenants::add(&self.fleet, &company_id(), &self.tenant_id, None, &self.actor)?;
+        let change =
+            ContactChange { email: Setting::Set("data@example.com".into()), webhook_url: Setting::Keep };
+        contacts::set(&self.fleet, &self.tenant_id, &change, &self.actor)?;
+        Ok(())
+    }
+
+    pub fn perform(&self, action: &Action) -> Result<ActionOutcome> {
+        match action {
+            Action::Approve(version) => self.approve(*version),
+            Action::Reject(version) => self.reject(*version),
+            Action::Retract(upload) => self.retract(upload),
+            Action::Replay(upload) => self.replay(upload),
+            Action::Amend(version) => self.amend(*version),
+            Action::AmendToMerge => self.amend_to_merge(),
+            Action::Rebuild { .. } => self.rebuild(),
+            Action::Purge => self.purge(),
+        }
+    }
+
+    fn approve(&self, number: usize) -> Result<ActionOutcome> {
+        let Some(version) = self.find_version(number)? else {
+            return Ok(ActionOutcome::TooEarly);
+        };
+        let contract = self.draft(&version, &first_contract(self.strategy(), number))?;
+        let approval = Approval {
+            contract: &contract,
+            seen: &version.contract,
+            breaking: BreakingConsent::by_flag(false),
+            actor: &self.actor,
+        };
+
+        // A rejection or an amendment that gets there first makes the approval invalid.
+        let has_rival = self.scenario.has_action(self.tenant, &Action::Reject(number))
+            || self.scenario.has_action(self.tenant, &Action::Amend(number));
+        match versions::approve(&self.fleet, &version, &approval) {
+            Ok(_) => Ok(ActionOutcome::Done),
+            Err(Error::Invalid(_)) if has_rival => Ok(ActionOutcome::Done),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn reject(&self, number: usize) -> Result<ActionOutcome> {
+        let Some(version) = self.find_version(number)? else {
+            return Ok(ActionOutcome::TooEarly);
+        };
+        // The contract must be sound for the version even if the operator then rejects it.
+        self.draft(&version, &first_contract(self.strategy(), number))?;
+
+        // An approval that gets there first makes the rejection invalid.
+        match versions::reject(&self.fleet, &version, &self.actor) {
+            Ok(_) | Err(Error::Invalid(_)) => Ok(ActionOutcome::Done),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn amend(&self, number: usize) -> Result<ActionOutcome> {
+        let Some(version) = self.find_version(number)? else {
+            return Ok(ActionOutcome::TooEarly);
+        };
+        if version.approval_number.is_none() {
+            return Ok(ActionOutcome::TooEarly);
+        }
+        self.submit_amendment(&version, &amended_contract(self.strategy(), number), Scope::AllUploads)
+    }
+
+    fn amend_to_merge(&self) -> Result<ActionOutcome> {
+        if !self.has_begun_loading()? {
+            return Ok(ActionOutcome::TooEarly);
+        }
+        let version = self.require_version(0)?;
+        self.submit_amendment(&version, &first_contract(Strategy::Merge, 0), Scope::NewUploads)
+    }
+
+    fn submit_amendment(&self, version: &SchemaVersion, given: &[u8], scope: Scope) -> Result<ActionOutcome> {
+        let contract = self.draft(version, given)?;
+        let approval = Approval {
+            contract: &contract,
+            seen: &version.contract,
+            breaking: BreakingConsent::by_flag(true),
+            actor: &self.actor,
+        };
+        versions::amend(&self.fleet, version, &approval, scope)?;
+        Ok(ActionOutcome::Done)
+    }
+
+    fn retract(&self, upload: &UploadId) -> Result<ActionOutcome> {
+        let Some(target) = targets::find_upload(&self.fleet, &self.tenant_id, upload)? else {
+            return Ok(ActionOutcome::TooEarly);
+        };
+        if !target.status().is_published() {
+            return Ok(ActionOutcome::TooEarly);
+        }
+        warehouse::retract(&self.fleet, &target, &self.actor)?;
+        Ok(ActionOutcome::Done)
+    }
+
+    fn replay(&self, upload: &UploadId) -> Result<ActionOutcome> {
+        let Some(target) = targets::find_upload(&self.fleet, &self.tenant_id, upload)? else {
+            return Ok(ActionOutcome::TooEarly);
+        };
+        replay::replay(&self.fleet, &target, ReplayFrom::Landing, &self.actor)?;
+        Ok(ActionOutcome::Done)
+    }
+
+    fn rebuild(&self) -> Result<ActionOutcome> {
+        if !self.has_begun_loading()? {
+            return Ok(ActionOutcome::TooEarly);
+        }
+        warehouse::rebuild(&self.fleet, &self.tenant_id, &self.actor)?;
+        Ok(ActionOutcome::Done)
+    }
+
+    fn purge(&self) -> Result<ActionOutcome> {
+        let is_under_way = Tombstone::exists(&self.services.registry, &self.tenant_id)?;
+        if !is_under_way && !self.has_begun_loading()? {
+            return Ok(ActionOutcome::TooEarly);
+        }
+        purge::purge(&self.fleet, &self.tenant_id, &self.actor)?;
+        Ok(ActionOutcome::Done)
+    }
+
+    fn strategy(&self) -> Strategy {
+        self.scenario.strategies[self.tenant]
+    }
+
+    fn require_version(&self, number: usize) -> Result<SchemaVersion> {
+        versions::require(&self.fleet, &self.tenant_id, &dataset(), &version_id(number))
+    }
+
+    /// Returns `None` if no upload has proposed the version yet, or if the tenant has been purged.
+    fn find_version(&self, number: usize) -> Result<Option<SchemaVersion>> {
+        match self.require_version(number) {
+            Ok(version) => Ok(Some(version)),
+            Err(Error::Invalid(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn draft(&self, version: &SchemaVersion, given: &[u8]) -> Result<Contract> {
+        versions::draft(&self.fleet, version, Some(given))
+    }
+
+    fn has_begun_loading(&self) -> Result<bool> {
+        let load_zone = paths::tenant_zone("load", &company_id(), &self.tenant_id);
+        let files = self.services.objects.first(&load_zone, 1)?;
+        Ok(!files.is_empty())
+    }
+}

@@ -1,0 +1,15 @@
+//! Describes what customers send and operators do in one run.
+//!
+//! Tenants, packages and schema versions are referred to by number, from 0. `names` gives their ids.
+
+mod builder;
+mod contracts;
+mod names;
+mod package;
+mod random;
+
+pub use builder::{Action, Scenario};
+pub use contracts::{Strategy, amended_contract, first_contract};
+pub use names::{company_id, dataset, entity_of, schema_key, tenant_id, upload_id, version_id};
+pub use package::{CELL_MARKER, Package, PackageKind, REPLACED_CELL_MARKER, Row};
+pub use random::{RandomOptions, random_scenario};

@@ -1,0 +1,123 @@
+//! What a dataset's published uploads looked like, so that an unusual, repeated or late one can be noticed.
+
+use fleet_model::{Dataset, Digest, Position, TenantId, UploadId};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{CorrectionChain, SchemaVersion, Upload};
+use crate::{Key, Page, Record, Registry, Result};
+
+/// An `UploadStats` sums up one published upload or rerun, for comparison with the uploads that follow it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UploadStats {
+    pub tenant_id: TenantId,
+    pub dataset: Dataset,
+    /// The id that the customer knows, even if these are the figures of a rerun.
+    pub upload_id: UploadId,
+    pub position: Position,
+    /// The hash of the contract under which the upload was accepted.
+    pub contract: Digest,
+    /// How many rows were accepted.
+    pub rows: u64,
+    /// The percentage of empty cells in each of the contract's columns, in the contract's order.
+    pub percent_empty: Vec<u8>,
+    pub retracted: bool,
+}
+
+impl UploadStats {
+    /// The prefix of a dataset's history. The last upload in batch order comes first.
+    pub fn all_of(tenant: &TenantId, dataset: &Dataset) -> Key {
+        Key::new(format!("deliveries#{tenant}"), format!("{dataset}#"))
+    }
+
+    /// Finds the upload or rerun whose batch is the last live one of `versions`, which must all load one entity.
+    /// Under `replace`, that batch is what the entity's table holds.
+    pub fn last_live(registry: &Registry, versions: &[&SchemaVersion]) -> Result<Option<Upload>> {
+        let Some(first_version) = versions.first() else {
+            return Ok(None);
+        };
+        let tenant = &first_version.id.tenant_id;
+        let history = Self::all_of(tenant, &first_version.id.dataset);
+
+        let mut after: Option<String> = None;
+        loop {
+            let page: Page<Self> = registry.page(&history, after.as_deref())?;
+            for stats in &page.items {
+                if !is_contract_of_any(&stats.contract, versions) {
+                    continue;
+                }
+                // What is live in this place may be a correction that loads another entity.
+                let chain = CorrectionChain::read(registry, tenant, &stats.position.place)?;
+                if let Some(live) = chain.live()
+                    && let Some(verdict) = &live.verdict
+                    && is_contract_of_any(&verdict.contract, versions)
+                {
+                    return Ok(Some(live.clone()));
+                }
+            }
+
+            after = page.next;
+            if after.is_none() {
+                return Ok(None);
+            }
+        }
+    }
+}
+
+/// Whether `contract` is the present contract of one of the versions, or an earlier revision of it.
+fn is_contract_of_any(contract: &Digest, versions: &[&SchemaVersion]) -> bool {
+    versions
+        .iter()
+        .any(|version| version.contract == *contract || version.earlier_revisions.contains(contract))
+}
+
+impl Record for UploadStats {
+    fn key(&self) -> Key {
+        let place = self.position.place.reversed();
+        let sequence = self.position.sequence.reversed();
+        let suffix = format!("{place}#{sequence}#{}", self.upload_id);
+        Self::all_of(&self.tenant_id, &self.dataset).followed_by(&suffix)
+    }
+}
+
+/// A `KnownContent` leads from the hash of a data file to a published upload that had the same bytes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct KnownContent {
+    pub tenant_id: TenantId,
+    pub dataset: Dataset,
+    pub sha256: Digest,
+    pub upload_id: UploadId,
+}
+
+impl KnownContent {
+    pub fn key_of(tenant: &TenantId, dataset: &Dataset, sha256: &Digest) -> Key {
+        Key::new(format!("contents#{tenant}"), format!("{dataset}#{sha256}"))
+    }
+}
+
+impl Record for KnownContent {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant_id, &self.dataset, &self.sha256)
+    }
+}
+
+/// A `LastArrival` says when a dataset's latest upload was accepted, from which its next deadline is counted.
+/// A rerun is no arrival.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LastArrival {
+    pub tenant_id: TenantId,
+    pub dataset: Dataset,
+    pub at: Timestamp,
+}
+
+impl LastArrival {
+    pub fn key_of(tenant: &TenantId, dataset: &Dataset) -> Key {
+        Key::new(format!("arrivals#{tenant}"), dataset)
+    }
+}
+
+impl Record for LastArrival {
+    fn key(&self) -> Key {
+        Self::key_of(&self.tenant_id, &self.dataset)
+    }
+}

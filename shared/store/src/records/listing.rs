@@ -1,0 +1,71 @@
+//! The indexes by which packages are listed in order of time, at a cost that does not grow with history.
+
+use fleet_model::paths::Landing;
+use fleet_model::{Digest, TenantId};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Key, Record, Transaction};
+
+/// A `RecentRefusal` notes that a package was refused, so that the latest refusals of all tenants can be listed.
+/// The sweep deletes the old ones.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RecentRefusal {
+    pub landing: Landing,
+    /// When the package was refused.
+    pub at: Timestamp,
+}
+
+impl RecentRefusal {
+    /// The prefix of all recent refusals. The oldest comes first.
+    pub fn all() -> Key {
+        Key::new("refused", "")
+    }
+}
+
+impl Record for RecentRefusal {
+    fn key(&self) -> Key {
+        let suffix = format!("{:012}#{}", self.at.as_second(), self.landing.root());
+        Self::all().followed_by(&suffix)
+    }
+}
+
+/// A `ListEntry` puts a package in a list of uploads. Each package has two: one in its tenant's list, and one in the
+/// list of all tenants.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ListEntry {
+    pub landing: Landing,
+    /// This is true for the entry in the tenant's list, and false for the entry in the list of all tenants.
+    pub is_in_own_list: bool,
+}
+
+impl ListEntry {
+    /// The prefix of a tenant's list or, without a tenant, of the list of all. The latest package comes first.
+    pub fn all_of(tenant: Option<&TenantId>) -> Key {
+        match tenant {
+            Some(tenant) => Key::new(format!("listed#{tenant}"), ""),
+            None => Key::new("listed", ""),
+        }
+    }
+
+    /// Enters the package in both lists.
+    pub fn add(landing: &Landing, transaction: &mut Transaction) {
+        transaction.put(&Self { landing: landing.clone(), is_in_own_list: true });
+        transaction.put(&Self { landing: landing.clone(), is_in_own_list: false });
+    }
+}
+
+impl Record for ListEntry {
+    fn key(&self) -> Key {
+        let list = if self.is_in_own_list {
+            Self::all_of(Some(&self.landing.tenant_id))
+        } else {
+            Self::all_of(None)
+        };
+
+        // A query only goes in ascending order, so the time is counted backwards to put the latest first.
+        let reversed_time = Timestamp::MAX.as_second() - self.landing.received_at.as_second();
+        let hash = Digest::of(self.landing.root().as_bytes());
+        list.followed_by(&format!("{reversed_time:012}-{}", hash.prefix(16)))
+    }
+}

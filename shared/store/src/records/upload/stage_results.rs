@@ -1,0 +1,98 @@
+//! What the stages find out about an upload, and keep in its record.
+
+use fleet_model::manifest::Manifest;
+use fleet_model::paths::Landing;
+use fleet_model::{Digest, Refusal, Status, Version};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Checksum, Object, Pin};
+
+/// A `StatusChange` says when an upload entered a status.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StatusChange {
+    pub status: Status,
+    pub at_utc: Timestamp,
+}
+
+/// A `Package` holds the manifest that manifest-check accepted, and the pins of the files that it declares.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Package {
+    pub manifest: Manifest,
+    /// The state of the object from which `manifest` was read.
+    pub manifest_object: Object,
+    /// The pin of the data file.
+    pub data: Pin,
+    pub schema_file: Option<Pin>,
+}
+
+impl Package {
+    /// Returns a hash that is equal for two packages exactly when one is a resend of the other: the same bytes, to
+    /// be read and loaded in the same way.
+    pub fn identity(&self) -> Digest {
+        let schema_file_hash = self.schema_file.as_ref().map(|pin| &pin.sha256);
+        self.manifest.identity(&self.data.sha256, schema_file_hash)
+    }
+
+    /// Whether `manifest` is the very object that the package was pinned from.
+    pub fn has_manifest(&self, manifest: &Object) -> bool {
+        self.manifest_object == *manifest
+    }
+
+    /// The schema version that the manifest declares.
+    pub fn version(&self) -> &Version {
+        &self.manifest.schema.version
+    }
+}
+
+/// A `Profiled` holds what the later stages need to know of the profile stage's findings.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Profiled {
+    /// The hash of the structure that was found in the file.
+    pub schema_hash: Digest,
+    /// The hash of the approved contract that the file was read with, if there was one.
+    pub contract: Option<Digest>,
+    /// The refusal that is due, if the file's structure has drifted from that contract.
+    pub drift: Option<Refusal>,
+    /// The percentage of empty cells in each of that contract's columns, in the contract's order.
+    pub percent_empty: Vec<u8>,
+}
+
+/// A `Hold` keeps a valid upload waiting for an operator, because it would drop more of its table's rows than the
+/// dataset's policy allows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    /// How many rows the held upload has.
+    pub rows: u64,
+    /// How many rows the batch that it would replace has.
+    pub replaced_rows: u64,
+}
+
+/// A `Verdict` says that validation has accepted an upload, and with which records.
+///
+/// One conditional write fixes it, so of two validations only one counts. Publish copies these records and no others.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    /// The hash of the contract that the rows were checked against.
+    pub contract: Digest,
+    /// The number of that contract's approval, among those of its entity.
+    pub approval_number: u32,
+    /// Which revision of its version that contract is.
+    #[serde(default = "fleet_model::artifacts::first_revision")]
+    pub revision: u32,
+    /// The pin of the file of accepted records, in the ready zone.
+    pub records: Pin,
+    /// The checksum of that file, by which the conversion to Parquet checks it quickly.
+    pub checksum: Option<Checksum>,
+}
+
+/// A `Refused` says why and when an upload was refused.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Refused {
+    pub refusal: Refusal,
+    /// The package that was refused. The upload may have been taken over by another package since.
+    pub landing: Landing,
+    pub at: Timestamp,
+    /// Whether quarantine shows the refusal as it stands now, which is either in force or superseded.
+    pub filed: bool,
+}
