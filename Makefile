@@ -20,20 +20,34 @@ RELEASE_FUNCTIONS := $(abspath $(or $(FUNCTIONS),$(TARGET)/lambda))
 local_stack = $(BIN)/python -m scripts.local_stack --functions $(1) --logs .build/logs
 LOCAL_STACK := $(call local_stack,$(DEBUG_FUNCTIONS))
 
+# Every crate that needs no AWS SDK, with the command's `aws` feature off.
+WITHOUT_AWS := --workspace --exclude fleet-aws --exclude fleet-functions --no-default-features
+
 export CDK_DISABLE_CLI_TELEMETRY := true
 
 .NOTPARALLEL:
-.PHONY: help demo test test-rust test-infra test-embedded test-deployed test-burst test-adapters lint \
-	lint-rust lint-python lint-infra soak bench bench-deployed local-stack deploy dist \
+.PHONY: help demo check test test-rust test-infra test-embedded test-deployed test-burst test-adapters \
+	lint lint-rust lint-python lint-infra soak bench bench-deployed local-stack deploy dist chromium \
 	debug-fleet debug-functions release-fleet release-functions
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
 
-demo: debug-fleet ## Tell the whole story on the bundled examples. Needs only Rust
+# Incremental compilation would slow this first build down, and pays off only at a second one.
+demo: ## Tell the whole story on the bundled examples. Needs only Rust
+ifndef FLEET
+	CARGO_INCREMENTAL=0 cargo build --locked -p fleet --no-default-features
+endif
 	@$(DEBUG_FLEET) demo
 
-test: test-rust test-infra test-embedded test-adapters test-deployed ## Run every test but the two long ones, test-burst and soak
+# The crash simulation takes minutes whole, so only a few of its random schedules are played here.
+check: lint-python ## Formatting, lint and the Rust tests, with no AWS SDK, emulator or browser
+	cargo fmt --all --check
+	cargo clippy $(WITHOUT_AWS) --all-targets --locked -- -D warnings
+	FLEET_SCHEDULES=20 cargo test $(WITHOUT_AWS) --locked --tests --quiet -- --skip every_write::
+
+# What may be missing on a new machine comes first, so that the run does not stop after the build.
+test: chromium $(VENV) $(NODE) test-rust test-infra test-embedded test-adapters test-deployed ## Run every test but the two long ones, test-burst and soak
 
 test-rust: ## The crates' own tests
 	cargo test --workspace --locked
@@ -41,7 +55,7 @@ test-rust: ## The crates' own tests
 test-infra: $(NODE) ## Tests of the CloudFormation template
 	npm --prefix infra test
 
-test-embedded: $(VENV) debug-fleet ## The scenarios on the embedded backend
+test-embedded: chromium $(VENV) debug-fleet ## The scenarios on the embedded backend
 	FLEET=$(DEBUG_FLEET) $(BIN)/pytest -q -n 4 --backend embedded $(ARGS)
 
 # Built before the stack starts, because inside it only the emulator's certificate is trusted.
@@ -61,8 +75,10 @@ lint: lint-rust lint-python lint-infra ## Run every linter and type checker
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy -p fleet --no-default-features --locked -- -D warnings
 
 lint-python: $(VENV)
+	$(BIN)/python -m scripts.check_structure
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -77,7 +93,7 @@ lint-infra: $(VENV) $(NODE)
 	$(BIN)/cfn-lint --ignore-checks W3005 --regions us-east-1 --template .build/templates/*.json
 
 soak: ## Run 10,000 random schedules of the crash simulation
-	FLEET_SCHEDULES=10000 cargo test --release -p fleet-pipeline --test simulation
+	FLEET_SCHEDULES=10000 cargo test --release -p fleet-service --test simulation
 
 bench: $(VENV) release-fleet ## Time Fleet beside Polars and DuckDB
 	FLEET=$(RELEASE_FLEET) $(BIN)/python -m bench $(ARGS)
@@ -94,6 +110,9 @@ deploy: $(NODE) release-functions ## Deploy infra/environments/$(ENV).json to AW
 
 dist: release-fleet release-functions ## Pack the CLI, the function zips and the CDK app
 	$(PYTHON) -m scripts.dist --fleet $(RELEASE_FLEET) --functions $(RELEASE_FUNCTIONS) --out .build/dist
+
+chromium:
+	@scripts/ensure_chromium.sh
 
 debug-fleet:
 ifndef FLEET
