@@ -49,7 +49,7 @@ export const FUNCTIONS = {
     scratchGib: 10,
     timeoutSeconds: 900,
     reads: ["landing", "schemas", "validation", "ready", "quarantine", "originals"],
-    writes: ["validation", "ready", "quarantine"],
+    writes: ["profiling", "validation", "ready", "quarantine"],
   },
   publish: {
     description: "Copies the ready package to raw",

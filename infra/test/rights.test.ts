@@ -29,7 +29,7 @@ test("each writer is held to its own prefixes", () => {
     ManifestCheck: ["fleet/quarantine/*"],
     Profile: ["fleet/profiling/*", "fleet/quarantine/*"],
     ResolveSchema: ["fleet/schemas/*", "fleet/quarantine/*"],
-    Validate: ["fleet/validation/*", "fleet/ready/*", "fleet/quarantine/*"],
+    Validate: ["fleet/profiling/*", "fleet/validation/*", "fleet/ready/*", "fleet/quarantine/*"],
     Publish: [`${FLEET_RAW}*`],
     ConvertToParquet: ["load/*"],
     LoadWarehouse: ["load/*"],

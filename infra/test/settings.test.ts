@@ -35,6 +35,7 @@ const WRONG: [object, RegExp][] = [
     },
     /https logoutUrl[^]*console\.signIn/,
   ],
+  [{ readerMemoryMb: 10241 }, /readerMemoryMb/],
   [{ retention: { logDays: 91 } }, /retention\.logDays/],
   [{ console: { signIn: { issuer: "http://a.example.com", clientId: "a" } } }, /console\.signIn/],
   [
@@ -77,6 +78,13 @@ test("settings reach the functions", () => {
     FLEET_WAREHOUSE: "cluster/analytics",
     FLEET_WAREHOUSE_DATABASE: "admin",
   });
+});
+
+test("the functions that read rows can have Lambda's most memory, and so its six cores", () => {
+  const stack = new Synthesized({ readerMemoryMb: 10240 });
+  for (const name of ["Profile", "Validate", "ConvertToParquet", "Rehearse"]) {
+    assert.equal(stack.properties(`${name}Function`).MemorySize, 10240, name);
+  }
 });
 
 test("each function's /tmp holds the most that the limits let it spill", () => {

@@ -21,7 +21,7 @@ WRITES = {
     "manifest-check": {"fleet/quarantine"},
     "profile": {"fleet/profiling", "fleet/quarantine"},
     "resolve-schema": {"fleet/schemas", "fleet/quarantine"},
-    "validate": {"fleet/validation", "fleet/ready", "fleet/quarantine"},
+    "validate": {"fleet/profiling", "fleet/validation", "fleet/ready", "fleet/quarantine"},
     "publish": {"raw"},
     "convert-to-parquet": {"load"},
     "load-warehouse": {"load"},
