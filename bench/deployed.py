@@ -74,7 +74,7 @@ def _count(lines: list[str]) -> dict[str, int]:
     """The functions' requests by price. Write units are estimated from a request's length."""
     counts = Counter[str]()
     for line in lines:
-        method, query, length, target, signature = line.split("] ", 3)[-1].split(" ", 4)
+        method, _, query, length, target, signature, _, _ = line.split("] ", 3)[-1].split("\t")
         if "Credential=" not in signature or "Credential=test/" in signature:
             continue
         service, action = signature.split("/")[3], target.rpartition(".")[2]

@@ -8,6 +8,7 @@ import uuid
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import cycle
+from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import HTTPSHandler, ProxyHandler, build_opener
 
@@ -235,6 +236,21 @@ class Stack:
         pages = self.client("s3").get_paginator("list_objects_v2")
         found = pages.paginate(Bucket=self.bucket, Prefix=prefix).search("Contents[].Key")
         return sorted(key for key in found if key)
+
+    def downloads(self, key):
+        """The status and size of each answer to a GET of the key, in a list for each caller.
+
+        The callers are in the order of their first answers.
+        """
+        by_caller, asked = {}, f"GET\t/{self.bucket}/{key}\t"
+        for line in Path(os.environ["FLEET_TEST_REQUESTS"]).read_text().splitlines():
+            if asked in line:
+                *_, signature, status, size = line.split("\t")
+                # A request that its caller gave up is also logged with no answer.
+                if size != "-":
+                    access_key = signature.partition("/")[0]
+                    by_caller.setdefault(access_key, []).append((int(status), int(size)))
+        return list(by_caller.values())
 
     def items(self, tenant_id):
         """The table's items that name the tenant, as DynamoDB gives them."""
