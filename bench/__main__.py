@@ -8,7 +8,7 @@ from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
 
-from bench.cases import Row, Settings, bad, formats, large, repeats, uploads, wide
+from bench.cases import Row, Settings, bad, cores, formats, large, repeats, uploads, wide
 from bench.deployed import functions
 from bench.inputs import FORMATS
 from bench.limits import limits
@@ -16,7 +16,7 @@ from bench.serve import serve
 
 CASES = {
     case.__name__: case
-    for case in (formats, large, bad, repeats, wide, uploads, serve, limits, functions)
+    for case in (formats, cores, large, bad, repeats, wide, uploads, serve, limits, functions)
 }
 
 

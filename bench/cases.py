@@ -11,6 +11,7 @@ from bench.stopwatch import Measurement
 
 MAX_SHEET_ROWS = 1_048_575
 MAX_COLUMNS = 1500
+WORKERS = (1, 2, 4, 6)
 
 Row = dict[str, str | int | float]
 
@@ -49,6 +50,18 @@ def formats(settings: Settings) -> Iterator[Row]:
         yield row
 
 
+def cores(settings: Settings) -> Iterator[Row]:
+    """CSV and JSON Lines on one core and on two, and memory by number of workers. Needs Linux."""
+    for file_format in settings.formats:
+        if file_format in ("csv", "jsonl"):
+            data = settings.base(file_format)
+            yield (
+                data.describe(settings.cache)
+                | _speed_up(data, settings)
+                | _memory_by_workers(data, settings)
+            )
+
+
 def large(settings: Settings) -> Iterator[Row]:
     """Each format with ten times the rows, or as many as a sheet holds."""
     return _and_tenfold(settings, lambda data: data)
@@ -85,6 +98,32 @@ def uploads(settings: Settings) -> Iterator[Row]:
             "times the first": round(run.seconds / first_seconds, 2),
             "status ms": round(status.seconds * 1000),
         }
+
+
+def _speed_up(data: Input, settings: Settings) -> Row:
+    taken: dict[int, list[Measurement]] = {1: [], 2: []}
+    for _ in range(settings.rounds):
+        for count, measurements in taken.items():
+            measurements.append(
+                runs.fleet(data, settings.cache, settings.touch_memory, cores=count)
+            )
+    one, two = _median(taken[1]), _median(taken[2])
+    speed_up = one.seconds / two.seconds
+    return {
+        **_figures("1 core", one),
+        **_figures("2 cores", two),
+        "speed-up": round(speed_up, 2),
+        # Amdahl's law for two cores, solved for the share of the work that only one can do.
+        "serial share": round(2 / speed_up - 1, 3),
+    }
+
+
+def _memory_by_workers(data: Input, settings: Settings) -> Row:
+    row: Row = {}
+    for count in WORKERS:
+        taken = [runs.fleet(data, settings.cache, workers=count) for _ in range(settings.rounds)]
+        row[f"FLEET_WORKERS={count} MiB"] = round(_median(taken).peak_mib)
+    return row
 
 
 def _and_tenfold(settings: Settings, vary: Callable[[Input], Input]) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from bench import runs, usage
 from bench.cases import MAX_COLUMNS, MAX_SHEET_ROWS, Row, Settings
@@ -19,8 +20,10 @@ MOST_KEYS = 119_000_000
 
 def limits(settings: Settings) -> Iterator[Row]:
     """Each stage on CSV at the limits and on a full sheet, once. Needs Linux and 40 GB of disk."""
+    ordinary = _largest(Input("csv", 100_000), settings.cache)
+    yield from first_file(ordinary, settings.cache)
     for data in (
-        _largest(Input("csv", 100_000), settings.cache),
+        ordinary,
         _largest(Input("csv", 1000, MAX_COLUMNS), settings.cache),
         _largest(Input("csv", 100_000, flaw="every row bad"), settings.cache),
         _largest(Input("csv", 1_000_000, flaw="a key and a value twice"), settings.cache),
@@ -28,7 +31,9 @@ def limits(settings: Settings) -> Iterator[Row]:
     ):
         yield from stages(data, settings.cache)
         data.path(settings.cache).unlink()
-    yield from stages(Input("xlsx", MAX_SHEET_ROWS), settings.cache)
+    sheet = Input("xlsx", MAX_SHEET_ROWS)
+    yield from first_file(sheet, settings.cache)
+    yield from stages(sheet, settings.cache)
 
 
 def _largest(small: Input, cache: Path) -> Input:
@@ -38,16 +43,37 @@ def _largest(small: Input, cache: Path) -> Input:
 
 
 def stages(data: Input, cache: Path) -> Iterator[Row]:
+    """Under an approved contract, where `profile` reads the head and `validate` all the rows."""
     with runs.landed(data, cache) as home:
-        os.sync()
-        command = [*home.command, "run", "--no-warehouse"]
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as run:
-            samples = usage.watch(lambda: [run.pid], lambda: run.poll() is not None)[run.pid]
+        samples = _watch_run(home)
         for stage in home.finished(data)["stages"]:
-            start, end = (
-                datetime.fromisoformat(stage[name]).timestamp()
-                for name in ("started_at", "completed_at")
-            )
-            if during := [sample for sample in samples if start <= sample.at <= end]:
-                timed: Row = {"stage": stage["pipeline_stage"], "s": round(end - start, 1)}
-                yield data.describe(cache) | timed | usage.figures(during)
+            yield data.describe(cache) | {"contract": "approved"} | _figures(stage, samples)
+
+
+def first_file(data: Input, cache: Path) -> Iterator[Row]:
+    """With no contract yet, where `profile` reads all the rows and proposes one."""
+    with runs.landed(data, cache, runs.NEW_VERSION) as home:
+        samples = _watch_run(home)
+        status = home.ask("status", *runs.TENANT, "--upload", "measured")
+        runs.expect("WaitingForSchemaApproval", status["status"], f"status, in {status}")
+        for stage in status["stages"]:
+            if stage["pipeline_stage"] == "profile":
+                yield data.describe(cache) | {"contract": "none"} | _figures(stage, samples)
+
+
+def _watch_run(home: runs.Home) -> list[usage.Sample]:
+    os.sync()
+    command = [*home.command, "run", "--no-warehouse"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as run:
+        return usage.watch(lambda: [run.pid], lambda: run.poll() is not None)[run.pid]
+
+
+def _figures(stage: dict[str, Any], samples: list[usage.Sample]) -> Row:
+    """A stage that falls between two samples, as `profile` may, has only its time."""
+    start, end = (
+        datetime.fromisoformat(stage[name]).timestamp() for name in ("started_at", "completed_at")
+    )
+    row: Row = {"stage": stage["pipeline_stage"], "s": round(end - start, 2)}
+    if during := [sample for sample in samples if start <= sample.at <= end]:
+        row |= usage.figures(during)
+    return row

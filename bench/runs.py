@@ -18,7 +18,9 @@ from bench.inputs import Input
 from bench.stopwatch import Measurement, measure
 
 TENANT = ("--tenant", "bench")
-VERSION = (*TENANT, "--dataset", "shipments", "--version", "1.0")
+DATASET = (*TENANT, "--dataset", "shipments")
+VERSION = (*DATASET, "--version", "1.0")
+NEW_VERSION = (*DATASET, "--version", "2.0")
 SAMPLE_ROWS = 20
 PARKED = 3
 # More than a run writes for each byte of its file.
@@ -61,19 +63,33 @@ class Home:
 
 
 @contextmanager
-def landed(data: Input, cache: Path) -> Iterator[Home]:
+def landed(data: Input, cache: Path, version: tuple[str, ...] = VERSION) -> Iterator[Home]:
     """A new home, in which `data` waits for `fleet run`."""
     with TemporaryDirectory(dir=cache) as folder:
         home = Home(Path(folder), data, cache)
-        home.ask("upload", str(data.path(cache)), *VERSION, "--upload-id", "measured")
+        home.ask("upload", str(data.path(cache)), *version, "--upload-id", "measured")
         yield home
 
 
-def fleet(data: Input, cache: Path, touch_memory: bool = False) -> Measurement:
+def fleet(
+    data: Input,
+    cache: Path,
+    touch_memory: bool = False,
+    *,
+    cores: int | None = None,
+    workers: int | None = None,
+) -> Measurement:
     """From landing to load-ready Parquet, or to the list of bad rows."""
+    environment = dict(os.environ)
+    if workers:
+        environment["FLEET_WORKERS"] = str(workers)
+    elif cores:
+        # A pinned run is to choose its own number of workers, whatever the caller's shell says.
+        environment.pop("FLEET_WORKERS", None)
     with landed(data, cache) as home:
         touch_bytes = WRITTEN_PER_BYTE * data.path(cache).stat().st_size if touch_memory else 0
-        measured = measure(*home.command, "run", "--no-warehouse", touch_bytes=touch_bytes)
+        command = [*home.command, "run", "--no-warehouse"]
+        measured = measure(*command, touch_bytes=touch_bytes, cores=cores, environment=environment)
         home.finished(data)
         return measured
 

@@ -10,6 +10,8 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -19,20 +21,45 @@ class Measurement(NamedTuple):
     output: str = ""
 
 
-def measure(*command: str | os.PathLike[str], touch_bytes: int = 0) -> Measurement:
+def measure(
+    *command: str | os.PathLike[str],
+    touch_bytes: int = 0,
+    cores: int | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> Measurement:
     # Otherwise the last command's writes are flushed during this one.
     os.sync()
     if touch_bytes:
         _touch(touch_bytes)
-    done = subprocess.run(
-        [sys.executable, "-I", "-S", __file__, *command],
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
+    with _pinned(cores):
+        done = subprocess.run(
+            [sys.executable, "-I", "-S", __file__, *command],
+            env=environment,
+            stdout=subprocess.PIPE,
+            text=True,
+            check=True,
+        )
     output, _, figures = done.stdout.rstrip().rpartition("\n")
     seconds, peak_mib = map(float, figures.split())
     return Measurement(seconds, peak_mib, output)
+
+
+@contextmanager
+def _pinned(cores: int | None) -> Iterator[None]:
+    """Keeps this thread, and so the processes that it starts, to that many cores."""
+    if cores is None:
+        yield
+        return
+    if sys.platform != "linux":
+        sys.exit("only Linux can pin a process to a core")
+    allowed = sorted(os.sched_getaffinity(0))
+    if len(allowed) < cores:
+        sys.exit(f"this needs {cores} cores, and may use only {len(allowed)}")
+    os.sched_setaffinity(0, allowed[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def _touch(size: int) -> None:
