@@ -37,7 +37,7 @@ impl LocalFile {
 }
 
 impl Input for LocalFile {
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(Box::new(self.with_progress(0, self.file()?)))
     }
 

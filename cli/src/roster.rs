@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use fleet_formats::{Row, SourceFile};
+use fleet_formats::{Parallelism, Row, SourceFile};
 use fleet_model::names::{comparable, listed, quoted};
 use fleet_model::{CompanyId, TenantId};
 use fleet_service::{contacts, tenants};
@@ -25,15 +25,19 @@ pub fn read(path: &Path) -> Result<Vec<NewTenant>> {
     let parsing = ReadingOptions::default().parsing(&file, None)?;
     let mut entries = Vec::new();
     let mut faults = Vec::new();
-    fleet_formats::read(SourceFile { input: &file, parsing: &parsing, contract: None }, |chunk| {
-        for row in chunk.rows() {
-            match read_entry(row, chunk.names(), &entries) {
-                Ok(entry) => entries.push(entry),
-                Err(fault) => faults.push(format!("{}: {fault}", row.place)),
+    fleet_formats::read(
+        SourceFile { input: &file, parsing: &parsing, contract: None },
+        Parallelism::default(),
+        |chunk| {
+            for row in chunk.rows() {
+                match read_entry(row, chunk.names(), &entries) {
+                    Ok(entry) => entries.push(entry),
+                    Err(fault) => faults.push(format!("{}: {fault}", row.place)),
+                }
             }
-        }
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     if !faults.is_empty() {
         bail!("No tenant was added.\n  - {}", listed(faults, MAX_FAULTS_SHOWN, "\n  - "));
     }

@@ -1,16 +1,16 @@
 //! `fleet check` gives a file or a package the pipeline's verdict, with no home and no stack.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use fleet_engine::validate::{RowFile, ScratchFile};
 use fleet_local::Folder;
 use fleet_model::contract::Contract;
 use fleet_model::paths::{self, Landing};
 use fleet_model::{Refusal, UploadId, manifest};
-use fleet_service::dry_runs::{self, DryRun, OpenRows};
+use fleet_service::dry_runs::{self, DryRun};
 use fleet_service::sending;
 use jiff::Timestamp;
 
@@ -46,19 +46,15 @@ impl Check {
             print::notes::contract_warnings(contract);
         }
         let scratch = tempfile::tempdir()?;
-        let rejected_path = scratch.path().join(paths::REJECTED_ROWS);
-        let mut open_rejected = || -> io::Result<Box<dyn Write>> {
-            match self.errors {
-                Some(_) => Ok(Box::new(File::create(&rejected_path)?)),
-                None => Ok(Box::new(io::sink())),
-            }
-        };
+        let mut rejected_rows = ScratchFile::new()?;
+        let rejected: &mut dyn RowFile =
+            if self.errors.is_some() { &mut rejected_rows } else { &mut io::sink() };
         let dry_run = if self.path.is_dir() {
-            check_package(&self.path, scratch.path(), contract.as_ref(), &mut open_rejected)?
+            check_package(&self.path, scratch.path(), contract.as_ref(), rejected)?
         } else {
-            self.check_file(contract.as_ref(), &mut open_rejected)?
+            self.check_file(contract.as_ref(), rejected)?
         };
-        let workbook_path = self.write_workbook(&dry_run, &rejected_path)?;
+        let workbook_path = self.write_workbook(&dry_run, &rejected_rows)?;
 
         if global.json {
             terminal::json(&print::dry_run::to_json(&dry_run));
@@ -74,7 +70,7 @@ impl Check {
         Ok(Exit::wrong_if(dry_run.is_refused()))
     }
 
-    fn check_file(&self, contract: Option<&Contract>, rejected: OpenRows) -> Result<DryRun> {
+    fn check_file(&self, contract: Option<&Contract>, rejected: &mut dyn RowFile) -> Result<DryRun> {
         let file = LocalFile::open(&self.path)?;
         let usual = contract.and_then(|contract| contract.source.as_ref());
         match self.reading.parsing(&file, usual) {
@@ -87,7 +83,7 @@ impl Check {
     }
 
     /// Returns the workbook's path, if one was asked for and there are bad rows.
-    fn write_workbook(&self, dry_run: &DryRun, rejected_rows: &PathBuf) -> Result<Option<&Path>> {
+    fn write_workbook(&self, dry_run: &DryRun, rejected_rows: &ScratchFile) -> Result<Option<&Path>> {
         if let Some(path) = &self.errors
             && let Some(findings) = &dry_run.findings
             && let Some(contract) = &dry_run.contract
@@ -105,7 +101,7 @@ fn check_package(
     folder: &Path,
     scratch: &Path,
     contract: Option<&Contract>,
-    rejected: OpenRows,
+    rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
     let folder = folder.canonicalize()?;
     let landing = match landing_in_path(&folder) {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use fleet_engine::profile::{ColumnProfile, Profile as FileProfile, profile};
 use fleet_engine::proposal::propose;
-use fleet_formats::SourceFile;
+use fleet_formats::{Parallelism, SourceFile};
 use fleet_model::names::shortened;
 use fleet_model::to_json;
 use serde_json::json;
@@ -69,7 +69,7 @@ impl Profile {
     /// Takes the file, so that its progress bar is gone before anything is printed.
     fn read(&self, file: LocalFile) -> fleet_formats::Result<FileProfile> {
         let parsing = self.reading.parsing(&file, None)?;
-        profile(SourceFile { input: &file, parsing: &parsing, contract: None })
+        profile(SourceFile { input: &file, parsing: &parsing, contract: None }, Parallelism::default())
     }
 }
 

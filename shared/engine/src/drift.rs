@@ -219,7 +219,7 @@ fn describe_columns(quoted_names: Vec<String>, state: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use fleet_formats::SourceFile;
+    use fleet_formats::{Parallelism, SourceFile};
     use fleet_model::FileType;
 
     use fleet_model::contract::LoadStrategy;
@@ -255,7 +255,7 @@ mod tests {
 
     fn drift_of_file(text: &str, parsing: &Parsing, contract: &Contract) -> Vec<String> {
         let source = SourceFile { input: &text.as_bytes(), parsing, contract: Some(contract) };
-        differences(&profile(source).unwrap(), contract)
+        differences(&profile(source, Parallelism::default()).unwrap(), contract)
     }
 
     #[test]

@@ -6,13 +6,16 @@ pub mod drift;
 mod fit;
 mod mask;
 pub mod parquet;
+mod plan;
 pub mod profile;
 pub mod proposal;
 mod record_labels;
+mod repeats;
 pub mod validate;
 mod value;
 pub mod workbook;
 
 pub use fit::count_misfits;
 pub use mask::MASK;
+pub use record_labels::MAX_RECORD_NESTING;
 pub use value::contract_faults;

@@ -2,6 +2,11 @@
 
 use fleet_formats::Label;
 use fleet_formats::json::write_string;
+use fleet_model::limits;
+
+/// A record may nest deeper than its file did, because a repeated XML element becomes an array as well as an
+/// object.
+pub const MAX_RECORD_NESTING: usize = 3 * limits::NESTING;
 
 /// The text that precedes each value of a record: `{"name":` for the first, and `,"name":` for the others.
 pub fn record_labels<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Label> {

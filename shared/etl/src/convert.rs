@@ -3,8 +3,8 @@
 use std::io::{self, Read};
 use std::sync::Mutex;
 
-use fleet_engine::parquet::{self, EmptyString, Output};
-use fleet_formats::Input;
+use fleet_engine::parquet::{self, EmptyString, Output, Records};
+use fleet_formats::{Input, Parallelism};
 use fleet_model::contract::Field;
 use fleet_model::paths::Batch;
 use fleet_model::stage::{Message, Outcome, Run, Stage};
@@ -100,7 +100,7 @@ fn write_parquet(
         return Err(fault_at(&key, "the file is missing"));
     };
 
-    let records = HashedInput {
+    let input = HashedInput {
         input: ObjectInput { objects, object: &object },
         check: Mutex::new(HashCheck::new(&declared.sha256, record.checksum.as_ref())),
     };
@@ -115,11 +115,11 @@ fn write_parquet(
     if let Some(fields) = copy_fields {
         outputs.push(Output { fields, file: copy_writer.insert(objects.create(&batch.copy_file())?) });
     }
-    let rows =
-        parquet::from_records_to_each(&records, fields, empty_string, batch.batch_id.as_str(), outputs)
-            .map_err(|error| conversion_error(&key, error))?;
+    let records = Records { input: &input, fields, empty_string, batch_id: batch.batch_id.as_str() };
+    let rows = parquet::from_records(records, outputs, Parallelism::default())
+        .map_err(|error| conversion_error(&key, error))?;
 
-    if !records.hash_matches() {
+    if !input.hash_matches() {
         return Err(fault_at(&key, "the file does not have the manifest's sha256"));
     }
     if rows != declared.row_count {
@@ -155,13 +155,13 @@ impl HashedInput<'_> {
 }
 
 impl Input for HashedInput<'_> {
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(Box::new(HashingReader { inner: self.input.stream()?, check: &self.check }))
     }
 }
 
 struct HashingReader<'a> {
-    inner: Box<dyn Read + 'a>,
+    inner: Box<dyn Read + Send + 'a>,
     check: &'a Mutex<HashCheck>,
 }
 

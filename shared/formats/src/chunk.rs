@@ -51,19 +51,44 @@ pub(crate) struct Cell {
 
 /// Marks the end of a row among its chunk's cells.
 pub(crate) struct RowEnd {
-    pub place: Place,
+    /// The sheet's row, or the line on which the record starts.
+    pub line: u64,
     /// The index after the row's last cell, which is where the next row starts.
     pub cells_end: usize,
     pub fault: Option<String>,
 }
 
-/// Consecutive rows. Empty cells are left out.
+/// A cell among those of its column.
+#[derive(Clone, Copy)]
+struct ColumnCell {
+    start: u32,
+    end: u32,
+    /// The row's index in the chunk.
+    row: u32,
+    kind: Kind,
+}
+
+/// The rows of one part, which can be taken by row or by column. Empty cells are left out.
 #[derive(Default)]
 pub struct RowChunk {
     pub(crate) text: String,
     pub(crate) cells: Vec<Cell>,
     pub(crate) rows: Vec<RowEnd>,
     pub(crate) names: Arc<Vec<String>>,
+    pub(crate) rows_before: u64,
+    pub(crate) has_record_numbers: bool,
+    part: u64,
+    /// The cells of the well-formed rows, column after column.
+    column_cells: Vec<ColumnCell>,
+    /// For each column, the index after its last cell in `column_cells`.
+    column_ends: Vec<usize>,
+}
+
+/// The cells that one column has in the well-formed rows of a chunk, each as its row's index, its kind and its text.
+#[derive(Clone)]
+pub struct ColumnCells<'a> {
+    text: &'a str,
+    cells: &'a [ColumnCell],
 }
 
 /// One row of a [`RowChunk`].
@@ -83,24 +108,99 @@ impl RowChunk {
         &self.names
     }
 
-    #[inline]
-    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        let mut first_cell = 0;
-        self.rows.iter().map(move |row| {
-            let cells = first_cell..row.cells_end;
-            first_cell = row.cells_end;
-            self.row(cells, row.place, row.fault.as_deref())
-        })
+    /// Returns the part's number, counted from 0.
+    pub fn part(&self) -> u64 {
+        self.part
+    }
+
+    /// Returns how many rows the earlier parts have.
+    pub fn rows_before(&self) -> u64 {
+        self.rows_before
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
     }
 
     #[inline]
-    pub(crate) fn row<'a>(&'a self, cells: Range<usize>, place: Place, fault: Option<&'a str>) -> Row<'a> {
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        (0..self.rows.len()).map(|index| self.row(index))
+    }
+
+    #[inline]
+    pub fn row(&self, index: usize) -> Row<'_> {
+        let first_cell = self.rows[..index].last().map_or(0, |row| row.cells_end);
+        let row = &self.rows[index];
+        let record = if self.has_record_numbers { Some(self.rows_before + index as u64 + 1) } else { None };
+        self.row_of(first_cell..row.cells_end, Place { row: row.line, record }, row.fault.as_deref())
+    }
+
+    #[inline]
+    pub(crate) fn row_of<'a>(&'a self, cells: Range<usize>, place: Place, fault: Option<&'a str>) -> Row<'a> {
         Row { place, fault, text: &self.text, cells: &self.cells[cells] }
     }
 
-    /// Returns how much of the text belongs to the cells before the one at index `cell`.
-    pub(crate) fn text_bytes_before(&self, cell: usize) -> usize {
-        self.cells[..cell].last().map_or(0, |cell| cell.end as usize)
+    #[inline]
+    pub fn column(&self, column: usize) -> ColumnCells<'_> {
+        let start = self.column_ends[..column].last().copied().unwrap_or(0);
+        ColumnCells { text: &self.text, cells: &self.column_cells[start..self.column_ends[column]] }
+    }
+
+    /// Gives the chunk its part's number, and sorts its cells by column.
+    pub(crate) fn seal(&mut self, part: u64) {
+        self.part = part;
+
+        // Each entry is first the column's size, then its start, and after the cells are placed its end.
+        let positions = &mut self.column_ends;
+        positions.clear();
+        positions.resize(self.names.len(), 0);
+        for (_, cells) in well_formed_rows(&self.rows, &self.cells) {
+            for cell in cells {
+                positions[usize::from(cell.column)] += 1;
+            }
+        }
+        let mut cell_count = 0;
+        for position in positions.iter_mut() {
+            cell_count += std::mem::replace(position, cell_count);
+        }
+
+        self.column_cells.resize(cell_count, ColumnCell { start: 0, end: 0, row: 0, kind: Kind::Text });
+        for (row, cells) in well_formed_rows(&self.rows, &self.cells) {
+            for &Cell { start, end, column, kind } in cells {
+                let position = &mut positions[usize::from(column)];
+                self.column_cells[*position] = ColumnCell { start, end, row, kind };
+                *position += 1;
+            }
+        }
+    }
+}
+
+/// Returns the index and the cells of each row that has no fault.
+#[inline]
+fn well_formed_rows<'a>(rows: &'a [RowEnd], cells: &'a [Cell]) -> impl Iterator<Item = (u32, &'a [Cell])> {
+    let mut first_cell = 0;
+    (0..).zip(rows).filter_map(move |(index, row)| {
+        let own_cells = &cells[std::mem::replace(&mut first_cell, row.cells_end)..row.cells_end];
+        if row.fault.is_none() { Some((index, own_cells)) } else { None }
+    })
+}
+
+impl ColumnCells<'_> {
+    /// Keeps only the cells of the rows with these indexes.
+    pub fn within(self, rows: Range<usize>) -> Self {
+        let start = self.cells.partition_point(|cell| (cell.row as usize) < rows.start);
+        let end = self.cells.partition_point(|cell| (cell.row as usize) < rows.end);
+        Self { text: self.text, cells: &self.cells[start..end] }
+    }
+}
+
+impl<'a> Iterator for ColumnCells<'a> {
+    type Item = (usize, Kind, &'a str);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let cell = self.cells.split_off_first()?;
+        Some((cell.row as usize, cell.kind, &self.text[cell.start as usize..cell.end as usize]))
     }
 }
 

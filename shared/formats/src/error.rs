@@ -75,6 +75,18 @@ impl Error {
         Error::Unreadable(Unreadable { kind, position, message: message.into() })
     }
 
+    /// Returns the fault for a panic in Fleet's own code. The panic's message may quote a cell, so it is left out
+    /// here and goes only to the log.
+    pub(crate) fn panicked() -> Error {
+        Error::Fault("Fleet panicked while it worked on the rows; its log says where".into())
+    }
+
+    /// Blames a parser's panic on the file, because the same bytes would cause it again.
+    pub(crate) fn reader_panicked() -> Error {
+        let message = "The file is damaged in a way that stopped the reader.";
+        Error::unreadable(ErrorKind::ReaderPanic, Position::WholeFile, message)
+    }
+
     /// Gives the error `position`, unless it has one that is at least as exact.
     ///
     /// The code that finds a problem often knows less about its place than its caller does.

@@ -21,7 +21,7 @@ pub const ROOT: usize = 0;
 const MAX_FIELDS: usize = 4 * limits::COLUMNS;
 const MAX_PREFIX_BYTES: usize = 256;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Field {
     pub column: usize,
     /// Whether the field's value goes into one cell as JSON, rather than being flattened into columns.
@@ -40,6 +40,7 @@ pub struct Field {
     next_sibling: usize,
 }
 
+#[derive(Clone)]
 pub struct FieldTree {
     fields: Vec<Field>,
     /// Two fields share a column if they join to the same name, as `a.b` and `b` within `a` do.
@@ -70,6 +71,10 @@ impl FieldTree {
         json_names.retain(|name| !group_names.contains(name));
 
         Self { fields: vec![Field::default()], columns_by_name: HashMap::new(), json_names, group_names }
+    }
+
+    pub fn field_count(&self) -> usize {
+        self.fields.len()
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use fleet_model::Parsing;
 
 use crate::error::Result;
-use crate::row_sink::RowSink;
+use crate::pass::Pass;
 use crate::sample::Sample;
 use crate::source::SourceFile;
 use crate::table::Table;
@@ -19,8 +19,8 @@ pub trait Format {
     /// it, so that a guess is not taken for drift.
     fn sniff(&self, sample: &Sample, usual: Option<&Parsing>) -> Result<Parsing>;
 
-    /// Pushes every row of the file into `rows`, in order, and ends with [`RowSink::finish`].
-    fn read(&self, source: SourceFile, rows: RowSink) -> Result<Table>;
+    /// Reads the file's rows, through [`Pass::cut`] if its text can be cut and otherwise through [`Pass::stream`].
+    fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table>;
 }
 
 /// How sure a format is that a file is one of its own. The variants are in rising order.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 /// A file that can be read more than once, giving the same bytes each time.
 pub trait Input: Sync {
     /// Opens the file at its first byte.
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>>;
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>>;
 
     /// Returns the bytes as a file on disk. A workbook needs one, since it cannot be read from front to back.
     fn file(&self) -> io::Result<File> {
@@ -41,7 +41,7 @@ pub fn read_fully(stream: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize
 }
 
 impl Input for PathBuf {
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(Box::new(self.file()?))
     }
 
@@ -51,7 +51,7 @@ impl Input for PathBuf {
 }
 
 impl Input for &[u8] {
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(Box::new(Cursor::new(*self)))
     }
 }

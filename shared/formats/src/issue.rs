@@ -60,6 +60,13 @@ impl RowTally {
         }
     }
 
+    /// Adds the rows of a tally that was kept further on in the file.
+    pub fn append(&mut self, later: RowTally) {
+        self.count += later.count;
+        self.first_rows.extend(later.first_rows);
+        self.first_rows.truncate(MAX_LISTED_ROWS);
+    }
+
     /// Adds an issue that says `what` and names the rows, unless there were none.
     pub fn report(&self, kind: &str, what: &str, issues: &mut Vec<Issue>) {
         if self.count == 0 {

@@ -4,7 +4,7 @@
 const BLOCK_BYTES: usize = 32;
 
 /// A text that recurs in every record, such as the `,"name":` before a JSON value.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Label {
     bytes: Vec<u8>,
     /// The label's first bytes, filled up with zeros.

@@ -1,11 +1,14 @@
 //! Turns the bytes of a data file into rows of named cells. Everything streams, and nothing here knows of AWS.
 //!
-//! [`sniff()`] guesses how a file should be declared, and [`read()`] reads it as declared. Each format has a
-//! folder that implements the trait `format::Format`, and `dispatch.rs` picks the format for a file type.
+//! [`sniff()`] guesses how a file should be declared, and [`read_in_parts`] reads it as declared, on every
+//! core. Each format has a folder that implements the trait `format::Format`, and `dispatch.rs` picks the format
+//! for a file type.
 
 // The entry points, and the trait that stands between them and the formats.
 mod dispatch;
 mod format;
+pub mod parallel;
+mod pass;
 mod read;
 mod sniff;
 
@@ -34,18 +37,18 @@ mod label;
 mod metered;
 mod reader_limits;
 mod record_path;
-pub mod relay;
 mod row_sink;
-mod text_window;
+mod text;
 
-pub use chunk::{Kind, Place, Row, RowChunk};
+pub use chunk::{ColumnCells, Kind, Place, Row, RowChunk};
 pub use error::{Error, ErrorKind, Position, Result, Unreadable};
 pub use excel::TEMPLATE_LISTS_SHEET;
 pub use grid::is_generated_name;
 pub use input::{Input, read_fully, spool};
 pub use issue::Issue;
 pub use label::Label;
-pub use read::read;
+pub use parallel::Parallelism;
+pub use read::{Extent, read, read_in_parts};
 pub use sniff::sniff;
 pub use source::SourceFile;
 pub use table::Table;

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::Input;
@@ -11,26 +10,25 @@ use crate::Input;
 pub struct MeteredInput<'a> {
     input: &'a dyn Input,
     /// The furthest that any pass has read into the file.
-    bytes_read: Arc<AtomicU64>,
+    bytes_read: AtomicU64,
     /// This is set during each call to the wrapped input. A panic there leaves it set, which shows that the
     /// panic did not come from the parser.
     is_fetching: AtomicBool,
 }
 
 struct MeteredStream<'a> {
-    stream: Box<dyn Read + 'a>,
+    stream: Box<dyn Read + Send + 'a>,
     position: u64,
     meter: &'a MeteredInput<'a>,
 }
 
 impl<'a> MeteredInput<'a> {
     pub fn new(input: &'a dyn Input) -> Self {
-        Self { input, bytes_read: Arc::default(), is_fetching: AtomicBool::new(false) }
+        Self { input, bytes_read: AtomicU64::new(0), is_fetching: AtomicBool::new(false) }
     }
 
-    /// Returns the shared counter, which goes on rising as the file is read.
-    pub fn bytes_read(&self) -> Arc<AtomicU64> {
-        self.bytes_read.clone()
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read.load(Ordering::Relaxed)
     }
 
     pub fn is_fetching(&self) -> bool {
@@ -46,7 +44,7 @@ impl<'a> MeteredInput<'a> {
 }
 
 impl Input for MeteredInput<'_> {
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         let stream = self.fetch(|| self.input.stream())?;
         Ok(Box::new(MeteredStream { stream, position: 0, meter: self }))
     }

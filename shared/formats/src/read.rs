@@ -1,40 +1,72 @@
-//! Runs a format's reader on a thread of its own, and hands the rows to the caller.
+//! Reads a file as it is declared, and hands its rows to the caller's workers, a part at a time.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::chunk::RowChunk;
 use crate::dispatch::format_of;
-use crate::error::{Error, ErrorKind, Position, Result};
+use crate::error::{Error, Result};
 use crate::metered::MeteredInput;
-use crate::relay::relay;
-use crate::row_sink::RowSink;
+use crate::parallel::{Gate, Parallelism};
+use crate::pass::{Consume, Pass};
 use crate::source::SourceFile;
 use crate::table::Table;
 
-/// Reads the file on another thread, and gives each chunk of rows to `consume` in order.
-pub fn read(source: SourceFile, consume: impl FnMut(&RowChunk) -> Result<()>) -> Result<Table> {
-    let input = MeteredInput::new(source.input);
-    let source = SourceFile { input: &input, ..source };
-    let contract_columns = source.contract.map_or(0, |contract| contract.columns.len());
-
-    let produce = |outlet| {
-        let format = format_of(source.parsing.file_type);
-        let rows = RowSink::new(outlet, input.bytes_read(), contract_columns);
-        catch_parser_panic(&input, || format.read(source, rows))
-    };
-    relay(produce, consume)
+/// How much of a file is read.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    Whole,
+    /// The reading ends with the part in which it reaches this many rows. [`Table::is_whole`] says whether that
+    /// was the file's last.
+    Head {
+        rows: u64,
+    },
 }
 
-/// Blames a parser's panic on the file, because the same bytes would cause it again. A panic while the
-/// bytes are being fetched is Fleet's own fault, and goes on unwinding.
+/// Gives each chunk of rows to `consume`, in order. Only the parsing runs on several cores.
+pub fn read(
+    source: SourceFile,
+    parallelism: Parallelism,
+    consume: impl FnMut(&RowChunk) -> Result<()> + Send,
+) -> Result<Table> {
+    let gate = Gate::new(consume);
+    read_in_parts(source, parallelism, Extent::Whole, || {
+        |chunk: &RowChunk| {
+            let mut turn = gate.turn(chunk.part());
+            turn.wait()?(chunk)?;
+            turn.end()
+        }
+    })
+}
+
+/// Gives each chunk of rows to one of the consumers, which `new_consumer` makes for the workers.
+///
+/// Each consumer gets its own chunks in the file's order. To merge its results with those of the others, it
+/// passes a [`Gate`] with the chunk's [`RowChunk::part`].
+pub fn read_in_parts<C: FnMut(&RowChunk) -> Result<()>>(
+    source: SourceFile,
+    parallelism: Parallelism,
+    extent: Extent,
+    new_consumer: impl Fn() -> C + Sync,
+) -> Result<Table> {
+    let (parallelism, enough_rows) = match extent {
+        Extent::Whole => (parallelism, u64::MAX),
+        // Further workers would only read past the head.
+        Extent::Head { rows } => (Parallelism { workers: 1, ..parallelism }, rows),
+    };
+    let input = MeteredInput::new(source.input);
+    let new_consumer = || -> Consume { Box::new(new_consumer()) };
+    let pass = Pass { input: &input, parallelism, enough_rows, new_consumer: &new_consumer };
+
+    let format = format_of(source.parsing.file_type);
+    catch_parser_panic(&input, || format.read(SourceFile { input: &input, ..source }, &pass))
+}
+
+/// A panic while the bytes are being fetched is Fleet's own fault. Any other is the parser's.
 fn catch_parser_panic<T>(input: &MeteredInput, parse: impl FnOnce() -> Result<T>) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(parse)) {
         Ok(result) => result,
-        Err(panic) if input.is_fetching() => resume_unwind(panic),
-        Err(_) => {
-            let message = "The file is damaged in a way that stopped the reader.";
-            Err(Error::unreadable(ErrorKind::ReaderPanic, Position::WholeFile, message))
-        }
+        Err(_) if input.is_fetching() => Err(Error::panicked()),
+        Err(_) => Err(Error::reader_panicked()),
     }
 }
 
@@ -45,29 +77,33 @@ mod tests {
     use fleet_model::{FileType, Parsing};
 
     use super::*;
+    use crate::error::ErrorKind;
     use crate::input::Input;
 
     struct PanickingInput;
 
     impl Input for PanickingInput {
-        fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+        fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
             panic!("on purpose")
         }
     }
 
     #[test]
     fn only_a_parsers_panic_is_blamed_on_the_file() {
-        let file: &[u8] = b"{\"a\": 1}";
-        let in_parser = catch_parser_panic::<()>(&MeteredInput::new(&file), || panic!("on purpose"));
-        assert!(
-            matches!(in_parser, Err(Error::Unreadable(problem)) if problem.kind == ErrorKind::ReaderPanic)
-        );
+        for (file_type, text) in [(FileType::Jsonl, "{\"a\": 1}"), (FileType::Xml, "<a><b>1</b><b>2</b></a>")]
+        {
+            let file = text.as_bytes();
+            let in_parser = catch_parser_panic::<()>(&MeteredInput::new(&file), || panic!("on purpose"));
+            assert!(
+                matches!(in_parser, Err(Error::Unreadable(problem)) if problem.kind == ErrorKind::ReaderPanic)
+            );
 
-        let source = SourceFile { input: &file, parsing: &Parsing::of(FileType::Jsonl), contract: None };
-        let in_consumer = read(source, |_| panic!("on purpose"));
-        assert!(matches!(in_consumer, Err(Error::Fault(_))));
+            let source = SourceFile { input: &file, parsing: &Parsing::of(file_type), contract: None };
+            let in_consumer = read(source, Parallelism::default(), |_| panic!("on purpose"));
+            assert!(matches!(in_consumer, Err(Error::Fault(_))));
 
-        let in_input = read(SourceFile { input: &PanickingInput, ..source }, |_| Ok(()));
-        assert!(matches!(in_input, Err(Error::Fault(_))));
+            let source = SourceFile { input: &PanickingInput, ..source };
+            assert!(matches!(read(source, Parallelism::default(), |_| Ok(())), Err(Error::Fault(_))));
+        }
     }
 }

@@ -149,7 +149,7 @@ fn describe(paths: &[&str]) -> String {
 }
 
 /// The paths of a document's values that lie outside its records, and so are not loaded.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct OutsidePaths {
     paths: BTreeSet<String>,
 }

@@ -1,15 +1,16 @@
-//! Collects a reader's cells into chunks of rows, and holds every reader to the same limits.
+//! Collects a reader's cells into a chunk of rows, and holds every reader to the same limits.
 //!
 //! A reader pushes the cells of the *open row*, and then either ends that row or discards it.
 //!
 //! - When a row ends, each of its cells is in a column that has been added. A reader that pushes a cell at or beyond
 //!   `MAX_NUMBERED_COLUMNS` must fail before it ends the row.
-//! - Between cells, the chunk's text ends where its last cell does. `close_cell` relies on that.
-//! - A chunk is sent on only between rows.
+//! - The chunk's text starts with that of the part which is being read, if there is one. A cell that stands there
+//!   as it is needs no copy. The text of any other cell is appended.
 
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
+use fleet_model::contract::Contract;
 use fleet_model::names::quoted;
 use fleet_model::{Parsing, limits};
 
@@ -17,47 +18,72 @@ use crate::chunk::{Cell, Kind, Place, Row, RowChunk, RowEnd};
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::issue::Issue;
 use crate::reader_limits::{MAX_NAME_BYTES, MAX_NUMBERED_COLUMNS, record_too_long, too_many_columns};
-use crate::relay::Outlet;
 use crate::table::Table;
 
-/// A chunk of this size stays in a core's cache while the next thread works through it.
-const CHUNK_BYTES: usize = 192 << 10;
+/// The limits on expansion take a text file to be this much longer than what has been read of it.
+const UNREAD_BYTES_ALLOWED_FOR: u64 = 128 << 10;
 
 pub struct RowSink {
     chunk: RowChunk,
-    outlet: Outlet<RowChunk>,
+    /// Where the text that was appended for the open row starts, and where that of its next cell does.
+    row_text_start: usize,
+    cell_text_start: usize,
     names: Arc<Vec<String>>,
     /// For each column, the last row that had a value in it, counted from 1, or 0 if none had.
     last_filled_row: Vec<u64>,
     filled_columns: usize,
     row_count: u64,
-    /// How much of the file has been read.
-    file_bytes: Arc<AtomicU64>,
-    /// How much text the chunks sent so far have held.
-    text_bytes: u64,
+    last_line: u64,
+    /// How much text has been appended for all the rows so far.
+    appended_bytes: u64,
     /// Each of a contract's columns costs work in every row, even where the file leaves it out.
     contract_columns: usize,
+    has_record_numbers: bool,
 }
 
-/// What `RowSink::push_delimited` took.
-pub struct Taken {
-    pub fields: usize,
-    pub bytes: usize,
+/// Columns are only ever added or filled, so a sink and its fork have the same ones as long as these agree.
+#[derive(PartialEq)]
+pub struct ColumnCounts {
+    added: usize,
+    filled: usize,
 }
 
 impl RowSink {
-    pub fn new(outlet: Outlet<RowChunk>, file_bytes: Arc<AtomicU64>, contract_columns: usize) -> Self {
+    pub fn new(contract: Option<&Contract>) -> Self {
         Self {
             chunk: RowChunk::default(),
-            outlet,
+            row_text_start: 0,
+            cell_text_start: 0,
             names: Arc::default(),
             last_filled_row: Vec::new(),
             filled_columns: 0,
             row_count: 0,
-            file_bytes,
-            text_bytes: 0,
-            contract_columns,
+            last_line: 0,
+            appended_bytes: 0,
+            contract_columns: contract.map_or(0, |contract| contract.columns.len()),
+            has_record_numbers: false,
         }
+    }
+
+    /// Gives each row its record's number too, for a format in which one line may hold every record.
+    pub fn with_record_numbers(self) -> Self {
+        Self { has_record_numbers: true, ..self }
+    }
+
+    /// Returns a sink with the same columns, and an empty chunk.
+    pub fn fork(&self) -> Self {
+        Self {
+            chunk: RowChunk::default(),
+            row_text_start: 0,
+            cell_text_start: 0,
+            names: Arc::clone(&self.names),
+            last_filled_row: self.last_filled_row.clone(),
+            ..*self
+        }
+    }
+
+    pub fn column_counts(&self) -> ColumnCounts {
+        ColumnCounts { added: self.names.len(), filled: self.filled_columns }
     }
 
     /// Returns the names of the columns that have been added, by their numbers.
@@ -98,172 +124,174 @@ impl RowSink {
     /// Makes a cell of what has been appended to `text` since the last cell, unless that is nothing.
     #[inline]
     pub fn close_cell(&mut self, column: usize, kind: Kind) {
-        let start = self.chunk.cells.last().map_or(0, |cell| cell.end);
-        let end = self.chunk.text.len() as u32;
-        if start < end {
-            self.chunk.cells.push(Cell { start, end, column: column as u16, kind });
-        }
+        let end = self.chunk.text.len();
+        let start = std::mem::replace(&mut self.cell_text_start, end);
+        self.push_from_part(column, kind, start..end);
     }
 
     /// Adds a cell to the open row, unless its text is empty.
     #[inline]
     pub fn push(&mut self, column: usize, kind: Kind, text: &str) {
-        if text.is_empty() {
-            return;
-        }
-        let start = self.chunk.text.len() as u32;
         self.chunk.text.push_str(text);
-        let end = self.chunk.text.len() as u32;
-        self.chunk.cells.push(Cell { start, end, column: column as u16, kind });
+        self.close_cell(column, kind);
     }
 
-    /// Pushes each field of `text` that `delimiter` ends as a text cell, from `first_column` on. What follows
-    /// the last delimiter is not taken.
-    ///
-    /// This is the fast path for CSV. It looks at eight bytes at a time, and copies all the fields at once.
-    #[inline]
-    pub fn push_delimited(&mut self, first_column: usize, text: &str, delimiter: u8) -> Taken {
-        let chunk = &mut self.chunk;
-        let base = chunk.text.len();
-
-        // The last few bytes are filled up to a word with a byte that cannot be the delimiter.
-        let (words, tail) = text.as_bytes().as_chunks::<8>();
-        let mut last_word = [!delimiter; 8];
-        last_word[..tail.len()].copy_from_slice(tail);
-
-        let mut fields = 0;
-        let mut field_start = 0;
-        let mut last_cell_end = 0;
-        for (index, word) in words.iter().chain([&last_word]).enumerate() {
-            let mut marks = mark_equal_bytes(word, delimiter);
-            while marks != 0 {
-                let field_end = index * 8 + marks.trailing_zeros() as usize / 8;
-                if field_start < field_end {
-                    chunk.cells.push(Cell {
-                        start: (base + field_start) as u32,
-                        end: (base + field_end) as u32,
-                        column: (first_column + fields) as u16,
-                        kind: Kind::Text,
-                    });
-                    last_cell_end = field_end;
-                }
-                fields += 1;
-                field_start = field_end + 1;
-                // This clears the lowest mark.
-                marks &= marks - 1;
-            }
+    /// Adds a cell whose text lies at `range` in the part, unless that is empty.
+    #[inline(always)]
+    pub fn push_from_part(&mut self, column: usize, kind: Kind, range: Range<usize>) {
+        if !range.is_empty() {
+            let cell = Cell { start: range.start as u32, end: range.end as u32, column: column as u16, kind };
+            self.chunk.cells.push(cell);
         }
-        chunk.text.push_str(&text[..last_cell_end]);
-        Taken { fields, bytes: field_start }
     }
 
+    #[inline]
     fn first_open_cell(&self) -> usize {
         self.chunk.rows.last().map_or(0, |row| row.cells_end)
     }
 
     /// Returns the cells that have been pushed since the last row ended.
+    #[inline]
     pub fn open_row(&self) -> Row<'_> {
         let cells = self.first_open_cell()..self.chunk.cells.len();
-        self.chunk.row(cells, Place::default(), None)
+        self.chunk.row_of(cells, Place::default(), None)
     }
 
+    /// Returns how much text has been appended for the open row. A part bounds the rest of it.
+    #[inline]
     pub fn open_row_bytes(&self) -> usize {
-        self.chunk.text.len() - self.chunk.text_bytes_before(self.first_open_cell())
+        self.chunk.text.len() - self.row_text_start
     }
 
+    #[inline]
     pub fn discard_open_row(&mut self) {
-        let first_cell = self.first_open_cell();
-        self.chunk.text.truncate(self.chunk.text_bytes_before(first_cell));
-        self.chunk.cells.truncate(first_cell);
+        self.chunk.cells.truncate(self.first_open_cell());
+        self.chunk.text.truncate(self.row_text_start);
+        self.cell_text_start = self.row_text_start;
     }
 
-    /// Ends the open row. `fault` says why the row as a whole is malformed, if it is.
-    pub fn end_row(&mut self, place: Place, mut fault: Option<String>) -> Result<()> {
+    /// Ends the open row, which starts on `line`. `fault` says why the row as a whole is malformed, if it is.
+    #[inline]
+    pub fn end_row(&mut self, line: u64, mut fault: Option<String>) -> Result<()> {
         if self.open_row_bytes() > limits::RECORD_BYTES {
-            return Err(record_too_long(place.row));
+            return Err(record_too_long(line));
         }
         self.row_count += 1;
+        self.last_line = line;
         if fault.is_none() {
             fault = self.mark_filled_columns();
         }
         if self.filled_columns > limits::COLUMNS {
-            return Err(too_many_columns().narrowed_to(Position::Line(place.row)));
+            return Err(too_many_columns().narrowed_to(Position::Line(line)));
         }
 
-        self.chunk.rows.push(RowEnd { place, cells_end: self.chunk.cells.len(), fault });
-        if self.is_chunk_full() {
-            self.send_chunk().map_err(|error| error.narrowed_to(Position::Line(place.row)))?;
-        }
+        self.chunk.rows.push(RowEnd { line, cells_end: self.chunk.cells.len(), fault });
+        self.appended_bytes += self.open_row_bytes() as u64;
+        self.row_text_start = self.chunk.text.len();
         Ok(())
     }
 
     /// Notes the columns that the open row fills. Returns the row's fault if it fills one of them twice.
     #[inline]
     fn mark_filled_columns(&mut self) -> Option<String> {
-        let mut fault = None;
+        let mut repeated_column = None;
         for cell in &self.chunk.cells[self.first_open_cell()..] {
             let column = usize::from(cell.column);
             let filled_before = std::mem::replace(&mut self.last_filled_row[column], self.row_count);
             self.filled_columns += usize::from(filled_before == 0);
             if filled_before == self.row_count {
-                fault = Some(format!("it has more than one value for {}", quoted(&self.names[column])));
+                repeated_column = Some(column);
             }
         }
-        fault
+        Some(format!("it has more than one value for {}", quoted(&self.names[repeated_column?])))
     }
 
-    /// Cells and rows count towards the size, so that a chunk with little text is sent on as well.
+    /// Does as `check_expansion`, for a text file that has been read up to `offset`.
     #[inline]
-    fn is_chunk_full(&self) -> bool {
-        self.chunk.text.len() + 4 * self.chunk.cells.len() + 32 * self.chunk.rows.len() >= CHUNK_BYTES
+    pub fn check_text_expansion(&self, offset: u64) -> Result<()> {
+        self.check_expansion(offset + UNREAD_BYTES_ALLOWED_FOR)
     }
 
-    /// Refuses a file that expands too far. Shared strings and empty cells take next to no bytes, so a small
-    /// file could otherwise stand for hours of work.
-    fn check_expansion(&self) -> Result<()> {
-        let file_bytes = self.file_bytes.load(Ordering::Relaxed);
-
+    /// Refuses a file of `file_bytes` that expands too far. Shared strings and empty cells take next to no bytes,
+    /// so a small file could otherwise stand for hours of work.
+    #[inline]
+    pub fn check_expansion(&self, file_bytes: u64) -> Result<()> {
         let max_text_bytes = limits::TEXT_EXPANSION.allowed_for(file_bytes);
-        if self.text_bytes > max_text_bytes {
-            let message = format!(
-                "The cells of the first {} rows hold more than {} of text, which is the limit for a file of this \
-                 size. Send it as CSV.",
-                self.row_count,
-                limits::describe(max_text_bytes)
-            );
-            return Err(Error::unreadable(ErrorKind::OverLimit, Position::WholeFile, message));
+        if self.appended_bytes > max_text_bytes {
+            return Err(self.too_much_text(max_text_bytes));
         }
-
-        let columns = self.filled_columns.max(self.contract_columns) as u64;
         let max_cells = limits::CELL_EXPANSION.allowed_for(file_bytes);
-        if self.row_count * columns > max_cells {
-            let message = format!(
-                "The first {} rows, of {columns} columns, are nearly empty and make more than {max_cells} cells, \
-                 which is the limit for a file of this size. Leave out the empty rows, or send it as CSV.",
-                self.row_count
-            );
-            return Err(Error::unreadable(ErrorKind::OverLimit, Position::WholeFile, message));
+        if self.row_count * self.width() > max_cells {
+            return Err(self.too_many_cells(max_cells));
         }
         Ok(())
     }
 
-    fn send_chunk(&mut self) -> Result<()> {
-        self.text_bytes += self.chunk.text.len() as u64;
-        self.check_expansion()?;
+    fn width(&self) -> u64 {
+        self.filled_columns.max(self.contract_columns) as u64
+    }
 
-        self.chunk.names = self.names.clone();
-        let reusable = self.outlet.send(std::mem::take(&mut self.chunk))?;
+    #[cold]
+    fn too_much_text(&self, max_text_bytes: u64) -> Error {
+        let message = format!(
+            "The cells of the first {} rows hold more than {} of text, which is the limit for a file of this \
+             size. Send it as CSV.",
+            self.row_count,
+            limits::describe(max_text_bytes)
+        );
+        Error::unreadable(ErrorKind::OverLimit, Position::Line(self.last_line), message)
+    }
 
-        self.chunk = reusable.unwrap_or_default();
-        self.chunk.text.clear();
+    #[cold]
+    fn too_many_cells(&self, max_cells: u64) -> Error {
+        let message = format!(
+            "The first {} rows, of {} columns, are nearly empty and make more than {max_cells} cells, which is \
+             the limit for a file of this size. Leave out the empty rows, or send it as CSV.",
+            self.row_count,
+            self.width()
+        );
+        Error::unreadable(ErrorKind::OverLimit, Position::Line(self.last_line), message)
+    }
+
+    /// Cells and rows count towards the size, so that a chunk with little text fills up as well.
+    #[inline]
+    pub fn chunk_bytes(&self) -> usize {
+        self.chunk.text.len() + 4 * self.chunk.cells.len() + 32 * self.chunk.rows.len()
+    }
+
+    /// Collects the next rows in `chunk`, whose memory is used again. They are read from `part_text`.
+    pub fn start_chunk(&mut self, chunk: RowChunk, part_text: &str) {
+        self.chunk = chunk;
+        part_text.clone_into(&mut self.chunk.text);
         self.chunk.cells.clear();
         self.chunk.rows.clear();
-        Ok(())
+        self.chunk.rows_before = self.row_count;
+        self.row_text_start = part_text.len();
+        self.cell_text_start = part_text.len();
     }
 
-    /// Sends the last chunk on, and describes the table that was read.
+    /// Returns the rows that have ended since `start_chunk`, which must be called before any further one.
+    pub fn take_chunk(&mut self) -> RowChunk {
+        self.chunk.names = Arc::clone(&self.names);
+        self.chunk.has_record_numbers = self.has_record_numbers;
+        std::mem::take(&mut self.chunk)
+    }
+
+    /// Counts the rows that a fork read from the part at `offset` as this sink's next ones. Returns false, and
+    /// changes nothing, if one of them might be over the limit on cells.
+    pub fn adopt(&mut self, chunk: &mut RowChunk, offset: u64) -> bool {
+        let row_count = self.row_count + chunk.rows.len() as u64;
+        if row_count * self.width() > limits::CELL_EXPANSION.allowed_for(offset) {
+            return false;
+        }
+        chunk.rows_before = self.row_count;
+        self.row_count = row_count;
+        true
+    }
+
+    /// Describes the table that was read.
     pub fn finish(
-        mut self,
+        self,
         parsing: Parsing,
         columns: Vec<(usize, String)>,
         issues: Vec<Issue>,
@@ -271,17 +299,6 @@ impl RowSink {
         if columns.len() > limits::COLUMNS {
             return Err(too_many_columns());
         }
-        self.send_chunk()?;
-        Ok(Table { parsing, columns, rows: self.row_count, issues, missing_records: None })
+        Ok(Table { parsing, columns, rows: self.row_count, issues, missing_records: None, is_whole: true })
     }
-}
-
-/// Returns a word in which the top bit of each byte is set if `word` has `wanted` there, and no other bit is.
-#[inline(always)]
-fn mark_equal_bytes(word: &[u8; 8], wanted: u8) -> u64 {
-    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
-    let differences = u64::from_le_bytes(*word) ^ u64::from_le_bytes([wanted; 8]);
-    // The sum carries into a byte's top bit if any of its lower bits differs.
-    let carries = (differences & LOW_BITS) + LOW_BITS;
-    !(carries | differences | LOW_BITS)
 }

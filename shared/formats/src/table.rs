@@ -16,4 +16,6 @@ pub struct Table {
     /// Set if a JSON or XML document has no records and does not look like an empty export either, so that
     /// it may be an error response. The text says what is wrong where the records should be.
     pub missing_records: Option<String>,
+    /// This is false if only the head of the file was read. All the other fields then describe that head.
+    pub is_whole: bool,
 }

@@ -6,7 +6,7 @@ use fleet_formats::ErrorKind::{
     Ambiguous, Damaged, Encoding, Mismatch, NotFound, OverLimit, Syntax, Unsupported,
 };
 use fleet_formats::Position::{Byte, Cell, Field, Line, Row, WholeFile};
-use fleet_formats::{Error, ErrorKind, Position, SourceFile, read};
+use fleet_formats::{Error, ErrorKind, Parallelism, Position, SourceFile, read};
 use fleet_model::{FileType, Parsing};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -21,7 +21,7 @@ fn assert_refused(file_type: FileType, bytes: &[u8], kind: ErrorKind, position: 
     }
     let source = SourceFile { input: &bytes, parsing: &parsing, contract: None };
 
-    let result = read(source, |_| Ok(()));
+    let result = read(source, Parallelism::default(), |_| Ok(()));
     let Err(Error::Unreadable(problem)) = &result else {
         panic!("expected {kind:?} at {position:?}, but got {result:?}");
     };

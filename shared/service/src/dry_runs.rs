@@ -7,7 +7,7 @@ use fleet_store::records::{SchemaStatus, SchemaVersion};
 
 use crate::fleet::Fleet;
 
-pub use fleet_schemas::dry_run::{DryRun, OpenRows, UploadDryRun, on_file, on_package};
+pub use fleet_schemas::dry_run::{DryRun, UploadDryRun, on_file, on_package};
 
 /// Whether a contract for this version is tried as an amendment, on recent uploads. Otherwise it is tried as a
 /// draft, on the uploads that wait.

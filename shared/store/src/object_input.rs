@@ -24,7 +24,7 @@ impl ObjectInput<'_> {
 }
 
 impl Input for ObjectInput<'_> {
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(Box::new(self.body()?))
     }
 

@@ -62,6 +62,12 @@ impl Read for Body {
 /// Writes an object of any size. Nothing is visible before `commit`, and dropping the writer leaves nothing.
 pub trait ObjectWriter: io::Write + Send {
     fn commit(self: Box<Self>) -> Result<Object>;
+
+    /// Gives up the object, and returns what was written, for a caller who will write the key again.
+    ///
+    /// S3 cannot read an upload that is not complete. A large object therefore stays there as a version of its key,
+    /// and a reader that must not see it has to read by a [`crate::Pin`].
+    fn take_back(self: Box<Self>) -> Result<Body>;
 }
 
 /// A bucket of objects. A method that takes an [`Object`] acts on exactly that state, never on a later one.

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checksum::{Checksum, QuickHasher};
 use crate::hash_thread::HashThread;
-use crate::{Error, Object, ObjectWriter, Objects, Result};
+use crate::{Body, Error, Object, ObjectWriter, Objects, Result};
 
 /// One state of an object, together with the hash of its bytes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -81,6 +81,11 @@ impl PinningWriter {
         let sha256 = self.sha256_hasher.finish();
         let checksum = Checksum { sha256: sha256.clone(), xxh3: self.quick_hasher.finish() };
         Ok((Pin { object, sha256 }, checksum))
+    }
+
+    /// Does as [`ObjectWriter::take_back`].
+    pub fn take_back(self) -> Result<Body> {
+        self.writer.take_back()
     }
 }
 

@@ -1,10 +1,10 @@
 //! Writes an object of unknown size: as a plain put if it fits in one part, and otherwise as a multipart
 //! upload.
 
-use std::io::{self, Write};
+use std::io::{self, Cursor, Write};
 
 use fleet_model::limits;
-use fleet_store::{Mode, Object, ObjectWriter, Result};
+use fleet_store::{Body, Mode, Object, ObjectInput, ObjectWriter, Result};
 
 use super::bucket::{Bucket, ObjectFields};
 use super::multipart::MultipartUpload;
@@ -78,5 +78,14 @@ impl ObjectWriter for Writer {
             modified: None,
         };
         Ok(fields.into_object(&key))
+    }
+
+    fn take_back(self: Box<Self>) -> Result<Body> {
+        if self.upload.is_none() {
+            return Ok(Body::Stream(Box::new(Cursor::new(self.buffer))));
+        }
+        let bucket = self.bucket.clone();
+        let object = self.commit()?;
+        Ok(ObjectInput { objects: &bucket, object: &object }.body()?)
     }
 }

@@ -1,21 +1,31 @@
-//! Converts a file of normalized records to Parquet.
+//! Converts a file of normalized records to Parquet, on every core.
 //!
-//! Three threads work side by side: one cuts the input into chunks of whole lines, one reads those into Arrow
-//! columns, and the caller's own encodes the columns. Rows keep their order.
+//! A worker takes a run of whole lines, reads it into Arrow columns, and encodes those. Rows keep their order, and
+//! the files are the same for any number of workers.
 
 use std::io::Write;
 
-use arrow_array::RecordBatch;
-use fleet_formats::relay::{Outlet, relay};
-use fleet_formats::{Input, Result};
+use fleet_formats::parallel::{Gate, work_on_parts};
+use fleet_formats::{Input, Parallelism, Result};
 use fleet_model::contract::Field;
 
-use super::columns::Columns;
-use super::error::io_error;
-use super::lines::split_lines;
+use super::lines::{LineCutter, Lines};
 use super::records::{EmptyString, RecordReader};
 use super::retype::retype;
-use super::writer::new_writer;
+use super::shared_writer::SharedWriter;
+use super::system_columns::SystemColumns;
+
+/// A record is about twice as long as its row was, so parts that are twice as long hold as many.
+const PART_FACTOR: usize = 2;
+
+/// A file of JSON Lines whose keys are the fields' names.
+#[derive(Clone, Copy)]
+pub struct Records<'a> {
+    pub input: &'a dyn Input,
+    pub fields: &'a [Field],
+    pub empty_string: EmptyString,
+    pub batch_id: &'a str,
+}
 
 /// One of the files that a conversion writes.
 pub struct Output<'a> {
@@ -25,63 +35,68 @@ pub struct Output<'a> {
     pub file: &'a mut (dyn Write + Send),
 }
 
-/// Converts JSON Lines whose keys are the fields' names, and returns the number of rows. A value that
-/// does not fit its field is an error, since no source is trusted to have checked.
-pub fn from_records(
-    records: &dyn Input,
-    fields: &[Field],
-    empty_string: EmptyString,
-    batch_id: &str,
-    mut out: impl Write + Send,
-) -> Result<u64> {
-    from_records_to_each(records, fields, empty_string, batch_id, vec![Output { fields, file: &mut out }])
-}
-
-/// Does as [`from_records`], and writes the rows to several files in the one pass.
-pub fn from_records_to_each(
-    records: &dyn Input,
-    fields: &[Field],
-    empty_string: EmptyString,
-    batch_id: &str,
-    outputs: Vec<Output>,
-) -> Result<u64> {
+/// Writes the records to each output in one pass, and returns the number of rows. A value that does not fit its
+/// field is an error, since no source is trusted to have checked.
+pub fn from_records(records: Records, outputs: Vec<Output>, parallelism: Parallelism) -> Result<u64> {
     let mut writers = Vec::new();
     for output in outputs {
-        let schema = Columns::with_system_columns(output.fields, batch_id).schema();
-        writers.push((new_writer(output.file, schema.clone())?, schema));
+        writers.push(SharedWriter::new(output.file, SystemColumns::schema(output.fields))?);
     }
+    let row_count = Gate::new(0);
+    let mut cutter = LineCutter::new(records.input.stream()?, PART_FACTOR * parallelism.part_bytes);
 
-    let columns = Columns::with_system_columns(fields, batch_id);
-    let row_count = relay(
-        |outlet: Outlet<RecordBatch>| read_records(records, fields, empty_string, columns, outlet),
-        |rows| {
-            for (writer, schema) in &mut writers {
-                writer.write(&retype(rows, schema)?).map_err(io_error)?;
-            }
-            Ok(())
-        },
+    work_on_parts(
+        parallelism.workers,
+        || Worker::new(records),
+        |worker| cutter.next_lines(&mut worker.lines),
+        |worker, part| worker.convert(part, &row_count, &writers),
     )?;
 
-    for (writer, _) in writers {
-        writer.close().map_err(io_error)?;
+    for writer in writers {
+        writer.close()?;
     }
-    Ok(row_count)
+    Ok(row_count.into_inner())
 }
 
-/// Reads all records into `columns`, which go to `outlet` whenever they are full. Returns the number of rows.
-fn read_records(
-    records: &dyn Input,
-    fields: &[Field],
-    empty_string: EmptyString,
-    mut columns: Columns,
-    outlet: Outlet<RecordBatch>,
-) -> Result<u64> {
-    let mut reader = RecordReader::new(fields, empty_string);
-    relay(
-        |chunks: Outlet<Vec<u8>>| split_lines(records.stream()?, chunks),
-        |chunk| reader.read(chunk, &mut columns, &outlet),
-    )?;
+struct Worker<'a> {
+    lines: Lines,
+    reader: RecordReader<'a>,
+    system_columns: SystemColumns<'a>,
+}
 
-    outlet.send(columns.take()?)?;
-    Ok(columns.total_rows())
+impl<'a> Worker<'a> {
+    fn new(records: Records<'a>) -> Self {
+        Self {
+            lines: Lines::default(),
+            reader: RecordReader::new(records.fields, records.empty_string),
+            system_columns: SystemColumns::new(records.fields, records.batch_id),
+        }
+    }
+
+    fn convert(&mut self, part: u64, row_count: &Gate<u64>, writers: &[SharedWriter]) -> Result<()> {
+        let mut counting = row_count.turn(part);
+        let mut turns: Vec<_> = writers.iter().map(|writer| writer.turns(part)).collect();
+
+        // A part is one batch of rows, unless its records leave out most of their fields.
+        let mut unread = self.lines.text();
+        loop {
+            let read = self.reader.read(&mut unread);
+            let row_count = counting.wait()?;
+            let rows_before = *row_count;
+            let rows = read.map_err(|bad_record| bad_record.into_error(rows_before))?;
+            *row_count += rows.num_rows() as u64;
+
+            let is_last = unread.is_empty();
+            if is_last {
+                counting.end()?;
+            }
+            let rows = self.system_columns.add_to(&rows, rows_before)?;
+            for (writer, turns) in writers.iter().zip(&mut turns) {
+                writer.write(&retype(&rows, writer.schema())?, turns, is_last)?;
+            }
+            if is_last {
+                return Ok(());
+            }
+        }
+    }
 }

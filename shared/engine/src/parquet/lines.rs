@@ -1,42 +1,78 @@
-//! Cuts a stream into chunks of whole lines.
+//! Cuts a stream into runs of whole lines.
 
 use std::io::Read;
 
-use fleet_formats::relay::Outlet;
 use fleet_formats::{Error, ErrorKind, Position, Result, read_fully};
 use fleet_model::limits;
 
-const CHUNK_BYTES: usize = 256 << 10;
+/// Whole lines, in a buffer that is used again for the next ones.
+#[derive(Default)]
+pub struct Lines {
+    /// It is never made shorter, so that it need not be filled with zeros again.
+    buffer: Vec<u8>,
+    length: usize,
+}
 
-/// Sends `stream` to `outlet` in chunks that end where a line does. A chunk may be empty.
-pub fn split_lines(mut stream: impl Read, outlet: Outlet<Vec<u8>>) -> Result<()> {
-    let mut chunk = Vec::new();
-    let mut unfinished_line = Vec::new();
-    loop {
-        let carried_bytes = unfinished_line.len();
-        chunk.resize(carried_bytes + CHUNK_BYTES, 0);
-        chunk[..carried_bytes].copy_from_slice(&unfinished_line);
-        let new_bytes = read_fully(&mut stream, &mut chunk[carried_bytes..])?;
-        chunk.truncate(carried_bytes + new_bytes);
+/// What is still to be read of some lines.
+pub struct LineText<'a> {
+    pub text: &'a str,
+    /// Whether a line that is not UTF-8 follows `text`.
+    pub has_invalid_end: bool,
+}
 
-        // The last line of the stream needs no line break.
-        if new_bytes == 0 {
-            outlet.send(chunk)?;
-            return Ok(());
+impl Lines {
+    pub fn text(&self) -> LineText<'_> {
+        let bytes = &self.buffer[..self.length];
+        if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
+            return LineText { text, has_invalid_end: false };
         }
+        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        LineText { text: &valid[..valid.rfind('\n').unwrap_or(0)], has_invalid_end: true }
+    }
+}
 
-        let end_of_lines = match memchr::memrchr(b'\n', &chunk) {
-            Some(last_break) => last_break + 1,
-            None => 0,
+impl LineText<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && !self.has_invalid_end
+    }
+}
+
+pub struct LineCutter<'a> {
+    stream: Box<dyn Read + Send + 'a>,
+    part_bytes: usize,
+    unfinished_line: Vec<u8>,
+}
+
+impl<'a> LineCutter<'a> {
+    pub fn new(stream: Box<dyn Read + Send + 'a>, part_bytes: usize) -> Self {
+        Self { stream, part_bytes: part_bytes.max(1), unfinished_line: Vec::new() }
+    }
+
+    /// Replaces `lines` with the next ones, or returns false if there are no more.
+    pub fn next_lines(&mut self, lines: &mut Lines) -> Result<bool> {
+        let mut filled = self.unfinished_line.len();
+        lines.buffer.resize(lines.buffer.len().max(filled), 0);
+        lines.buffer[..filled].copy_from_slice(&self.unfinished_line);
+
+        lines.length = loop {
+            if filled > limits::RECORD_BYTES {
+                let message =
+                    format!("a line is longer than {}", limits::describe(limits::RECORD_BYTES as u64));
+                return Err(Error::unreadable(ErrorKind::OverLimit, Position::WholeFile, message));
+            }
+            let start = filled;
+            lines.buffer.resize(lines.buffer.len().max(start + self.part_bytes), 0);
+            filled += read_fully(&mut self.stream, &mut lines.buffer[start..start + self.part_bytes])?;
+
+            // The last line of the stream needs no line break.
+            if filled == start {
+                break filled;
+            }
+            if let Some(last_break) = memchr::memrchr(b'\n', &lines.buffer[start..filled]) {
+                break start + last_break + 1;
+            }
         };
-        chunk[end_of_lines..].clone_into(&mut unfinished_line);
-        if unfinished_line.len() > limits::RECORD_BYTES {
-            let message = format!("a line is longer than {}", limits::describe(limits::RECORD_BYTES as u64));
-            return Err(Error::unreadable(ErrorKind::OverLimit, Position::WholeFile, message));
-        }
-        chunk.truncate(end_of_lines);
-
-        let reusable_chunk = outlet.send(chunk)?;
-        chunk = reusable_chunk.unwrap_or_default();
+        lines.buffer[lines.length..filled].clone_into(&mut self.unfinished_line);
+        Ok(lines.length > 0)
     }
 }

@@ -9,11 +9,13 @@ mod pages;
 mod records;
 mod retype;
 mod scan;
+mod shared_writer;
+mod system_columns;
 mod table;
 mod writer;
 
-pub use columns::{BATCH_ID, ROW};
-pub use convert::{Output, from_records, from_records_to_each};
+pub use convert::{Output, Records, from_records};
 pub use records::EmptyString;
 pub use scan::{Stored, count_rows, scan};
+pub use system_columns::{BATCH_ID, ROW};
 pub use table::TableWriter;

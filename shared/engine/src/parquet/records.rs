@@ -8,20 +8,17 @@
 
 use arrow_array::RecordBatch;
 use fleet_formats::json::scan::{Scan, Scanner, Stop, strip_space, unescape};
-use fleet_formats::relay::Outlet;
-use fleet_formats::{Error, ErrorKind, Kind, Label, Position, Result};
+use fleet_formats::{Error, ErrorKind, Kind, Label, Position};
 use fleet_model::contract::{DataType, Field};
 use fleet_model::limits;
 use fleet_model::names::quoted;
 use fleet_model::structure::Binding;
 
 use super::columns::Columns;
-use crate::record_labels::record_labels;
+use super::lines::LineText;
+use crate::record_labels::{MAX_RECORD_NESTING, record_labels};
 use crate::value::{Converter, Value};
 
-/// A record may nest deeper than its file did, because a repeated XML element becomes an array as well as an
-/// object.
-const MAX_NESTING: usize = 3 * limits::NESTING;
 const EMPTY_JSON_STRING: &str = "\"\"";
 
 /// What `""` stands for in a text or JSON field of the records.
@@ -33,14 +30,37 @@ pub enum EmptyString {
     IsNull,
 }
 
+/// A record that could not be read.
+pub struct BadRecord {
+    /// How many records come before it in the rows that were being read.
+    index: usize,
+    stop: Stop,
+}
+
+impl BadRecord {
+    /// Returns the error that names the record. With one record on each line, its number is also the line's.
+    pub fn into_error(self, rows_before: u64) -> Error {
+        let (kind, problem) = match self.stop {
+            Stop::NeedsMoreText => (ErrorKind::Syntax, "it is cut short".to_owned()),
+            Stop::Expected(what) => (ErrorKind::Syntax, format!("expected {what}")),
+            Stop::TooDeep => (ErrorKind::OverLimit, "it is nested too deeply".to_owned()),
+            Stop::ConsumerFailed(error) => match *error {
+                Error::Unreadable(refusal) => (refusal.kind, refusal.message),
+                other => return other,
+            },
+        };
+        let number = rows_before + self.index as u64 + 1;
+        Error::unreadable(kind, Position::Line(number), format!("record {number}: {problem}"))
+    }
+}
+
 pub struct RecordReader<'a> {
     fields: &'a [Field],
     empty_string: EmptyString,
     labels: Vec<Label>,
     converters: Vec<Converter>,
     binding: Binding,
-    /// The number of the current record, counted from 1. With one record on each line, it is also the line's.
-    record_number: u64,
+    columns: Columns,
     /// Holds a value that had to be unescaped or compacted. It is reused to spare allocations.
     scratch: String,
 }
@@ -54,57 +74,53 @@ impl<'a> RecordReader<'a> {
             labels: record_labels(names.clone()),
             converters: fields.iter().map(|field| Converter::for_stored(field.data_type)).collect(),
             binding: Binding::new(names),
-            record_number: 0,
+            columns: Columns::new(fields),
             scratch: String::new(),
         }
     }
 
-    /// Adds the records in `lines` to `columns`, and sends the rows to `outlet` whenever they fill up.
-    pub fn read(&mut self, lines: &[u8], columns: &mut Columns, outlet: &Outlet<RecordBatch>) -> Result<()> {
-        let Some(text) = encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(lines) else {
-            let message = format!("the lines after line {} are not valid UTF-8", self.record_number);
-            return Err(Error::unreadable(ErrorKind::Encoding, Position::WholeFile, message));
-        };
+    /// Takes records from the start of `lines`, until there are no more or they fill the columns.
+    pub fn read(&mut self, lines: &mut LineText) -> Result<RecordBatch, BadRecord> {
+        self.read_records(lines).map_err(|stop| BadRecord { index: self.columns.buffered_rows(), stop })
+    }
 
-        // A chunk holds whole lines, so no value in it continues in the next.
+    fn read_records(&mut self, lines: &mut LineText) -> Scan<RecordBatch> {
+        let text = lines.text.trim_start_matches('\u{feff}');
+        // The lines are whole, so no value in them continues in the next ones.
         let is_complete = true;
-        let mut scanner = Scanner::new(text.trim_start_matches('\u{feff}'), is_complete);
-        while scanner.peek().is_ok() {
-            self.record_number += 1;
-            if let Err(stop) = self.read_record(&mut scanner, columns) {
-                return Err(self.explain(stop));
-            }
-            columns.end_row();
-            if columns.is_full() {
-                outlet.send(columns.take()?)?;
-            }
+        let mut scanner = Scanner::new(text, is_complete);
+        while scanner.peek().is_ok() && !self.columns.is_full() {
+            self.read_record(&mut scanner)?;
+            self.columns.end_row();
         }
-        Ok(())
+
+        lines.text = &text[scanner.at..];
+        if lines.text.is_empty() && lines.has_invalid_end {
+            return Err(
+                Error::unreadable(ErrorKind::Encoding, Position::WholeFile, "it is not valid UTF-8").into()
+            );
+        }
+        Ok(self.columns.take()?)
     }
 
     #[inline]
-    fn read_record(&mut self, scanner: &mut Scanner, columns: &mut Columns) -> Scan<()> {
+    fn read_record(&mut self, scanner: &mut Scanner) -> Scan<()> {
         let field_count = self.labels.len();
         for index in 0..field_count {
             if !scanner.take_label(&self.labels[index]) {
-                return self.read_other_members(scanner, columns, index);
+                return self.read_other_members(scanner, index);
             }
-            self.read_value(scanner, columns, index)?;
+            self.read_value(scanner, index)?;
         }
         if scanner.take(b'}')? {
             return Ok(());
         }
-        self.read_other_members(scanner, columns, field_count)
+        self.read_other_members(scanner, field_count)
     }
 
     /// Reads the rest of a record, in any order, after its first `fields_read` fields.
     #[cold]
-    fn read_other_members(
-        &mut self,
-        scanner: &mut Scanner,
-        columns: &mut Columns,
-        fields_read: usize,
-    ) -> Scan<()> {
+    fn read_other_members(&mut self, scanner: &mut Scanner, fields_read: usize) -> Scan<()> {
         let mut has_value = vec![false; self.fields.len()];
         has_value[..fields_read].fill(true);
 
@@ -114,11 +130,11 @@ impl<'a> RecordReader<'a> {
             let key = scanner.key()?;
             match self.binding.find(&key) {
                 Some(index) if has_value[index] => {
-                    return Err(self.mismatch(format!("it has more than one value for {}", quoted(&key))));
+                    return Err(mismatch(format!("it has more than one value for {}", quoted(&key))));
                 }
                 Some(index) => {
                     has_value[index] = true;
-                    self.read_value(scanner, columns, index)?;
+                    self.read_value(scanner, index)?;
                 }
                 None => self.skip_unknown_member(scanner, &key)?,
             }
@@ -127,7 +143,7 @@ impl<'a> RecordReader<'a> {
 
         for (index, is_present) in has_value.into_iter().enumerate() {
             if !is_present {
-                self.push_converted(columns, index, Kind::Text, "")?;
+                self.push_converted(index, Kind::Text, "")?;
             }
         }
         Ok(())
@@ -135,38 +151,38 @@ impl<'a> RecordReader<'a> {
 
     /// Skips the value of a key that names no field. The value must be empty, so that nothing is lost.
     fn skip_unknown_member(&self, scanner: &mut Scanner, key: &str) -> Scan<()> {
-        let json = scanner.value(MAX_NESTING)?;
+        let json = scanner.value(MAX_RECORD_NESTING)?;
         if json == "null" || json == EMPTY_JSON_STRING {
             return Ok(());
         }
-        Err(self.mismatch(format!("it has a value for {}, which is not a column", quoted(key))))
+        Err(mismatch(format!("it has a value for {}, which is not a column", quoted(key))))
     }
 
     /// Reads the next JSON value into the column at `index`.
     #[inline(always)]
-    fn read_value(&mut self, scanner: &mut Scanner, columns: &mut Columns, index: usize) -> Scan<()> {
+    fn read_value(&mut self, scanner: &mut Scanner, index: usize) -> Scan<()> {
         let data_type = self.fields[index].data_type;
         let (kind, text) = match scanner.peek()? {
             // A `json` column stores a string as it is spelled, with its quotes and escapes.
             b'"' if data_type == DataType::Json => {
-                let json = scanner.value(MAX_NESTING)?;
+                let json = scanner.value(MAX_RECORD_NESTING)?;
                 let is_null = json == EMPTY_JSON_STRING && self.empty_string == EmptyString::IsNull;
                 if is_null { (Kind::Text, "") } else { (Kind::Json, json) }
             }
             b'"' => {
                 let string = scanner.string()?;
                 if string.escaped {
-                    return self.push_escaped(columns, index, string.text);
+                    return self.push_escaped(index, string.text);
                 }
                 if data_type == DataType::String && self.can_store_unchanged(string.text) {
-                    columns.push(index, &Value::Text(string.text.into()))?;
+                    self.columns.push(index, &Value::Text(string.text.into()))?;
                     return Ok(());
                 }
                 (Kind::Text, string.text)
             }
             b'{' | b'[' => {
-                let json = scanner.value(MAX_NESTING)?;
-                return self.push_nested(columns, index, json);
+                let json = scanner.value(MAX_RECORD_NESTING)?;
+                return self.push_nested(index, json);
             }
             b't' | b'f' => (Kind::Boolean, scanner.scalar()?),
             b'n' => {
@@ -177,13 +193,7 @@ impl<'a> RecordReader<'a> {
             _ => (Kind::Number, scanner.scalar()?),
         };
 
-        if !text.is_empty()
-            && let Some(value) = self.converters[index].plain(kind, text)
-        {
-            columns.push(index, &value)?;
-            return Ok(());
-        }
-        self.push_converted(columns, index, kind, text)
+        self.push_converted(index, kind, text)
     }
 
     /// Whether a string without escapes is a good value for a `string` column as it stands.
@@ -193,21 +203,28 @@ impl<'a> RecordReader<'a> {
         !is_null && text.len() <= limits::TEXT_BYTES
     }
 
-    fn push_escaped(&mut self, columns: &mut Columns, index: usize, escaped: &str) -> Scan<()> {
+    fn push_escaped(&mut self, index: usize, escaped: &str) -> Scan<()> {
         self.scratch.clear();
         let is_valid_unicode = unescape(escaped, &mut self.scratch);
-        let kind = if is_valid_unicode { Kind::Text } else { Kind::Broken };
-        self.push_converted(columns, index, kind, &self.scratch)
+        self.push_scratch(index, if is_valid_unicode { Kind::Text } else { Kind::Broken })
     }
 
-    fn push_nested(&mut self, columns: &mut Columns, index: usize, json: &str) -> Scan<()> {
+    fn push_nested(&mut self, index: usize, json: &str) -> Scan<()> {
         self.scratch.clear();
         strip_space(json, &mut self.scratch);
-        self.push_converted(columns, index, Kind::Json, &self.scratch)
+        self.push_scratch(index, Kind::Json)
     }
 
-    /// Converts a cell without the fast path, and adds its value to the column at `index`.
-    fn push_converted(&self, columns: &mut Columns, index: usize, kind: Kind, text: &str) -> Scan<()> {
+    fn push_scratch(&mut self, index: usize, kind: Kind) -> Scan<()> {
+        let scratch = std::mem::take(&mut self.scratch);
+        self.push_converted(index, kind, &scratch)?;
+        self.scratch = scratch;
+        Ok(())
+    }
+
+    /// Converts a cell, and adds its value to the column at `index`.
+    #[inline]
+    fn push_converted(&mut self, index: usize, kind: Kind, text: &str) -> Scan<()> {
         let field = &self.fields[index];
         let is_empty = text.is_empty() && kind != Kind::Broken;
         let converted =
@@ -216,38 +233,19 @@ impl<'a> RecordReader<'a> {
         let problem = match converted {
             Ok(Value::Null) if field.required => "is empty (expected a value, since it is required)".into(),
             Ok(value) => {
-                columns.push(index, &value)?;
+                self.columns.push(index, &value)?;
                 return Ok(());
             }
             Err(violation) => format!("{} (expected {})", violation.problem, violation.expected),
         };
-        Err(self.mismatch(format!("column {} {problem}", quoted(&field.name))))
+        Err(mismatch(format!("column {} {problem}", quoted(&field.name))))
     }
+}
 
-    /// Refuses the current record, which is sound JSON but does not fit the fields.
-    #[cold]
-    fn mismatch(&self, problem: String) -> Stop {
-        Stop::from(Error::unreadable(ErrorKind::Mismatch, Position::Line(self.record_number), problem))
-    }
-
-    /// Turns the reason why reading stopped into an error that names the current record.
-    #[cold]
-    fn explain(&self, stop: Stop) -> Error {
-        match stop {
-            Stop::NeedsMoreText => self.record_error(ErrorKind::Syntax, "it is cut short"),
-            Stop::Expected(what) => self.record_error(ErrorKind::Syntax, &format!("expected {what}")),
-            Stop::TooDeep => self.record_error(ErrorKind::OverLimit, "it is nested too deeply"),
-            Stop::ConsumerFailed(error) => match *error {
-                Error::Unreadable(refusal) => self.record_error(refusal.kind, &refusal.message),
-                other => other,
-            },
-        }
-    }
-
-    fn record_error(&self, kind: ErrorKind, problem: &str) -> Error {
-        let message = format!("record {}: {problem}", self.record_number);
-        Error::unreadable(kind, Position::Line(self.record_number), message)
-    }
+/// Refuses the current record, which is sound JSON but does not fit the fields.
+#[cold]
+fn mismatch(problem: String) -> Stop {
+    Stop::from(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, problem))
 }
 
 /// Takes the brace that opens a record, and returns whether a member follows.

@@ -28,9 +28,14 @@ const MAX_DICTIONARY_BYTES: usize = 32 << 10;
 /// no dictionaries and no statistics.
 const MAX_NARROW_COLUMNS: usize = 200;
 
+/// Returns the size at which a row group of such a table ends.
+pub fn group_bytes(schema: &Schema) -> usize {
+    MAX_GROUP_BYTES_IN_MEMORY.max(schema.fields().len() * GROUP_BYTES_PER_COLUMN)
+}
+
 pub fn new_writer<W: Write + Send>(out: W, schema: SchemaRef) -> Result<ArrowWriter<W>> {
     let column_count = schema.fields().len().max(1);
-    let group_bytes = MAX_GROUP_BYTES_IN_MEMORY.max(column_count * GROUP_BYTES_PER_COLUMN);
+    let group_bytes = group_bytes(&schema);
 
     let properties = writer_properties(&schema, column_count, group_bytes);
     let mut options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);

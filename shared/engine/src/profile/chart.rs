@@ -33,6 +33,8 @@ pub struct SampledCell {
 #[derive(Default)]
 pub struct RowSample {
     rows: Vec<Vec<SampledCell>>,
+    /// The most cells that a row had when it was taken.
+    width: usize,
     offered: u64,
     /// Only rows whose number has none of these low bits set are taken.
     step_mask: u64,
@@ -40,22 +42,23 @@ pub struct RowSample {
 
 impl RowSample {
     #[inline]
-    pub fn offer(&mut self, row: Row, column_count: usize) {
+    pub fn offer(&mut self, row: Row) {
         if self.offered & self.step_mask == 0 {
-            self.take(row, column_count);
+            self.take(row);
         }
         self.offered += 1;
     }
 
-    fn take(&mut self, row: Row, column_count: usize) {
+    fn take(&mut self, row: Row) {
         let cells = row.cells().map(|(column, kind, text)| SampledCell {
             column,
             kind,
             text: shortened(text, MAX_CELL_CHARS),
         });
         self.rows.push(cells.collect());
+        self.width = self.width.max(row.cells().count());
 
-        let max_rows = MAX_SAMPLED_ROWS.min(MAX_SAMPLED_CELLS / column_count.max(1));
+        let max_rows = MAX_SAMPLED_ROWS.min(MAX_SAMPLED_CELLS / self.width.max(1));
         if self.rows.len() > max_rows {
             let rows = std::mem::take(&mut self.rows);
             self.rows = rows.into_iter().step_by(2).collect();

@@ -1,26 +1,22 @@
-//! Gathers the statistics of one column, cell by cell.
+//! Gathers the statistics of one column, part by part.
 
-use fleet_formats::{Issue, Kind, Place};
+use fleet_formats::{Issue, Kind, Place, RowChunk};
 use fleet_model::contract::{Column, DataType};
 use fleet_model::names::shortened;
 
-use super::distinct::DistinctCounter;
+use super::distinct::{DistinctCounter, Novelty, hash_of};
 use super::infer::{FileContext, Inference, Inferred};
 use super::personal::{PersonalDataDetector, PersonalKind};
 use super::probe::ContractProbe;
 use super::range::LengthRange;
 use super::report::{ColumnProfile, Unconverted};
-use super::uniqueness::{HashBudget, Uniqueness};
+use super::scan::ColumnScan;
+use super::uniqueness::Uniqueness;
 use crate::MASK;
 
 const MAX_SAMPLES: usize = 5;
 const MAX_SHOWN_CHARS: usize = 100;
 const MAX_BROKEN_CELL_CHARS: usize = 60;
-
-/// Columns after this many keep fewer hashes, so that the tables of a very wide file stay in the cache.
-const LEADING_COLUMNS: usize = 100;
-const LEADING_COLUMN_HASHES: usize = 1700;
-const LATER_COLUMN_HASHES: usize = 200;
 
 /// A cell that holds an error, such as `#DIV/0!`, or a formula that was never calculated.
 struct BrokenCell {
@@ -35,7 +31,7 @@ pub struct ColumnTracker {
     /// The lengths are counted in characters.
     lengths: LengthRange,
     distinct: DistinctCounter,
-    uniqueness: Uniqueness,
+    pub uniqueness: Uniqueness,
     samples: Vec<String>,
     inference: Inference,
     personal_data: PersonalDataDetector,
@@ -45,14 +41,12 @@ pub struct ColumnTracker {
 
 impl ColumnTracker {
     pub fn new(column_number: usize, probe: Option<Box<ContractProbe>>) -> Self {
-        let max_hashes =
-            if column_number < LEADING_COLUMNS { LEADING_COLUMN_HASHES } else { LATER_COLUMN_HASHES };
         Self {
             values: 0,
             broken: 0,
             first_broken: None,
             lengths: LengthRange::default(),
-            distinct: DistinctCounter::new(max_hashes),
+            distinct: DistinctCounter::for_column(column_number),
             uniqueness: Uniqueness::new(),
             samples: Vec::new(),
             inference: Inference::default(),
@@ -61,41 +55,36 @@ impl ColumnTracker {
         }
     }
 
-    #[inline]
-    pub fn add(&mut self, kind: Kind, text: &str, place: Place, budget: &mut HashBudget) {
-        if kind == Kind::Broken {
-            self.add_broken(text, place);
-            return;
+    /// Adds the part that comes next in the file. `scan` is what a worker found in this `column` of it.
+    pub fn add(&mut self, chunk: &RowChunk, column: usize, scan: ColumnScan) {
+        self.values += scan.values;
+        self.lengths.include(scan.lengths);
+        for (hash, text) in scan.new_values {
+            // A counter holds more values than the samples and the detector need, so those see each value once.
+            if self.distinct.add(hash) == Novelty::New {
+                if self.samples.len() < MAX_SAMPLES {
+                    self.samples.push(shortened(text, MAX_SHOWN_CHARS));
+                }
+                self.personal_data.add(text);
+            }
         }
 
-        self.values += 1;
-        self.uniqueness.add(text, budget);
-        if let Some(probe) = &mut self.probe
-            && probe.try_convert(kind, text)
-        {
-            self.probe = None;
+        if self.broken == 0 && scan.broken > 0 {
+            let first = chunk.column(column).find(|&(_, kind, _)| kind == Kind::Broken);
+            self.first_broken = first.map(|(row, _, text)| BrokenCell {
+                place: chunk.row(row).place,
+                text: shortened(text, MAX_BROKEN_CELL_CHARS),
+            });
         }
+        self.broken += scan.broken;
 
-        // A known repeat is skipped, so the samples and tallies below count distinct values.
-        let may_be_new = self.distinct.add(kind, text);
-        if !may_be_new {
-            return;
-        }
-
-        let length = if text.is_ascii() { text.len() } else { text.chars().count() };
-        self.lengths.add(length);
-        if self.samples.len() < MAX_SAMPLES {
-            self.samples.push(shortened(text, MAX_SHOWN_CHARS));
-        }
-        self.personal_data.add(text);
-        self.inference.add(kind, text, place);
-    }
-
-    fn add_broken(&mut self, text: &str, place: Place) {
-        self.broken += 1;
-        if self.first_broken.is_none() {
-            self.first_broken = Some(BrokenCell { place, text: shortened(text, MAX_BROKEN_CELL_CHARS) });
-        }
+        let values = chunk.column(column).filter(|&(_, kind, _)| kind != Kind::Broken);
+        self.probe.take_if(|probe| values.clone().any(|(_, kind, text)| probe.try_convert(kind, text)));
+        self.inference.merge(scan.inference, |inference| {
+            for (row, kind, text) in values {
+                inference.add(kind, text, hash_of(kind, text), || chunk.row(row).place);
+            }
+        });
     }
 
     /// Whether the column holds numbers that can only be read with a decimal comma.

@@ -48,19 +48,17 @@ impl Parsed {
 }
 
 /// The column as it reads with the day first, or with the month first.
+#[derive(Clone, PartialEq)]
 struct OrderReading {
     order: DateOrder,
     is_possible: bool,
     /// Bit `n` is set once `DATE_FORMATS[n]` has read a value.
     used_formats: u64,
-    /// This format is tried first, since a value nearly always has the format of the one before it.
-    last_format: usize,
-    range: ValueRange<DateTime>,
 }
 
 impl OrderReading {
     fn new(order: DateOrder) -> Self {
-        Self { order, is_possible: true, used_formats: 0, last_format: 0, range: ValueRange::default() }
+        Self { order, is_possible: true, used_formats: 0 }
     }
 
     /// Returns `None` if no format of this order reads the cell, or if the order is already ruled out.
@@ -76,8 +74,14 @@ impl OrderReading {
         }
 
         let formats = &*DATE_FORMATS;
-        if let Some(moment) = formats[self.last_format].parse(text) {
-            return Some(Parsed { format_index: Some(self.last_format), moment });
+        // A value nearly always has the format of an earlier one, so those formats are tried first.
+        let mut untried = self.used_formats;
+        while untried != 0 {
+            let index = untried.trailing_zeros() as usize;
+            if let Some(moment) = formats[index].parse(text) {
+                return Some(Parsed { format_index: Some(index), moment });
+            }
+            untried ^= 1 << index;
         }
         for (index, format) in formats.iter().enumerate() {
             let applies = format.order == DateOrder::Either || format.order == self.order;
@@ -90,16 +94,15 @@ impl OrderReading {
 
     /// Takes what this reading made of a cell. A cell that it could not read rules the reading out.
     #[inline]
-    fn add(&mut self, resolved: Option<Resolved>, text: &str) {
+    fn add(&mut self, resolved: Option<Resolved>, text: &str, range: &mut ValueRange<DateTime>) {
         let Some(Resolved { parsed, utc }) = resolved else {
             self.is_possible = false;
             return;
         };
         if let Some(index) = parsed.format_index {
-            self.last_format = index;
             self.used_formats |= 1 << index;
         }
-        self.range.add(utc, text);
+        range.add(utc, text);
     }
 
     fn formats(&self) -> Vec<&'static DateFormat> {
@@ -123,6 +126,21 @@ impl OrderReading {
     }
 }
 
+/// The earliest and the latest value under each reading.
+#[derive(Default)]
+pub struct DateRanges {
+    day_first: ValueRange<DateTime>,
+    month_first: ValueRange<DateTime>,
+}
+
+impl DateRanges {
+    pub fn include(&mut self, other: &Self) {
+        self.day_first.include(&other.day_first);
+        self.month_first.include(&other.month_first);
+    }
+}
+
+#[derive(Clone, PartialEq)]
 pub struct DateInference {
     day_first: OrderReading,
     month_first: OrderReading,
@@ -148,7 +166,7 @@ impl DateInference {
     /// Returns false, and changes nothing, if the cell is no date or time in any reading that is still
     /// possible.
     #[inline]
-    pub fn add(&mut self, kind: Kind, text: &str) -> bool {
+    pub fn add(&mut self, kind: Kind, text: &str, ranges: &mut DateRanges) -> bool {
         if !text.starts_with(|c: char| c.is_ascii_digit()) {
             return false;
         }
@@ -165,12 +183,12 @@ impl DateInference {
         self.has_dates |= moment.date.is_some();
         self.has_timestamps |= moment.date.is_some() && moment.time.is_some();
         self.has_bare_times |= moment.date.is_none();
-        self.day_first.add(by_day, text);
-        self.month_first.add(by_month, text);
+        self.day_first.add(by_day, text, &mut ranges.day_first);
+        self.month_first.add(by_month, text, &mut ranges.month_first);
         true
     }
 
-    pub fn settle(&self) -> Verdict {
+    pub fn settle(&self, ranges: &DateRanges) -> Verdict {
         if self.has_dates && self.has_bare_times {
             return Verdict::Text;
         }
@@ -180,8 +198,12 @@ impl DateInference {
             let choices = vec![self.day_first.column(data_type), self.month_first.column(data_type)];
             return Verdict::Unsettled { doubt: Doubt::DateOrder, choices };
         }
-        let reading = if self.day_first.is_possible { &self.day_first } else { &self.month_first };
-        Verdict::Typed { column: Box::new(reading.column(data_type)), range: reading.range.texts() }
+        let (reading, range) = if self.day_first.is_possible {
+            (&self.day_first, &ranges.day_first)
+        } else {
+            (&self.month_first, &ranges.month_first)
+        };
+        Verdict::Typed { column: Box::new(reading.column(data_type)), range: range.texts() }
     }
 
     fn is_order_in_doubt(&self) -> bool {

@@ -4,6 +4,27 @@ use fleet_formats::Kind;
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+/// Columns after this many keep fewer hashes, so that the tables of a very wide file stay in the cache.
+const LEADING_COLUMNS: usize = 100;
+const LEADING_COLUMN_HASHES: usize = 1700;
+const LATER_COLUMN_HASHES: usize = 200;
+
+/// The kind is the seed, so that the number 1 and the text "1" count as two values.
+#[inline]
+pub fn hash_of(kind: Kind, text: &str) -> u64 {
+    xxh3_64_with_seed(text.as_bytes(), kind as u64)
+}
+
+/// Whether a counter had been given a value before.
+#[derive(PartialEq)]
+pub enum Novelty {
+    Known,
+    New,
+    /// The counter is past its limit, and the value is not in its sample.
+    Untracked,
+}
+
+/// The count depends only on which values were added, and not on their order.
 pub struct DistinctCounter {
     hashes: HashTable<u64>,
     max_hashes: usize,
@@ -12,28 +33,28 @@ pub struct DistinctCounter {
 }
 
 impl DistinctCounter {
-    pub fn new(max_hashes: usize) -> Self {
+    pub fn for_column(column: usize) -> Self {
+        Self::new(if column < LEADING_COLUMNS { LEADING_COLUMN_HASHES } else { LATER_COLUMN_HASHES })
+    }
+
+    fn new(max_hashes: usize) -> Self {
         Self { hashes: HashTable::new(), max_hashes, sampling_mask: 0 }
     }
 
-    /// Returns false only for a value that has certainly been added before.
     #[inline]
-    pub fn add(&mut self, kind: Kind, text: &str) -> bool {
-        // The kind is the seed, so that the number 1 and the text "1" count as two values.
-        let hash = xxh3_64_with_seed(text.as_bytes(), kind as u64);
-        let is_sampled = hash & self.sampling_mask == 0;
-        if !is_sampled {
-            return true;
+    pub fn add(&mut self, hash: u64) -> Novelty {
+        if hash & self.sampling_mask != 0 {
+            return Novelty::Untracked;
         }
         if self.hashes.find(bucket_hash(&hash), |known| *known == hash).is_some() {
-            return false;
+            return Novelty::Known;
         }
 
         self.hashes.insert_unique(bucket_hash(&hash), hash, bucket_hash);
         while self.hashes.len() > self.max_hashes {
             self.halve_sample();
         }
-        true
+        Novelty::New
     }
 
     fn halve_sample(&mut self) {
@@ -66,8 +87,8 @@ mod tests {
         for (values, is_exact, expected) in cases {
             let mut counter = DistinctCounter::new(1000);
             for value in 0..values {
-                counter.add(Kind::Text, &format!("value {value}"));
-                counter.add(Kind::Text, &format!("value {value}"));
+                counter.add(hash_of(Kind::Text, &format!("value {value}")));
+                counter.add(hash_of(Kind::Text, &format!("value {value}")));
             }
             assert_eq!(counter.is_exact(), is_exact, "{values} values");
             assert!(expected.contains(&counter.count()), "{values} values gave {}", counter.count());

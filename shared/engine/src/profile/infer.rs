@@ -1,21 +1,25 @@
 //! Infers a column's type from all of its values. A type is dropped once values rule it out.
+//!
+//! What a value shows depends on the values before it, but after a file's first rows the evidence seldom changes.
+//! So a worker reads its part with the evidence that it saw last, and the part is read again only if that was stale.
+//! For this to give one result, adding a value a second time must change nothing.
 
 use fleet_formats::{Issue, Kind, Place};
 use fleet_model::contract::{Column, DataType};
 use fleet_model::names::quoted;
 
-use super::dates::DateInference;
-use super::numbers::NumberInference;
+use super::dates::{DateInference, DateRanges};
+use super::numbers::{NumberInference, NumberRanges};
 use super::range::TextRange;
 use super::verdict::{Doubt, Verdict};
 use crate::MASK;
 use crate::value::trimmed;
 
-/// One misfit rules a type out. It is still tried until it has more than this many, so that the operator
+/// One misfit rules a type out. It is still tried until it has more than this many distinct ones, so that the operator
 /// can be told about a near miss.
-const MAX_NEAR_MISS_MISFITS: u32 = 3;
+const MAX_NEAR_MISS_MISFITS: usize = 3;
 /// A type that fits fewer distinct values than this is not reported as a near miss.
-const MIN_NEAR_MISS_FITS: u64 = 8;
+const MIN_NEAR_MISS_FITS: usize = 8;
 
 /// What the rest of the file says about reading a column.
 pub struct FileContext {
@@ -48,43 +52,48 @@ impl Inferred {
     }
 }
 
+#[derive(Clone, PartialEq)]
 struct Misfit {
     place: Place,
     quoted_value: String,
 }
 
-/// Counts the values that fit one type, and those that do not.
-#[derive(Default)]
+/// Holds the hashes of the first few distinct values that fit one type, and of those that do not.
+#[derive(Clone, Default, PartialEq)]
 struct FitTally {
-    fits: u64,
-    misfits: u32,
+    fits: Vec<u64>,
+    misfits: Vec<u64>,
     first_misfit: Option<Misfit>,
 }
 
 impl FitTally {
     #[inline]
     fn is_still_tried(&self) -> bool {
-        self.misfits <= MAX_NEAR_MISS_MISFITS
+        self.misfits.len() <= MAX_NEAR_MISS_MISFITS
     }
 
     #[inline]
-    fn count(&mut self, fits: bool, text: &str, place: Place) {
+    fn count(&mut self, fits: bool, text: &str, hash: u64, place: impl Fn() -> Place) {
         if fits {
-            self.fits += 1;
+            if self.fits.len() < MIN_NEAR_MISS_FITS && !self.fits.contains(&hash) {
+                self.fits.push(hash);
+            }
             return;
         }
-        self.misfits += 1;
+        if !self.misfits.contains(&hash) {
+            self.misfits.push(hash);
+        }
         if self.first_misfit.is_none() {
-            self.first_misfit = Some(Misfit { place, quoted_value: quoted(text) });
+            self.first_misfit = Some(Misfit { place: place(), quoted_value: quoted(text) });
         }
     }
 
     fn all_fit(&self) -> bool {
-        self.misfits == 0 && self.fits > 0
+        self.misfits.is_empty() && !self.fits.is_empty()
     }
 
     fn near_miss(&self, type_name: &str, masked: bool) -> Option<Issue> {
-        if !self.is_still_tried() || self.fits < MIN_NEAR_MISS_FITS {
+        if !self.is_still_tried() || self.fits.len() < MIN_NEAR_MISS_FITS {
             return None;
         }
         let Misfit { place, quoted_value } = self.first_misfit.as_ref()?;
@@ -95,8 +104,9 @@ impl FitTally {
     }
 }
 
-#[derive(Default)]
-pub struct Inference {
+/// All that decides a column's type, and how its next value is read.
+#[derive(Clone, Default, PartialEq)]
+struct Evidence {
     as_boolean: FitTally,
     as_number: FitTally,
     as_date: FitTally,
@@ -107,13 +117,37 @@ pub struct Inference {
     has_native_scalar: bool,
 }
 
-impl Inference {
+#[derive(Default)]
+pub struct Inference {
+    evidence: Evidence,
+    number_ranges: NumberRanges,
+    date_ranges: DateRanges,
+}
+
+/// A worker's inference for the part that it is reading.
+#[derive(Default)]
+pub struct PartInference {
+    /// The evidence of the whole file so far, as the worker last saw it.
+    assumed: Evidence,
+    inference: Inference,
+}
+
+impl PartInference {
     #[inline]
-    pub fn add(&mut self, kind: Kind, text: &str, place: Place) {
-        self.has_json |= kind == Kind::Json;
-        let is_any_type_tried = self.as_number.is_still_tried()
-            || self.as_date.is_still_tried()
-            || self.as_boolean.is_still_tried();
+    pub fn add(&mut self, kind: Kind, text: &str, hash: u64, place: impl Fn() -> Place) {
+        self.inference.add(kind, text, hash, place);
+    }
+}
+
+impl Inference {
+    /// `hash` tells the value from other values.
+    #[inline]
+    pub fn add(&mut self, kind: Kind, text: &str, hash: u64, place: impl Fn() -> Place) {
+        let evidence = &mut self.evidence;
+        evidence.has_json |= kind == Kind::Json;
+        let is_any_type_tried = evidence.as_number.is_still_tried()
+            || evidence.as_date.is_still_tried()
+            || evidence.as_boolean.is_still_tried();
         if !is_any_type_tried {
             return;
         }
@@ -122,23 +156,40 @@ impl Inference {
             return;
         }
 
-        self.has_native_scalar |= matches!(kind, Kind::Number | Kind::Boolean);
-        if self.as_boolean.is_still_tried() {
+        evidence.has_native_scalar |= matches!(kind, Kind::Number | Kind::Boolean);
+        if evidence.as_boolean.is_still_tried() {
             let fits = text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false");
-            self.as_boolean.count(fits, text, place);
+            evidence.as_boolean.count(fits, text, hash, &place);
         }
-        if self.as_number.is_still_tried() {
-            let fits = self.numbers.add(kind, text);
-            self.as_number.count(fits, text, place);
+        if evidence.as_number.is_still_tried() {
+            let fits = evidence.numbers.add(kind, text, &mut self.number_ranges);
+            evidence.as_number.count(fits, text, hash, &place);
         }
-        if self.as_date.is_still_tried() {
-            let fits = self.dates.add(kind, text);
-            self.as_date.count(fits, text, place);
+        if evidence.as_date.is_still_tried() {
+            let fits = evidence.dates.add(kind, text, &mut self.date_ranges);
+            evidence.as_date.count(fits, text, hash, &place);
         }
     }
 
+    /// Adds the next part, and readies `part` for its worker's next one. If the worker assumed stale evidence,
+    /// `add_again` must add the part's values itself.
+    pub fn merge(&mut self, part: &mut PartInference, add_again: impl FnOnce(&mut Self)) {
+        if self.evidence == part.assumed {
+            self.number_ranges.include(&part.inference.number_ranges);
+            self.date_ranges.include(&part.inference.date_ranges);
+            if part.inference.evidence == part.assumed {
+                return;
+            }
+            self.evidence = part.inference.evidence.clone();
+        } else {
+            add_again(self);
+            part.inference = Self { evidence: self.evidence.clone(), ..Self::default() };
+        }
+        part.assumed = self.evidence.clone();
+    }
+
     pub fn proves_decimal_commas(&self) -> bool {
-        self.as_number.all_fit() && self.numbers.proves_decimal_commas()
+        self.evidence.as_number.all_fit() && self.evidence.numbers.proves_decimal_commas()
     }
 
     /// Concludes from all the values that were added. The issue of a `masked` column quotes no value.
@@ -157,33 +208,33 @@ impl Inference {
 
     fn verdict(&self, file: &FileContext) -> Verdict {
         // In JSON, a sender who meant a number or a boolean could have written one without quotes.
-        let is_quoted_on_purpose = file.is_json && !self.has_native_scalar;
+        let is_quoted_on_purpose = file.is_json && !self.evidence.has_native_scalar;
 
-        if self.has_json {
+        if self.evidence.has_json {
             return Verdict::of_type(DataType::Json);
         }
-        if self.as_boolean.all_fit() && !is_quoted_on_purpose {
+        if self.evidence.as_boolean.all_fit() && !is_quoted_on_purpose {
             return Verdict::of_type(DataType::Boolean);
         }
-        if self.as_number.all_fit() {
-            return match self.numbers.settle(file.has_decimal_commas) {
+        if self.evidence.as_number.all_fit() {
+            return match self.evidence.numbers.settle(&self.number_ranges, file.has_decimal_commas) {
                 Verdict::Typed { column, .. } if is_quoted_on_purpose => {
                     Verdict::Unsettled { doubt: Doubt::QuotedNumbers, choices: vec![*column] }
                 }
                 verdict => verdict,
             };
         }
-        if self.as_date.all_fit() {
-            return self.dates.settle();
+        if self.evidence.as_date.all_fit() {
+            return self.evidence.dates.settle(&self.date_ranges);
         }
         Verdict::Text
     }
 
     fn near_miss(&self, masked: bool) -> Option<Issue> {
-        if let Some(issue) = self.as_number.near_miss("numbers", masked) {
+        if let Some(issue) = self.evidence.as_number.near_miss("numbers", masked) {
             return Some(issue);
         }
-        self.as_date.near_miss("dates or times", masked)
+        self.evidence.as_date.near_miss("dates or times", masked)
     }
 }
 
@@ -199,6 +250,7 @@ fn type_and_options(column: &Column) -> serde_json::Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::profile::distinct::hash_of;
 
     const CSV: FileContext = FileContext { well_formed_rows: 0, is_json: false, has_decimal_commas: false };
     const CSV_WITH_DECIMAL_COMMAS: FileContext = FileContext { has_decimal_commas: true, ..CSV };
@@ -207,7 +259,7 @@ mod tests {
     fn infer(values: &[&str], file: &FileContext) -> Inferred {
         let mut inference = Inference::default();
         for value in values {
-            inference.add(Kind::Text, value, Place::default());
+            inference.add(Kind::Text, value, hash_of(Kind::Text, value), Place::default);
         }
         inference.settle(file, false)
     }

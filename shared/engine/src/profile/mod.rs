@@ -1,8 +1,8 @@
 //! Describes a file from every one of its rows: types, counts, ranges, samples and issues.
 //!
-//! `profiler` takes the rows and hands each cell to the `column` tracker, which feeds the statistics and
-//! the type inference (`infer`). The result is the `Profile` of `report`. Memory does not grow with the
-//! number of rows.
+//! A worker `scan`s each column of its part. Then, in the file's order, `profiler` merges each scan into that
+//! `column`'s tracker, which holds the statistics and the type inference (`infer`). The result is the `Profile` of
+//! `report`. It is the same however the file is divided, and memory does not grow with the number of rows.
 
 mod chart;
 mod column;
@@ -16,40 +16,123 @@ mod probe;
 mod profiler;
 mod range;
 mod report;
+mod scan;
 mod uniqueness;
 mod verdict;
 
-use fleet_formats::{Error, ErrorKind, Position, Result, SourceFile, read};
+use fleet_formats::parallel::Gate;
+use fleet_formats::{
+    Error, ErrorKind, Extent, Parallelism, Position, Result, RowChunk, SourceFile, Table, read_in_parts,
+};
+use fleet_model::contract::Contract;
 
 pub use report::{ColumnProfile, Malformed, PreviewRow, Profile, Unconverted};
 
 use crate::drift;
 use profiler::Profiler;
+use scan::ColumnScanner;
+
+/// How many rows show a file's structure well enough to go on with.
+const HEAD_ROWS: u64 = 1000;
 
 /// Reads the whole file and describes it.
 ///
 /// If the contract's record path leads to no records but the document has some elsewhere, the profile
 /// describes those, with every value hidden.
-pub fn profile(source: SourceFile) -> Result<Profile> {
-    let profile = read_profile(source)?;
+pub fn profile(source: SourceFile, parallelism: Parallelism) -> Result<Profile> {
+    let profiling = Profiling::new(source);
+    let table = profiling.read(parallelism, Extent::Whole)?;
+    profiling.finish(table, parallelism)
+}
 
-    if source.contract.is_none() && profile.columns.is_empty() {
-        let message = "The file holds no table: it is empty, or has no field with a name or a value.";
-        return Err(Error::unreadable(ErrorKind::NotFound, Position::WholeFile, message));
+/// Does as [`profile`], but returns `None` for a long file whose head fits `contract`, the one that `source` has.
+///
+/// Validation describes such a file in its own pass. A head that does not fit proves nothing yet, since a later
+/// record may bring the missing field, so then the whole file is read.
+pub fn profile_unless_head_fits(
+    source: SourceFile,
+    contract: &Contract,
+    parallelism: Parallelism,
+) -> Result<Option<Profile>> {
+    let profiling = Profiling::new(source);
+    let table = profiling.read(parallelism, Extent::Head { rows: HEAD_ROWS })?;
+    let is_whole = table.is_whole;
+    let head = profiling.finish(table, parallelism)?;
+    if is_whole {
+        return Ok(Some(head));
     }
-    if source.contract.is_some()
-        && drift::records_may_have_moved(&profile)
-        && let Some(moved) = profile_moved_records(source)?
-    {
-        return Ok(moved);
+    if drift::differences(&head, contract).is_empty() {
+        return Ok(None);
     }
-    Ok(profile)
+    profile(source, parallelism).map(Some)
+}
+
+/// The profile of one pass, which its workers share.
+pub(crate) struct Profiling<'a> {
+    source: SourceFile<'a>,
+    profiler: Gate<Profiler<'a>>,
+}
+
+/// One worker's share of a [`Profiling`].
+pub(crate) struct PartProfiler<'p, 'a> {
+    profiler: &'p Gate<Profiler<'a>>,
+    /// One scanner for each column met so far, by the column's number.
+    scanners: Vec<ColumnScanner>,
+}
+
+impl<'a> Profiling<'a> {
+    pub fn new(source: SourceFile<'a>) -> Self {
+        Self { source, profiler: Gate::new(Profiler::new(source.parsing, source.contract)) }
+    }
+
+    pub fn worker(&self) -> PartProfiler<'_, 'a> {
+        PartProfiler { profiler: &self.profiler, scanners: Vec::new() }
+    }
+
+    /// Makes a pass that does nothing but profile.
+    fn read(&self, parallelism: Parallelism, extent: Extent) -> Result<Table> {
+        read_in_parts(self.source, parallelism, extent, || {
+            let mut worker = self.worker();
+            move |chunk: &RowChunk| worker.add(chunk)
+        })
+    }
+
+    /// Returns the profile of a pass that ended with `table`.
+    pub fn finish(self, table: Table, parallelism: Parallelism) -> Result<Profile> {
+        let source = self.source;
+        let profile = self.profiler.into_inner().finish(table);
+
+        if source.contract.is_none() && profile.columns.is_empty() {
+            let message = "The file holds no table: it is empty, or has no field with a name or a value.";
+            return Err(Error::unreadable(ErrorKind::NotFound, Position::WholeFile, message));
+        }
+        if source.contract.is_some()
+            && drift::records_may_have_moved(&profile)
+            && let Some(moved) = profile_moved_records(source, parallelism)?
+        {
+            return Ok(moved);
+        }
+        Ok(profile)
+    }
+}
+
+impl PartProfiler<'_, '_> {
+    pub fn add(&mut self, chunk: &RowChunk) -> Result<()> {
+        let mut turn = self.profiler.turn(chunk.part());
+        self.scanners.extend((self.scanners.len()..chunk.names().len()).map(ColumnScanner::new));
+
+        let mut scans = Vec::with_capacity(self.scanners.len());
+        for (column, scanner) in self.scanners.iter_mut().enumerate() {
+            scans.push(scanner.scan(chunk, column));
+        }
+        turn.wait()?.add(chunk, scans);
+        turn.end()
+    }
 }
 
 /// Reads the file again without its contract, so that the reader looks for the records by itself.
-fn profile_moved_records(source: SourceFile) -> Result<Option<Profile>> {
-    let without_contract = SourceFile { contract: None, ..source };
-    let mut profile = match read_profile(without_contract) {
+fn profile_moved_records(source: SourceFile, parallelism: Parallelism) -> Result<Option<Profile>> {
+    let mut profile = match profile(SourceFile { contract: None, ..source }, parallelism) {
         Ok(profile) => profile,
         Err(Error::Unreadable(_)) => return Ok(None),
         Err(error) => return Err(error),
@@ -61,13 +144,4 @@ fn profile_moved_records(source: SourceFile) -> Result<Option<Profile>> {
     // Only the contract says which columns are sensitive, and this profile was made without it.
     profile.remove_all_values();
     Ok(Some(profile))
-}
-
-fn read_profile(source: SourceFile) -> Result<Profile> {
-    let mut profiler = Profiler::new(source.parsing, source.contract);
-    let table = read(source, |chunk| {
-        profiler.add(chunk);
-        Ok(())
-    })?;
-    Ok(profiler.finish(table))
 }

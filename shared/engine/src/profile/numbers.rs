@@ -14,6 +14,7 @@ use crate::value::number::{Grouping, Number, NumberStyle};
 const MAX_SCALE: i32 = fleet_model::limits::DECIMAL_PLACES as i32;
 
 /// The column as it reads with one decimal mark.
+#[derive(Clone, PartialEq)]
 struct MarkReading {
     mark: u8,
     is_possible: bool,
@@ -29,7 +30,6 @@ struct MarkReading {
     whole_digits: i32,
     /// The most decimal places that a value has, without trailing zeros.
     scale: i32,
-    range: ValueRange<f64>,
 }
 
 impl MarkReading {
@@ -44,7 +44,6 @@ impl MarkReading {
             all_fit_float: true,
             whole_digits: 0,
             scale: 0,
-            range: ValueRange::default(),
         }
     }
 
@@ -57,7 +56,7 @@ impl MarkReading {
         let number = Number::parse(text, NumberStyle { mark: self.mark, grouping })?;
 
         // Values such as `007` and `4E12` may be codes, whose spelling a number would lose.
-        if number.is_padded || number.is_bare_exponent {
+        if number.is_padded || number.is_bare_exponent || number.overflows {
             return None;
         }
         Some(number)
@@ -65,7 +64,7 @@ impl MarkReading {
 
     /// Takes what this reading made of a cell. A cell that it could not parse rules the reading out.
     #[inline]
-    fn add(&mut self, parsed: Option<Number>, kind: Kind, text: &str) {
+    fn add(&mut self, parsed: Option<Number>, kind: Kind, text: &str, range: &mut ValueRange<f64>) {
         if !self.is_possible {
             return;
         }
@@ -75,7 +74,6 @@ impl MarkReading {
         };
 
         let has_fraction = number.has_mark || number.has_exponent;
-        self.is_possible = !number.overflows;
         self.thousands_separator = self.thousands_separator.or(number.group);
         self.text_has_mark |= number.has_mark && kind != Kind::Number;
         self.has_fraction |= has_fraction;
@@ -90,7 +88,7 @@ impl MarkReading {
         if number.scale > self.scale {
             self.scale = self.scale.max(number.trimmed().scale);
         }
-        self.range.add(number.approximate(), text);
+        range.add(number.approximate(), text);
     }
 
     /// Picks a type that leaves room for later files: more whole digits, and a few more places.
@@ -141,6 +139,21 @@ impl MarkReading {
     }
 }
 
+/// The least and the greatest number under each reading.
+#[derive(Default)]
+pub struct NumberRanges {
+    point: ValueRange<f64>,
+    comma: ValueRange<f64>,
+}
+
+impl NumberRanges {
+    pub fn include(&mut self, other: &Self) {
+        self.point.include(&other.point);
+        self.comma.include(&other.comma);
+    }
+}
+
+#[derive(Clone, PartialEq)]
 pub struct NumberInference {
     point: MarkReading,
     comma: MarkReading,
@@ -157,10 +170,13 @@ impl Default for NumberInference {
 impl NumberInference {
     /// Returns false, and changes nothing, if the cell is no number in any reading that is still possible.
     #[inline]
-    pub fn add(&mut self, kind: Kind, text: &str) -> bool {
+    pub fn add(&mut self, kind: Kind, text: &str, ranges: &mut NumberRanges) -> bool {
         let is_native = kind == Kind::Number;
-        let by_point =
-            if is_native { Number::parse(text, NumberStyle::PLAIN) } else { self.point.parse(text) };
+        let by_point = if is_native {
+            Number::parse(text, NumberStyle::PLAIN).filter(|number| !number.overflows)
+        } else {
+            self.point.parse(text)
+        };
 
         // The second parse is skipped where it would give the same number, or where nothing would use it.
         let has_no_separator = by_point.is_some_and(|number| !number.has_mark && number.group.is_none());
@@ -173,8 +189,8 @@ impl NumberInference {
             return false;
         }
 
-        self.point.add(by_point, kind, text);
-        self.comma.add(by_comma, kind, text);
+        self.point.add(by_point, kind, text, &mut ranges.point);
+        self.comma.add(by_comma, kind, text, &mut ranges.comma);
         self.lengths.add(text.len());
         true
     }
@@ -183,22 +199,20 @@ impl NumberInference {
         self.comma.is_possible && self.comma.text_has_mark && !self.point.is_possible
     }
 
-    pub fn settle(&self, file_has_decimal_commas: bool) -> Verdict {
+    pub fn settle(&self, ranges: &NumberRanges, file_has_decimal_commas: bool) -> Verdict {
         if self.is_mark_in_doubt(file_has_decimal_commas) {
             let choices = [&self.point, &self.comma].into_iter().filter_map(MarkReading::column).collect();
             return Verdict::Unsettled { doubt: Doubt::DecimalMark, choices };
         }
 
-        let reading = if self.point.is_possible { &self.point } else { &self.comma };
-        if !reading.is_possible {
-            return Verdict::Text;
-        }
+        let (reading, range) =
+            if self.point.is_possible { (&self.point, &ranges.point) } else { (&self.comma, &ranges.comma) };
         let Some(column) = reading.column() else { return Verdict::Text };
 
         if self.may_be_codes(reading, file_has_decimal_commas) {
             return Verdict::Unsettled { doubt: Doubt::GroupedCode, choices: vec![column] };
         }
-        Verdict::Typed { column: Box::new(column), range: reading.range.texts() }
+        Verdict::Typed { column: Box::new(column), range: range.texts() }
     }
 
     /// `6,718` is always in doubt. `6.718` is taken to have a decimal point, unless another column of the

@@ -1,8 +1,8 @@
-//! Gathers a file's profile row by row.
+//! Gathers a file's profile part by part, in the file's order.
 
 use std::collections::HashMap;
 
-use fleet_formats::{Issue, Place, Row, RowChunk, Table};
+use fleet_formats::{Issue, Kind, Place, Row, RowChunk, Table};
 use fleet_model::Parsing;
 use fleet_model::contract::{Column, Contract};
 use fleet_model::names::shortened;
@@ -13,6 +13,7 @@ use super::column::ColumnTracker;
 use super::infer::FileContext;
 use super::probe::ContractProbe;
 use super::report::{ColumnProfile, Malformed, PreviewRow, Profile};
+use super::scan::ColumnScan;
 use super::uniqueness::HashBudget;
 use crate::MASK;
 
@@ -67,8 +68,13 @@ impl<'a> Profiler<'a> {
         }
     }
 
-    pub fn add(&mut self, chunk: &RowChunk) {
+    /// Adds the next part, with a worker's scan of each of its columns.
+    pub fn add(&mut self, chunk: &RowChunk, scans: Vec<ColumnScan>) {
         self.track_new_columns(chunk.names());
+        self.prove_uniqueness(chunk, &scans);
+        for (column, scan) in scans.into_iter().enumerate() {
+            self.trackers[column].add(chunk, column, scan);
+        }
 
         for row in chunk.rows() {
             if let Some(problem) = row.fault {
@@ -78,9 +84,29 @@ impl<'a> Profiler<'a> {
             if self.first_rows.len() < MAX_PREVIEW_ROWS {
                 self.first_rows.push(HeldRow::new(row));
             }
-            self.sample.offer(row, self.trackers.len());
-            for (column, kind, text) in row.cells() {
-                self.trackers[column].add(kind, text, row.place, &mut self.hash_budget);
+            self.sample.offer(row);
+        }
+    }
+
+    fn prove_uniqueness(&mut self, chunk: &RowChunk, scans: &[ColumnScan]) {
+        let mut columns = self.trackers.iter().zip(scans);
+        let is_budget_in_use =
+            columns.any(|(tracker, scan)| scan.values > 0 && tracker.uniqueness.keeps_hashes());
+        // Which column runs out of hashes first must not depend on where the parts end, so they go row by row.
+        if is_budget_in_use {
+            for row in chunk.rows().filter(|row| row.fault.is_none()) {
+                for (column, _, text) in row.cells().filter(|&(_, kind, _)| kind != Kind::Broken) {
+                    self.trackers[column].uniqueness.add(text, &mut self.hash_budget);
+                }
+            }
+            return;
+        }
+
+        for (column, tracker) in self.trackers.iter_mut().enumerate() {
+            if tracker.uniqueness.is_proven() {
+                for (_, _, text) in chunk.column(column).filter(|&(_, kind, _)| kind != Kind::Broken) {
+                    tracker.uniqueness.add(text, &mut self.hash_budget);
+                }
             }
         }
     }

@@ -41,6 +41,14 @@ impl<T: PartialOrd + Copy> ValueRange<T> {
         }
     }
 
+    /// Widens the range to hold `other`. Where the two have an equal value, this one's spelling stays.
+    pub fn include(&mut self, other: &Self) {
+        if let Some(bounds) = &other.bounds {
+            self.add(bounds.min, &bounds.min_text);
+            self.add(bounds.max, &bounds.max_text);
+        }
+    }
+
     pub fn texts(&self) -> Option<TextRange> {
         let bounds = self.bounds.as_ref()?;
         Some(TextRange { min: bounds.min_text.clone(), max: bounds.max_text.clone() })
@@ -48,6 +56,7 @@ impl<T: PartialOrd + Copy> ValueRange<T> {
 }
 
 /// The shortest and the longest length so far. Both read as 0 until a length is added.
+#[derive(Clone, PartialEq)]
 pub struct LengthRange {
     min: usize,
     max: usize,
@@ -64,6 +73,11 @@ impl LengthRange {
     pub fn add(&mut self, length: usize) {
         self.min = self.min.min(length);
         self.max = self.max.max(length);
+    }
+
+    pub fn include(&mut self, other: &Self) {
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
     }
 
     pub fn min(&self) -> usize {

@@ -47,6 +47,11 @@ impl Uniqueness {
         }
     }
 
+    /// Whether the column still takes from the budget that all columns share.
+    pub fn keeps_hashes(&self) -> bool {
+        self.hashes.is_some()
+    }
+
     pub fn is_proven(&self) -> bool {
         self.hashes.is_some() || self.last_ascending.is_some()
     }

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use fleet_formats::json::write_string;
-use fleet_formats::{Kind, Place, Row};
+use fleet_formats::{Kind, Place};
+use fleet_model::contract::Column;
 use fleet_model::names::{printable, quoted, shortened};
 use fleet_model::report::{ErrorGroup, Findings};
 
 use crate::MASK;
-use crate::value::Violation;
+use crate::plan::{RowError, RowPlan};
 
 const MAX_GROUPS: usize = 50;
 const MAX_EXAMPLES_PER_GROUP: usize = 3;
@@ -17,79 +18,82 @@ const MAX_COLUMN_NAME_CHARS: usize = 200;
 const MAX_EXPECTED_CHARS: usize = 200;
 const MAX_BROKEN_CELL_CHARS: usize = 80;
 
-/// A filled cell, as the file has it.
-#[derive(Clone, Copy)]
-pub struct Cell<'a> {
-    pub kind: Kind,
-    pub text: &'a str,
+/// A row with all that is wrong with it.
+pub struct BadRow<'a> {
+    pub plan: &'a RowPlan<'a>,
+    /// How many rows come before it.
+    pub ordinal: u64,
+    pub place: Place,
+    pub errors: &'a [RowError<'a>],
 }
 
-/// One thing that is wrong with a row. `'c` is the life of the contract, and `'a` that of the row.
-pub struct RowError<'c, 'a> {
-    /// The column's source name, or `None` for a fault of the whole row.
-    pub column: Option<&'c str>,
-    pub cell: Option<Cell<'a>>,
-    pub is_sensitive: bool,
-    pub violation: Box<Violation>,
+impl BadRow<'_> {
+    fn column_of(&self, error: &RowError) -> Option<&Column> {
+        Some(self.plan.columns[error.column?].column)
+    }
+
+    /// Appends the row's line of `rejected-rows.jsonl` to `out`. Nothing is masked, because the sender needs
+    /// every value back in order to mend the row.
+    pub fn write<'c>(
+        &self,
+        cells: impl Iterator<Item = (usize, Kind, &'c str)>,
+        names: &[String],
+        out: &mut Vec<u8>,
+    ) {
+        out.extend_from_slice(b"{\"row\":");
+        write_number(self.place.row, out);
+        if let Some(record) = self.place.record {
+            out.extend_from_slice(b",\"record\":");
+            write_number(record, out);
+        }
+
+        out.extend_from_slice(b",\"values\":{");
+        for (index, (column, _, text)) in cells.enumerate() {
+            if index > 0 {
+                out.push(b',');
+            }
+            write_string(&names[column], out);
+            out.push(b':');
+            write_string(text, out);
+        }
+
+        out.extend_from_slice(b"},\"errors\":[");
+        for (index, error) in self.errors.iter().enumerate() {
+            if index > 0 {
+                out.push(b',');
+            }
+            write_error(error, self.column_of(error), out);
+        }
+        out.extend_from_slice(b"]}\n");
+    }
 }
 
-impl RowError<'_, '_> {
-    /// The sentence for the person who must fix the file.
-    fn message(&self, place: Place) -> String {
-        let problem = &self.violation.problem;
-        let expected = shortened(&self.violation.expected, MAX_EXPECTED_CHARS);
-        let Some(column) = self.column else {
-            return format!("{place}: {problem} (expected {expected})");
-        };
-        format!("{place}, column {}: {} {problem} (expected {expected})", quoted(column), self.shown_value())
-    }
-
-    fn shown_value(&self) -> String {
-        let Some(cell) = self.cell else { return "the value".to_owned() };
-        if self.is_sensitive {
-            return MASK.to_owned();
-        }
-        // A broken cell's text describes what is in the cell, so it is not quoted like a value.
-        if cell.kind == Kind::Broken {
-            return printable(&shortened(cell.text, MAX_BROKEN_CELL_CHARS));
-        }
-        quoted(cell.text)
-    }
+/// The sentence for the person who must fix the file.
+fn message(error: &RowError, column: Option<&Column>, place: Place) -> String {
+    let problem = &error.violation.problem;
+    let expected = shortened(&error.violation.expected, MAX_EXPECTED_CHARS);
+    let Some(column) = column else {
+        return format!("{place}: {problem} (expected {expected})");
+    };
+    let name = quoted(&column.source_name);
+    format!("{place}, column {name}: {} {problem} (expected {expected})", shown_value(error, column))
 }
 
-/// Appends the row's line of `rejected-rows.jsonl` to `out`. Nothing is masked, because the sender needs
-/// every value back in order to mend the row.
-pub fn write_rejected_row(row: Row, names: &[String], errors: &[RowError], out: &mut Vec<u8>) {
-    out.extend_from_slice(b"{\"row\":");
-    write_number(row.place.row, out);
-    if let Some(record) = row.place.record {
-        out.extend_from_slice(b",\"record\":");
-        write_number(record, out);
+fn shown_value(error: &RowError, column: &Column) -> String {
+    let Some(cell) = error.cell else { return "the value".to_owned() };
+    if column.sensitive {
+        return MASK.to_owned();
     }
-
-    out.extend_from_slice(b",\"values\":{");
-    for (index, (column, _, text)) in row.cells().enumerate() {
-        if index > 0 {
-            out.push(b',');
-        }
-        write_string(&names[column], out);
-        out.push(b':');
-        write_string(text, out);
+    // A broken cell's text describes what is in the cell, so it is not quoted like a value.
+    if cell.kind == Kind::Broken {
+        return printable(&shortened(cell.text, MAX_BROKEN_CELL_CHARS));
     }
-
-    out.extend_from_slice(b"},\"errors\":[");
-    for (index, error) in errors.iter().enumerate() {
-        if index > 0 {
-            out.push(b',');
-        }
-        write_error(error, out);
-    }
-    out.extend_from_slice(b"]}\n");
+    quoted(cell.text)
 }
 
-fn write_error(error: &RowError, out: &mut Vec<u8>) {
+fn write_error(error: &RowError, column: Option<&Column>, out: &mut Vec<u8>) {
     out.extend_from_slice(b"{\"column\":");
-    write_string_or_null(error.column, out);
+    write_string_or_null(column.map(|column| column.source_name.as_str()), out);
     out.extend_from_slice(b",\"value\":");
     write_string_or_null(error.cell.map(|cell| cell.text), out);
     out.extend_from_slice(b",\"rule\":");
@@ -112,45 +116,70 @@ fn write_string_or_null(text: Option<&str>, out: &mut Vec<u8>) {
     }
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct GroupKey<'c> {
-    column: Option<&'c str>,
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct GroupKey {
+    /// The position among the published columns.
+    column: Option<usize>,
     rule: &'static str,
+}
+
+struct Group {
+    key: GroupKey,
+    /// The ordinal of the first row that has such an error.
+    first_ordinal: u64,
+    errors: ErrorGroup,
 }
 
 /// Counts errors by column and rule, in a size that does not grow with the number of bad rows.
 #[derive(Default)]
-pub struct ErrorSummary<'c> {
-    /// The groups are in the order in which they first occurred.
-    groups: Vec<ErrorGroup>,
-    position_by_key: HashMap<GroupKey<'c>, usize>,
+pub struct ErrorSummary {
+    /// The groups are in the order in which they were first added.
+    groups: Vec<Group>,
+    position_by_key: HashMap<GroupKey, usize>,
 }
 
-impl<'c> ErrorSummary<'c> {
-    pub fn add(&mut self, error: &RowError<'c, '_>, place: Place) {
-        let key = GroupKey { column: error.column, rule: error.violation.rule };
-        let position = *self.position_by_key.entry(key).or_insert(self.groups.len());
-        let is_new_group = position == self.groups.len();
-        if is_new_group {
-            self.groups.push(ErrorGroup {
-                column: error.column.map(|name| shortened(name, MAX_COLUMN_NAME_CHARS)),
-                rule: error.violation.rule.into(),
-                count: 0,
-                examples: Vec::new(),
-            });
-        }
+impl ErrorSummary {
+    pub fn add(&mut self, row: &BadRow) {
+        for error in row.errors {
+            let column = row.column_of(error);
+            let key = GroupKey { column: error.column, rule: error.violation.rule };
+            let position = *self.position_by_key.entry(key).or_insert(self.groups.len());
+            if position == self.groups.len() {
+                let errors = ErrorGroup {
+                    column: column.map(|column| shortened(&column.source_name, MAX_COLUMN_NAME_CHARS)),
+                    rule: key.rule.into(),
+                    count: 0,
+                    examples: Vec::new(),
+                };
+                self.groups.push(Group { key, first_ordinal: row.ordinal, errors });
+            }
 
-        let group = &mut self.groups[position];
-        group.count += 1;
-        if group.examples.len() < MAX_EXAMPLES_PER_GROUP {
-            group.examples.push(error.message(place));
+            let group = &mut self.groups[position].errors;
+            group.count += 1;
+            if group.examples.len() < MAX_EXAMPLES_PER_GROUP {
+                group.examples.push(message(error, column, row.place));
+            }
+        }
+    }
+
+    /// Adds the errors of rows that come after all those so far.
+    pub fn append(&mut self, later: Self) {
+        for group in later.groups {
+            let position = *self.position_by_key.entry(group.key).or_insert(self.groups.len());
+            let Some(Group { errors, .. }) = self.groups.get_mut(position) else {
+                self.groups.push(group);
+                continue;
+            };
+            errors.count += group.errors.count;
+            errors.examples.extend(group.errors.examples);
+            errors.examples.truncate(MAX_EXAMPLES_PER_GROUP);
         }
     }
 
     /// Lists the most frequent groups in `findings`, and counts the errors of the others.
-    pub fn write_into(self, findings: &mut Findings) {
-        let mut groups = self.groups;
-        groups.sort_by_key(|group| Reverse(group.count));
+    pub fn write_into(mut self, findings: &mut Findings) {
+        self.groups.sort_by_key(|group| (Reverse(group.errors.count), group.first_ordinal));
+        let mut groups: Vec<ErrorGroup> = self.groups.into_iter().map(|group| group.errors).collect();
         findings.errors_not_listed = groups.iter().skip(MAX_GROUPS).map(|group| group.count).sum();
         groups.truncate(MAX_GROUPS);
         findings.errors = groups;
@@ -159,7 +188,11 @@ impl<'c> ErrorSummary<'c> {
 
 #[cfg(test)]
 mod tests {
+    use fleet_model::contract::DataType;
+
     use super::*;
+    use crate::plan::Cell;
+    use crate::value::Violation;
 
     #[test]
     fn a_message_names_the_column_and_shows_the_value_unless_it_is_sensitive() {
@@ -172,10 +205,10 @@ mod tests {
             (Some("a"), text, true, r#"row 7, column "a": *** is bad (expected better)"#),
             (Some("a"), broken, false, r#"row 7, column "a": #REF! is bad (expected better)"#),
         ];
-        for (column, cell, is_sensitive, expected) in cases {
-            let violation = Violation { rule: "type", problem: "is bad".into(), expected: "better".into() };
-            let error = RowError { column, cell, is_sensitive, violation: Box::new(violation) };
-            assert_eq!(error.message(Place { row: 7, record: None }), expected);
+        for (name, cell, sensitive, expected) in cases {
+            let column = name.map(|name| Column { sensitive, ..Column::new(name, name, DataType::String) });
+            let error = RowError { cell, ..RowError::of_row(0, Violation::new("type", "is bad", "better")) };
+            assert_eq!(message(&error, column.as_ref(), Place { row: 7, record: None }), expected);
         }
     }
 }

@@ -1,96 +1,135 @@
-//! Checks every row against a contract, and writes it as a normalized record or as a rejected row.
+//! Holds a file to its contract in one pass, which profiles it and writes each row as a record or a rejected row.
 //!
-//! Whether a row repeats a key is known only once the whole file has been read, so a file may take up to
-//! three passes: one to find repeated keys, one to find repeated values of `unique` columns among the rows
-//! that remain, and one to act on both. A file without repeats, which is the usual case, is read once.
+//! Whether a row repeats a key is known only once the whole file has been read. So the pass writes every row that
+//! is good by itself as a record, and if some prove to be repeats, `repeated_rows` takes them out again.
 //!
 //! Invariants:
-//!
-//! - Every pass sees the same rows in the same order, so a row's ordinal identifies it across passes.
-//! - Only the outputs and findings of the last pass are returned.
 //! - Each row is accepted, rejected, or dropped as a duplicate, and is counted as exactly one of them.
+//! - Both outputs are in the file's order, and the same for any number of workers and any size of part.
 
-mod disk_budget;
 mod errors;
 mod output;
-mod pass;
-mod record;
-mod repeats;
-mod sorter;
+mod part;
+mod preview;
+mod repeated_rows;
 mod verdict;
 
-use std::io::{self, Write};
-
-use fleet_formats::relay::relay;
-use fleet_formats::{Input, Result, SourceFile, Table};
-use fleet_model::contract::{Contract, Duplicates};
+use fleet_formats::parallel::Gate;
+use fleet_formats::{Extent, Input, Parallelism, Result, RowChunk, SourceFile, Table, read_in_parts};
+use fleet_model::contract::Contract;
 use fleet_model::names::shortened;
 use fleet_model::report::Findings;
-use fleet_model::{FileType, Parsing, limits};
+use fleet_model::{Parsing, Refusal, limits};
 
-pub use verdict::judge;
-
-use disk_budget::DiskBudget;
-use output::{OutputChunk, OutputWriter};
-use pass::{Pass, PassResult};
-use repeats::{Keep, RepeatFinder};
+use crate::drift;
+use crate::plan::RowPlan;
+use crate::profile::{Profile, Profiling};
+use crate::repeats::RepeatFinder;
+use output::Outputs;
+pub use output::{RowFile, ScratchFile};
+use part::{PartChecker, Tally};
+use preview::FirstLines;
 
 const MAX_WARNING_CHARS: usize = 2000;
 
-/// What validation wrote, and what it found.
-pub struct Validated<A, R> {
-    pub findings: Findings,
-    /// The output that holds the accepted records.
-    pub records: A,
-    /// The output that holds the rejected rows.
-    pub rejected: R,
-    /// The first accepted records, with sensitive values masked.
-    pub preview: Vec<u8>,
+/// A file, and all that it is held to.
+#[derive(Clone, Copy)]
+pub struct Validation<'a> {
+    pub input: &'a dyn Input,
+    pub parsing: &'a Parsing,
+    pub contract: &'a Contract,
+    /// The manifest's `row_count`.
+    pub declared_rows: Option<u64>,
+    pub parallelism: Parallelism,
 }
 
-/// Validates every row of a file. Whether the file as a whole is accepted is for [`judge`] to say.
-///
-/// `open` makes the two outputs, for records and for rejected rows. It is called again for each further
-/// pass that repeats make necessary, and the earlier outputs are dropped.
-pub fn validate<A: Write, R: Write>(
-    input: &dyn Input,
-    parsing: &Parsing,
-    contract: &Contract,
-    mut open: impl FnMut() -> io::Result<(A, R)>,
-) -> Result<Validated<A, R>> {
-    let source = SourceFile { input, parsing, contract: Some(contract) };
-    let disk = disk_budget_for(parsing.file_type);
-    let keep = if contract.duplicates == Duplicates::KeepLast { Keep::Last } else { Keep::First };
-    let mut keys = RepeatFinder::new(keep, &disk);
-    let mut unique_values = RepeatFinder::new(Keep::First, &disk);
+pub struct Validated {
+    pub profile: Profile,
+    pub outcome: Outcome,
+}
 
-    loop {
-        let (mut records, mut rejected) = open()?;
-        let mut writer = OutputWriter::new(&mut records, &mut rejected);
-        let mut pass = Pass::new(contract, parsing, &mut keys, &mut unique_values);
-        let table = relay(|outlet| pass.run(source, &outlet), |chunk: &OutputChunk| writer.write(chunk))?;
-        let PassResult { mut findings, preview } = pass.finish();
+pub enum Outcome {
+    /// The file does not have the contract's structure, so what was written of its rows means nothing.
+    Drifted(Refusal),
+    Checked(Checked),
+}
 
-        let found_repeated_keys = keys.end_pass()?;
-        if found_repeated_keys {
-            // The rows that lose to another with their key must not count against a unique column.
-            unique_values = RepeatFinder::new(Keep::First, &disk);
-            continue;
-        }
-        let found_repeated_values = unique_values.end_pass()?;
-        if found_repeated_values {
-            continue;
-        }
+pub struct Checked {
+    pub findings: Findings,
+    /// If the findings refuse the file, its rejected rows are complete, but its records may still hold repeats.
+    pub refusal: Option<Refusal>,
+    first_records: FirstLines,
+}
 
-        findings.warnings = warnings(&table);
-        return Ok(Validated { findings, records, rejected, preview });
+impl Checked {
+    /// Returns the first accepted records, with sensitive values masked.
+    pub fn preview(&self, contract: &Contract) -> Result<Vec<u8>> {
+        preview::masked(&self.first_records, contract)
     }
 }
 
-/// A workbook gets less room for its keys, because its reader needs the disk as well.
-fn disk_budget_for(file_type: FileType) -> DiskBudget {
-    let bytes = if file_type.is_workbook() { limits::WORKBOOK_KEYS_BYTES } else { limits::KEYS_BYTES };
-    DiskBudget::new(bytes)
+impl Validation<'_> {
+    fn source(&self) -> SourceFile<'_> {
+        SourceFile { input: self.input, parsing: self.parsing, contract: Some(self.contract) }
+    }
+}
+
+/// Reads the file once, and writes its `records` and its `rejected` rows.
+pub fn validate(
+    validation: Validation,
+    records: &mut dyn RowFile,
+    rejected: &mut dyn RowFile,
+) -> Result<Validated> {
+    let repeat_finder =
+        RepeatFinder::new(validation.contract, validation.parsing.file_type, limits::SUSPECT_ROWS_BYTES);
+    validate_with(validation, repeat_finder, Outputs::new(records, rejected))
+}
+
+fn validate_with(validation: Validation, repeat_finder: RepeatFinder, outputs: Outputs) -> Result<Validated> {
+    let Validation { parsing, contract, parallelism, .. } = validation;
+    let source = validation.source();
+    let plan = RowPlan::compile(contract, parsing);
+    let profiling = Profiling::new(source);
+    let tally = Gate::new(Tally::new(repeat_finder));
+    let outputs = Gate::new(outputs);
+
+    let table = read_in_parts(source, parallelism, Extent::Whole, || {
+        let mut checker = PartChecker::new(&plan, &profiling, &tally, &outputs);
+        move |chunk: &RowChunk| checker.check(chunk)
+    })?;
+    let warnings = warnings(&table);
+    let profile = profiling.finish(table, parallelism)?;
+    if let Some(refusal) = drift::refusal(&profile, contract) {
+        return Ok(Validated { profile, outcome: Outcome::Drifted(refusal) });
+    }
+
+    let mut checked = settle(validation, &plan, tally.into_inner(), outputs.into_inner())?;
+    checked.findings.warnings = warnings;
+    Ok(Validated { profile, outcome: Outcome::Checked(checked) })
+}
+
+/// Acts on the repeats, and judges the file.
+fn settle(validation: Validation, plan: &RowPlan, tally: Tally, mut outputs: Outputs) -> Result<Checked> {
+    let Tally { mut findings, mut errors, repeat_finder, names } = tally;
+    let mut repeats = repeat_finder.finish()?;
+    if let Some(repeats) = &mut repeats {
+        let file = repeated_rows::File { validation, plan, names: &names };
+        repeated_rows::reject(file, repeats, &mut findings, &mut errors, &mut outputs.rejected)?;
+    }
+    errors.write_into(&mut findings);
+    let refusal = verdict::judge(&findings, validation.contract, validation.declared_rows);
+
+    let mut first_records = std::mem::take(&mut outputs.records.first_lines);
+    match &repeats {
+        Some(repeats) if refusal.is_none() => {
+            repeated_rows::remove_from_records(repeats, &mut outputs.records)?;
+            first_records = outputs.records.first_lines;
+        }
+        // The records of a refused file are not kept, so only those for the preview are worth mending.
+        Some(repeats) => first_records = repeated_rows::remove_from_first_lines(repeats, &first_records)?,
+        None => {}
+    }
+    Ok(Checked { findings, refusal, first_records })
 }
 
 fn warnings(table: &Table) -> Vec<String> {
@@ -103,4 +142,59 @@ fn warnings(table: &Table) -> Vec<String> {
         warnings.push(shortened(&warning, MAX_WARNING_CHARS));
     }
     warnings
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{self, Read};
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use fleet_model::FileType;
+    use fleet_model::contract::{Column, DataType};
+
+    use super::*;
+
+    struct CountedInput {
+        text: String,
+        passes: AtomicUsize,
+    }
+
+    impl Input for CountedInput {
+        fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
+            self.passes.fetch_add(1, Ordering::Relaxed);
+            Ok(Box::new(self.text.as_bytes()))
+        }
+    }
+
+    /// Returns how often the file was read, its records and its rejected rows.
+    fn run_with_room_for_suspects(bytes: u64) -> (usize, Vec<u8>, Vec<u8>) {
+        let rows: String = (0..90).map(|row| format!(" {},c{}\n", row % 70, row % 50)).collect();
+        let input = CountedInput { text: format!("id,code\n{rows}"), passes: AtomicUsize::new(0) };
+        let code = Column { unique: true, ..Column::new("code", "code", DataType::String) };
+        let contract = Contract {
+            columns: vec![Column::new("id", "id", DataType::Integer), code],
+            primary_key: vec!["id".into()],
+            max_rejected_rows: Some(40),
+            ..Contract::default()
+        };
+        let validation = Validation {
+            input: &input,
+            parsing: &Parsing::of(FileType::Csv),
+            contract: &contract,
+            declared_rows: None,
+            parallelism: Parallelism { workers: 3, part_bytes: 50 },
+        };
+
+        let (mut records, mut rejected) = (Vec::new(), Vec::new());
+        let repeat_finder = RepeatFinder::new(&contract, FileType::Csv, bytes);
+        validate_with(validation, repeat_finder, Outputs::new(&mut records, &mut rejected)).unwrap();
+        (input.passes.into_inner(), records, rejected)
+    }
+
+    #[test]
+    fn repeats_cost_a_second_read_only_if_their_cells_have_no_room_on_disk() {
+        let (passes, records, rejected) = run_with_room_for_suspects(1 << 20);
+        assert_eq!((passes, memchr::memchr_iter(b'\n', &rejected).count()), (1, 40));
+        assert_eq!(run_with_room_for_suspects(100), (2, records, rejected));
+    }
 }

@@ -7,7 +7,6 @@ use fleet_model::contract::{Column, Contract, DataType};
 use fleet_model::names::quoted;
 
 use super::hints::Hints;
-use super::plain::read_plain;
 use super::reader::{TypeReader, check_storable};
 use super::rules::Rules;
 use super::typed::Value;
@@ -71,27 +70,18 @@ impl Converter {
     }
 
     /// Returns the cell's value, after the column's hints and before its rules.
-    #[inline]
-    pub fn convert<'a>(&self, kind: Kind, text: &'a str) -> Converted<'a> {
+    #[inline(always)]
+    pub fn convert<'a>(&'a self, kind: Kind, text: &'a str) -> Converted<'a> {
         match &self.hints {
             Some(hints) => hints.convert(&self.reader, kind, text),
             None => self.reader.read(kind, text),
         }
     }
 
-    /// The fast path of `convert`. It returns the same value, or `None` if the cell needs `convert` itself.
-    /// Text that it returns needs no escaping in JSON.
-    #[inline(always)]
-    pub fn plain<'a>(&self, kind: Kind, text: &'a str) -> Option<Value<'a>> {
-        if self.hints.is_some() {
-            return None;
-        }
-        read_plain(&self.reader, kind, text)
-    }
-
     /// Converts a value from raw or from the warehouse. JSON there was accepted once, so it is only checked
     /// to fit the warehouse.
-    pub fn convert_stored<'a>(&self, kind: Kind, text: &'a str) -> Converted<'a> {
+    #[inline(always)]
+    pub fn convert_stored<'a>(&'a self, kind: Kind, text: &'a str) -> Converted<'a> {
         if self.reader.data_type == DataType::Json && kind != Kind::Text {
             check_storable(text)?;
             return Ok(Value::Json(text.into()));

@@ -5,7 +5,10 @@ use std::cmp::Ordering;
 use super::number::Number;
 
 /// A number at its column's scale. Only decimals of one column, and so of one scale, can be compared.
+///
+/// Without `packed`, the alignment of `units` would make every `Value` half as large again.
 #[derive(Debug, Clone, Copy)]
+#[repr(Rust, packed(8))]
 pub struct Decimal {
     /// The number in units of `10^-scale`.
     pub units: i128,
@@ -20,15 +23,6 @@ impl Decimal {
     pub fn new(number: Number, scale: u8) -> Option<Self> {
         let units = number.units(scale)?;
         let places = number.scale.clamp(0, scale.into()) as u8;
-        Some(Self { units, scale, places })
-    }
-
-    /// Makes `digits × 10^-places`. Returns `None` if `scale` is below `places`, or more than 18 above it.
-    #[inline]
-    pub fn from_digits(digits: i64, places: u8, scale: u8) -> Option<Self> {
-        let missing_places = scale.checked_sub(places)?;
-        let factor = 10_i64.checked_pow(missing_places.into())?;
-        let units = i128::from(digits) * i128::from(factor);
         Some(Self { units, scale, places })
     }
 
@@ -66,13 +60,14 @@ impl Decimal {
 
 impl PartialEq for Decimal {
     fn eq(&self, other: &Self) -> bool {
-        self.units == other.units
+        self.partial_cmp(other) == Some(Ordering::Equal)
     }
 }
 
 impl PartialOrd for Decimal {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        self.units.partial_cmp(&other.units)
+        let (own, other) = (self.units, other.units);
+        own.partial_cmp(&other)
     }
 }
 

@@ -35,7 +35,7 @@ impl Hints {
     }
 
     /// Applies the hints to a cell, and has `reader` read it unless a hint settles its value.
-    pub fn convert<'a>(&self, reader: &TypeReader, kind: Kind, text: &'a str) -> Converted<'a> {
+    pub fn convert<'a>(&'a self, reader: &TypeReader, kind: Kind, text: &'a str) -> Converted<'a> {
         let text = if self.trims { text.trim() } else { text };
         let cased: Cow<'a, str> = match self.case {
             Some(Case::Upper) if kind == Kind::Text => text.to_uppercase().into(),
@@ -48,10 +48,10 @@ impl Hints {
             return Ok(Value::Null);
         }
         if let Some(mapped) = self.value_map.get(&*cased) {
-            return Ok(mapped.clone());
+            return Ok(mapped.borrowed());
         }
         if let Some(mapped) = self.value_map.get(text) {
-            return Ok(mapped.clone());
+            return Ok(mapped.borrowed());
         }
 
         match cased {

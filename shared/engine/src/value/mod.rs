@@ -1,14 +1,13 @@
 //! Typed values, and the one set of parsers that serves inference, validation and Parquet.
 //!
 //! A `Converter` takes a cell through its column's `hints`, its type's `reader` and its `rules`, in that
-//! order. `plain` is a fast path beside the reader.
+//! order.
 
 mod convert;
 mod decimal;
 mod hints;
 pub mod number;
 pub mod pattern;
-mod plain;
 mod reader;
 mod rules;
 pub mod temporal;

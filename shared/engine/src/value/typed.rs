@@ -45,6 +45,16 @@ impl Value<'_> {
         }
     }
 
+    /// Returns the same value, without a copy of its text.
+    #[inline]
+    pub fn borrowed(&self) -> Value<'_> {
+        match self {
+            Self::Text(text) => Value::Text(Cow::Borrowed(text)),
+            Self::Json(json) => Value::Json(Cow::Borrowed(json)),
+            other => other.clone(),
+        }
+    }
+
     /// Writes the value as `records.jsonl` spells it.
     #[inline(always)]
     pub fn write_json(&self, out: &mut Vec<u8>) {

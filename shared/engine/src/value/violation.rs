@@ -13,6 +13,17 @@ pub struct Violation {
     pub expected: String,
 }
 
+impl Violation {
+    #[cold]
+    pub fn new(
+        rule: &'static str,
+        problem: impl Into<Cow<'static, str>>,
+        expected: impl Into<String>,
+    ) -> Box<Self> {
+        Box::new(Self { rule, problem: problem.into(), expected: expected.into() })
+    }
+}
+
 /// The outcome of converting one cell. The violation is boxed so that the usual, good outcome stays small.
 pub type Converted<'a> = Result<Value<'a>, Box<Violation>>;
 
@@ -23,5 +34,5 @@ pub fn violation<T>(
     problem: impl Into<Cow<'static, str>>,
     expected: impl Into<String>,
 ) -> Result<T, Box<Violation>> {
-    Err(Box::new(Violation { rule, problem: problem.into(), expected: expected.into() }))
+    Err(Violation::new(rule, problem, expected))
 }

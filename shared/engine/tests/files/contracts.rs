@@ -1,8 +1,8 @@
 //! Checks how a contract's options, rules and keys decide what becomes of a file's rows.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
-use fleet_engine::validate::{judge, validate};
+use fleet_engine::validate::RowFile;
 use fleet_model::FileType;
 use fleet_model::ReasonCode::{RowValidationFailed, SchemaValidationFailed};
 use fleet_model::contract::Contract;
@@ -123,14 +123,16 @@ fn the_rules_of_a_file_decide_the_verdict() {
     ];
     for (settings, declared_rows, code) in cases {
         let contract = keyed_contract(settings);
-        let refusal = judge(&file.validate(&contract).findings, &contract, declared_rows);
+        let refusal = file.check(&contract, declared_rows, &mut io::sink(), &mut io::sink()).refusal;
         assert_eq!(refusal.map(|refusal| refusal.code), code);
     }
 }
 
 #[test]
 fn every_bad_row_is_listed_and_the_report_stays_small() {
-    let output = one_column_file(&["x"; 5000]).validate(&one_column_contract(json!({"type": "integer"})));
+    // Without the one good value, the column would have drifted.
+    let values = [&["x"; 5000][..], &["1"]].concat();
+    let output = one_column_file(&values).validate(&one_column_contract(json!({"type": "integer"})));
     assert_eq!(output.rejected.len(), 5000);
     assert_eq!(output.findings.errors[0].count, 5000);
     assert_eq!(output.rejected[4999]["errors"][0]["value"], "x");
@@ -152,9 +154,16 @@ impl Write for WriteSizes {
     }
 }
 
+impl RowFile for WriteSizes {
+    fn start_over(&mut self) -> io::Result<Box<dyn Read + Send>> {
+        Err(io::Error::other("no row is a repeat"))
+    }
+}
+
 #[test]
 fn rows_that_grow_a_great_deal_are_written_in_small_pieces() {
-    let sparse = file(FileType::Jsonl, "{\"c0\":\"x\"}\n".repeat(200));
+    let fields: Vec<String> = (0..1500).map(|number| format!(r#""c{number}":"x""#)).collect();
+    let sparse = file(FileType::Jsonl, format!("{{{}}}\n{}", fields.join(","), "{}\n".repeat(800)));
     for required in [false, true] {
         let mut columns = Vec::new();
         for number in 0..1500 {
@@ -165,14 +174,13 @@ fn rows_that_grow_a_great_deal_are_written_in_small_pieces() {
         }
         let wide = contract(json!({"entity": "things", "load_strategy": "append", "columns": columns}));
 
-        let open = || Ok((WriteSizes::default(), WriteSizes::default()));
-        let validated =
-            validate(&sparse.bytes.as_slice(), &sparse.parsing.normalized(), &wide, open).unwrap();
+        let (mut records, mut rejected) = (WriteSizes::default(), WriteSizes::default());
+        sparse.check(&wide, None, &mut records, &mut rejected);
 
-        let WriteSizes(sizes) = if required { validated.rejected } else { validated.records };
+        let WriteSizes(sizes) = if required { rejected } else { records };
         let total_bytes: usize = sizes.iter().sum();
-        assert!(total_bytes > 3 << 20, "{sizes:?}");
-        assert!(sizes.iter().all(|size| *size < 1 << 20), "{sizes:?}");
+        assert!(total_bytes > 12 << 20, "{sizes:?}");
+        assert!(sizes.iter().all(|size| *size < 5 << 20), "{sizes:?}");
     }
 }
 

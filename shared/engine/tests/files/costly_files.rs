@@ -1,6 +1,6 @@
 //! Checks that small files which stand for much work are refused, each with its own cause.
 
-use fleet_formats::{SourceFile, read};
+use fleet_formats::{Parallelism, SourceFile, read};
 use fleet_model::{FileType, limits};
 
 use crate::support::{File, csv, file};
@@ -42,7 +42,7 @@ fn one_shared_string_cannot_stand_for_gigabytes() {
     let sheet = format!(r#"<sheetData><row><c t="s"><v>0</v></c></row>{rows}</sheetData>"#);
     let File { bytes, parsing } = workbook("", &strings, &sheet);
     let source = SourceFile { input: &bytes.as_slice(), parsing: &parsing, contract: None };
-    let refusal = read(source, |_| Ok(())).unwrap_err().to_string();
+    let refusal = read(source, Parallelism::default(), |_| Ok(())).unwrap_err().to_string();
     assert!(refusal.contains("limit for a file of this size"), "{refusal}");
 }
 

@@ -24,7 +24,7 @@ fn tables() -> impl Strategy<Value = Vec<Value>> {
     let row = (-999_999_999_999i64..999_999_999_999, optional).prop_map(|(id, (text, amount, day, flag))| {
         json!({"id": id, "text": text, "amount": amount, "day": day, "flag": flag})
     });
-    // Some tables are longer than the preview, because only the rows after it take validation's fast path.
+    // Some tables are longer than the rows that a grid holds back to find its header.
     prop::collection::vec(row, 2..36)
 }
 

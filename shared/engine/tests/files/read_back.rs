@@ -1,7 +1,7 @@
 //! Checks that whatever validation accepts converts to Parquet, and reads back with the same value.
 
-use fleet_engine::parquet::{EmptyString, Stored, from_records, scan};
-use fleet_engine::validate::validate;
+use fleet_engine::parquet::{Stored, scan};
+use fleet_formats::Parallelism;
 use fleet_model::FileType;
 use fleet_model::contract::{Contract, DataType};
 use proptest::prelude::*;
@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::properties::config;
-use crate::support::{File, contract, csv, file, merged, one_column_contract};
+use crate::support::{File, contract, csv, file, merged, one_column_contract, to_parquet};
 
 /// Cells at the edges of each type: empty and JSON values, numbers, dates, times, and awkward text.
 fn cells() -> impl Strategy<Value = Vec<String>> {
@@ -92,12 +92,13 @@ fn expected_in_parquet(json: &str, data_type: DataType) -> Stored {
 }
 
 fn assert_reads_back(file: &File, contract: &Contract) {
-    let open = || Ok((Vec::new(), Vec::new()));
-    let records = validate(&file.bytes.as_slice(), &file.parsing, contract, open).unwrap().records;
+    let mut records = Vec::new();
+    // The contract has no key, so the records are complete even if the file has drifted.
+    file.outcome(contract, None, &mut records, &mut std::io::sink());
 
     let fields = contract.fields();
     let mut parquet = tempfile::tempfile().unwrap();
-    from_records(&records.as_slice(), &fields, EmptyString::IsValue, "batch", &mut parquet).unwrap();
+    to_parquet(&records, &fields, &mut parquet, Parallelism::default()).unwrap();
 
     let mut stored = Vec::new();
     let keep = |row: &[Stored]| {

@@ -1,12 +1,14 @@
 //! Builds small files in memory, and takes them through profiling, proposal, validation and Parquet.
 
+use std::io::{self, Write};
+
 use fleet_engine::drift::differences;
-use fleet_engine::parquet::{EmptyString, from_records};
+use fleet_engine::parquet::{self, EmptyString, Records, from_records};
 use fleet_engine::profile::{Profile, profile};
-use fleet_engine::validate::{Validated, validate};
+use fleet_engine::validate::{Checked, Outcome, RowFile, Validation, validate};
 use fleet_engine::{contract_faults, proposal};
-use fleet_formats::{Error, SourceFile};
-use fleet_model::contract::{self, Contract};
+use fleet_formats::{Error, Parallelism, SourceFile};
+use fleet_model::contract::{self, Contract, Field};
 use fleet_model::report::Findings;
 use fleet_model::{FileType, Parsing};
 use serde_json::{Value, json};
@@ -60,6 +62,22 @@ pub fn one_column_contract(settings: Value) -> Contract {
     contract(json!({"entity": "things", "load_strategy": "append", "columns": [column]}))
 }
 
+/// The same contract, except that no number of bad rows refuses a file.
+pub fn tolerant(contract: &Contract) -> Contract {
+    Contract { max_rejected_rows: None, max_rejected_ratio: Some(1.0), min_rows: Some(0), ..contract.clone() }
+}
+
+/// Converts records that validation wrote, and returns how many there were.
+pub fn to_parquet(
+    records: &[u8],
+    fields: &[Field],
+    file: &mut (dyn Write + Send),
+    parallelism: Parallelism,
+) -> Result<u64, Error> {
+    let records = Records { input: &records, fields, empty_string: EmptyString::IsValue, batch_id: "batch" };
+    from_records(records, vec![parquet::Output { fields, file }], parallelism)
+}
+
 /// The fields of two JSON objects together.
 pub fn merged(mut base: Value, more: Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
@@ -83,7 +101,10 @@ impl File {
     }
 
     pub fn profile_with(&self, contract: Option<&Contract>) -> Result<Profile, Error> {
-        profile(SourceFile { input: &self.bytes.as_slice(), parsing: &self.parsing.normalized(), contract })
+        profile(
+            SourceFile { input: &self.bytes.as_slice(), parsing: &self.parsing.normalized(), contract },
+            Parallelism::default(),
+        )
     }
 
     pub fn profile(&self) -> Profile {
@@ -105,14 +126,43 @@ impl File {
         differences(&profile, contract)
     }
 
-    /// Validates the file, and checks that every accepted record converts to Parquet.
-    pub fn validate(&self, contract: &Contract) -> Output {
-        let open = || Ok((Vec::new(), Vec::new()));
-        let Validated { findings, records, rejected, .. } =
-            validate(&self.bytes.as_slice(), &self.parsing.normalized(), contract, open).unwrap();
+    pub fn outcome(
+        &self,
+        contract: &Contract,
+        declared_rows: Option<u64>,
+        records: &mut dyn RowFile,
+        rejected: &mut dyn RowFile,
+    ) -> Outcome {
+        let validation = Validation {
+            input: &self.bytes.as_slice(),
+            parsing: &self.parsing.normalized(),
+            contract,
+            declared_rows,
+            parallelism: Parallelism::default(),
+        };
+        validate(validation, records, rejected).unwrap().outcome
+    }
 
-        let fields = contract.fields();
-        let converted = from_records(&records.as_slice(), &fields, EmptyString::IsValue, "batch", Vec::new());
+    /// Validates a file that has not drifted.
+    pub fn check(
+        &self,
+        contract: &Contract,
+        declared_rows: Option<u64>,
+        records: &mut dyn RowFile,
+        rejected: &mut dyn RowFile,
+    ) -> Checked {
+        match self.outcome(contract, declared_rows, records, rejected) {
+            Outcome::Checked(checked) => checked,
+            Outcome::Drifted(refusal) => panic!("{refusal:?}"),
+        }
+    }
+
+    /// Validates the file with any number of bad rows allowed, and checks that every record converts to Parquet.
+    pub fn validate(&self, contract: &Contract) -> Output {
+        let (mut records, mut rejected) = (Vec::new(), Vec::new());
+        let Checked { findings, .. } = self.check(&tolerant(contract), None, &mut records, &mut rejected);
+
+        let converted = to_parquet(&records, &contract.fields(), &mut io::sink(), Parallelism::default());
         assert_eq!(converted.unwrap(), findings.accepted_rows);
 
         let values = json_lines(&records);

@@ -1,23 +1,25 @@
 //! The CSV format: delimited text, with one record on each line unless a quoted field spans several.
 
+mod cut;
 mod delimiter;
+mod marks;
+mod records;
 mod split;
 
 use fleet_model::names::quoted;
-use fleet_model::{FileType, Parsing, limits};
+use fleet_model::{FileType, Parsing};
 
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::format::{Confidence, Format};
 use crate::grid::{self, Grid, GridKind};
 use crate::issue::Issue;
-use crate::reader_limits::too_many_columns;
-use crate::row_sink::RowSink;
+use crate::pass::Pass;
 use crate::sample::Sample;
 use crate::source::SourceFile;
 use crate::table::Table;
-use crate::text_window::TextWindow;
+use crate::text::TextWindow;
 use delimiter::{FirstLines, SepLine};
-use split::{Splitter, Stop};
+use records::RecordReader;
 
 pub struct Csv;
 
@@ -43,7 +45,7 @@ impl Format for Csv {
         })
     }
 
-    fn read(&self, source: SourceFile, rows: RowSink) -> Result<Table> {
+    fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
         let mut text = TextWindow::open(source.input.stream()?, source.parsing)?;
         let mut issues = text.issues();
 
@@ -59,9 +61,8 @@ impl Format for Csv {
             check_delimiter(&text, delimiter, source)?;
         }
 
-        let mut grid = Grid::new(GridKind::Delimited, source, rows);
-        read_records(&mut text, &Splitter::new(delimiter), &mut grid)?;
-        grid.finish(issues)
+        let reader = RecordReader { delimiter, grid: Grid::new(GridKind::Delimited, source) };
+        pass.cut(text, reader, |text| cut::likely_cut(text, delimiter), issues)
     }
 }
 
@@ -93,45 +94,6 @@ fn check_delimiter(text: &TextWindow, declared: &str, source: SourceFile) -> Res
     }
 }
 
-fn read_records(text: &mut TextWindow, splitter: &Splitter, grid: &mut Grid) -> Result<()> {
-    while !(text.has_ended() && text.rest().is_empty()) {
-        let line = text.line();
-        match splitter.split_record(text.rest(), text.has_ended(), &mut grid.rows) {
-            Ok(record) => {
-                if record.has_quotes {
-                    text.advance(record.bytes);
-                } else {
-                    text.advance_line(record.bytes);
-                }
-                grid.end_row(line, Some(record.fields), record.malformed)?;
-            }
-            Err(stop) => {
-                check_more_text_can_help(stop, text, line)?;
-                grid.rows.discard_open_row();
-                text.fill()?;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Returns the error for the record on `line`, unless the splitter stopped only for want of more text.
-fn check_more_text_can_help(stop: Stop, text: &TextWindow, line: u64) -> Result<()> {
-    match stop {
-        // At the end of the file a record outside quotes ends too, so this stop means that more text follows.
-        Stop::NeedsMoreText => Ok(()),
-        Stop::InQuotes { column } if text.has_ended() => Err(unclosed_quote(line, column)),
-        Stop::InQuotes { column } if text.rest().len() > limits::RECORD_BYTES => {
-            Err(quoted_field_too_long(line, column))
-        }
-        Stop::InQuotes { .. } => Ok(()),
-        Stop::UnclosedQuote { column } => Err(unclosed_quote(line, column)),
-        Stop::TooWide { column } => {
-            Err(too_many_columns().narrowed_to(Position::Field { line, field: column + 1 }))
-        }
-    }
-}
-
 fn wrong_delimiter(declared: &str, seems: &str, position: Position) -> Error {
     let message = format!(
         "The delimiter is declared as {}, but the file seems to use {}.",
@@ -139,19 +101,4 @@ fn wrong_delimiter(declared: &str, seems: &str, position: Position) -> Error {
         quoted(seems)
     );
     Error::unreadable(ErrorKind::Mismatch, position, message)
-}
-
-fn unclosed_quote(line: u64, column: usize) -> Error {
-    let field = column + 1;
-    let message = format!(
-        "Row {line}, field {field}: a quote is opened and never closed. Close it, and double any quote within the value."
-    );
-    Error::unreadable(ErrorKind::Syntax, Position::Field { line, field }, message)
-}
-
-fn quoted_field_too_long(line: u64, column: usize) -> Error {
-    let limit = limits::describe(limits::RECORD_BYTES as u64);
-    let message =
-        format!("Row {line} has a quote that is not closed within {limit}, which is the limit for a record.");
-    Error::unreadable(ErrorKind::OverLimit, Position::Field { line, field: column + 1 }, message)
 }

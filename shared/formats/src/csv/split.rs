@@ -1,10 +1,14 @@
 //! Splits delimited text into fields. Unlike the `csv` crate it reports bad quoting, which would
 //! otherwise swallow the rows that follow without a word.
 
+use std::ops::Range;
+
+use super::marks::Marks;
 use crate::chunk::Kind;
 use crate::grid::MalformedField;
 use crate::reader_limits::MAX_NUMBERED_COLUMNS;
-use crate::row_sink::{RowSink, Taken};
+use crate::row_sink::RowSink;
+use crate::text::Ahead;
 
 /// A record whose fields have been pushed.
 pub struct Record {
@@ -28,51 +32,64 @@ pub enum Stop {
     TooWide { column: usize },
 }
 
-pub struct Splitter<'a> {
-    delimiter: &'a [u8],
-    /// For each byte, whether it may end an unquoted field.
-    may_end_field: [bool; 256],
+/// Where the quotes of a quoted field are.
+#[derive(Clone, Copy)]
+struct Quotes {
+    opening: usize,
+    closing: usize,
+    has_doubled: bool,
 }
 
-impl<'a> Splitter<'a> {
-    pub fn new(delimiter: &'a str) -> Self {
+pub struct Splitter<'t> {
+    text: &'t str,
+    is_end_of_file: bool,
+    /// Where `text` starts within its part.
+    index_in_part: usize,
+    delimiter: &'t [u8],
+    marks: Marks<'t>,
+    record_start: usize,
+}
+
+impl<'t> Splitter<'t> {
+    pub fn new(ahead: Ahead<'t>, index_in_part: usize, delimiter: &'t str) -> Self {
         let delimiter = delimiter.as_bytes();
-        let mut may_end_field = [false; 256];
-        may_end_field[usize::from(b'\r')] = true;
-        may_end_field[usize::from(b'\n')] = true;
-        if let Some(&first) = delimiter.first() {
-            may_end_field[usize::from(first)] = true;
+        Self {
+            text: ahead.text,
+            is_end_of_file: ahead.is_end_of_file,
+            index_in_part,
+            delimiter,
+            marks: Marks::new(ahead.text.as_bytes(), delimiter.first().copied().unwrap_or(b'\n')),
+            record_start: 0,
         }
-        Self { delimiter, may_end_field }
     }
 
-    /// Pushes the fields of the record at the start of `text`. After a `Stop`, some may have been pushed.
-    pub fn split_record(&self, text: &str, is_end_of_file: bool, rows: &mut RowSink) -> Result<Record, Stop> {
-        let bytes = text.as_bytes();
-        let mut at = 0;
+    pub fn has_text(&self) -> bool {
+        self.record_start < self.text.len()
+    }
+
+    /// Pushes the fields of the next record. After a `Stop`, some may have been pushed.
+    #[inline]
+    pub fn split_record(&mut self, rows: &mut RowSink) -> Result<Record, Stop> {
+        let bytes = self.text.as_bytes();
+        let mut at = self.record_start;
         let mut column = 0;
         let mut has_quotes = false;
         let mut malformed = None;
         loop {
-            if let [delimiter] = *self.delimiter
-                && bytes.get(at) != Some(&b'"')
-            {
-                let taken = push_plain_fields(text, at, column, delimiter, rows);
-                column += taken.fields;
-                at += taken.bytes;
-            }
-
-            let end = match self.opening_quote(bytes, at) {
-                Some(opening) => {
+            let end = match self.quotes(at, column)? {
+                Some(quotes) => {
                     has_quotes = true;
-                    self.push_quoted_field(text, opening, column, rows, &mut malformed)?
+                    self.push_quoted_field(quotes, column, rows, &mut malformed)?
                 }
                 None => {
-                    let end = self.field_end(bytes, at);
-                    rows.push(column, Kind::Text, &text[at..end]);
+                    let end = self.field_end(at);
+                    self.push(at..end, column, rows);
                     end
                 }
             };
+            if end == bytes.len() && !self.is_end_of_file {
+                return Err(Stop::NeedsMoreText);
+            }
             if column >= MAX_NUMBERED_COLUMNS && end > at {
                 return Err(Stop::TooWide { column });
             }
@@ -81,115 +98,128 @@ impl<'a> Splitter<'a> {
             let line_end_bytes = match bytes.get(end) {
                 Some(b'\n') => 1,
                 // A CR at the very end of the text may be the first half of a CRLF.
-                Some(b'\r') if end + 1 == bytes.len() && !is_end_of_file => return Err(Stop::NeedsMoreText),
+                Some(b'\r') if end + 1 == bytes.len() && !self.is_end_of_file => {
+                    return Err(Stop::NeedsMoreText);
+                }
                 Some(b'\r') if bytes.get(end + 1) == Some(&b'\n') => 2,
                 Some(b'\r') => 1,
-                None if is_end_of_file => 0,
-                None => return Err(Stop::NeedsMoreText),
+                None => 0,
                 Some(_) => {
                     at = end + self.delimiter.len();
                     continue;
                 }
             };
-            return Ok(Record { bytes: end + line_end_bytes, fields: column, has_quotes, malformed });
+            let record_bytes = end + line_end_bytes - self.record_start;
+            self.record_start += record_bytes;
+            return Ok(Record { bytes: record_bytes, fields: column, has_quotes, malformed });
         }
     }
 
-    /// Returns the index of the next delimiter or line end at or after `at`, or else the end of `bytes`.
-    #[inline]
-    fn field_end(&self, bytes: &[u8], mut at: usize) -> usize {
-        loop {
-            let Some(ahead) = bytes[at..].iter().position(|&byte| self.may_end_field[usize::from(byte)])
-            else {
-                return bytes.len();
-            };
-            at += ahead;
-
-            // The first byte of a longer delimiter may also occur by itself, within a value.
-            let is_within_value = self.delimiter.len() != 1
-                && bytes[at] == self.delimiter[0]
-                && !bytes[at..].starts_with(self.delimiter);
-            if !is_within_value {
-                return at;
-            }
-            at += 1;
-        }
-    }
-
-    /// Returns the index of the opening quote, if the field that starts at `at` is quoted.
     #[inline(always)]
-    fn opening_quote(&self, bytes: &[u8], at: usize) -> Option<usize> {
-        match bytes.get(at) {
-            Some(b'"') => Some(at),
-            Some(b' ') => self.quote_after_spaces(bytes, at),
-            _ => None,
+    fn push(&self, field: Range<usize>, column: usize, rows: &mut RowSink) {
+        rows.push_from_part(
+            column,
+            Kind::Text,
+            self.index_in_part + field.start..self.index_in_part + field.end,
+        );
+    }
+
+    /// Returns the index of the next delimiter or line end at or after `at`, or else the end of the text.
+    #[inline(always)]
+    fn field_end(&mut self, mut at: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        while let Some(found) = self.marks.separator_from(at) {
+            // The first byte of a longer delimiter may also occur by itself, within a value.
+            let is_within_value = self.delimiter.len() > 1
+                && bytes[found] == self.delimiter[0]
+                && !bytes[found..].starts_with(self.delimiter);
+            if !is_within_value {
+                return found;
+            }
+            at = found + 1;
         }
+        bytes.len()
+    }
+
+    /// Finds the quotes around the field that starts at `at`, if it is quoted.
+    #[inline(always)]
+    fn quotes(&mut self, at: usize, column: usize) -> Result<Option<Quotes>, Stop> {
+        match self.text.as_bytes().get(at) {
+            Some(b'"') => self.quotes_opening_at(at).map(Some).ok_or(Stop::InQuotes { column }),
+            Some(b' ') => Ok(self.quotes_after_spaces(at)),
+            _ => Ok(None),
+        }
+    }
+
+    /// The closing quote is the first after `opening` that is not doubled.
+    #[inline]
+    fn quotes_opening_at(&mut self, opening: usize) -> Option<Quotes> {
+        let mut closing = self.marks.quote_from(opening + 1)?;
+        let mut has_doubled = false;
+        while self.text.as_bytes().get(closing + 1) == Some(&b'"') {
+            has_doubled = true;
+            closing = self.marks.quote_from(closing + 2)?;
+        }
+        Some(Quotes { opening, closing, has_doubled })
     }
 
     /// Hand-written files have `a, "b"`. Such a quote opens a field only if it closes cleanly on its line.
-    fn quote_after_spaces(&self, bytes: &[u8], at: usize) -> Option<usize> {
+    fn quotes_after_spaces(&mut self, at: usize) -> Option<Quotes> {
+        let bytes = self.text.as_bytes();
         let opening = at + bytes[at..].iter().position(|&byte| byte != b' ')?;
-        if bytes[opening] != b'"' || self.delimiter[0] == b' ' {
+        if bytes[opening] != b'"' || self.delimiter.first() == Some(&b' ') {
             return None;
         }
 
-        let closing = closing_quote(bytes, opening)?;
-        let spans_lines = memchr::memchr2(b'\r', b'\n', &bytes[opening..closing]).is_some();
-        if spans_lines {
+        let quotes = self.quotes_opening_at(opening)?;
+        if self.spans_lines(quotes) {
             return None;
         }
-        let after_closing = &bytes[closing + 1..self.field_end(bytes, closing + 1)];
-        if is_only_spaces(after_closing) { Some(opening) } else { None }
+        let after_closing = &bytes[quotes.closing + 1..self.field_end(quotes.closing + 1)];
+        if is_only_spaces(after_closing) { Some(quotes) } else { None }
     }
 
-    /// Pushes the quoted field that starts at `opening`, and returns where it ends.
+    fn spans_lines(&self, quotes: Quotes) -> bool {
+        memchr::memchr2(b'\r', b'\n', &self.text.as_bytes()[quotes.opening..quotes.closing]).is_some()
+    }
+
+    /// Pushes a quoted field, and returns where it ends.
+    #[inline]
     fn push_quoted_field(
-        &self,
-        text: &str,
-        opening: usize,
+        &mut self,
+        quotes: Quotes,
         column: usize,
         rows: &mut RowSink,
         malformed: &mut Option<MalformedField>,
     ) -> Result<usize, Stop> {
-        let bytes = text.as_bytes();
-        let closing = closing_quote(bytes, opening).ok_or(Stop::InQuotes { column })?;
-        let inside = &text[opening + 1..closing];
-        let end = self.field_end(bytes, closing + 1);
+        let Quotes { opening, closing, has_doubled } = quotes;
+        let end = self.field_end(closing + 1);
+        // What follows the quote may be a longer delimiter, whose rest is still to come.
+        if end == self.text.len() && !self.is_end_of_file {
+            return Err(Stop::NeedsMoreText);
+        }
 
-        // At the end of the text, what follows the quote may be a longer delimiter whose rest is still to come.
-        let after_closing = &bytes[closing + 1..end];
-        let may_be_delimiter = end == bytes.len() && self.delimiter.starts_with(after_closing);
-        if may_be_delimiter || is_only_spaces(after_closing) {
-            push_unescaped(inside, column, rows);
+        if is_only_spaces(&self.text.as_bytes()[closing + 1..end]) {
+            if has_doubled {
+                push_unescaped(&self.text[opening + 1..closing], column, rows);
+            } else {
+                self.push(opening + 1..closing, column, rows);
+            }
             return Ok(end);
         }
 
-        if inside.contains(['\r', '\n']) {
+        if self.spans_lines(quotes) {
             return Err(Stop::UnclosedQuote { column });
         }
         let problem =
             format!("field {} has text after its closing quote (double a quote within a value)", column + 1);
         *malformed = Some(MalformedField { column, problem });
-        rows.push(column, Kind::Text, &text[opening..end]);
+        self.push(opening..end, column, rows);
         Ok(end)
     }
 }
 
-/// Pushes the fields from `at` that end before the next quote or line end. That far, every delimiter ends a
-/// plain field, so they can all be taken at once.
-#[inline(always)]
-fn push_plain_fields(text: &str, at: usize, column: usize, delimiter: u8, rows: &mut RowSink) -> Taken {
-    // Every byte could be a delimiter, so no more bytes are taken than there are column numbers left.
-    let columns_left = MAX_NUMBERED_COLUMNS.saturating_sub(column + 1);
-    let max_length = text.floor_char_boundary(at + columns_left) - at;
-
-    let ahead = &text.as_bytes()[at..at + max_length];
-    let length = memchr::memchr3(b'"', b'\n', b'\r', ahead).unwrap_or(max_length);
-    rows.push_delimited(column, &text[at..at + length], delimiter)
-}
-
 /// Pushes the inside of a quoted field, with each doubled quote made single.
-#[inline]
 fn push_unescaped(inside: &str, column: usize, rows: &mut RowSink) {
     let mut from = 0;
     for first_of_pair in memchr::memchr_iter(b'"', inside.as_bytes()).step_by(2) {
@@ -198,18 +228,6 @@ fn push_unescaped(inside: &str, column: usize, rows: &mut RowSink) {
     }
     rows.text().push_str(&inside[from..]);
     rows.close_cell(column, Kind::Text);
-}
-
-/// Returns the index of the first quote after `opening` that is not doubled.
-fn closing_quote(bytes: &[u8], opening: usize) -> Option<usize> {
-    let mut at = opening + 1;
-    loop {
-        at += memchr::memchr(b'"', &bytes[at..])?;
-        if bytes.get(at + 1) != Some(&b'"') {
-            return Some(at);
-        }
-        at += 2;
-    }
 }
 
 #[inline]

@@ -29,7 +29,7 @@ use crate::error::Result;
 use crate::format::{Confidence, Format};
 use crate::grid::{self, Grid, GridKind};
 use crate::issue::Issue;
-use crate::row_sink::RowSink;
+use crate::pass::{Outlet, Pass};
 use crate::sample::Sample;
 use crate::source::SourceFile;
 use crate::table::Table;
@@ -65,10 +65,10 @@ impl Format for Excel {
         Ok(Parsing { sheet_name, has_header, ..Parsing::of(FileType::Excel) })
     }
 
-    fn read(&self, source: SourceFile, rows: RowSink) -> Result<Table> {
+    fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
         // A failure to fetch the file is an outage, so it must not pass through `as_workbook_error`.
         let file = source.input.file()?;
-        read_workbook(file, source, rows).map_err(as_workbook_error)
+        pass.stream(|outlet| read_workbook(file, source, outlet).map_err(as_workbook_error))
     }
 }
 
@@ -84,15 +84,17 @@ fn sheet_names_by_preference(file: File) -> Result<Vec<String>> {
     Ok(sheets.into_iter().map(|sheet| sheet.name).collect())
 }
 
-fn read_workbook(file: File, source: SourceFile, rows: RowSink) -> Result<Table> {
+fn read_workbook(file: File, source: SourceFile, outlet: &mut Outlet) -> Result<Table> {
     let mut package = Package::open(file)?;
     let workbook = Workbook::read(&mut package)?;
     let sheet = workbook.find_sheet(source.parsing.sheet_name.as_deref().unwrap_or(""))?;
     let values = ValueDecoder::load(&mut package, &workbook)?;
 
-    let mut grid = Grid::new(GridKind::Worksheet, source, rows);
+    let mut grid = Grid::new(GridKind::Worksheet, source);
     let mut events = package.events(&sheet.part, limits::WORKBOOK_BYTES)?;
-    let mut issues = SheetReader::new(&workbook, values).read(&mut events, &mut grid)?;
+    let mut issues = SheetReader::new(&workbook, values).read(&mut events, &mut grid, outlet)?;
+    grid.end()?;
+    outlet.send(&mut grid.rows)?;
 
     report_other_sheets(&workbook, sheet, &mut issues);
     grid.finish(issues)

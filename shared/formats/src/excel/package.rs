@@ -12,7 +12,7 @@ use zip::result::ZipError;
 use super::errors::{check_count, damaged};
 use crate::encoding::OLE_SIGNATURE;
 use crate::error::{Error, ErrorKind, Position, Result};
-use crate::text_window::TextWindow;
+use crate::text::TextWindow;
 use crate::xml::element::Element;
 use crate::xml::events::{Event, Events};
 

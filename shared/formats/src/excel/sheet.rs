@@ -13,6 +13,7 @@ use crate::chunk::Kind;
 use crate::error::{Position, Result};
 use crate::grid::Grid;
 use crate::issue::{Issue, RowTally};
+use crate::pass::{Flow, Outlet};
 use crate::reader_limits::record_too_long;
 use crate::row_sink::RowSink;
 use crate::xml::element::Element;
@@ -60,8 +61,8 @@ impl SheetReader {
         }
     }
 
-    /// Reads the whole sheet into `grid`, and returns its issues.
-    pub fn read(mut self, events: &mut Events, grid: &mut Grid) -> Result<Vec<Issue>> {
+    /// Reads as much of the sheet into `grid` as `outlet` wants, and returns its issues.
+    pub fn read(mut self, events: &mut Events, grid: &mut Grid, outlet: &mut Outlet) -> Result<Vec<Issue>> {
         loop {
             let depth = events.depth();
             let element = match events.next()? {
@@ -72,7 +73,13 @@ impl SheetReader {
             match element.name() {
                 "row" => {
                     let tag = self.read_row_tag(&element)?;
+                    let position = Position::Row(tag.number);
                     self.read_row(events, tag, grid)?;
+                    let flow =
+                        outlet.after_row(&mut grid.rows).map_err(|error| error.narrowed_to(position))?;
+                    if flow == Flow::Enough {
+                        return Ok(self.issues());
+                    }
                 }
                 "col" => self.has_hidden_columns |= has_flag(&element, "hidden")?,
                 "mergeCell" => self.note_merged_range(&element)?,

@@ -7,6 +7,7 @@ use super::head::HeadRow;
 use super::kind::{GridKind, column_letters};
 use crate::reader_limits::MAX_NUMBERED_COLUMNS;
 
+#[derive(Clone)]
 pub struct Layout {
     /// The header's names, made distinct. A name is empty where the header gives none.
     pub header: Vec<String>,

@@ -14,7 +14,6 @@ use std::ops::Range;
 use fleet_model::structure::Binding;
 use fleet_model::{Parsing, limits};
 
-use crate::chunk::Place;
 use crate::error::{Error, ErrorKind, Result};
 use crate::issue::{Issue, RowTally};
 use crate::reader_limits::record_too_long;
@@ -55,9 +54,9 @@ pub struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(kind: GridKind, source: SourceFile<'a>, rows: RowSink) -> Self {
+    pub fn new(kind: GridKind, source: SourceFile<'a>) -> Self {
         Self {
-            rows,
+            rows: RowSink::new(source.contract),
             kind,
             source,
             head: Vec::new(),
@@ -69,8 +68,24 @@ impl<'a> Grid<'a> {
         }
     }
 
+    pub fn has_layout(&self) -> bool {
+        self.layout.is_some()
+    }
+
+    /// Returns a grid with the same layout and columns, which has counted no rows.
+    pub fn fork(&self) -> Self {
+        Self { rows: self.rows.fork(), layout: self.layout.clone(), ..Self::new(self.kind, self.source) }
+    }
+
+    /// Takes over what a fork has counted in the rows that follow this grid's.
+    pub fn take_counts(&mut self, fork: &mut Self) {
+        self.blank_rows.append(std::mem::take(&mut fork.blank_rows));
+        self.total_rows.append(std::mem::take(&mut fork.total_rows));
+    }
+
     /// Ends the row whose cells were just pushed. `fields` counts a CSV record's fields, empty ones included.
     /// A worksheet's rows have no such count.
+    #[inline]
     pub fn end_row(
         &mut self,
         number: u64,
@@ -100,8 +115,7 @@ impl<'a> Grid<'a> {
         };
         self.add_columns_up_to(last_column + 1, number)?;
 
-        let place = Place { row: number, record: None };
-        self.rows.end_row(place, fault).map_err(|error| error.narrowed_to(self.kind.row_position(number)))
+        self.rows.end_row(number, fault).map_err(|error| error.narrowed_to(self.kind.row_position(number)))
     }
 
     /// Moves the open row into the head, and decides the layout once the head is full.
@@ -111,7 +125,7 @@ impl<'a> Grid<'a> {
         fields: Option<usize>,
         malformed: Option<MalformedField>,
     ) -> Result<()> {
-        let row_bytes = self.rows.open_row_bytes();
+        let row_bytes: usize = self.rows.open_row().cells().map(|(_, _, text)| text.len()).sum();
         if row_bytes > limits::RECORD_BYTES {
             return Err(record_too_long(number).narrowed_to(self.kind.row_position(number)));
         }
@@ -176,6 +190,7 @@ impl<'a> Grid<'a> {
     }
 
     /// Makes sure that the first `count` columns have been added. `row` is the row that needs them.
+    #[inline]
     fn add_columns_up_to(&mut self, count: usize, row: u64) -> Result<()> {
         let Some(layout) = &self.layout else {
             return Ok(());
@@ -189,12 +204,19 @@ impl<'a> Grid<'a> {
         Ok(())
     }
 
-    /// Describes the table that was read. The grid's own issues follow the reader's `issues`.
-    pub fn finish(mut self, mut issues: Vec<Issue>) -> Result<Table> {
+    /// Passes on any rows that are still held back. The reader calls this after the last row.
+    pub fn end(&mut self) -> Result<()> {
         if self.layout.is_none() {
             self.decide_layout()?;
         }
-        let Some(layout) = self.layout.take() else { unreachable!("the layout was just decided") };
+        Ok(())
+    }
+
+    /// Describes the table that was read. The grid's own issues follow the reader's `issues`.
+    pub fn finish(mut self, mut issues: Vec<Issue>) -> Result<Table> {
+        let Some(layout) = self.layout.take() else {
+            return Err(Error::Fault("a grid was finished before its layout was decided".into()));
+        };
 
         let is_empty = layout.header.is_empty() && self.rows.row_count() == 0;
         let span = if is_empty { 0..0 } else { self.column_span(&layout) };

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::walk::{Visit, Visitor, walk};
+use super::walk::{Visit, Visitor, Walk};
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::record_path::{self, MAX_PATHS};
 use crate::source::SourceFile;
-use crate::text_window::TextWindow;
+use crate::text::{Cursor, TextWindow};
 
 const MAX_PATH_BYTES: usize = 1024;
 
@@ -14,9 +14,7 @@ const MAX_PATH_BYTES: usize = 1024;
 const WHOLE_DOCUMENT: &str = "/";
 
 pub fn find_record_path(source: SourceFile) -> Result<String> {
-    let mut text = TextWindow::open(source.input.stream()?, source.parsing)?;
-    let mut outline = Outline::default();
-    walk(&mut text, &mut outline)?;
+    let outline = Outline::read(TextWindow::open(source.input.stream()?, source.parsing)?)?;
 
     let given = source.parsing.record_path.as_deref();
     let is_one_object = outline.objects_at("") == 1;
@@ -52,6 +50,21 @@ struct Counts {
 }
 
 impl Outline {
+    fn read(mut text: TextWindow) -> Result<Self> {
+        let mut outline = Self::default();
+        let mut walk = Walk::default();
+        loop {
+            let mut cursor = text.cursor();
+            walk.run(&mut cursor, &mut outline)?;
+            if cursor.is_last() {
+                return Ok(outline);
+            }
+            let bytes_read = cursor.index();
+            text.advance(bytes_read);
+            text.fill()?;
+        }
+    }
+
     fn objects_at(&self, path: &str) -> u64 {
         self.paths.get(path).map_or(0, |counts| counts.objects)
     }
@@ -74,13 +87,7 @@ impl Outline {
 }
 
 impl Visitor for Outline {
-    fn visit(
-        &mut self,
-        path: &str,
-        first_byte: u8,
-        _text: &mut TextWindow,
-        _depth_left: usize,
-    ) -> Result<Visit> {
+    fn visit(&mut self, path: &str, first_byte: u8, _text: &mut Cursor, _depth_left: usize) -> Result<Visit> {
         if !matches!(first_byte, b'{' | b'[') {
             self.has_list_of_scalars |= is_array_element(path);
             return Ok(Visit::Continue);

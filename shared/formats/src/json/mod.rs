@@ -1,5 +1,6 @@
 //! The JSON format, and the pieces of JSON's grammar that JSON Lines and the engine use as well.
 
+mod cut;
 mod discover;
 mod document;
 pub(crate) mod records;
@@ -16,11 +17,13 @@ pub use write::write_string;
 
 use crate::error::Result;
 use crate::format::{Confidence, Format};
+use crate::pass::Pass;
 use crate::record_path;
-use crate::row_sink::RowSink;
 use crate::sample::Sample;
 use crate::source::SourceFile;
 use crate::table::Table;
+use crate::text::TextWindow;
+use document::DocumentReader;
 
 pub(crate) struct Json;
 
@@ -37,11 +40,13 @@ impl Format for Json {
         Ok(Parsing { encoding, ..Parsing::of(FileType::Json) })
     }
 
-    fn read(&self, source: SourceFile, rows: RowSink) -> Result<Table> {
+    fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
         let path = match record_path::pinned(source) {
             Some(path) => path.to_owned(),
             None => discover::find_record_path(source)?,
         };
-        document::read(source, path, rows)
+        let text = TextWindow::open(source.input.stream()?, source.parsing)?;
+        let issues = text.issues();
+        pass.cut(text, DocumentReader::new(source, &path), cut::likely_cut, issues)
     }
 }

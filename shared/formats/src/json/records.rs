@@ -6,33 +6,54 @@ use fleet_model::contract::Contract;
 use super::scan::{Scan, Scanner, Stop};
 use super::stream::scan;
 use super::strings::{strip_space, unescape};
-use crate::chunk::{Kind, Place};
+use crate::chunk::Kind;
 use crate::error::Result;
 use crate::fields::{FieldTree, ROOT};
 use crate::issue::Issue;
-use crate::row_sink::RowSink;
+use crate::row_sink::{ColumnCounts, RowSink};
 use crate::table::Table;
-use crate::text_window::TextWindow;
+use crate::text::Cursor;
 
 pub struct RecordReader {
-    rows: RowSink,
+    pub rows: RowSink,
     fields: FieldTree,
+    /// Where the record that is being read starts within its part.
+    record_start: usize,
+}
+
+/// Fields are only ever added, so a reader and its fork know the same ones as long as these counts agree.
+#[derive(PartialEq)]
+pub struct RecordState {
+    fields: usize,
+    columns: ColumnCounts,
 }
 
 impl RecordReader {
     pub fn new(contract: Option<&Contract>, rows: RowSink) -> Self {
-        Self { rows, fields: FieldTree::new(contract, &[]) }
+        Self { rows, fields: FieldTree::new(contract, &[]), record_start: 0 }
     }
 
-    /// Returns how many records have been read.
-    pub fn count(&self) -> u64 {
-        self.rows.row_count()
+    pub fn state(&self) -> RecordState {
+        RecordState { fields: self.fields.field_count(), columns: self.rows.column_counts() }
     }
 
-    /// Reads the next value of `text` as one row. The value may nest `depth_left` levels.
-    pub fn read(&mut self, text: &mut TextWindow, place: Place, depth_left: usize) -> Result<()> {
-        let fault = scan(text, |scanner| self.read_record(scanner, depth_left))?;
-        self.rows.end_row(place, fault)
+    pub fn fork(&self) -> Self {
+        Self { rows: self.rows.fork(), fields: self.fields.clone(), record_start: 0 }
+    }
+
+    /// Reads the next value of `text` as one row, or returns false if the text holds only its start. The value may
+    /// nest `depth_left` levels.
+    #[inline]
+    pub fn read(&mut self, text: &mut Cursor, depth_left: usize) -> Result<bool> {
+        let line = text.line();
+        self.record_start = text.index();
+        let Some(fault) = scan(text, |scanner| self.read_record(scanner, depth_left))? else {
+            self.rows.discard_open_row();
+            return Ok(false);
+        };
+        self.rows.end_row(line, fault)?;
+        self.rows.check_text_expansion(text.offset())?;
+        Ok(true)
     }
 
     pub fn finish(self, parsing: Parsing, issues: Vec<Issue>) -> Result<Table> {
@@ -43,9 +64,6 @@ impl RecordReader {
     /// Pushes a record's cells, and returns the row's fault if it has one.
     #[inline]
     fn read_record(&mut self, scanner: &mut Scanner, depth_left: usize) -> Scan<Option<String>> {
-        // An earlier attempt at this record may have pushed some cells before it ran out of text.
-        self.rows.discard_open_row();
-
         if scanner.peek()? != b'{' {
             scanner.value(depth_left)?;
             return Ok(Some("it is not an object".to_owned()));
@@ -114,38 +132,41 @@ impl RecordReader {
     fn read_value(&mut self, scanner: &mut Scanner, index: usize, depth_left: usize) -> Scan<()> {
         let field = self.fields.get(index);
         let column = field.column;
-        match scanner.peek()? {
-            b'"' => read_string(scanner, column, &mut self.rows)?,
+        let first_byte = scanner.peek()?;
+        let start = self.record_start + scanner.at;
+        match first_byte {
+            b'"' => {
+                let raw = scanner.string()?;
+                if raw.escaped {
+                    push_unescaped(raw.text, column, &mut self.rows);
+                } else {
+                    self.rows.push_from_part(column, Kind::Text, start + 1..start + 1 + raw.text.len());
+                }
+            }
             b'{' if !field.is_kept_as_json => self.read_object(scanner, index, depth_left)?,
             b'{' | b'[' => {
                 strip_space(scanner.value(depth_left)?, self.rows.text());
                 self.rows.close_cell(column, Kind::Json);
             }
-            b't' | b'f' => self.rows.push(column, Kind::Boolean, scanner.scalar()?),
             // A null is an empty cell, and those are left out.
             b'n' => {
                 scanner.scalar()?;
             }
-            _ => self.rows.push(column, Kind::Number, scanner.scalar()?),
+            _ => {
+                let kind = if matches!(first_byte, b't' | b'f') { Kind::Boolean } else { Kind::Number };
+                self.rows.push_from_part(column, kind, start..start + scanner.scalar()?.len());
+            }
         }
         Ok(())
     }
 }
 
-#[inline(always)]
-fn read_string(scanner: &mut Scanner, column: usize, rows: &mut RowSink) -> Scan<()> {
-    let raw = scanner.string()?;
-    if !raw.escaped {
-        rows.push(column, Kind::Text, raw.text);
-        return Ok(());
-    }
-
-    let is_valid = unescape(raw.text, rows.text());
+fn push_unescaped(escaped: &str, column: usize, rows: &mut RowSink) {
+    let is_valid = unescape(escaped, rows.text());
     if is_valid {
         rows.close_cell(column, Kind::Text);
     } else {
         rows.text().push_str("… (half of a surrogate pair)");
         rows.close_cell(column, Kind::Broken);
     }
-    Ok(())
 }

@@ -1,52 +1,62 @@
-//! Runs the JSON scanner over a file of any size, and explains to the sender why it stopped.
+//! Runs the JSON scanner over a piece of a file, and explains to the sender why it stopped.
 
 use super::scan::{Scan, Scanner, Stop};
 use crate::error::{Error, ErrorKind, Position, Result};
-use crate::reader_limits::nested_too_deep;
-use crate::text_window::TextWindow;
+use crate::reader_limits::{nested_too_deep, record_too_long};
+use crate::text::{Ahead, Cursor};
+
+/// A hint looks at this many bytes from the place of the error.
+const HINT_BYTES: usize = 3;
 
 /// Runs `step` on the text ahead, and advances past what it read.
 ///
-/// Whenever `step` runs out of text, it is run again from the same start with more. So it must undo, or be
-/// able to repeat, whatever it did before it stopped.
+/// If `step` runs out of text before the file ends, the result is `None` and the cursor stays. The caller then
+/// undoes what `step` did, and runs it again once there is more text.
 #[inline]
-pub fn scan<T>(text: &mut TextWindow, mut step: impl FnMut(&mut Scanner) -> Scan<T>) -> Result<T> {
-    loop {
-        let mut scanner = Scanner::new(text.rest(), text.has_ended());
-        let result = step(&mut scanner);
-        let scanned_bytes = scanner.at;
-        match result {
-            Ok(value) => {
-                text.advance(scanned_bytes);
-                return Ok(value);
-            }
-            Err(Stop::NeedsMoreText) if !text.has_ended() => text.fill()?,
-            Err(stop) => return Err(explain(text, scanned_bytes, stop)),
+pub fn scan<'t, T>(
+    text: &mut Cursor<'t>,
+    step: impl FnOnce(&mut Scanner<'t>) -> Scan<T>,
+) -> Result<Option<T>> {
+    let ahead = text.ahead();
+    let mut scanner = Scanner::new(ahead.text, ahead.is_end_of_file);
+    match step(&mut scanner) {
+        Ok(value) => {
+            text.advance(scanner.at);
+            Ok(Some(value))
         }
+        Err(stop) => check_more_text_can_help(text, ahead, scanner.at, stop).map(|()| None),
     }
 }
 
-/// Skips white space, and returns the byte that follows it unless the file ends.
-pub fn peek(text: &mut TextWindow) -> Result<Option<u8>> {
-    loop {
-        let spaces = text.rest_bytes().iter().take_while(|byte| b" \t\r\n".contains(byte)).count();
-        text.advance(spaces);
-
-        if let Some(&next) = text.rest_bytes().first() {
-            return Ok(Some(next));
-        }
-        if text.has_ended() {
-            return Ok(None);
-        }
-        text.fill()?;
-    }
+/// Skips white space, and returns the byte that follows it unless the piece of text ends.
+#[inline]
+pub fn peek(text: &mut Cursor) -> Option<u8> {
+    let spaces =
+        text.rest_bytes().iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n')).count();
+    text.advance(spaces);
+    text.rest_bytes().first().copied()
 }
 
-/// Returns the error for a scanner that stopped `scanned_bytes` into the text ahead.
+/// Returns the error for a scanner that stopped `scanned_bytes` into the text ahead, unless it is too early to say.
 #[cold]
-fn explain(text: &mut TextWindow, scanned_bytes: usize, stop: Stop) -> Error {
-    let before = text.rest().get(..scanned_bytes).unwrap_or("");
-    let after = text.rest().get(scanned_bytes..).unwrap_or("");
+fn check_more_text_can_help(text: &mut Cursor, ahead: Ahead, scanned_bytes: usize, stop: Stop) -> Result<()> {
+    let needs_more_text = match stop {
+        Stop::NeedsMoreText => true,
+        Stop::Expected(_) => ahead.text.len() < scanned_bytes + HINT_BYTES,
+        Stop::TooDeep | Stop::ConsumerFailed(_) => false,
+    };
+    if !needs_more_text || ahead.is_end_of_file {
+        return Err(explain(text, ahead.text, scanned_bytes, stop));
+    }
+    if ahead.is_at_limit {
+        return Err(record_too_long(text.line()));
+    }
+    Ok(())
+}
+
+fn explain(text: &mut Cursor, ahead: &str, scanned_bytes: usize, stop: Stop) -> Error {
+    let before = ahead.get(..scanned_bytes).unwrap_or("");
+    let after = ahead.get(scanned_bytes..).unwrap_or("");
     let hint = hint(before, after);
     // The column is known only if its line starts within the scanned text.
     let column = before.rfind(['\r', '\n']).map(|line_end| before[line_end + 1..].chars().count() + 1);

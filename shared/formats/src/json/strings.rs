@@ -1,20 +1,25 @@
 //! Finds the bytes that are special within a JSON string, and decodes JSON that the scanner has accepted.
 
+use wide::u8x16;
+
 /// The length of an escape such as `\u00e9`.
 const UNICODE_ESCAPE_BYTES: usize = 6;
 
 /// Multiplying a byte by this repeats it in each of a word's eight bytes.
 const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
 
-/// Returns the index of the first quote, backslash or control character. It looks at eight bytes at a time.
+/// Returns the index of the first quote, backslash or control character. It looks at 16 bytes at a time.
 #[inline(always)]
 pub fn first_special(bytes: &[u8]) -> Option<usize> {
     let mut at = 0;
-    while let Some(word) = bytes[at..].first_chunk() {
-        if let Some(offset) = first_special_in_word(word) {
+    while let Some(lane) = bytes[at..].first_chunk() {
+        if let Some(offset) = first_special_in_lane(lane) {
             return Some(at + offset);
         }
-        at += 8;
+        at += 16;
+    }
+    if let Some(offset) = bytes[at..].first_chunk().and_then(first_special_in_word) {
+        return Some(at + offset);
     }
 
     // The last eight bytes overlap some that were searched already, which is cheaper than going byte by byte.
@@ -22,6 +27,15 @@ pub fn first_special(bytes: &[u8]) -> Option<usize> {
         Some(word) => first_special_in_word(word).map(|offset| bytes.len() - 8 + offset),
         None => bytes.iter().position(|&byte| byte < b' ' || byte == b'"' || byte == b'\\'),
     }
+}
+
+#[inline(always)]
+fn first_special_in_lane(lane: &[u8; 16]) -> Option<usize> {
+    let lane = u8x16::from_array(*lane);
+    let controls = lane.min(u8x16::splat(b' ' - 1)).simd_eq(lane);
+    let marks =
+        (controls | lane.simd_eq(u8x16::splat(b'"')) | lane.simd_eq(u8x16::splat(b'\\'))).to_bitmask();
+    if marks == 0 { None } else { Some(marks.trailing_zeros() as usize) }
 }
 
 #[inline(always)]
@@ -134,7 +148,7 @@ mod tests {
 
     #[test]
     fn every_special_byte_is_found_at_every_place() {
-        for length in 1..20 {
+        for length in 1..44 {
             for place in 0..length {
                 for byte in 0..=u8::MAX {
                     let mut bytes = vec![b'a'; length];

@@ -2,17 +2,18 @@
 
 use fleet_model::{FileType, Parsing, limits};
 
-use crate::chunk::Place;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Confidence, Format};
+use crate::issue::Issue;
 use crate::json::compact;
-use crate::json::records::RecordReader;
+use crate::json::records::{RecordReader, RecordState};
 use crate::json::stream::peek;
+use crate::pass::{PartReader, Pass};
 use crate::row_sink::RowSink;
 use crate::sample::Sample;
 use crate::source::SourceFile;
 use crate::table::Table;
-use crate::text_window::TextWindow;
+use crate::text::{Cursor, TextWindow};
 
 pub struct JsonLines;
 
@@ -31,21 +32,56 @@ impl Format for JsonLines {
         Ok(Parsing { encoding, ..Parsing::of(FileType::Jsonl) })
     }
 
-    fn read(&self, source: SourceFile, rows: RowSink) -> Result<Table> {
-        let mut text = TextWindow::open(source.input.stream()?, source.parsing)?;
-        if peek(&mut text)? == Some(b'[') {
+    fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
+        let text = TextWindow::open(source.input.stream()?, source.parsing)?;
+        let issues = text.issues();
+        let records = RecordReader::new(source.contract, RowSink::new(source.contract));
+        pass.cut(text, LineReader { parsing: source.parsing, records }, likely_cut, issues)
+    }
+}
+
+struct LineReader<'a> {
+    parsing: &'a Parsing,
+    records: RecordReader,
+}
+
+impl PartReader for LineReader<'_> {
+    type State = RecordState;
+
+    fn state(&self) -> Option<RecordState> {
+        if self.records.rows.row_count() > 0 { Some(self.records.state()) } else { None }
+    }
+
+    fn fork(&self) -> Self {
+        Self { parsing: self.parsing, records: self.records.fork() }
+    }
+
+    fn read(&mut self, text: &mut Cursor) -> Result<()> {
+        if self.records.rows.row_count() == 0 && peek(text) == Some(b'[') {
             let message =
                 "The file starts with an array. Put one object on each line, or declare the file as json.";
             return Err(Error::unreadable(ErrorKind::Mismatch, text.position(), message));
         }
-
-        let mut records = RecordReader::new(source.contract, rows);
-        while peek(&mut text)?.is_some() {
-            let place = Place { row: text.line(), record: None };
-            records.read(&mut text, place, limits::NESTING)?;
+        while peek(text).is_some() {
+            if !self.records.read(text, limits::NESTING)? {
+                break;
+            }
         }
-        records.finish(source.parsing.clone(), text.issues())
+        Ok(())
     }
+
+    fn rows(&mut self) -> &mut RowSink {
+        &mut self.records.rows
+    }
+
+    fn finish(self, issues: Vec<Issue>) -> Result<Table> {
+        self.records.finish(self.parsing.clone(), issues)
+    }
+}
+
+/// An object may span lines, but those within it are then indented.
+fn likely_cut(text: &str) -> Option<usize> {
+    memchr::memmem::rfind(text.as_bytes(), b"\n{").map(|line_break| line_break + 1)
 }
 
 /// Whether the first line is a complete object and more follows, which no single JSON document allows.

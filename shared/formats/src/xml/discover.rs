@@ -13,7 +13,7 @@ use super::events::{Event, Events};
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::record_path::{self, MAX_PATHS, is_within};
 use crate::source::SourceFile;
-use crate::text_window::TextWindow;
+use crate::text::TextWindow;
 
 /// Each path repeats the names of the elements around it, so a few long names could fill the memory.
 const MAX_TOTAL_PATH_BYTES: usize = 16 << 20;

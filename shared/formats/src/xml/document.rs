@@ -8,21 +8,24 @@ use super::element::Element;
 use super::events::{Event, Events};
 use super::records::RecordReader;
 use crate::error::Result;
+use crate::pass::{Flow, Outlet};
 use crate::record_path::OutsidePaths;
-use crate::row_sink::RowSink;
 use crate::source::SourceFile;
 use crate::table::Table;
-use crate::text_window::TextWindow;
+use crate::text::TextWindow;
 
-pub fn read(source: SourceFile, shape: RecordShape, rows: RowSink) -> Result<Table> {
+pub fn read(source: SourceFile, shape: RecordShape, outlet: &mut Outlet) -> Result<Table> {
     let text = TextWindow::open(source.input.stream()?, source.parsing)?;
     let mut issues = text.issues();
     let mut events = Events::new(text);
-    let mut records = RecordReader::new(source.contract, &shape, rows);
+    let mut records = RecordReader::new(source.contract, &shape);
 
     let surroundings =
-        read_to_end(&mut events, &mut records, &shape.path).map_err(|error| events.locate(error))?;
-    let missing_records = if records.count() == 0 { surroundings.explain_missing_records() } else { None };
+        read_records(&mut events, &mut records, &shape.path, outlet).map_err(|error| events.locate(error))?;
+    outlet.send(&mut records.rows)?;
+
+    let missing_records =
+        if records.rows.row_count() == 0 { surroundings.explain_missing_records() } else { None };
     surroundings.outside.report(&shape.path, &mut issues);
 
     let parsing = Parsing { record_path: Some(shape.path.clone()), ..source.parsing.clone() };
@@ -30,10 +33,12 @@ pub fn read(source: SourceFile, shape: RecordShape, rows: RowSink) -> Result<Tab
     Ok(Table { missing_records, ..table })
 }
 
-fn read_to_end<'a>(
+/// Reads as many records as `outlet` wants.
+fn read_records<'a>(
     events: &mut Events,
     records: &mut RecordReader,
     record_path: &'a str,
+    outlet: &mut Outlet,
 ) -> Result<Surroundings<'a>> {
     let record_name = record_path.rsplit('/').next().unwrap_or("");
     let mut surroundings = Surroundings::new(record_path);
@@ -47,6 +52,9 @@ fn read_to_end<'a>(
                 if path == record_path {
                     records.start(&element)?;
                     records.read_content(events, record_name)?;
+                    if outlet.after_row(&mut records.rows)? == Flow::Enough {
+                        return Ok(surroundings);
+                    }
                     pop_name(&mut path);
                 } else if element.is_inline_schema() && is_within_root {
                     surroundings.outside.add(&path);

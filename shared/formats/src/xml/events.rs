@@ -16,7 +16,7 @@ use super::element::{Element, describe_parser_error, undefined_entity};
 use super::feed::Feed;
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::reader_limits::{MAX_NAME_BYTES, nested_too_deep};
-use crate::text_window::TextWindow;
+use crate::text::TextWindow;
 
 /// The deepest nesting that a caller of `Events::bypass_parser` may read by itself.
 const MAX_BYPASSED_DEPTH: usize = 3;

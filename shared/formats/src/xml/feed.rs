@@ -6,7 +6,7 @@ use fleet_model::limits;
 
 use crate::error::Error;
 use crate::reader_limits::record_too_long;
-use crate::text_window::TextWindow;
+use crate::text::TextWindow;
 
 pub struct Feed<'a> {
     pub text: TextWindow<'a>,

@@ -13,7 +13,7 @@ use fleet_model::{FileType, Parsing};
 
 use crate::error::Result;
 use crate::format::{Confidence, Format};
-use crate::row_sink::RowSink;
+use crate::pass::Pass;
 use crate::sample::{Sample, declared_encoding};
 use crate::source::SourceFile;
 use crate::table::Table;
@@ -37,8 +37,8 @@ impl Format for Xml {
         Ok(parsing)
     }
 
-    fn read(&self, source: SourceFile, rows: RowSink) -> Result<Table> {
+    fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
         let shape = discover::record_shape(source)?;
-        document::read(source, shape, rows)
+        pass.stream(|outlet| document::read(source, shape, outlet))
     }
 }

@@ -11,7 +11,7 @@ use super::discover::RecordShape;
 use super::element::Element;
 use super::events::{Event, Events};
 use super::{plain, to_json};
-use crate::chunk::{Kind, Place};
+use crate::chunk::Kind;
 use crate::error::Result;
 use crate::fields::{FieldTree, ROOT};
 use crate::issue::{Issue, RowTally};
@@ -35,7 +35,7 @@ struct RepeatedElements {
 }
 
 pub struct RecordReader {
-    rows: RowSink,
+    pub rows: RowSink,
     fields: FieldTree,
     marked_attributes: HashSet<String>,
     /// The open elements, from the record inwards.
@@ -51,9 +51,9 @@ pub struct RecordReader {
 }
 
 impl RecordReader {
-    pub fn new(contract: Option<&Contract>, shape: &RecordShape, rows: RowSink) -> Self {
+    pub fn new(contract: Option<&Contract>, shape: &RecordShape) -> Self {
         Self {
-            rows,
+            rows: RowSink::new(contract).with_record_numbers(),
             fields: FieldTree::new(contract, &shape.repeated_elements),
             marked_attributes: shape.marked_attributes.iter().cloned().collect(),
             open: Vec::new(),
@@ -65,11 +65,6 @@ impl RecordReader {
         }
     }
 
-    /// Returns how many records have been read.
-    pub fn count(&self) -> u64 {
-        self.rows.row_count()
-    }
-
     /// Starts a record with its start tag. `read_content` must follow.
     pub fn start(&mut self, element: &Element) -> Result<()> {
         self.open_element(element, ROOT)
@@ -78,7 +73,7 @@ impl RecordReader {
     /// Reads the rest of the record that was started, whose element is called `record_name`, and ends its row.
     pub fn read_content(&mut self, events: &mut Events, record_name: &str) -> Result<()> {
         let record = self.rows.row_count() + 1;
-        let place = Place { row: events.line(), record: Some(record) };
+        let line = events.line();
 
         events.start_record();
         loop {
@@ -101,7 +96,7 @@ impl RecordReader {
                     }
                 }
                 Event::Text(text) => self.text.push_str(&text),
-                Event::End => self.close_element(record_name, place)?,
+                Event::End => self.close_element(record_name, line)?,
                 Event::Other | Event::Eof => {}
             }
         }
@@ -110,7 +105,7 @@ impl RecordReader {
         for repeated in self.repeated.drain(..) {
             self.rows.push(repeated.column, Kind::Json, &Value::Array(repeated.values).to_string());
         }
-        self.rows.end_row(place, self.fault.take())
+        self.rows.end_row(line, self.fault.take())
     }
 
     pub fn finish(self, parsing: Parsing, mut issues: Vec<Issue>) -> Result<Table> {
@@ -141,7 +136,7 @@ impl RecordReader {
     }
 
     /// Pushes the text of the innermost open element, which has just ended.
-    fn close_element(&mut self, record_name: &str, place: Place) -> Result<()> {
+    fn close_element(&mut self, record_name: &str, line: u64) -> Result<()> {
         let Some(element) = self.open.pop() else {
             return Ok(());
         };
@@ -154,7 +149,7 @@ impl RecordReader {
             };
             self.rows.push(self.fields.get(field).column, Kind::Text, text);
             if element.has_child_elements {
-                self.mixed_content_rows.add(place.row);
+                self.mixed_content_rows.add(line);
             }
         }
         self.text.truncate(element.text_start);

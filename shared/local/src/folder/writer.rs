@@ -1,8 +1,8 @@
 //! Writes an object of unknown size to a scratch file, which gets its key on commit.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 
-use fleet_store::{Mode, Object, ObjectWriter, Result};
+use fleet_store::{Body, Mode, Object, ObjectWriter, Result};
 use tempfile::NamedTempFile;
 
 use super::tree::{FileTree, object_of};
@@ -38,5 +38,11 @@ impl ObjectWriter for Writer {
         let object = object_of(&self.key, &file.as_file().metadata()?);
         self.tree.place(file, &self.key, Mode::Overwrite)?;
         Ok(object)
+    }
+
+    fn take_back(self: Box<Self>) -> Result<Body> {
+        let mut file = self.file.into_inner().map_err(|error| error.into_error())?.into_file();
+        file.rewind()?;
+        Ok(Body::File(file))
     }
 }

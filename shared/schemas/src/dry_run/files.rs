@@ -1,12 +1,11 @@
 //! Takes a file or a package through the same checks as the stages, in the same order.
 
-use std::io::{self, Write};
+use std::io;
 
-use fleet_engine::drift;
 use fleet_engine::profile::profile;
 use fleet_engine::proposal::propose;
-use fleet_engine::validate::{judge, validate};
-use fleet_formats::{Input, SourceFile};
+use fleet_engine::validate::{Outcome, RowFile, Validation, validate};
+use fleet_formats::{Input, Parallelism, SourceFile};
 use fleet_model::contract::Contract;
 use fleet_model::paths::{Landing, UPLOAD_MANIFEST};
 use fleet_model::{Parsing, ReasonCode, Refusal, limits, manifest};
@@ -15,24 +14,17 @@ use fleet_store::{Object, ObjectInput, Objects, PackageFiles, Result, read_or_re
 
 use super::verdict::DryRun;
 
-/// Opens an empty place for rows. It is called once for each pass over the file.
-pub type OpenRows<'a> = &'a mut dyn FnMut() -> io::Result<Box<dyn Write>>;
-
-pub(super) fn discard() -> io::Result<Box<dyn Write>> {
-    Ok(Box::new(io::sink()))
-}
-
 /// Without a contract, the file is held to the one that would be proposed for it.
 pub fn on_file(
     input: &dyn Input,
     parsing: &Parsing,
     contract: Option<&Contract>,
-    rejected: OpenRows,
+    rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
     if input.file()?.metadata()?.len() > limits::DATA_FILE_BYTES {
         return Ok(DryRun::refused(Refusal::too_large("The file", limits::DATA_FILE_BYTES)));
     }
-    run(SourceFile { input, parsing, contract }, None, &mut discard, rejected)
+    run(SourceFile { input, parsing, contract }, None, &mut io::sink(), rejected)
 }
 
 /// Checks a whole package, from its manifest on. It knows nothing of the registry's tenants and uploads.
@@ -40,7 +32,7 @@ pub fn on_package(
     objects: &dyn Objects,
     landing: &Landing,
     contract: Option<&Contract>,
-    rejected: OpenRows,
+    rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
     let Some(files) = PackageFiles::read(objects, landing)? else {
         let message = format!("The package has no {UPLOAD_MANIFEST}.");
@@ -51,7 +43,9 @@ pub fn on_package(
         Err(refusal) => return Ok(DryRun::refused(refusal)),
     };
     match files.pin(objects, landing, &manifest)? {
-        Ok(package) => on_object(objects, &package.data.object, &package, contract, &mut discard, rejected),
+        Ok(package) => {
+            on_object(objects, &package.data.object, &package, contract, &mut io::sink(), rejected)
+        }
         Err(refusal) => Ok(DryRun::refused(refusal)),
     }
 }
@@ -62,8 +56,8 @@ pub(super) fn on_object(
     object: &Object,
     package: &Package,
     contract: Option<&Contract>,
-    records: OpenRows,
-    rejected: OpenRows,
+    records: &mut dyn RowFile,
+    rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
     let declared = &package.manifest.data_file;
     let source =
@@ -74,29 +68,33 @@ pub(super) fn on_object(
 fn run(
     source: SourceFile,
     declared_rows: Option<u64>,
-    records: OpenRows,
-    rejected: OpenRows,
+    records: &mut dyn RowFile,
+    rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
-    let result = profile_and_validate(source, declared_rows, records, rejected);
+    let result = propose_and_validate(source, declared_rows, records, rejected);
     Ok(read_or_refuse(result)?.unwrap_or_else(DryRun::refused))
 }
 
-fn profile_and_validate(
+fn propose_and_validate(
     source: SourceFile,
     declared_rows: Option<u64>,
-    records: OpenRows,
-    rejected: OpenRows,
+    records: &mut dyn RowFile,
+    rejected: &mut dyn RowFile,
 ) -> fleet_formats::Result<DryRun> {
-    let profile = profile(source)?;
-    let contract = match source.contract {
-        Some(contract) => match drift::refusal(&profile, contract) {
-            Some(refusal) => return Ok(DryRun::refused(refusal)),
-            None => contract.clone(),
-        },
-        None => propose(&profile, "file"),
+    let SourceFile { input, parsing, contract } = source;
+    let parallelism = Parallelism::default();
+    let contract = match contract {
+        Some(contract) => contract.clone(),
+        None => propose(&profile(source, parallelism)?, "file"),
     };
-    let open_outputs = || Ok((records()?, rejected()?));
-    let findings = validate(source.input, source.parsing, &contract, open_outputs)?.findings;
-    let refusal = judge(&findings, &contract, declared_rows);
-    Ok(DryRun { refusal, findings: Some(findings), contract: Some(contract) })
+
+    let validation = Validation { input, parsing, contract: &contract, declared_rows, parallelism };
+    match validate(validation, records, rejected)?.outcome {
+        Outcome::Drifted(refusal) => Ok(DryRun::refused(refusal)),
+        Outcome::Checked(checked) => Ok(DryRun {
+            refusal: checked.refusal,
+            findings: Some(checked.findings),
+            contract: Some(contract),
+        }),
+    }
 }

@@ -1,14 +1,15 @@
 //! Tries a contract on uploads that Fleet already has.
 
-use std::io::BufReader;
+use std::io::{self, BufReader};
 
+use fleet_engine::validate::RowFile;
 use fleet_model::contract::Contract;
 use fleet_model::{ReasonCode, paths};
 use fleet_store::records::{SchemaVersion, Upload};
 use fleet_store::{Error, Object, ObjectInput, Objects, Result, Services};
 
-use super::changed_rows::{ChangeCounter, SharedCount};
-use super::files::{OpenRows, discard, on_object};
+use super::changed_rows::RecordHashes;
+use super::files::on_object;
 use super::verdict::DryRun;
 use crate::versions;
 
@@ -31,7 +32,7 @@ pub fn on_parked_uploads(
 ) -> Result<Vec<UploadDryRun>> {
     let mut results = Vec::new();
     for upload in versions::parked_uploads(&services.registry, &version.id)? {
-        let dry_run = on_upload(&*services.objects, &upload, contract, &mut discard)?;
+        let dry_run = on_upload(&*services.objects, &upload, contract, &mut io::sink())?;
         results.push(UploadDryRun { upload, dry_run, changed_rows: None });
     }
     Ok(results)
@@ -57,14 +58,11 @@ pub fn on_recent_uploads(
 
 fn compare_with_raw(objects: &dyn Objects, upload: Upload, contract: &Contract) -> Result<UploadDryRun> {
     let Some(records) = records_in_raw(objects, &upload)? else {
-        let dry_run = on_upload(objects, &upload, contract, &mut discard)?;
+        let dry_run = on_upload(objects, &upload, contract, &mut io::sink())?;
         return Ok(UploadDryRun { upload, dry_run, changed_rows: None });
     };
-    let changed = SharedCount::default();
-    let dry_run = on_upload(objects, &upload, contract, &mut || {
-        let published = BufReader::new(ObjectInput { objects, object: &records }.body()?);
-        Ok(Box::new(ChangeCounter::new(published, &changed)))
-    })?;
+    let mut hashes = RecordHashes::new()?;
+    let dry_run = on_upload(objects, &upload, contract, &mut hashes)?;
 
     // The records are compared line by line, which says nothing if the two runs accept different rows.
     let accepted_now = match &dry_run.findings {
@@ -72,7 +70,11 @@ fn compare_with_raw(objects: &dyn Objects, upload: Upload, contract: &Contract) 
         _ => None,
     };
     let accepted_before = upload.report.as_ref().map(|report| report.findings.accepted_rows);
-    let changed_rows = if accepted_now == accepted_before { Some(changed.get()) } else { None };
+    let mut changed_rows = None;
+    if accepted_now == accepted_before {
+        let published = BufReader::new(ObjectInput { objects, object: &records }.body()?);
+        changed_rows = Some(hashes.count_changed(published)?);
+    }
     Ok(UploadDryRun { upload, dry_run, changed_rows })
 }
 
@@ -87,7 +89,7 @@ fn on_upload(
     objects: &dyn Objects,
     upload: &Upload,
     contract: &Contract,
-    records: OpenRows,
+    records: &mut dyn RowFile,
 ) -> Result<DryRun> {
     let package = upload.package.as_ref().ok_or_else(|| Error::Fault("the upload has no files".into()))?;
     let object = match versions::original_in_raw(objects, upload)? {
@@ -99,5 +101,5 @@ fn on_upload(
             ReasonCode::FileHashMismatch.because("The file is no longer in landing."),
         ));
     };
-    on_object(objects, &object, package, Some(contract), records, &mut discard)
+    on_object(objects, &object, package, Some(contract), records, &mut io::sink())
 }

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::sync::OnceLock;
 
 use fleet_engine::drift;
-use fleet_formats::{Input, RowChunk, SourceFile, read, sniff};
+use fleet_formats::{Input, Parallelism, RowChunk, SourceFile, read, sniff};
 use fleet_model::contract::Contract;
 use fleet_model::manifest::{self, DeclaredSchema, Manifest};
 use fleet_model::paths::Landing;
@@ -130,12 +130,17 @@ fn begins_like(input: &dyn Input, parsing: &Parsing, contract: &Contract) -> boo
     let record_path = contract.source.as_ref().and_then(|source| source.record_path.clone());
     let with_approved_path = Parsing { record_path, ..parsing.clone() };
     let mut fits = false;
-    // The first chunk is enough, and only an error stops the reader, so its result says nothing.
-    let _ = read(SourceFile { input, parsing, contract: Some(contract) }, |chunk| {
-        fits = drift::fits(contract, &with_approved_path, &column_names(chunk, parsing, contract));
-        Err(io::Error::from(io::ErrorKind::Interrupted).into())
-    });
-    fits
+    // The first chunk that has rows is enough, and only an error stops the reader.
+    let result =
+        read(SourceFile { input, parsing, contract: Some(contract) }, Parallelism::default(), |chunk| {
+            fits = drift::fits(contract, &with_approved_path, &column_names(chunk, parsing, contract));
+            if chunk.row_count() == 0 {
+                Ok(())
+            } else {
+                Err(io::Error::from(io::ErrorKind::Interrupted).into())
+            }
+        });
+    fits && !matches!(result, Err(fleet_formats::Error::Unreadable(_)))
 }
 
 /// Leaves out the columns that have neither a value so far nor a name of their own, as the whole read would.
@@ -160,7 +165,7 @@ struct FileHead<'a> {
 }
 
 impl Input for FileHead<'_> {
-    fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(Box::new(self.input.stream()?.take(HEAD_BYTES)))
     }
 

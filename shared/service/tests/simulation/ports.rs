@@ -94,6 +94,10 @@ impl ObjectWriter for FallibleWriter {
         let Self { process, key, inner } = *self;
         process.write(&key, |_| inner.commit())
     }
+
+    fn take_back(self: Box<Self>) -> Result<Body> {
+        self.inner.take_back()
+    }
 }
 
 impl Objects for Ports {

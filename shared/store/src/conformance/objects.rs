@@ -21,6 +21,7 @@ pub fn objects(objects: &dyn Objects, scope: &str) -> Result<()> {
     a_stream_is_visible_only_once_committed(objects, scope)?;
     a_listing_is_in_key_order(objects, scope)?;
     a_delete_can_be_repeated(objects, scope)?;
+    a_stream_can_be_taken_back_and_written_again(objects, scope)?;
     only_one_racing_writer_creates_a_key(objects, scope);
     erasing_removes_every_version_under_the_prefix(objects, scope)
 }
@@ -90,6 +91,25 @@ fn stream_and_read_back(objects: &dyn Objects, key: &str, bytes: &[u8]) -> Resul
     // `assert_eq!` would print megabytes on a failure.
     assert!(read_back == bytes, "{key} does not read back as it was written");
     assert_eq!(object.size, bytes.len() as u64);
+    Ok(())
+}
+
+fn a_stream_can_be_taken_back_and_written_again(objects: &dyn Objects, scope: &str) -> Result<()> {
+    let key = key_in(scope, "taken-back");
+    for length in [0, 5, 9_000_001_u32] {
+        let bytes: Vec<u8> = (0..length).map(|index| (index % 241) as u8).collect();
+        let mut first = objects.create(&key)?;
+        first.write_all(&bytes)?;
+        let mut second = objects.create(&key)?;
+
+        let mut taken_back = Vec::new();
+        first.take_back()?.read_to_end(&mut taken_back)?;
+        assert!(taken_back == bytes, "{length} bytes do not come back as they were written");
+
+        second.write_all(b"again")?;
+        second.commit()?;
+        assert_eq!(objects.get(&key)?, Some(b"again".to_vec()));
+    }
     Ok(())
 }
 

@@ -19,12 +19,6 @@ impl BooleanReader {
         }
     }
 
-    /// Whether the column lists words of its own for true or for false.
-    #[inline]
-    pub fn has_listed_words(&self) -> bool {
-        !self.true_words.listed.is_empty() || !self.false_words.listed.is_empty()
-    }
-
     #[inline]
     pub fn read(&self, kind: Kind, text: &str) -> Converted<'static> {
         if self.true_words.contains(kind, text) {

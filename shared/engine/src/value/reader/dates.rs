@@ -39,16 +39,11 @@ impl DateReader {
     /// The patterns by which a cell of this kind is read. If there are none, the cell is read as ISO 8601,
     /// as a native date or time always is.
     #[inline(always)]
-    pub fn patterns_for(&self, kind: Kind) -> &[Pattern] {
+    fn patterns_for(&self, kind: Kind) -> &[Pattern] {
         match kind {
             Kind::Text | Kind::Number => self.patterns.as_slice(),
             _ => &[],
         }
-    }
-
-    #[inline(always)]
-    pub fn has_zone(&self) -> bool {
-        self.zone.is_some()
     }
 
     #[inline]

@@ -12,9 +12,9 @@ use serde_json::Value as Json;
 use super::pattern::parse_iso;
 use super::typed::Value;
 use super::violation::{Converted, violation};
-pub use booleans::BooleanReader;
-pub use dates::DateReader;
-pub use numbers::NumberReader;
+use booleans::BooleanReader;
+use dates::DateReader;
+use numbers::NumberReader;
 pub use text::{check_storable, trimmed};
 
 /// Reads cells by one column's type and spelling options. It applies no hints and no rules.
@@ -22,9 +22,9 @@ pub struct TypeReader {
     pub data_type: DataType,
     /// The cells come from a JSON file, where a string is a string even in a `json` column.
     from_json: bool,
-    pub booleans: BooleanReader,
-    pub numbers: NumberReader,
-    pub dates: DateReader,
+    booleans: BooleanReader,
+    numbers: NumberReader,
+    dates: DateReader,
 }
 
 impl TypeReader {

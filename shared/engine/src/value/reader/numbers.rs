@@ -37,12 +37,12 @@ impl NumberReader {
 
     /// The style of a cell of this kind. The column's separators do not apply to a native number.
     #[inline(always)]
-    pub fn style_for(&self, kind: Kind) -> NumberStyle {
+    fn style_for(&self, kind: Kind) -> NumberStyle {
         if kind == Kind::Number { NumberStyle::PLAIN } else { self.style }
     }
 
     #[inline(always)]
-    pub fn fits_precision(&self, decimal: Decimal) -> bool {
+    fn fits_precision(&self, decimal: Decimal) -> bool {
         decimal.units.unsigned_abs() < self.units_limit
     }
 

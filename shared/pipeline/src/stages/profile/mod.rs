@@ -1,66 +1,72 @@
 //! The profile stage: describes the file, compares it with its contract, and drafts one if there is none.
+//!
+//! Of a long file under an approved contract it reads only the head. If that fits, validation gathers the profile
+//! in its own pass.
 
 mod artifacts;
+pub(super) mod description;
 mod proposal;
 
-use fleet_engine::drift;
-use fleet_engine::profile::{Profile, profile};
-use fleet_formats::SourceFile;
-use fleet_model::contract::Contract;
+use fleet_engine::profile::{profile, profile_unless_head_fits};
+use fleet_formats::{Parallelism, SourceFile};
 use fleet_model::stage::{Outcome, Run};
-use fleet_model::structure::Binding;
 use fleet_model::{Status, paths};
 use fleet_schemas::{contracts, versions};
-use fleet_store::records::{Profiled, SchemaVersion};
+use fleet_store::records::{Profiled, SchemaStatus, SchemaVersion};
 use fleet_store::{ObjectInput, Result};
-use serde_json::json;
 
 use crate::diagnostics::record_run;
 use crate::job::{Job, JobResult};
+use description::{Approved, Description};
 
 pub fn run(job: &Job) -> JobResult<Outcome> {
-    let objects = job.objects();
     let version = versions::find(&job.services.registry, &job.batch.schema)?;
     if is_already_done(job, version.as_ref())? {
         return Ok(job.message.onward());
     }
 
+    let description = match &version {
+        Some(version) if version.approved_contract().is_some() => describe_under_contract(job, version)?,
+        _ => describe_and_propose(job)?,
+    };
+    let Description { profiled, artifacts, details } = description;
+    Ok(record(job, &profiled, &job.run.with_results(artifacts, details))?)
+}
+
+fn describe_under_contract(job: &Job, version: &SchemaVersion) -> JobResult<Description> {
     let object = job.locate(&job.package.data)?;
-    let contract_hash = version.as_ref().and_then(SchemaVersion::approved_contract);
-    let contract = match contract_hash {
-        Some(hash) => Some(contracts::load(objects, &job.batch.schema, hash)?),
-        None => None,
-    };
+    let contract = contracts::load(job.objects(), &job.batch.schema, &version.contract)?;
+    let approved = Approved { hash: &version.contract, contract: &contract };
     let source = SourceFile {
-        input: &ObjectInput { objects, object: &object },
+        input: &ObjectInput { objects: job.objects(), object: &object },
         parsing: &job.package.manifest.data_file.parsing(),
-        contract: contract.as_ref(),
+        contract: Some(&contract),
     };
-    let mut profile = job.accept_read(&object, profile(source))?;
 
-    let mut written = Vec::new();
-    let mut structure = None;
-    let mut drift = None;
-    let mut percent_empty = Vec::new();
-    match &contract {
-        None => written.push(proposal::write(job, &object, source, &mut profile)?),
-        Some(contract) => {
-            drift = drift::refusal(&profile, contract);
-            percent_empty = percent_empty_by_column(&profile, contract);
-            // A file that fits its contract has the contract's structure, whatever types its own values suggest.
-            if drift.is_none() {
-                structure = Some(contract.structure(contract.source.as_ref().unwrap_or(&profile.source)));
-            }
-        }
+    // A file for a version that has been closed never reaches validation.
+    let read = match version.status {
+        SchemaStatus::Approved => profile_unless_head_fits(source, &contract, Parallelism::default()),
+        _ => profile(source, Parallelism::default()).map(Some),
+    };
+    match job.accept_read(&object, read)? {
+        Some(profile) => Ok(description::write(job, &profile, Some(approved))?),
+        None => Ok(description::of_head(job, approved)),
     }
-    let structure = structure.unwrap_or_else(|| profile.structure());
-    written.extend(artifacts::write(objects, &job.upload.landing, &profile, &structure)?);
+}
 
-    let profiled =
-        Profiled { schema_hash: structure.hash(), contract: contract_hash.cloned(), drift, percent_empty };
-    let details =
-        json!({"rows": profile.rows, "columns": profile.columns.len(), "issues": profile.issues.len()});
-    Ok(record(job, &profiled, &job.run.with_results(written, details))?)
+fn describe_and_propose(job: &Job) -> JobResult<Description> {
+    let object = job.locate(&job.package.data)?;
+    let source = SourceFile {
+        input: &ObjectInput { objects: job.objects(), object: &object },
+        parsing: &job.package.manifest.data_file.parsing(),
+        contract: None,
+    };
+    let mut profile = job.accept_read(&object, profile(source, Parallelism::default()))?;
+
+    let proposal_key = proposal::write(job, &object, source, &mut profile)?;
+    let mut description = description::write(job, &profile, None)?;
+    description.artifacts.insert(0, proposal_key);
+    Ok(description)
 }
 
 fn is_already_done(job: &Job, version: Option<&SchemaVersion>) -> Result<bool> {
@@ -75,18 +81,6 @@ fn is_already_done(job: &Job, version: Option<&SchemaVersion>) -> Result<bool> {
     }
     // A version that does not exist yet is made from the proposal, which may have expired.
     Ok(version.is_some() || job.objects().head(&job.upload.landing.profiling(paths::PROPOSAL))?.is_some())
-}
-
-/// A column of the contract that the file lacks counts as wholly empty.
-fn percent_empty_by_column(profile: &Profile, contract: &Contract) -> Vec<u8> {
-    let binding = Binding::of(contract);
-    let mut percents = vec![100; contract.columns.len()];
-    for column in &profile.columns {
-        if let Some(index) = binding.find(&column.name) {
-            percents[index] = column.percent_empty();
-        }
-    }
-    percents
 }
 
 fn record(job: &Job, profiled: &Profiled, run: &Run) -> Result<Outcome> {

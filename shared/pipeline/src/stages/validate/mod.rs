@@ -6,7 +6,9 @@
 //! - All that is written after the verdict comes from the verdict, so each run writes the same bytes.
 
 mod anomalies;
+mod late_profile;
 mod ready;
+mod row_files;
 mod rows;
 
 use fleet_model::report::{ValidationReport, Validity};
@@ -20,7 +22,7 @@ use serde_json::json;
 
 use crate::diagnostics::{record_refusal, record_run};
 use crate::job::{Job, JobResult};
-use rows::Records;
+use rows::{CheckedFile, Records};
 
 pub(super) use ready::records_file;
 
@@ -67,7 +69,14 @@ fn validate(job: &Job) -> JobResult<Outcome> {
     }
 
     let contract = contracts::current(job.objects(), &version)?;
-    let checked = rows::check(job, &contract)?;
+    let CheckedFile { profile, rows } = rows::check(job, &contract)?;
+    let profiled = if profiled.is_of_head || rows.is_none() {
+        &late_profile::complete(job, &version, &contract, &profile)?
+    } else {
+        profiled
+    };
+    let Some(checked) = rows else { return Ok(job.end_execution()?) };
+
     let mut findings = checked.findings;
     let anomalies = anomalies::find(job, &contract, profiled, findings.accepted_rows)?;
     findings.warnings.extend(anomalies.warnings);

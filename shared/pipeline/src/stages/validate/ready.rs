@@ -38,8 +38,8 @@ pub fn restore_if_expired(job: &Job, verdict: &Verdict) -> Result<()> {
         return Ok(());
     }
     let contract = contracts::load(objects, &job.batch.schema, &verdict.contract)?;
-    match rows::check(job, &contract) {
-        Ok(CheckedRows { records: Records::Written { pin, .. }, .. })
+    match rows::check(job, &contract).map(|checked| checked.rows) {
+        Ok(Some(CheckedRows { records: Records::Written { pin, .. }, .. }))
             if pin.sha256 == verdict.records.sha256 =>
         {
             Ok(())

@@ -2,14 +2,23 @@
 
 use std::panic::resume_unwind;
 
-use fleet_engine::validate::{judge, validate};
+use fleet_engine::profile::Profile;
+use fleet_engine::validate::{Outcome, Validated, Validation, validate};
 use fleet_engine::workbook;
+use fleet_formats::Parallelism;
 use fleet_model::contract::Contract;
 use fleet_model::report::Findings;
 use fleet_model::{Refusal, paths};
-use fleet_store::{Checksum, Copied, Error, Mode, ObjectInput, Pin, PinningWriter};
+use fleet_store::{Checksum, Copied, Error, Mode, ObjectInput, Pin};
 
+use super::row_files::{RecordsFile, RejectedFile};
 use crate::job::{Job, JobResult};
+
+pub struct CheckedFile {
+    pub profile: Profile,
+    /// This is `None` if the file has drifted, and nothing has then been written.
+    pub rows: Option<CheckedRows>,
+}
 
 pub struct CheckedRows {
     pub findings: Findings,
@@ -25,42 +34,50 @@ pub enum Records {
     Refused(Refusal),
 }
 
-pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedRows> {
+pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     let objects = job.objects();
     let batch = &job.batch;
     let declared = &job.package.manifest.data_file;
     let object = job.locate(&job.package.data)?;
-    let open_outputs = || {
-        let records = PinningWriter::create(objects, &batch.ready(paths::READY_RECORDS))?;
-        let rejected = objects.create(&batch.validation(paths::REJECTED_ROWS))?;
-        Ok((records, rejected))
+    let mut records = RecordsFile::create(objects, batch.ready(paths::READY_RECORDS))?;
+    let mut rejected = RejectedFile::create(objects, batch.validation(paths::REJECTED_ROWS))?;
+    let validation = Validation {
+        input: &ObjectInput { objects, object: &object },
+        parsing: &declared.parsing(),
+        contract,
+        declared_rows: declared.row_count,
+        parallelism: Parallelism::default(),
     };
 
     // The original is copied while the rows are read, and becomes visible only if the file is accepted.
     let original_key = batch.ready(&paths::original(declared.file_type));
     let (validated, prepared_copy) = std::thread::scope(|scope| {
         let copying = scope.spawn(|| objects.prepare_copy(&object, &original_key));
-        let input = ObjectInput { objects, object: &object };
-        let validated = validate(&input, &declared.parsing(), contract, open_outputs);
-        (validated, copying.join())
+        (validate(validation, &mut records, &mut rejected), copying.join())
     });
-    let validated = job.accept_read(&object, validated)?;
-    let findings = validated.findings;
+    let Validated { profile, outcome } = job.accept_read(&object, validated)?;
+    let Outcome::Checked(checked) = outcome else { return Ok(CheckedFile { profile, rows: None }) };
 
-    let rejected = validated.rejected.commit()?;
-    objects.put(&batch.validation(paths::ACCEPTED_PREVIEW), &validated.preview, Mode::Overwrite)?;
+    let rejected = rejected.commit()?;
+    let preview = checked.preview(contract).map_err(|error| Error::Fault(error.to_string()))?;
+    objects.put(&batch.validation(paths::ACCEPTED_PREVIEW), &preview, Mode::Overwrite)?;
+    let findings = checked.findings;
     if findings.rejected_rows > 0 {
         let workbook = workbook::errors(&ObjectInput { objects, object: &rejected }, contract, &findings)?;
         objects.put(&batch.validation(paths::ERRORS_WORKBOOK), &workbook, Mode::Overwrite)?;
     }
-    if let Some(refusal) = judge(&findings, contract, declared.row_count) {
-        return Ok(CheckedRows { findings, records: Records::Refused(refusal) });
+    if let Some(refusal) = checked.refusal {
+        let rows = CheckedRows { findings, records: Records::Refused(refusal) };
+        return Ok(CheckedFile { profile, rows: Some(rows) });
     }
 
     let finish_copy = prepared_copy.unwrap_or_else(|panic| resume_unwind(panic))?;
     if finish_copy()? != Copied::Done {
         return Err(Error::Outage(format!("{} changed while it was copied", object.key)).into());
     }
-    let (pin, checksum) = validated.records.commit()?;
-    Ok(CheckedRows { findings, records: Records::Written { pin, checksum } })
+    let (pin, checksum) = records.commit()?;
+    Ok(CheckedFile {
+        profile,
+        rows: Some(CheckedRows { findings, records: Records::Written { pin, checksum } }),
+    })
 }

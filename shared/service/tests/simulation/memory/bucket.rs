@@ -100,6 +100,10 @@ impl ObjectWriter for BufferedWriter {
         self.memory.note_violations(&self.key);
         Ok(self.memory.put_unchecked(&self.key, &self.buffer))
     }
+
+    fn take_back(self: Box<Self>) -> Result<Body> {
+        Ok(Body::Stream(Box::new(Cursor::new(self.buffer))))
+    }
 }
 
 impl Objects for Memory {

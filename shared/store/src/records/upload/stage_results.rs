@@ -56,6 +56,9 @@ pub struct Profiled {
     pub drift: Option<Refusal>,
     /// The percentage of empty cells in each of that contract's columns, in the contract's order.
     pub percent_empty: Vec<u8>,
+    /// Only the file's head has been read, and it fits the contract. Validation completes the profile.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_head: bool,
 }
 
 /// A `Hold` keeps a valid upload waiting for an operator, because it would drop more of its table's rows than the

@@ -1,24 +1,25 @@
 //! A sliding window of decoded text, which knows its line number.
 //!
-//! A parser takes one whole record from `rest` and advances past it. If `rest` ends before the record does,
-//! the parser calls `fill` and tries that record again from its start. `fill` refuses to grow a `rest` that
-//! is already longer than the limit for a record, which is what bounds the memory.
+//! A reader takes what it can from `rest`, advances past that, and calls `fill` for more. It is up to the reader to
+//! bound how much it leaves in `rest`.
 
 use std::io::Read;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
-use fleet_model::{Parsing, limits};
+use fleet_model::Parsing;
 
+use super::cursor::Cursor;
+use super::location::Location;
+use super::part::Part;
 use crate::encoding::{self, Utf8Check};
-use crate::error::{Error, ErrorKind, Position, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::input::read_fully;
 use crate::issue::Issue;
-use crate::reader_limits::record_too_long;
 
 const CHUNK_BYTES: u64 = 128 << 10;
 
 pub struct TextWindow<'a> {
-    source: Box<dyn Read + 'a>,
+    source: Box<dyn Read + Send + 'a>,
     /// The bytes that were last read from `source`.
     raw: Vec<u8>,
     encoding: &'static Encoding,
@@ -29,19 +30,15 @@ pub struct TextWindow<'a> {
     window: String,
     /// Where `rest` starts in `window`.
     at: usize,
-    /// How much decoded text came before `window`.
-    dropped_bytes: u64,
     has_ended: bool,
-    /// Lines are counted only on demand. This is the number of the line that holds `window[counted_to]`.
-    line: u64,
+    /// Lines are counted only on demand. This is the location of `window[counted_to]`.
+    counted: Location,
     counted_to: usize,
-    /// Whether the last byte that was counted is a CR, so that an LF after it ends no further line.
-    is_after_return: bool,
 }
 
 impl<'a> TextWindow<'a> {
     /// Chooses the encoding, and decodes the first chunk.
-    pub fn open(mut source: Box<dyn Read + 'a>, parsing: &Parsing) -> Result<Self> {
+    pub fn open(mut source: Box<dyn Read + Send + 'a>, parsing: &Parsing) -> Result<Self> {
         let mut raw = Vec::with_capacity(CHUNK_BYTES as usize);
         source.by_ref().take(CHUNK_BYTES).read_to_end(&mut raw)?;
 
@@ -57,11 +54,9 @@ impl<'a> TextWindow<'a> {
             had_bom,
             window: String::new(),
             at: 0,
-            dropped_bytes: 0,
             has_ended: false,
-            line: 1,
+            counted: Location::default(),
             counted_to: 0,
-            is_after_return: false,
         };
         text.decode()?;
         Ok(text)
@@ -89,56 +84,43 @@ impl<'a> TextWindow<'a> {
         self.at += bytes;
     }
 
-    /// Advances over exactly one line and its line end, which spares `line` the search for that end.
-    #[inline]
-    pub fn advance_line(&mut self, bytes: usize) {
-        let is_count_current = self.counted_to == self.at && !self.is_after_return;
-        if is_count_current && self.rest_bytes()[..bytes].ends_with(b"\n") {
-            self.line += 1;
-            self.counted_to = self.at + bytes;
-        }
-        self.at += bytes;
+    /// Returns a cursor over `rest`. Moving it does not move the window.
+    pub fn cursor(&mut self) -> Cursor<'_> {
+        let start = self.location();
+        Cursor::new(self.rest(), start, self.has_ended)
+    }
+
+    /// Makes the first `bytes` of `rest` the text of `part`, and advances past them.
+    pub fn move_to(&mut self, part: &mut Part, bytes: usize) {
+        part.start = self.location();
+        self.rest()[..bytes].clone_into(&mut part.text);
+        self.advance(bytes);
     }
 
     /// Returns how many bytes of decoded text come before `rest`.
     pub fn offset(&self) -> u64 {
-        self.dropped_bytes + self.at as u64
+        self.counted.offset + (self.at - self.counted_to) as u64
     }
 
-    /// Returns the line on which `rest` starts. A line ends with LF, CR or CRLF.
+    /// Returns the line on which `rest` starts.
     pub fn line(&mut self) -> u64 {
-        let passed = &self.window.as_bytes()[self.counted_to..self.at];
-        for found in memchr::memchr2_iter(b'\n', b'\r', passed) {
-            let is_after_return = if found == 0 { self.is_after_return } else { passed[found - 1] == b'\r' };
-            let ends_line = passed[found] == b'\r' || !is_after_return;
-            self.line += u64::from(ends_line);
-        }
+        self.location().line
+    }
 
-        if let Some(&last) = passed.last() {
-            self.is_after_return = last == b'\r';
-        }
+    fn location(&mut self) -> Location {
+        self.counted.pass(&self.window.as_bytes()[self.counted_to..self.at]);
         self.counted_to = self.at;
-        self.line
+        self.counted
     }
 
-    /// Returns the position of the first byte of `rest`.
-    pub fn position(&mut self) -> Position {
-        Position::Byte { line: self.line(), offset: self.offset() }
-    }
-
-    /// Makes `rest` longer, unless the file has ended.
+    /// Makes `rest` longer, unless the file has ended. After bytes that do not decode, it has the text before them.
     pub fn fill(&mut self) -> Result<()> {
         if self.has_ended {
             return Ok(());
         }
         // The lines must be counted before their text is dropped.
-        let line = self.line();
-        if self.rest_bytes().len() > limits::RECORD_BYTES {
-            return Err(record_too_long(line));
-        }
-
+        self.location();
         self.window.drain(..self.at);
-        self.dropped_bytes += self.at as u64;
         self.at = 0;
         self.counted_to = 0;
 
@@ -171,8 +153,9 @@ impl<'a> TextWindow<'a> {
 
     /// Returns the error for bytes that do not decode. The decoder stopped after `bytes_read` of `raw`.
     fn invalid_bytes(&mut self, bytes_read: usize) -> Error {
-        self.at = self.window.len();
-        let line = self.line();
+        let mut location = self.location();
+        location.pass(self.rest_bytes());
+        let line = location.line;
         let declared = self.encoding.name();
 
         // The guess starts at the invalid line. The decoder may have read a few bytes beyond that line's end.
@@ -186,7 +169,7 @@ impl<'a> TextWindow<'a> {
         };
 
         let message = format!("The file is not valid {declared} at line {line}. {advice}");
-        Error::unreadable(ErrorKind::Encoding, self.position(), message)
+        Error::unreadable(ErrorKind::Encoding, location.position(), message)
     }
 
     /// Returns what the operator should know about how the file was decoded.

@@ -1,0 +1,147 @@
+//! The row plan: what a contract does to the rows of a file, compiled once and shared by all workers.
+//!
+//! The plan works on a few hundred rows at a time, a whole column after another. Its steps each take a
+//! [`TypedRows`] further: so far they are `convert`, which turns cells into values, and `check`, which holds those
+//! to their columns' rules. A step that computes a column or drops a row belongs between the two.
+
+mod column;
+mod file_columns;
+mod typed_rows;
+
+use std::ops::Range;
+
+use fleet_formats::{Kind, RowChunk};
+use fleet_model::Parsing;
+use fleet_model::contract::Contract;
+use fleet_model::names::quoted;
+
+use crate::record_labels::record_labels;
+use crate::value::Violation;
+pub use column::PlannedColumn;
+pub use file_columns::FileColumns;
+use file_columns::Target;
+#[cfg(test)]
+pub use typed_rows::Cell;
+pub use typed_rows::{RowError, TypedRows};
+
+/// The values of this many cells stay in a core's cache from one step to the next.
+const CELLS_AT_ONCE: usize = 4096;
+const MIN_ROWS_AT_ONCE: usize = 32;
+
+pub struct RowPlan<'c> {
+    pub contract: &'c Contract,
+    /// The published columns, in the order in which a record has them.
+    pub columns: Vec<PlannedColumn<'c>>,
+    /// The positions of the primary key's columns among `columns`.
+    pub key_columns: Vec<usize>,
+    /// The positions of the `unique` columns among `columns`.
+    pub unique_columns: Vec<usize>,
+}
+
+impl<'c> RowPlan<'c> {
+    pub fn compile(contract: &'c Contract, parsing: &Parsing) -> Self {
+        let labels = record_labels(contract.published().map(|column| column.target_name.as_str()));
+        let mut columns = Vec::new();
+        let mut unique_columns = Vec::new();
+        for (position, (column, label)) in contract.published().zip(labels).enumerate() {
+            columns.push(PlannedColumn::compile(column, label, contract, parsing));
+            if column.unique {
+                unique_columns.push(position);
+            }
+        }
+
+        let mut key_columns = Vec::new();
+        for name in &contract.primary_key {
+            key_columns.extend(contract.published().position(|column| column.target_name == *name));
+        }
+        Self { contract, columns, key_columns, unique_columns }
+    }
+
+    /// Divides a chunk's rows into the runs that `apply` should be given.
+    pub fn runs_of(&self, chunk: &RowChunk) -> impl Iterator<Item = Range<usize>> + use<> {
+        let row_count = chunk.row_count();
+        let step = (CELLS_AT_ONCE / self.columns.len().max(1)).max(MIN_ROWS_AT_ONCE);
+        (0..row_count).step_by(step).map(move |start| start..row_count.min(start + step))
+    }
+
+    /// Replaces what `typed` holds with the values and the errors of these rows of the chunk.
+    pub fn apply<'a>(
+        &'a self,
+        chunk: &'a RowChunk,
+        rows: Range<usize>,
+        file_columns: &FileColumns,
+        typed: &mut TypedRows<'a>,
+    ) {
+        typed.start(rows);
+        find_malformed_rows(chunk, file_columns, typed);
+        for (position, column) in self.columns.iter().enumerate() {
+            let rows = typed.rows();
+            match *file_columns.sources_of(position) {
+                [source] => column.convert(position, chunk.column(source).within(rows), chunk, typed),
+                ref sources => column.convert(position, first_cells(chunk, rows, sources), chunk, typed),
+            }
+        }
+        for (position, column) in self.columns.iter().enumerate() {
+            column.check(position, chunk, file_columns, typed);
+        }
+        typed.sort_errors();
+    }
+
+    /// Appends the row's line of `records.jsonl` to `out`.
+    #[inline]
+    pub fn write_record(&self, typed: &TypedRows, row: usize, out: &mut Vec<u8>) {
+        for (position, column) in self.columns.iter().enumerate() {
+            column.label.write(out);
+            typed.value(row, position).write_json(out);
+        }
+        out.extend_from_slice(b"}\n");
+    }
+}
+
+/// Adds the errors of the rows whose cells cannot be divided among the contract's columns.
+fn find_malformed_rows(chunk: &RowChunk, file_columns: &FileColumns, typed: &mut TypedRows) {
+    for index in typed.rows() {
+        let row = chunk.row(index);
+        let mut add_error = |problem: String| {
+            typed.add_error(RowError::of_row(
+                index,
+                Violation::new("row", problem, "one value for each column"),
+            ));
+        };
+        if let Some(fault) = row.fault {
+            add_error(fault.to_owned());
+            continue;
+        }
+        if file_columns.are_one_to_one() {
+            continue;
+        }
+
+        for (file_column, _, _) in row.cells() {
+            let name = &chunk.names()[file_column];
+            match file_columns.target_of(file_column) {
+                Target::Unknown => {
+                    add_error(format!("it has a value for {}, which is not a column", quoted(name)))
+                }
+                Target::Published(position) if file_columns.is_second_value(row, file_column, position) => {
+                    add_error(format!("it has more than one value for {}", quoted(name)));
+                }
+                Target::Published(_) | Target::Ignored => {}
+            }
+        }
+    }
+}
+
+/// Returns each well-formed row's first cell in any of `sources`, for a column that the file has under several
+/// spellings of its name, or not at all.
+fn first_cells<'a>(
+    chunk: &'a RowChunk,
+    rows: Range<usize>,
+    sources: &[usize],
+) -> impl Iterator<Item = (usize, Kind, &'a str)> {
+    let rows = if sources.is_empty() { 0..0 } else { rows };
+    rows.filter_map(move |index| {
+        let row = chunk.row(index);
+        let (_, kind, text) = row.cells().find(|(column, _, _)| sources.contains(column))?;
+        if row.fault.is_none() { Some((index, kind, text)) } else { None }
+    })
+}

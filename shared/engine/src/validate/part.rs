@@ -1,0 +1,145 @@
+//! Takes one part's rows through the profile and the row plan, and merges the results in the file's order.
+
+use fleet_formats::parallel::{Gate, Turn};
+use fleet_formats::{Result, RowChunk};
+use fleet_model::limits;
+use fleet_model::report::Findings;
+
+use super::errors::{BadRow, ErrorSummary};
+use super::output::Outputs;
+use crate::plan::{FileColumns, RowError, RowPlan, TypedRows};
+use crate::profile::{PartProfiler, Profiling};
+use crate::repeats::{PartKeys, RepeatFinder};
+use crate::value::Violation;
+
+/// Nearly empty rows may become a thousand times larger as records. A part with this much output waits for its
+/// turn before it goes on, and then writes as it goes.
+const MAX_HELD_BYTES: usize = 4 << 20;
+
+/// What is known of all the parts so far, before any repeat is acted on.
+pub struct Tally {
+    pub findings: Findings,
+    pub errors: ErrorSummary,
+    pub repeat_finder: RepeatFinder,
+    /// The names of the file's columns, by their numbers.
+    pub names: Vec<String>,
+}
+
+impl Tally {
+    pub fn new(repeat_finder: RepeatFinder) -> Self {
+        Self {
+            findings: Findings::default(),
+            errors: ErrorSummary::default(),
+            repeat_finder,
+            names: Vec::new(),
+        }
+    }
+}
+
+/// One worker of a validation.
+pub struct PartChecker<'a, 'p, 'o> {
+    plan: &'a RowPlan<'a>,
+    profiler: PartProfiler<'a, 'p>,
+    tally: &'a Gate<Tally>,
+    outputs: &'a Gate<Outputs<'o>>,
+    file_columns: FileColumns,
+    held: Held,
+}
+
+/// The results that have not been merged yet.
+#[derive(Default)]
+struct Held {
+    records: Vec<u8>,
+    rejected: Vec<u8>,
+    record_count: u64,
+    rejected_count: u64,
+    errors: ErrorSummary,
+    keys: PartKeys,
+}
+
+impl<'a, 'p, 'o> PartChecker<'a, 'p, 'o> {
+    pub fn new(
+        plan: &'a RowPlan,
+        profiling: &'a Profiling<'p>,
+        tally: &'a Gate<Tally>,
+        outputs: &'a Gate<Outputs<'o>>,
+    ) -> Self {
+        let file_columns = FileColumns::new(plan.contract);
+        Self { plan, profiler: profiling.worker(), tally, outputs, file_columns, held: Held::default() }
+    }
+
+    pub fn check(&mut self, chunk: &RowChunk) -> Result<()> {
+        let mut tally = self.tally.turn(chunk.part());
+        let mut outputs = self.outputs.turn(chunk.part());
+        self.profiler.add(chunk)?;
+        self.file_columns.bind_new(chunk.names());
+
+        let mut typed = TypedRows::default();
+        for rows in self.plan.runs_of(chunk) {
+            self.plan.apply(chunk, rows, &self.file_columns, &mut typed);
+            for (row, errors) in typed.rows_with_errors() {
+                if errors.is_empty() {
+                    self.held.add_record(self.plan, chunk, &typed, row);
+                } else {
+                    self.held.add_rejected(self.plan, chunk, row, errors);
+                }
+                if self.held.records.len() + self.held.rejected.len() >= MAX_HELD_BYTES {
+                    self.held.count_in(&mut tally, chunk)?;
+                    self.held.write_to(&mut outputs)?;
+                }
+            }
+        }
+
+        self.held.count_in(&mut tally, chunk)?;
+        tally.end()?;
+        self.held.write_to(&mut outputs)?;
+        outputs.end()
+    }
+}
+
+impl Held {
+    /// Adds a row whose values are all good.
+    #[inline]
+    fn add_record(&mut self, plan: &RowPlan, chunk: &RowChunk, typed: &TypedRows, row: usize) {
+        let start = self.records.len();
+        plan.write_record(typed, row, &mut self.records);
+        if self.records.len() - start > limits::RECORD_BYTES {
+            self.records.truncate(start);
+            let violation = Violation::new("row", "it is too large for the warehouse", "at most 4 MiB");
+            self.add_rejected(plan, chunk, row, &[RowError::of_row(row, violation)]);
+            return;
+        }
+        self.keys.add_row(plan, typed, row, self.record_count);
+        self.record_count += 1;
+    }
+
+    fn add_rejected(&mut self, plan: &RowPlan, chunk: &RowChunk, index: usize, errors: &[RowError]) {
+        let row = chunk.row(index);
+        let bad_row = BadRow { plan, ordinal: chunk.rows_before() + index as u64, place: row.place, errors };
+        self.errors.add(&bad_row);
+        bad_row.write(row.cells(), chunk.names(), &mut self.rejected);
+        self.rejected_count += 1;
+    }
+
+    fn count_in(&mut self, turn: &mut Turn<Tally>, chunk: &RowChunk) -> Result<()> {
+        let Tally { findings, errors, repeat_finder, names } = turn.wait()?;
+        repeat_finder.add(&self.keys, chunk, findings.accepted_rows)?;
+        self.keys.clear();
+
+        findings.accepted_rows += std::mem::take(&mut self.record_count);
+        findings.rejected_rows += std::mem::take(&mut self.rejected_count);
+        findings.total_rows = findings.accepted_rows + findings.rejected_rows;
+        errors.append(std::mem::take(&mut self.errors));
+        names.extend_from_slice(&chunk.names()[names.len()..]);
+        Ok(())
+    }
+
+    fn write_to(&mut self, turn: &mut Turn<Outputs>) -> Result<()> {
+        let outputs = turn.wait()?;
+        outputs.records.write(&self.records)?;
+        outputs.rejected.write(&self.rejected)?;
+        self.records.clear();
+        self.rejected.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,45 @@
+//! Works on the parts of a file on every core, with results that do not depend on how many there are.
+//!
+//! A worker takes a part from its bytes to its output. Whatever must happen in the file's order happens behind a
+//! [`Gate`], which the parts pass one at a time, by their numbers.
+
+mod gate;
+mod workers;
+
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::thread;
+
+pub use gate::{Gate, Turn};
+pub use workers::work_on_parts;
+
+/// The environment variable that sets the number of workers.
+const WORKERS_VARIABLE: &str = "FLEET_WORKERS";
+/// The steps that run in order would leave any further workers waiting.
+const MAX_USEFUL_WORKERS: usize = 8;
+const MAX_WORKERS: usize = 64;
+/// A part of this size stays in a core's cache, together with its cells and its output.
+const PART_BYTES: usize = 256 << 10;
+
+static WORKERS: LazyLock<usize> = LazyLock::new(|| {
+    let asked = std::env::var(WORKERS_VARIABLE).ok().and_then(|text| text.parse::<NonZero<usize>>().ok());
+    match asked {
+        Some(workers) => workers.get().min(MAX_WORKERS),
+        None => thread::available_parallelism().map_or(1, NonZero::get).min(MAX_USEFUL_WORKERS),
+    }
+});
+
+/// How the work on one file is divided. It changes the time and the memory that are needed, and no result.
+#[derive(Debug, Clone, Copy)]
+pub struct Parallelism {
+    pub workers: usize,
+    /// About how many bytes of the file make one part.
+    pub part_bytes: usize,
+}
+
+impl Default for Parallelism {
+    /// Uses one worker for each core, unless `FLEET_WORKERS` gives another number.
+    fn default() -> Self {
+        Self { workers: *WORKERS, part_bytes: PART_BYTES }
+    }
+}
