@@ -14,8 +14,12 @@ from bench.cases import MAX_COLUMNS, MAX_SHEET_ROWS, Row, Settings
 from bench.inputs import Input
 
 LIMITS = Path(__file__).parents[1] / "shared/model/src/limits.rs"
-# With the repeats, these fill 97% of the 8 GiB that keys may take.
-MOST_KEYS = 119_000_000
+# A key on disk has a header, its column, a tracking number, an end mark and its row.
+KEY_ENTRY_BYTES = 12 + 2 + 16 + 1 + 16
+# A repeat has a header, its column, its row and the row that is kept.
+REPEAT_ENTRY_BYTES = 12 + 2 + 16 + 16
+# With every key twice, these rows fill 97% of the 8 GiB that keys may take.
+MOST_KEYS = 2 * (int(0.97 * (8 << 30)) // (2 * KEY_ENTRY_BYTES + REPEAT_ENTRY_BYTES))
 
 
 def limits(settings: Settings) -> Iterator[Row]:
