@@ -9,7 +9,6 @@ mod checksum;
 mod clock;
 pub mod conformance;
 mod error;
-mod hash_thread;
 mod metadata;
 mod notices;
 mod object_input;

@@ -16,7 +16,6 @@ use fleet_model::{Digest, Hasher};
 use serde::{Deserialize, Serialize};
 
 use crate::checksum::{Checksum, QuickHasher};
-use crate::hash_thread::HashThread;
 use crate::{Body, Error, Object, ObjectWriter, Objects, Result};
 
 /// One state of an object, together with the hash of its bytes.
@@ -64,15 +63,14 @@ fn changed_while_hashed(key: &str) -> Error {
 /// Hashes an object as it is written, so that it need not be read back to be pinned.
 pub struct PinningWriter {
     writer: Box<dyn ObjectWriter>,
-    sha256_hasher: HashThread,
+    sha256_hasher: Hasher,
     quick_hasher: QuickHasher,
 }
 
 impl PinningWriter {
     pub fn create(objects: &dyn Objects, key: &str) -> Result<Self> {
         let writer = objects.create(key)?;
-        let sha256_hasher = HashThread::start()?;
-        Ok(Self { writer, sha256_hasher, quick_hasher: QuickHasher::default() })
+        Ok(Self { writer, sha256_hasher: Hasher::default(), quick_hasher: QuickHasher::default() })
     }
 
     /// Makes the object visible. Returns its pin, and the checksum by which its bytes can be checked quickly.
@@ -93,7 +91,7 @@ impl Write for PinningWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = self.writer.write(bytes)?;
         let written = &bytes[..count];
-        self.sha256_hasher.update(written)?;
+        self.sha256_hasher.update(written);
         self.quick_hasher.update(written);
         Ok(count)
     }

@@ -17,7 +17,7 @@ use fleet_model::structure::Binding;
 use super::columns::Columns;
 use super::lines::LineText;
 use crate::record_labels::{MAX_RECORD_NESTING, record_labels};
-use crate::value::{Converter, Value};
+use crate::value::{Converter, Value, Violation};
 
 const EMPTY_JSON_STRING: &str = "\"\"";
 
@@ -223,23 +223,38 @@ impl<'a> RecordReader<'a> {
     }
 
     /// Converts a cell, and adds its value to the column at `index`.
-    #[inline]
+    #[inline(always)]
     fn push_converted(&mut self, index: usize, kind: Kind, text: &str) -> Scan<()> {
-        let field = &self.fields[index];
-        let is_empty = text.is_empty() && kind != Kind::Broken;
-        let converted =
-            if is_empty { Ok(Value::Null) } else { self.converters[index].convert_stored(kind, text) };
-
-        let problem = match converted {
-            Ok(Value::Null) if field.required => "is empty (expected a value, since it is required)".into(),
-            Ok(value) => {
-                self.columns.push(index, &value)?;
-                return Ok(());
-            }
-            Err(violation) => format!("{} (expected {})", violation.problem, violation.expected),
-        };
-        Err(mismatch(format!("column {} {problem}", quoted(&field.name))))
+        if text.is_empty() && kind != Kind::Broken {
+            return push_value(&mut self.columns, index, &self.fields[index], &Value::Null);
+        }
+        let (columns, field) = (&mut self.columns, &self.fields[index]);
+        let pushed = self.converters[index].convert_stored_into(
+            kind,
+            text,
+            #[inline(always)]
+            |value| push_value(columns, index, field, &value),
+        );
+        pushed.unwrap_or_else(|violation| Err(bad_value(field, &violation)))
     }
+}
+
+#[inline(always)]
+fn push_value(columns: &mut Columns, index: usize, field: &Field, value: &Value) -> Scan<()> {
+    if matches!(value, Value::Null) && field.required {
+        return Err(bad_value(field, &Violation::required()));
+    }
+    Ok(columns.push(index, value)?)
+}
+
+#[cold]
+fn bad_value(field: &Field, violation: &Violation) -> Stop {
+    mismatch(format!(
+        "column {} {} (expected {})",
+        quoted(&field.name),
+        violation.problem,
+        violation.expected
+    ))
 }
 
 /// Refuses the current record, which is sound JSON but does not fit the fields.

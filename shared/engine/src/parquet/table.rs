@@ -56,10 +56,10 @@ impl<W: Write + Send> TableWriter<W> {
     }
 }
 
-fn convert_cell<'a>(converter: &'a Converter, text: &'a str) -> Result<Value<'a>> {
+fn convert_cell<'a>(converter: &Converter, text: &'a str) -> Result<Value<'a>> {
     // Every cell is passed as a native number, because that kind takes the standard spelling of each type as
     // it stands. As text, the JSON in a `json` column would be read as a string.
-    converter.convert_stored(Kind::Number, text).map_err(|violation| {
+    converter.convert_stored_into(Kind::Number, text, |value| value).map_err(|violation| {
         let message = format!("a stored value {}", violation.problem);
         Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message)
     })

@@ -1,7 +1,5 @@
 //! Converts and checks the cells of one published column.
 
-use std::ops::Range;
-
 use fleet_formats::{Kind, Label, RowChunk};
 use fleet_model::Parsing;
 use fleet_model::contract::{Column, Contract};
@@ -24,53 +22,68 @@ impl<'c> PlannedColumn<'c> {
         Self { column, label, converter, is_required: contract.requires(column) }
     }
 
-    /// Adds the column's values to `typed`. A cell that cannot be converted adds an error, and a null.
+    /// Sets the column's values in `typed`. A cell that cannot be converted adds an error, and stays null.
     pub fn convert<'a>(
         &'a self,
         position: usize,
         cells: impl Iterator<Item = (usize, Kind, &'a str)>,
-        chunk: &RowChunk,
         typed: &mut TypedRows<'a>,
     ) {
-        let rows = typed.rows();
-        let mut next_row = rows.start;
+        let first_row = typed.rows().start;
+        let (values, errors) = typed.column_mut(position);
         for (row, kind, text) in cells {
-            // A reader leaves out the empty cells.
-            if next_row < row {
-                self.add_empty(position, next_row..row, None, chunk, typed);
-            }
-            next_row = row + 1;
-
-            let cell = Some(Cell { kind, text });
-            match self.converter.convert(kind, text) {
-                Ok(Value::Null) => self.add_empty(position, row..next_row, cell, chunk, typed),
-                Ok(value) => typed.add_value(value),
-                Err(violation) => {
-                    typed.add_value(Value::Null);
-                    typed.add_error(RowError { row, column: Some(position), cell, violation });
-                }
+            let place = &mut values[row - first_row];
+            let converted = self.converter.convert_into(
+                kind,
+                text,
+                #[inline(always)]
+                |value| {
+                    // The place holds a null, and not having to drop it lets the value be written there directly.
+                    std::mem::forget(std::mem::replace(place, value));
+                },
+            );
+            if let Err(violation) = converted {
+                errors.push(RowError {
+                    row,
+                    column: Some(position),
+                    cell: Some(Cell { kind, text }),
+                    violation,
+                });
             }
         }
-        self.add_empty(position, next_row..rows.end, None, chunk, typed);
     }
 
-    /// Adds the column's default for these rows, which have no value. `cell` is what one of them has instead.
-    fn add_empty<'a>(
+    /// Gives each row without a value the column's default, or else an error if a value is required.
+    pub fn fill_empty<'a>(
         &'a self,
         position: usize,
-        rows: Range<usize>,
-        cell: Option<Cell<'a>>,
-        chunk: &RowChunk,
+        chunk: &'a RowChunk,
+        file_columns: &FileColumns,
         typed: &mut TypedRows<'a>,
     ) {
         let default = self.converter.default();
-        let is_error = self.is_required && matches!(default, Value::Null);
-        for row in rows {
-            typed.add_value(default.borrowed());
+        let has_default = !matches!(default, Value::Null);
+        if !has_default && !self.is_required {
+            return;
+        }
+
+        let rows = typed.rows();
+        let (values, errors) = typed.column_mut(position);
+        // This column's errors are the last, and the list starts with that of its last row.
+        let own_errors = errors.iter().rev().take_while(|error| error.column == Some(position));
+        let mut bad_rows: Vec<usize> = own_errors.map(|error| error.row).collect();
+        for (row, value) in rows.zip(values) {
+            let is_empty = matches!(value, Value::Null) && bad_rows.pop_if(|bad| *bad == row).is_none();
             // A malformed row has no cells in any column, and one error for all of them.
-            if is_error && chunk.row(row).fault.is_none() {
-                let violation = Violation::new("required", "is empty", "a value, since it is required");
-                typed.add_error(RowError { row, column: Some(position), cell, violation });
+            if !is_empty || chunk.row(row).fault.is_some() {
+                continue;
+            }
+            if has_default {
+                *value = default.borrowed();
+            } else {
+                let cell = file_columns.cell_for(position, chunk.row(row).cells());
+                let violation = Violation::required();
+                errors.push(RowError { row, column: Some(position), cell, violation });
             }
         }
     }

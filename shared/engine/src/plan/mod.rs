@@ -72,14 +72,15 @@ impl<'c> RowPlan<'c> {
         file_columns: &FileColumns,
         typed: &mut TypedRows<'a>,
     ) {
-        typed.start(rows);
+        typed.start(rows, self.columns.len());
         find_malformed_rows(chunk, file_columns, typed);
         for (position, column) in self.columns.iter().enumerate() {
             let rows = typed.rows();
             match *file_columns.sources_of(position) {
-                [source] => column.convert(position, chunk.column(source).within(rows), chunk, typed),
-                ref sources => column.convert(position, first_cells(chunk, rows, sources), chunk, typed),
+                [source] => column.convert(position, chunk.column(source).within(rows), typed),
+                ref sources => column.convert(position, first_cells(chunk, rows, sources), typed),
             }
+            column.fill_empty(position, chunk, file_columns, typed);
         }
         for (position, column) in self.columns.iter().enumerate() {
             column.check(position, chunk, file_columns, typed);

@@ -39,9 +39,11 @@ pub struct TypedRows<'a> {
 }
 
 impl<'a> TypedRows<'a> {
-    pub(super) fn start(&mut self, rows: Range<usize>) {
-        self.rows = rows;
+    /// Starts with a null in every place.
+    pub(super) fn start(&mut self, rows: Range<usize>, columns: usize) {
         self.values.clear();
+        self.values.resize_with(columns * rows.len(), || Value::Null);
+        self.rows = rows;
         self.errors.clear();
     }
 
@@ -50,9 +52,10 @@ impl<'a> TypedRows<'a> {
         self.rows.clone()
     }
 
-    #[inline(always)]
-    pub(super) fn add_value(&mut self, value: Value<'a>) {
-        self.values.push(value);
+    /// Returns a column's values from the first row on, and the list to which its errors are added.
+    pub(super) fn column_mut(&mut self, column: usize) -> (&mut [Value<'a>], &mut Vec<RowError<'a>>) {
+        let count = self.rows.len();
+        (&mut self.values[column * count..][..count], &mut self.errors)
     }
 
     pub(super) fn add_error(&mut self, error: RowError<'a>) {

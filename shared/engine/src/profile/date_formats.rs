@@ -49,7 +49,7 @@ impl DateFormat {
         Some(Self { is_iso: true, time_separator, ..format })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn parse(&self, text: &str) -> Option<Moment> {
         // ISO timestamps are common enough to have a parser that is faster than their pattern.
         if let Some(separator) = self.time_separator

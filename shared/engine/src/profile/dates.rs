@@ -38,7 +38,7 @@ impl Parsed {
     }
 
     /// Returns `None` if the cell's offset takes it outside the years that can be stored.
-    #[inline]
+    #[inline(always)]
     fn resolve(self) -> Option<Resolved> {
         let date = self.moment.date.unwrap_or(Date::ZERO);
         let time = self.moment.time.unwrap_or(Time::midnight());
@@ -62,7 +62,7 @@ impl OrderReading {
     }
 
     /// Returns `None` if no format of this order reads the cell, or if the order is already ruled out.
-    #[inline]
+    #[inline(always)]
     fn parse(&self, kind: Kind, text: &str) -> Option<Parsed> {
         if !self.is_possible {
             return None;
@@ -93,7 +93,7 @@ impl OrderReading {
     }
 
     /// Takes what this reading made of a cell. A cell that it could not read rules the reading out.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, resolved: Option<Resolved>, text: &str, range: &mut ValueRange<DateTime>) {
         let Some(Resolved { parsed, utc }) = resolved else {
             self.is_possible = false;

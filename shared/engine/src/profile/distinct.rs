@@ -41,7 +41,7 @@ impl DistinctCounter {
         Self { hashes: HashTable::new(), max_hashes, sampling_mask: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, hash: u64) -> Novelty {
         if hash & self.sampling_mask != 0 {
             return Novelty::Untracked;
@@ -49,12 +49,16 @@ impl DistinctCounter {
         if self.hashes.find(bucket_hash(&hash), |known| *known == hash).is_some() {
             return Novelty::Known;
         }
+        self.insert(hash);
+        Novelty::New
+    }
 
+    #[cold]
+    fn insert(&mut self, hash: u64) {
         self.hashes.insert_unique(bucket_hash(&hash), hash, bucket_hash);
         while self.hashes.len() > self.max_hashes {
             self.halve_sample();
         }
-        Novelty::New
     }
 
     fn halve_sample(&mut self) {

@@ -47,7 +47,7 @@ impl MarkReading {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse(&self, text: &str) -> Option<Number> {
         let grouping = match self.thousands_separator {
             Some(separator) => Grouping::By(separator),
@@ -63,7 +63,7 @@ impl MarkReading {
     }
 
     /// Takes what this reading made of a cell. A cell that it could not parse rules the reading out.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, parsed: Option<Number>, kind: Kind, text: &str, range: &mut ValueRange<f64>) {
         if !self.is_possible {
             return;

@@ -18,6 +18,18 @@ impl Filter {
         Self { pages: vec![None; bytes / size_of::<Page>()] }
     }
 
+    /// Brings the blocks of these hashes into the cache. In so short a loop, the processor fetches many at once.
+    pub fn prefetch(&self, hashes: impl Iterator<Item = u64>) {
+        let mut any_bits = 0;
+        for hash in hashes {
+            let (page, block) = self.block_of(hash);
+            if let Some(page) = &self.pages[page] {
+                any_bits |= page[block].0[0];
+            }
+        }
+        std::hint::black_box(any_bits);
+    }
+
     /// Adds the hash, and returns whether the filter may have held it already.
     #[inline]
     pub fn insert(&mut self, hash: u64) -> bool {

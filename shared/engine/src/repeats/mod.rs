@@ -70,7 +70,7 @@ impl RepeatFinder {
 
     /// Adds the keys of rows that follow all those added so far, and `records_before` records.
     pub fn add(&mut self, keys: &PartKeys, chunk: &RowChunk, records_before: u64) -> Result<()> {
-        // The filter has a loop to itself, in which the processor can fetch many of its blocks at once.
+        self.seen.prefetch(keys.iter().map(|key| key.hash));
         let mut suspects = Vec::new();
         for key in keys.iter() {
             if self.seen.insert(key.hash) {

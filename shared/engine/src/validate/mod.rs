@@ -12,14 +12,15 @@ mod output;
 mod part;
 mod preview;
 mod repeated_rows;
+mod validation;
 mod verdict;
 
 use fleet_formats::parallel::Gate;
-use fleet_formats::{Extent, Input, Parallelism, Result, RowChunk, SourceFile, Table, read_in_parts};
+use fleet_formats::{Extent, Result, RowChunk, Table, read_in_parts};
 use fleet_model::contract::Contract;
 use fleet_model::names::shortened;
 use fleet_model::report::Findings;
-use fleet_model::{Parsing, Refusal, limits};
+use fleet_model::{Refusal, limits};
 
 use crate::drift;
 use crate::plan::RowPlan;
@@ -29,19 +30,9 @@ use output::Outputs;
 pub use output::{RowFile, ScratchFile};
 use part::{PartChecker, Tally};
 use preview::FirstLines;
+pub use validation::Validation;
 
 const MAX_WARNING_CHARS: usize = 2000;
-
-/// A file, and all that it is held to.
-#[derive(Clone, Copy)]
-pub struct Validation<'a> {
-    pub input: &'a dyn Input,
-    pub parsing: &'a Parsing,
-    pub contract: &'a Contract,
-    /// The manifest's `row_count`.
-    pub declared_rows: Option<u64>,
-    pub parallelism: Parallelism,
-}
 
 pub struct Validated {
     pub profile: Profile,
@@ -65,12 +56,6 @@ impl Checked {
     /// Returns the first accepted records, with sensitive values masked.
     pub fn preview(&self, contract: &Contract) -> Result<Vec<u8>> {
         preview::masked(&self.first_records, contract)
-    }
-}
-
-impl Validation<'_> {
-    fn source(&self) -> SourceFile<'_> {
-        SourceFile { input: self.input, parsing: self.parsing, contract: Some(self.contract) }
     }
 }
 
@@ -149,8 +134,9 @@ mod tests {
     use std::io::{self, Read};
     use std::sync::atomic::{AtomicUsize, Ordering};
 
-    use fleet_model::FileType;
+    use fleet_formats::{Input, Parallelism};
     use fleet_model::contract::{Column, DataType};
+    use fleet_model::{FileType, Parsing};
 
     use super::*;
 

@@ -9,10 +9,10 @@ use fleet_formats::{Kind, Result, read};
 use fleet_model::contract::Duplicates;
 use fleet_model::report::Findings;
 
-use super::Validation;
 use super::errors::{BadRow, ErrorSummary};
 use super::output::Output;
 use super::preview::FirstLines;
+use super::validation::Validation;
 use crate::plan::{FileColumns, RowError, RowPlan};
 use crate::repeats::{Repeat, RepeatedRow, RepeatedRows, Repeats};
 use crate::value::Violation;

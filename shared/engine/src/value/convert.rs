@@ -70,23 +70,38 @@ impl Converter {
     }
 
     /// Returns the cell's value, after the column's hints and before its rules.
-    #[inline(always)]
     pub fn convert<'a>(&'a self, kind: Kind, text: &'a str) -> Converted<'a> {
+        self.convert_into(kind, text, |value| value)
+    }
+
+    /// Does as `convert`, and hands the value to `take`. This is faster where `take` is inlined.
+    #[inline(always)]
+    pub fn convert_into<'a, T>(
+        &'a self,
+        kind: Kind,
+        text: &'a str,
+        take: impl FnOnce(Value<'a>) -> T,
+    ) -> Result<T, Box<Violation>> {
         match &self.hints {
-            Some(hints) => hints.convert(&self.reader, kind, text),
-            None => self.reader.read(kind, text),
+            Some(hints) => hints.convert(&self.reader, kind, text).map(take),
+            None => self.reader.read_into(kind, text, take),
         }
     }
 
     /// Converts a value from raw or from the warehouse. JSON there was accepted once, so it is only checked
     /// to fit the warehouse.
     #[inline(always)]
-    pub fn convert_stored<'a>(&'a self, kind: Kind, text: &'a str) -> Converted<'a> {
+    pub fn convert_stored_into<'a, T>(
+        &self,
+        kind: Kind,
+        text: &'a str,
+        take: impl FnOnce(Value<'a>) -> T,
+    ) -> Result<T, Box<Violation>> {
         if self.reader.data_type == DataType::Json && kind != Kind::Text {
             check_storable(text)?;
-            return Ok(Value::Json(text.into()));
+            return Ok(take(Value::Json(text.into())));
         }
-        self.convert(kind, text)
+        self.reader.read_into(kind, text, take)
     }
 
     pub fn has_rules(&self) -> bool {

@@ -19,7 +19,7 @@ pub struct Decimal {
 
 impl Decimal {
     /// Returns `None` if `number` would have to be rounded, or does not fit in 128 bits at this scale.
-    #[inline]
+    #[inline(always)]
     pub fn new(number: Number, scale: u8) -> Option<Self> {
         let units = number.units(scale)?;
         let places = number.scale.clamp(0, scale.into()) as u8;

@@ -6,7 +6,7 @@ use jiff::tz::{AmbiguousOffset, TimeZone};
 
 /// Moves `local` to UTC by its own `offset`, in seconds, or else by `zone`. With neither, it is taken to be
 /// in UTC already. The error says why it has no time in UTC, in words that follow the value in a message.
-#[inline]
+#[inline(always)]
 pub fn to_utc(
     local: DateTime,
     offset: Option<i32>,

@@ -22,6 +22,11 @@ impl Violation {
     ) -> Box<Self> {
         Box::new(Self { rule, problem: problem.into(), expected: expected.into() })
     }
+
+    /// The violation of a required column that has no value.
+    pub fn required() -> Box<Self> {
+        Self::new("required", "is empty", "a value, since it is required")
+    }
 }
 
 /// The outcome of converting one cell. The violation is boxed so that the usual, good outcome stays small.

@@ -5,24 +5,28 @@ use super::strings::first_special;
 const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
 
 /// Appends `text` to `out` in quotes, and escapes only what JSON requires.
-#[inline]
+#[inline(always)]
 pub fn write_string(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
     let mut rest = text.as_bytes();
     while let Some(at) = first_special(rest) {
         out.extend_from_slice(&rest[..at]);
-        match rest[at] {
-            b'\n' => out.extend_from_slice(b"\\n"),
-            b'\r' => out.extend_from_slice(b"\\r"),
-            b'\t' => out.extend_from_slice(b"\\t"),
-            b'"' => out.extend_from_slice(b"\\\""),
-            b'\\' => out.extend_from_slice(b"\\\\"),
-            control => write_unicode_escape(control, out),
-        }
+        write_escape(rest[at], out);
         rest = &rest[at + 1..];
     }
     out.extend_from_slice(rest);
     out.push(b'"');
+}
+
+fn write_escape(special: u8, out: &mut Vec<u8>) {
+    match special {
+        b'\n' => out.extend_from_slice(b"\\n"),
+        b'\r' => out.extend_from_slice(b"\\r"),
+        b'\t' => out.extend_from_slice(b"\\t"),
+        b'"' => out.extend_from_slice(b"\\\""),
+        b'\\' => out.extend_from_slice(b"\\\\"),
+        control => write_unicode_escape(control, out),
+    }
 }
 
 fn write_unicode_escape(byte: u8, out: &mut Vec<u8>) {

@@ -21,6 +21,7 @@ pub struct Number {
 
 impl Number {
     /// The same number without the zeros that end its fraction.
+    #[inline(always)]
     pub fn trimmed(mut self) -> Self {
         // Zero may have an exponent of thousands, which the loop would count down one by one.
         if self.digits == 0 {
@@ -34,6 +35,7 @@ impl Number {
     }
 
     /// How many digits stand before the decimal mark, not counting leading zeros.
+    #[inline]
     pub fn whole_digits(&self) -> i32 {
         let Some(logarithm) = self.digits.checked_ilog10() else { return 0 };
         let digit_count = logarithm as i32 + 1;
@@ -41,7 +43,7 @@ impl Number {
     }
 
     /// The number in units of `10^-scale`, if that loses nothing.
-    #[inline]
+    #[inline(always)]
     pub fn units(self, scale: u8) -> Option<i128> {
         if self.overflows {
             return None;
@@ -61,7 +63,7 @@ impl Number {
     }
 
     /// The number as an integer, if it is whole and fits in 64 bits.
-    #[inline]
+    #[inline(always)]
     pub fn integer(self) -> Option<i64> {
         self.units(0)?.try_into().ok()
     }

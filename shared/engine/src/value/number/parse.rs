@@ -4,7 +4,7 @@ use super::exact::Number;
 use super::style::{Grouping, NumberStyle, canonical_separator};
 
 /// Digits below this have room for one more within 64 bits, where arithmetic is faster than in 128.
-const FAST_DIGITS_LIMIT: u128 = 1 << 59;
+const FAST_DIGITS_LIMIT: u64 = 1 << 59;
 /// Digits below this have room for one more within the 38 that the widest decimal column holds.
 const DIGITS_LIMIT: u128 = 10_u128.pow(37);
 /// The longest exponent, including its sign.
@@ -12,7 +12,7 @@ const MAX_EXPONENT_BYTES: usize = 5;
 
 impl Number {
     /// Reads all of `text` as a number in the given style.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &str, style: NumberStyle) -> Option<Self> {
         let mut number = Self::default();
         let mut rest = text.as_bytes();
@@ -22,10 +22,13 @@ impl Number {
         let mut whole_digits = number.take_digits(&mut rest);
         let may_have_groups = style.grouping != Grouping::None
             && (1..=3).contains(&whole_digits)
-            && !rest.is_empty()
+            && rest.first().is_some_and(|&next| next != style.mark)
             && !starts_with_zero;
         if may_have_groups {
-            whole_digits += number.take_groups(text, &mut rest, style, whole_digits)?;
+            // The groups are taken into copies, so that a number without any can stay in registers.
+            let (mut grouped, mut after_groups) = (number, rest);
+            whole_digits += grouped.take_groups(text, &mut after_groups, style, whole_digits)?;
+            (number, rest) = (grouped, after_groups);
         }
         number.is_padded |= starts_with_zero && whole_digits > 1;
 
@@ -48,7 +51,7 @@ impl Number {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_sign(&mut self, rest: &mut &[u8]) {
         match *rest {
             // The three bytes are the typographic minus sign, U+2212.
@@ -65,9 +68,18 @@ impl Number {
     }
 
     /// Takes the digits at the start of `rest`, and returns how many there were.
-    #[inline]
+    #[inline(always)]
     fn take_digits(&mut self, rest: &mut &[u8]) -> usize {
         let length_before = rest.len();
+        if let Ok(mut digits) = u64::try_from(self.digits) {
+            while digits < FAST_DIGITS_LIMIT
+                && let [digit @ b'0'..=b'9', after @ ..] = *rest
+            {
+                digits = digits * 10 + u64::from(digit - b'0');
+                *rest = after;
+            }
+            self.digits = digits.into();
+        }
         while let [digit @ b'0'..=b'9', after @ ..] = *rest {
             self.push_digit(digit - b'0');
             *rest = after;
@@ -75,11 +87,9 @@ impl Number {
         length_before - rest.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_digit(&mut self, digit: u8) {
-        if self.digits < FAST_DIGITS_LIMIT {
-            self.digits = u128::from(self.digits as u64 * 10 + u64::from(digit));
-        } else if self.digits < DIGITS_LIMIT {
+        if self.digits < DIGITS_LIMIT {
             self.digits = self.digits * 10 + u128::from(digit);
         } else {
             // The scale can stand in for a zero, but any other digit is lost.
@@ -138,7 +148,7 @@ impl Number {
     }
 
     /// Applies `exponent`, which is all that follows the `e`.
-    #[inline]
+    #[inline(always)]
     fn with_exponent(mut self, exponent: &[u8]) -> Option<Self> {
         if exponent.len() > MAX_EXPONENT_BYTES || self.group.is_some() {
             return None;

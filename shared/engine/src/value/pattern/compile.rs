@@ -34,7 +34,7 @@ impl Pattern {
     }
 
     /// Reads all of `text`. Returns `None` if it does not fit the pattern, or names no real date or time.
-    #[inline]
+    #[inline(always)]
     pub fn parse(&self, text: &str) -> Option<Moment> {
         match_tokens(&self.tokens, text.as_bytes())
     }

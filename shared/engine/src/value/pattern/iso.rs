@@ -23,10 +23,15 @@ static ISO_PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
 });
 
 /// Reads what a column without `formats` accepts, and every native date or time.
+#[inline(always)]
 pub fn parse_iso(text: &str) -> Option<Moment> {
     if let Some(moment) = parse_padded_iso(text.as_bytes()) {
         return Some(moment);
     }
+    parse_by_patterns(text)
+}
+
+fn parse_by_patterns(text: &str) -> Option<Moment> {
     ISO_PATTERNS.iter().find_map(|pattern| pattern.parse(text))
 }
 

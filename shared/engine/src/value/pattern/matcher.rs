@@ -52,7 +52,7 @@ struct Captures {
 }
 
 /// Reads all of `text` by `tokens`.
-#[inline]
+#[inline(always)]
 pub fn match_tokens(tokens: &[Token], text: &[u8]) -> Option<Moment> {
     let mut captures =
         Captures { parts: [ABSENT; 6], nanoseconds: 0, meridiem: None, weekday: None, offset: None };
@@ -100,7 +100,7 @@ impl Captures {
     }
 
     /// Returns `None` if the parts name no real date or time.
-    #[inline]
+    #[inline(always)]
     fn moment(&self) -> Option<Moment> {
         let [year, month, day, hour, minute, second] = self.parts;
 

@@ -3,8 +3,7 @@
 use fleet_formats::Kind;
 use fleet_model::contract::Column;
 
-use crate::value::typed::Value;
-use crate::value::violation::{Converted, violation};
+use crate::value::violation::{Violation, violation};
 
 pub struct BooleanReader {
     true_words: Words,
@@ -20,12 +19,12 @@ impl BooleanReader {
     }
 
     #[inline]
-    pub fn read(&self, kind: Kind, text: &str) -> Converted<'static> {
+    pub fn read(&self, kind: Kind, text: &str) -> Result<bool, Box<Violation>> {
         if self.true_words.contains(kind, text) {
-            return Ok(Value::Boolean(true));
+            return Ok(true);
         }
         if self.false_words.contains(kind, text) {
-            return Ok(Value::Boolean(false));
+            return Ok(false);
         }
         let expected = format!("{} or {}", self.true_words.describe(), self.false_words.describe());
         violation("type", "is not a boolean", expected)
@@ -40,13 +39,18 @@ struct Words {
 }
 
 impl Words {
-    #[inline]
+    #[inline(always)]
     fn contains(&self, kind: Kind, text: &str) -> bool {
         let accepts_standard = self.listed.is_empty() || kind == Kind::Boolean;
         if accepts_standard && text.eq_ignore_ascii_case(self.standard) {
             return true;
         }
-        self.listed.iter().any(|word| word.to_lowercase() == text.to_lowercase())
+        !self.listed.is_empty() && self.lists(text)
+    }
+
+    fn lists(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        self.listed.iter().any(|word| word.to_lowercase() == text)
     }
 
     fn describe(&self) -> String {

@@ -3,13 +3,12 @@
 use fleet_formats::Kind;
 use fleet_model::contract::{Column, DataType};
 use fleet_model::names::quoted;
-use jiff::civil::Time;
+use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 
 use crate::value::pattern::{Moment, Pattern, parse_iso};
 use crate::value::temporal::to_utc;
-use crate::value::typed::Value;
-use crate::value::violation::{Converted, violation};
+use crate::value::violation::Violation;
 
 pub struct DateReader {
     data_type: DataType,
@@ -36,45 +35,55 @@ impl DateReader {
         Self { data_type: column.data_type(), formats: column.formats.clone(), patterns, zone }
     }
 
-    /// The patterns by which a cell of this kind is read. If there are none, the cell is read as ISO 8601,
-    /// as a native date or time always is.
+    /// A column without `formats` reads ISO 8601, which is also how a native date or time is spelled.
     #[inline(always)]
-    fn patterns_for(&self, kind: Kind) -> &[Pattern] {
-        match kind {
-            Kind::Text | Kind::Number => self.patterns.as_slice(),
-            _ => &[],
+    fn parse(&self, kind: Kind, text: &str) -> Option<Moment> {
+        if self.patterns.is_empty() || !matches!(kind, Kind::Text | Kind::Number) {
+            return parse_iso(text);
         }
+        for pattern in &self.patterns {
+            if let Some(moment) = pattern.parse(text) {
+                return Some(moment);
+            }
+        }
+        None
     }
 
     #[inline]
-    pub fn read(&self, kind: Kind, text: &str) -> Converted<'static> {
-        let moment = match self.patterns_for(kind) {
-            [] => parse_iso(text),
-            patterns => patterns.iter().find_map(|pattern| pattern.parse(text)),
+    pub fn read_date(&self, kind: Kind, text: &str) -> Result<Date, Box<Violation>> {
+        let Some(Moment { date: Some(date), time, offset }) = self.parse(kind, text) else {
+            return Err(self.mismatch());
         };
-
-        match (self.data_type, moment) {
-            (DataType::Date, Some(Moment { date: Some(date), time, offset })) => {
-                let has_time = time.is_some_and(|time| time != Time::midnight());
-                let has_offset = offset.is_some_and(|offset| offset != 0);
-                if has_time || has_offset {
-                    let problem = "has a time or a zone, which a date would lose";
-                    return violation("type", problem, self.expected_formats());
-                }
-                Ok(Value::Date(date))
-            }
-            (DataType::Time, Some(Moment { date: None, time: Some(time), offset: None | Some(0) })) => {
-                Ok(Value::Time(time))
-            }
-            (DataType::Timestamp, Some(Moment { date: Some(date), time, offset })) => {
-                let local = date.to_datetime(time.unwrap_or(Time::midnight()));
-                match to_utc(local, offset, self.zone.as_ref()) {
-                    Ok(utc) => Ok(Value::Timestamp(utc)),
-                    Err(problem) => violation("time_zone", problem, "a time with its offset, such as +01:00"),
-                }
-            }
-            (data_type, _) => violation("type", format!("is not a {data_type}"), self.expected_formats()),
+        let has_time = time.is_some_and(|time| time != Time::midnight());
+        let has_offset = offset.is_some_and(|offset| offset != 0);
+        if has_time || has_offset {
+            let problem = "has a time or a zone, which a date would lose";
+            return Err(Violation::new("type", problem, self.expected_formats()));
         }
+        Ok(date)
+    }
+
+    pub fn read_time(&self, kind: Kind, text: &str) -> Result<Time, Box<Violation>> {
+        match self.parse(kind, text) {
+            Some(Moment { date: None, time: Some(time), offset: None | Some(0) }) => Ok(time),
+            _ => Err(self.mismatch()),
+        }
+    }
+
+    /// Returns the date and time in UTC.
+    #[inline(always)]
+    pub fn read_timestamp(&self, kind: Kind, text: &str) -> Result<DateTime, Box<Violation>> {
+        let Some(Moment { date: Some(date), time, offset }) = self.parse(kind, text) else {
+            return Err(self.mismatch());
+        };
+        let local = date.to_datetime(time.unwrap_or(Time::midnight()));
+        to_utc(local, offset, self.zone.as_ref())
+            .map_err(|problem| Violation::new("time_zone", problem, "a time with its offset, such as +01:00"))
+    }
+
+    #[cold]
+    fn mismatch(&self) -> Box<Violation> {
+        Violation::new("type", format!("is not a {}", self.data_type), self.expected_formats())
     }
 
     fn expected_formats(&self) -> String {

@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use super::pattern::parse_iso;
 use super::typed::Value;
-use super::violation::{Converted, violation};
+use super::violation::{Converted, Violation, violation};
 use booleans::BooleanReader;
 use dates::DateReader;
 use numbers::NumberReader;
@@ -39,30 +39,51 @@ impl TypeReader {
         }
     }
 
-    #[inline]
     pub fn read<'a>(&self, kind: Kind, cell: &'a str) -> Converted<'a> {
+        self.read_into(kind, cell, |value| value)
+    }
+
+    /// Reads a cell, and hands its value to `take`.
+    ///
+    /// Each type has its own call of `take`, so that once it is inlined, a value goes from its parser straight to
+    /// its place. Returning a `Value` instead costs about as much as parsing it.
+    #[inline(always)]
+    pub fn read_into<'a, T>(
+        &self,
+        kind: Kind,
+        cell: &'a str,
+        take: impl FnOnce(Value<'a>) -> T,
+    ) -> Result<T, Box<Violation>> {
         if kind == Kind::Broken {
             return violation("type", "is not a value", "a value, or an empty cell");
         }
-        match self.data_type {
-            DataType::String => text::read_string(cell),
-            DataType::Json if kind == Kind::Text && !self.from_json => text::parse_json(cell),
-            DataType::Json => text::read_as_json(kind, cell),
-            _ => self.read_scalar(kind, cell),
+        if self.data_type == DataType::String {
+            check_storable(cell)?;
+            return Ok(take(Value::Text(cell.into())));
         }
+
+        // White space around a boolean, a date, a time or a number means nothing.
+        let text = trimmed(cell);
+        Ok(match self.data_type {
+            DataType::String | DataType::Json => take(self.read_json(kind, cell)?),
+            _ if text.is_empty() => take(Value::Null),
+            DataType::Boolean => take(Value::Boolean(self.booleans.read(kind, text)?)),
+            DataType::Integer => take(Value::Integer(self.numbers.read_integer(kind, text)?)),
+            DataType::Decimal { scale, .. } => {
+                take(Value::Decimal(self.numbers.read_decimal(kind, text, scale)?))
+            }
+            DataType::Float => take(Value::Float(self.numbers.read_float(kind, text)?)),
+            DataType::Date => take(Value::Date(self.dates.read_date(kind, text)?)),
+            DataType::Time => take(Value::Time(self.dates.read_time(kind, text)?)),
+            DataType::Timestamp => take(Value::Timestamp(self.dates.read_timestamp(kind, text)?)),
+        })
     }
 
-    /// Reads a boolean, a date, a time or a number. White space around such a value means nothing.
-    #[inline]
-    fn read_scalar(&self, kind: Kind, cell: &str) -> Converted<'static> {
-        let cell = trimmed(cell);
-        if cell.is_empty() {
-            return Ok(Value::Null);
-        }
-        match self.data_type {
-            DataType::Boolean => self.booleans.read(kind, cell),
-            DataType::Date | DataType::Time | DataType::Timestamp => self.dates.read(kind, cell),
-            _ => self.numbers.read(kind, cell),
+    fn read_json<'a>(&self, kind: Kind, cell: &'a str) -> Converted<'a> {
+        if kind == Kind::Text && !self.from_json {
+            text::parse_json(cell)
+        } else {
+            text::read_as_json(kind, cell)
         }
     }
 

@@ -6,13 +6,13 @@ use fleet_model::limits::DECIMAL_DIGITS;
 
 use crate::value::decimal::Decimal;
 use crate::value::number::{Grouping, Number, NumberStyle, canonical_separator};
-use crate::value::typed::Value;
-use crate::value::violation::{Converted, violation};
+use crate::value::violation::{Violation, violation};
 
 pub struct NumberReader {
     data_type: DataType,
     style: NumberStyle,
     allow_leading_zeros: bool,
+    precision: u8,
     /// The least number of units that a decimal of the column's precision cannot hold.
     units_limit: u128,
 }
@@ -31,63 +31,71 @@ impl NumberReader {
             data_type: column.data_type(),
             style: NumberStyle { mark: mark as u8, grouping },
             allow_leading_zeros: column.allow_leading_zeros,
+            precision,
             units_limit: 10_u128.pow(precision.into()),
         }
     }
 
-    /// The style of a cell of this kind. The column's separators do not apply to a native number.
     #[inline(always)]
-    fn style_for(&self, kind: Kind) -> NumberStyle {
-        if kind == Kind::Number { NumberStyle::PLAIN } else { self.style }
-    }
-
-    #[inline(always)]
-    fn fits_precision(&self, decimal: Decimal) -> bool {
-        decimal.units.unsigned_abs() < self.units_limit
-    }
-
-    #[inline]
-    pub fn read(&self, kind: Kind, text: &str) -> Converted<'static> {
-        let Some(number) = Number::parse(text, self.style_for(kind)) else {
-            return violation("type", "is not a number", self.example());
+    fn parse(&self, kind: Kind, text: &str) -> Result<Number, Box<Violation>> {
+        // The column's separators do not apply to a native number.
+        let style = if kind == Kind::Number { NumberStyle::PLAIN } else { self.style };
+        let Some(number) = Number::parse(text, style) else {
+            return Err(self.mismatch("is not a number"));
         };
         if number.is_padded && !self.allow_leading_zeros {
-            return violation("type", "would lose its leading zero or plus sign", self.example());
+            return Err(self.mismatch("would lose its leading zero or plus sign"));
         }
         if number.is_bare_exponent && kind == Kind::Text && self.data_type != DataType::Float {
-            return violation("type", "looks like a code, not a number", self.example());
+            return Err(self.mismatch("looks like a code, not a number"));
         }
-
-        match self.data_type {
-            DataType::Decimal { precision, scale } => self.decimal_value(number, precision, scale),
-            DataType::Float => float_value(number),
-            _ => self.integer_value(number),
-        }
+        Ok(number)
     }
 
     #[inline]
-    fn decimal_value(&self, number: Number, precision: u8, scale: u8) -> Converted<'static> {
-        if let Some(decimal) = Decimal::new(number, scale)
-            && self.fits_precision(decimal)
-        {
-            return Ok(Value::Decimal(decimal));
-        }
-        if number.trimmed().scale > i32::from(scale) {
-            return violation("scale", "would have to be rounded", format!("at most {scale} decimal places"));
-        }
-        let whole_digits = precision.saturating_sub(scale);
-        violation("precision", "is too large", format!("at most {whole_digits} whole digits"))
-    }
-
-    #[inline]
-    fn integer_value(&self, number: Number) -> Converted<'static> {
+    pub fn read_integer(&self, kind: Kind, text: &str) -> Result<i64, Box<Violation>> {
+        let number = self.parse(kind, text)?;
         if let Some(integer) = number.integer() {
-            return Ok(Value::Integer(integer));
+            return Ok(integer);
         }
         if number.trimmed().scale > 0 {
-            return violation("type", "is not a whole number", self.example());
+            return Err(self.mismatch("is not a whole number"));
         }
         violation("precision", "is too large", "a whole number within 64 bits")
+    }
+
+    #[inline(always)]
+    pub fn read_decimal(&self, kind: Kind, text: &str, scale: u8) -> Result<Decimal, Box<Violation>> {
+        let number = self.parse(kind, text)?;
+        match Decimal::new(number, scale) {
+            Some(decimal) if decimal.units.unsigned_abs() < self.units_limit => Ok(decimal),
+            _ => Err(self.decimal_misfit(number.trimmed().scale, scale)),
+        }
+    }
+
+    #[cold]
+    fn decimal_misfit(&self, places: i32, scale: u8) -> Box<Violation> {
+        if places > i32::from(scale) {
+            return Violation::new(
+                "scale",
+                "would have to be rounded",
+                format!("at most {scale} decimal places"),
+            );
+        }
+        let whole_digits = self.precision.saturating_sub(scale);
+        Violation::new("precision", "is too large", format!("at most {whole_digits} whole digits"))
+    }
+
+    pub fn read_float(&self, kind: Kind, text: &str) -> Result<f64, Box<Violation>> {
+        match self.parse(kind, text)?.float() {
+            Some(float) => Ok(float),
+            None => violation("precision", "would have to be rounded", "a 64-bit float, of about 15 digits"),
+        }
+    }
+
+    #[cold]
+    fn mismatch(&self, problem: &'static str) -> Box<Violation> {
+        Violation::new("type", problem, self.example())
     }
 
     /// Describes a good value, with the column's own separators.
@@ -101,13 +109,5 @@ impl NumberReader {
             DataType::Integer => format!("a whole number like 1{separator}234"),
             _ => format!("a number like 1{separator}234{mark}5"),
         }
-    }
-}
-
-#[inline]
-fn float_value(number: Number) -> Converted<'static> {
-    match number.float() {
-        Some(float) => Ok(Value::Float(float)),
-        None => violation("precision", "would have to be rounded", "a 64-bit float, of about 15 digits"),
     }
 }

@@ -10,12 +10,6 @@ use fleet_model::limits;
 use crate::value::typed::Value;
 use crate::value::violation::{Converted, Violation, violation};
 
-#[inline]
-pub fn read_string(text: &str) -> Converted<'_> {
-    check_storable(text)?;
-    Ok(Value::Text(text.into()))
-}
-
 /// Reads text that must itself be JSON, such as a CSV field in a `json` column.
 pub fn parse_json(text: &str) -> Converted<'_> {
     let Some(json) = compact(text) else {
@@ -50,18 +44,16 @@ fn checked_json(json: Cow<'_, str>) -> Converted<'_> {
 }
 
 /// Checks that the warehouse would store all of `text`.
-#[inline]
+#[inline(always)]
 pub fn check_storable(text: &str) -> Result<(), Box<Violation>> {
     let bytes = text.as_bytes();
     if bytes.len() > limits::TEXT_BYTES {
-        let problem = format!("is {} bytes long", bytes.len());
-        let expected = format!("at most {}, the warehouse's limit", limits::TEXT_BYTES);
-        return violation("max_length", problem, expected);
+        return too_long(bytes.len());
     }
 
     // The fast search for any special character spares most text the search for a NUL.
     if let Some(index) = first_special(bytes)
-        && bytes[index..].contains(&0)
+        && memchr::memchr(0, &bytes[index..]).is_some()
     {
         let problem = "holds a NUL character, at which the warehouse would cut it";
         return violation("type", problem, "text without one");
@@ -69,8 +61,14 @@ pub fn check_storable(text: &str) -> Result<(), Box<Violation>> {
     Ok(())
 }
 
+#[cold]
+fn too_long(bytes: usize) -> Result<(), Box<Violation>> {
+    let expected = format!("at most {}, the warehouse's limit", limits::TEXT_BYTES);
+    violation("max_length", format!("is {bytes} bytes long"), expected)
+}
+
 /// Returns `text` without white space at its ends. Nearly every value has none, so that case is tried first.
-#[inline]
+#[inline(always)]
 pub fn trimmed(text: &str) -> &str {
     let bytes = text.as_bytes();
     if bytes.first().is_some_and(u8::is_ascii_graphic) && bytes.last().is_some_and(u8::is_ascii_graphic) {
