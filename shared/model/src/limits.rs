@@ -22,8 +22,6 @@ pub const KEYS_BYTES: u64 = 8 * GIB;
 /// What a workbook's keys may take on disk. It is less than for other files,
 /// because the workbook and its shared strings are on that disk too.
 pub const WORKBOOK_KEYS_BYTES: u64 = 4 * GIB;
-/// The temporary disk for the cells of rows that may be repeats. Beyond it, they are read from the file again.
-pub const SUSPECT_ROWS_BYTES: u64 = GIB;
 
 /// The size of one row or record.
 pub const RECORD_BYTES: usize = 4 * MIB as usize;

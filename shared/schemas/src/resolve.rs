@@ -56,7 +56,7 @@ mod tests {
             contract: contract.cloned(),
             drift: drift.cloned(),
             percent_empty: Vec::new(),
-            is_of_head: false,
+            is_head_only: false,
         })
     }
 

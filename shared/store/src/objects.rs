@@ -65,8 +65,8 @@ pub trait ObjectWriter: io::Write + Send {
 
     /// Gives up the object, and returns what was written, for a caller who will write the key again.
     ///
-    /// S3 cannot read an upload that is not complete. A large object therefore stays there as a version of its key,
-    /// and a reader that must not see it has to read by a [`crate::Pin`].
+    /// S3 cannot read an upload that is not complete. A large object is therefore completed first, and is the key's
+    /// present state until the caller has written it again. Only a reader by [`crate::Pin`] is sure not to see it.
     fn take_back(self: Box<Self>) -> Result<Body>;
 }
 

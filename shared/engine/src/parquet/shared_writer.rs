@@ -23,6 +23,8 @@ use super::error::io_error;
 use super::writer::{group_bytes, new_writer};
 
 const MAX_LANES: usize = 16;
+/// A row group of a narrow table ends once it has this many rows, however small it is.
+const FULL_GROUP_ROWS: usize = 1 << 20;
 
 type File<'a> = SerializedFileWriter<&'a mut (dyn Write + Send)>;
 type Lane = Vec<ArrowColumnWriter>;
@@ -39,7 +41,7 @@ pub struct SharedWriter<'a> {
 struct Groups {
     factory: ArrowRowGroupWriterFactory,
     index: usize,
-    has_rows: bool,
+    rows: usize,
     /// The group cannot be full before this many more bytes of values have gone into it.
     room_bytes: usize,
 }
@@ -60,7 +62,7 @@ impl<'a> SharedWriter<'a> {
     pub fn new(out: &'a mut (dyn Write + Send), schema: SchemaRef) -> Result<Self> {
         let (file, factory) = new_writer(out, schema.clone())?.into_serialized_writer().map_err(io_error)?;
         let columns_per_lane = schema.fields().len().div_ceil(MAX_LANES);
-        let groups = Groups { factory, index: 0, has_rows: false, room_bytes: group_bytes(&schema) };
+        let groups = Groups { factory, index: 0, rows: 0, room_bytes: group_bytes(&schema) };
         let lanes = groups.new_lanes(columns_per_lane)?.into_iter().map(Gate::new).collect();
         Ok(Self { schema, columns_per_lane, groups: Gate::new(groups), lanes, file: Mutex::new(file) })
     }
@@ -79,10 +81,10 @@ impl<'a> SharedWriter<'a> {
     /// Encodes some of a part's rows. If they are its last, each of its turns ends as soon as it can.
     pub fn write(&self, rows: &RecordBatch, turns: &mut Turns, is_last: bool) -> Result<()> {
         let groups = turns.groups.wait()?;
-        let full_group =
-            if groups.room_bytes == 0 { self.end_group_if_full(groups, &mut turns.lanes)? } else { None };
+        let may_be_full = groups.room_bytes == 0 || groups.rows >= FULL_GROUP_ROWS;
+        let full_group = if may_be_full { self.end_group_if_full(groups, &mut turns.lanes)? } else { None };
         groups.room_bytes = groups.room_bytes.saturating_sub(rows.columns().iter().map(plain_bytes).sum());
-        groups.has_rows |= rows.num_rows() > 0;
+        groups.rows += rows.num_rows();
         if is_last {
             turns.groups.end()?;
         }
@@ -119,13 +121,13 @@ impl<'a> SharedWriter<'a> {
                 lane.wait()?.iter().map(ArrowColumnWriter::get_estimated_total_bytes).sum::<usize>();
         }
         let max_bytes = group_bytes(&self.schema);
-        if encoded_bytes < max_bytes - max_bytes / 8 {
+        if encoded_bytes < max_bytes - max_bytes / 8 && groups.rows < FULL_GROUP_ROWS {
             groups.room_bytes = max_bytes - encoded_bytes;
             return Ok(None);
         }
 
         groups.index += 1;
-        groups.has_rows = false;
+        groups.rows = 0;
         groups.room_bytes = max_bytes;
         let mut columns = Vec::new();
         for (lane, new_lane) in lanes.iter_mut().zip(groups.new_lanes(self.columns_per_lane)?) {
@@ -137,7 +139,7 @@ impl<'a> SharedWriter<'a> {
     /// Writes the last row group and the footer. The file cannot be read without them.
     pub fn close(self) -> Result<()> {
         let mut file = self.file.into_inner().map_err(|_| half_written())?;
-        if self.groups.into_inner().has_rows {
+        if self.groups.into_inner().rows > 0 {
             write_group(self.lanes.into_iter().flat_map(Gate::into_inner).collect(), &mut file)?;
         }
         file.close().map_err(io_error)?;

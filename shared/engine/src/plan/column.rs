@@ -81,7 +81,7 @@ impl<'c> PlannedColumn<'c> {
             if has_default {
                 *value = default.borrowed();
             } else {
-                let cell = file_columns.cell_for(position, chunk.row(row).cells());
+                let cell = file_columns.cell_at(chunk, row, position);
                 let violation = Violation::required();
                 errors.push(RowError { row, column: Some(position), cell, violation });
             }
@@ -101,7 +101,7 @@ impl<'c> PlannedColumn<'c> {
         }
         for row in typed.rows() {
             if let Err(violation) = self.converter.check(typed.value(row, position)) {
-                let cell = file_columns.cell_for(position, chunk.row(row).cells());
+                let cell = file_columns.cell_at(chunk, row, position);
                 typed.add_error(RowError { row, column: Some(position), cell, violation });
             }
         }

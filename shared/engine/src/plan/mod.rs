@@ -19,10 +19,7 @@ use crate::record_labels::record_labels;
 use crate::value::Violation;
 pub use column::PlannedColumn;
 pub use file_columns::FileColumns;
-use file_columns::Target;
-#[cfg(test)]
-pub use typed_rows::Cell;
-pub use typed_rows::{RowError, TypedRows};
+pub use typed_rows::{Cell, RowError, TypedRows};
 
 /// The values of this many cells stay in a core's cache from one step to the next.
 const CELLS_AT_ONCE: usize = 4096;
@@ -64,7 +61,8 @@ impl<'c> RowPlan<'c> {
         (0..row_count).step_by(step).map(move |start| start..row_count.min(start + step))
     }
 
-    /// Replaces what `typed` holds with the values and the errors of these rows of the chunk.
+    /// Replaces what `typed` holds with the values and the errors of these rows of the chunk. It does not
+    /// look at columns that the contract lacks, since a value in one of those is drift.
     pub fn apply<'a>(
         &'a self,
         chunk: &'a RowChunk,
@@ -73,12 +71,17 @@ impl<'c> RowPlan<'c> {
         typed: &mut TypedRows<'a>,
     ) {
         typed.start(rows, self.columns.len());
-        find_malformed_rows(chunk, file_columns, typed);
+        for index in typed.rows() {
+            if let Some(fault) = chunk.row(index).fault {
+                typed.add_error(malformed(index, fault.to_owned()));
+            }
+        }
         for (position, column) in self.columns.iter().enumerate() {
-            let rows = typed.rows();
             match *file_columns.sources_of(position) {
-                [source] => column.convert(position, chunk.column(source).within(rows), typed),
-                ref sources => column.convert(position, first_cells(chunk, rows, sources), typed),
+                [source] => column.convert(position, chunk.column(source).within(typed.rows()), typed),
+                ref sources => {
+                    column.convert(position, merge_cells(chunk, sources, typed).into_iter(), typed)
+                }
             }
             column.fill_empty(position, chunk, file_columns, typed);
         }
@@ -99,50 +102,31 @@ impl<'c> RowPlan<'c> {
     }
 }
 
-/// Adds the errors of the rows whose cells cannot be divided among the contract's columns.
-fn find_malformed_rows(chunk: &RowChunk, file_columns: &FileColumns, typed: &mut TypedRows) {
-    for index in typed.rows() {
-        let row = chunk.row(index);
-        let mut add_error = |problem: String| {
-            typed.add_error(RowError::of_row(
-                index,
-                Violation::new("row", problem, "one value for each column"),
-            ));
-        };
-        if let Some(fault) = row.fault {
-            add_error(fault.to_owned());
-            continue;
-        }
-        if file_columns.are_one_to_one() {
-            continue;
-        }
-
-        for (file_column, _, _) in row.cells() {
-            let name = &chunk.names()[file_column];
-            match file_columns.target_of(file_column) {
-                Target::Unknown => {
-                    add_error(format!("it has a value for {}, which is not a column", quoted(name)))
-                }
-                Target::Published(position) if file_columns.is_second_value(row, file_column, position) => {
-                    add_error(format!("it has more than one value for {}", quoted(name)));
-                }
-                Target::Published(_) | Target::Ignored => {}
-            }
-        }
-    }
+fn malformed<'a>(row: usize, problem: String) -> RowError<'a> {
+    RowError::of_row(row, Violation::new("row", problem, "one value for each column"))
 }
 
-/// Returns each well-formed row's first cell in any of `sources`, for a column that the file has under several
-/// spellings of its name, or not at all.
-fn first_cells<'a>(
+/// Returns the cells of a column that the file has under several spellings of its name, or not at all. A row that
+/// has it more than once gets an error.
+fn merge_cells<'a>(
     chunk: &'a RowChunk,
-    rows: Range<usize>,
     sources: &[usize],
-) -> impl Iterator<Item = (usize, Kind, &'a str)> {
-    let rows = if sources.is_empty() { 0..0 } else { rows };
-    rows.filter_map(move |index| {
-        let row = chunk.row(index);
-        let (_, kind, text) = row.cells().find(|(column, _, _)| sources.contains(column))?;
-        if row.fault.is_none() { Some((index, kind, text)) } else { None }
-    })
+    typed: &mut TypedRows,
+) -> Vec<(usize, Kind, &'a str)> {
+    let mut found = Vec::new();
+    for &source in sources {
+        found.extend(chunk.column(source).within(typed.rows()).map(|cell| (cell, source)));
+    }
+    found.sort_by_key(|&((row, ..), _)| row);
+
+    let mut cells: Vec<(usize, Kind, &str)> = Vec::new();
+    for (cell @ (row, ..), source) in found {
+        if cells.last().is_some_and(|&(last_row, ..)| last_row == row) {
+            let problem = format!("it has more than one value for {}", quoted(&chunk.names()[source]));
+            typed.add_error(malformed(row, problem));
+        } else {
+            cells.push(cell);
+        }
+    }
+    cells
 }

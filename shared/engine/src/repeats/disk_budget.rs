@@ -1,4 +1,4 @@
-//! Limits the temporary disk space that the sorters of one validation use together.
+//! Limits the temporary disk space that one validation uses to find its repeats.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -30,6 +30,10 @@ impl DiskBudget {
         }
         self.used_bytes.fetch_add(bytes, Ordering::Relaxed);
         Ok(())
+    }
+
+    pub fn is_half_used(&self) -> bool {
+        self.used_bytes.load(Ordering::Relaxed) >= self.max_bytes / 2
     }
 
     pub fn release(&self, bytes: u64) {

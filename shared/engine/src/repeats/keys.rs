@@ -13,10 +13,10 @@ const PRIMARY_KEY: u16 = u16::MAX;
 #[derive(Default)]
 pub struct PartKeys {
     bytes: Vec<u8>,
-    slots: Vec<Slot>,
+    spans: Vec<KeySpan>,
 }
 
-struct Slot {
+struct KeySpan {
     hash: u64,
     start: u32,
     end: u32,
@@ -64,7 +64,7 @@ impl PartKeys {
             // A value's bytes never contain a zero, so a zero marks its end.
             self.bytes.push(0);
         }
-        self.slots.push(Slot {
+        self.spans.push(KeySpan {
             hash: xxh3_64(&self.bytes[start..]),
             start: start as u32,
             end: self.bytes.len() as u32,
@@ -75,16 +75,16 @@ impl PartKeys {
 
     pub fn clear(&mut self) {
         self.bytes.clear();
-        self.slots.clear();
+        self.spans.clear();
     }
 
     #[inline]
     pub(super) fn iter(&self) -> impl Iterator<Item = Key<'_>> {
-        self.slots.iter().map(|slot| Key {
-            hash: slot.hash,
-            bytes: &self.bytes[slot.start as usize..slot.end as usize],
-            row: slot.row as usize,
-            records_before: slot.records_before.into(),
+        self.spans.iter().map(|span| Key {
+            hash: span.hash,
+            bytes: &self.bytes[span.start as usize..span.end as usize],
+            row: span.row as usize,
+            records_before: span.records_before.into(),
         })
     }
 }

@@ -25,7 +25,6 @@ use std::io;
 
 use fleet_formats::{Place, Result, RowChunk};
 use fleet_model::contract::{Contract, Duplicates};
-use fleet_model::{FileType, limits};
 
 use disk_budget::DiskBudget;
 use filter::Filter;
@@ -51,20 +50,17 @@ pub struct RepeatFinder {
 }
 
 impl RepeatFinder {
-    /// The cells of the suspects may take `suspect_bytes` of disk, besides the room for the keys.
-    pub fn new(contract: &Contract, file_type: FileType, suspect_bytes: u64) -> Self {
-        // A workbook gets less room for its keys, because its reader needs the disk as well.
-        let disk_bytes =
-            if file_type.is_workbook() { limits::WORKBOOK_KEYS_BYTES } else { limits::KEYS_BYTES };
+    /// A file whose keys take more than `disk_bytes` of temporary disk is refused.
+    pub fn new(contract: &Contract, disk_bytes: u64) -> Self {
         let disk = DiskBudget::new(disk_bytes);
         Self {
             duplicates: contract.duplicates,
             primary_keys: Sorter::new(RUN_BYTES, &disk),
             unique_values: Sorter::new(RUN_BYTES, &disk),
+            suspects: Suspects::new(&disk),
             disk,
             seen: Filter::new(SEEN_FILTER_BYTES),
             suspected: Filter::new(SUSPECTED_FILTER_BYTES),
-            suspects: Suspects::new(suspect_bytes),
         }
     }
 
@@ -98,6 +94,7 @@ impl RepeatFinder {
                 self.unique_values.push(key.hash, &[key.bytes, &row.encode(false)])?;
             }
         }
+        self.suspects.give_way_to_keys();
         Ok(())
     }
 
@@ -177,7 +174,7 @@ impl Repeats {
     }
 
     /// Takes the cells of the rows that may have to be rejected. Returns `None` if they were too many to keep.
-    pub fn take_cells(&mut self) -> Result<Option<SuspectCells>> {
+    pub fn take_cells(&mut self) -> io::Result<Option<SuspectCells>> {
         self.suspects.take()
     }
 }

@@ -16,7 +16,7 @@ mod validation;
 mod verdict;
 
 use fleet_formats::parallel::Gate;
-use fleet_formats::{Extent, Result, RowChunk, Table, read_in_parts};
+use fleet_formats::{Error, Extent, Result, RowChunk, Table, read_in_parts};
 use fleet_model::contract::Contract;
 use fleet_model::names::shortened;
 use fleet_model::report::Findings;
@@ -65,8 +65,10 @@ pub fn validate(
     records: &mut dyn RowFile,
     rejected: &mut dyn RowFile,
 ) -> Result<Validated> {
-    let repeat_finder =
-        RepeatFinder::new(validation.contract, validation.parsing.file_type, limits::SUSPECT_ROWS_BYTES);
+    // A workbook gets less room for its keys, because its reader needs the disk as well.
+    let is_workbook = validation.parsing.file_type.is_workbook();
+    let disk_bytes = if is_workbook { limits::WORKBOOK_KEYS_BYTES } else { limits::KEYS_BYTES };
+    let repeat_finder = RepeatFinder::new(validation.contract, disk_bytes);
     validate_with(validation, repeat_finder, Outputs::new(records, rejected))
 }
 
@@ -88,7 +90,11 @@ fn validate_with(validation: Validation, repeat_finder: RepeatFinder, outputs: O
         return Ok(Validated { profile, outcome: Outcome::Drifted(refusal) });
     }
 
-    let mut checked = settle(validation, &plan, tally.into_inner(), outputs.into_inner())?;
+    let tally = tally.into_inner();
+    if tally.findings.total_rows != profile.rows {
+        return Err(Error::Fault("some rows were left unchecked, though the file has not drifted".into()));
+    }
+    let mut checked = settle(validation, &plan, tally, outputs.into_inner())?;
     checked.findings.warnings = warnings;
     Ok(Validated { profile, outcome: Outcome::Checked(checked) })
 }
@@ -98,7 +104,7 @@ fn settle(validation: Validation, plan: &RowPlan, tally: Tally, mut outputs: Out
     let Tally { mut findings, mut errors, repeat_finder, names } = tally;
     let mut repeats = repeat_finder.finish()?;
     if let Some(repeats) = &mut repeats {
-        let file = repeated_rows::File { validation, plan, names: &names };
+        let file = repeated_rows::CheckedFile { validation, plan, names: &names };
         repeated_rows::reject(file, repeats, &mut findings, &mut errors, &mut outputs.rejected)?;
     }
     errors.write_into(&mut findings);
@@ -153,8 +159,8 @@ mod tests {
     }
 
     /// Returns how often the file was read, its records and its rejected rows.
-    fn run_with_room_for_suspects(bytes: u64) -> (usize, Vec<u8>, Vec<u8>) {
-        let rows: String = (0..90).map(|row| format!(" {},c{}\n", row % 70, row % 50)).collect();
+    fn run_with_disk(bytes: u64) -> (usize, Vec<u8>, Vec<u8>) {
+        let rows: String = (0..90).map(|row| format!("{:1000},c{}\n", row % 70, row % 50)).collect();
         let input = CountedInput { text: format!("id,code\n{rows}"), passes: AtomicUsize::new(0) };
         let code = Column { unique: true, ..Column::new("code", "code", DataType::String) };
         let contract = Contract {
@@ -172,15 +178,15 @@ mod tests {
         };
 
         let (mut records, mut rejected) = (Vec::new(), Vec::new());
-        let repeat_finder = RepeatFinder::new(&contract, FileType::Csv, bytes);
+        let repeat_finder = RepeatFinder::new(&contract, bytes);
         validate_with(validation, repeat_finder, Outputs::new(&mut records, &mut rejected)).unwrap();
         (input.passes.into_inner(), records, rejected)
     }
 
     #[test]
     fn repeats_cost_a_second_read_only_if_their_cells_have_no_room_on_disk() {
-        let (passes, records, rejected) = run_with_room_for_suspects(1 << 20);
+        let (passes, records, rejected) = run_with_disk(1 << 20);
         assert_eq!((passes, memchr::memchr_iter(b'\n', &rejected).count()), (1, 40));
-        assert_eq!(run_with_room_for_suspects(100), (2, records, rejected));
+        assert_eq!(run_with_disk(40_000), (2, records, rejected));
     }
 }

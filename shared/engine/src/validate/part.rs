@@ -73,6 +73,11 @@ impl<'a, 'p, 'o> PartChecker<'a, 'p, 'o> {
         let mut outputs = self.outputs.turn(chunk.part());
         self.profiler.add(chunk)?;
         self.file_columns.bind_new(chunk.names());
+        // Such a file has drifted, and only its profile is needed to say how.
+        if self.file_columns.has_unknown_values(chunk) {
+            tally.end()?;
+            return outputs.end();
+        }
 
         let mut typed = TypedRows::default();
         for rows in self.plan.runs_of(chunk) {

@@ -13,7 +13,7 @@ use super::errors::{BadRow, ErrorSummary};
 use super::output::Output;
 use super::preview::FirstLines;
 use super::validation::Validation;
-use crate::plan::{FileColumns, RowError, RowPlan};
+use crate::plan::{Cell, FileColumns, RowError, RowPlan};
 use crate::repeats::{Repeat, RepeatedRow, RepeatedRows, Repeats};
 use crate::value::Violation;
 
@@ -21,7 +21,7 @@ const WRITE_BYTES: usize = 256 << 10;
 
 /// The file whose rows were repeated.
 #[derive(Clone, Copy)]
-pub struct File<'a> {
+pub struct CheckedFile<'a> {
     pub validation: Validation<'a>,
     pub plan: &'a RowPlan<'a>,
     /// The names of its columns, by their numbers.
@@ -30,7 +30,7 @@ pub struct File<'a> {
 
 /// Counts each repeated row as dropped or as rejected, and adds the rejected ones to `rejected`.
 pub fn reject(
-    file: File,
+    file: CheckedFile,
     repeats: &mut Repeats,
     findings: &mut Findings,
     errors: &mut ErrorSummary,
@@ -113,7 +113,9 @@ fn error_for<'a>(
         None => Violation::new("primary_key", format!("repeats the key of {kept_row}"), "each key once"),
     };
     let column = repeat.unique_column.or(plan.key_columns.first().copied());
-    let cell = column.and_then(|position| file_columns.cell_for(position, cells.iter().copied()));
+    let sources = column.map_or(&[][..], |position| file_columns.sources_of(position));
+    let found = cells.iter().find(|(file_column, ..)| sources.contains(file_column));
+    let cell = found.map(|&(_, kind, text)| Cell { kind, text });
     RowError { row: 0, column, cell, violation }
 }
 

@@ -3,7 +3,7 @@
 use wide::u8x16;
 
 const BLOCK_BYTES: usize = 64;
-const LANE_BYTES: usize = 16;
+const VECTOR_BYTES: usize = 16;
 
 /// Searches one text. It remembers the block that it looked at last, where the next search nearly always ends.
 pub struct Marks<'t> {
@@ -72,12 +72,12 @@ impl<'t> Marks<'t> {
     fn classify(&mut self, block: &[u8; BLOCK_BYTES]) {
         let mut separators = 0;
         let mut quotes = 0;
-        for (index, lane) in block.as_chunks::<LANE_BYTES>().0.iter().enumerate() {
-            let lane = u8x16::from_array(*lane);
-            let is = |byte| lane.simd_eq(u8x16::splat(byte));
+        for (index, vector) in block.as_chunks::<VECTOR_BYTES>().0.iter().enumerate() {
+            let vector = u8x16::from_array(*vector);
+            let is = |byte| vector.simd_eq(u8x16::splat(byte));
             let is_separator = is(self.delimiter) | is(b'\n') | is(b'\r');
-            separators |= u64::from(is_separator.to_bitmask()) << (index * LANE_BYTES);
-            quotes |= u64::from(is(b'"').to_bitmask()) << (index * LANE_BYTES);
+            separators |= u64::from(is_separator.to_bitmask()) << (index * VECTOR_BYTES);
+            quotes |= u64::from(is(b'"').to_bitmask()) << (index * VECTOR_BYTES);
         }
         self.separators = separators;
         self.quotes = quotes;

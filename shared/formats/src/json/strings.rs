@@ -12,8 +12,8 @@ const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
 #[inline(always)]
 pub fn first_special(bytes: &[u8]) -> Option<usize> {
     let mut at = 0;
-    while let Some(lane) = bytes[at..].first_chunk() {
-        if let Some(offset) = first_special_in_lane(lane) {
+    while let Some(vector) = bytes[at..].first_chunk() {
+        if let Some(offset) = first_special_in_vector(vector) {
             return Some(at + offset);
         }
         at += 16;
@@ -30,11 +30,11 @@ pub fn first_special(bytes: &[u8]) -> Option<usize> {
 }
 
 #[inline(always)]
-fn first_special_in_lane(lane: &[u8; 16]) -> Option<usize> {
-    let lane = u8x16::from_array(*lane);
-    let controls = lane.min(u8x16::splat(b' ' - 1)).simd_eq(lane);
+fn first_special_in_vector(vector: &[u8; 16]) -> Option<usize> {
+    let vector = u8x16::from_array(*vector);
+    let controls = vector.min(u8x16::splat(b' ' - 1)).simd_eq(vector);
     let marks =
-        (controls | lane.simd_eq(u8x16::splat(b'"')) | lane.simd_eq(u8x16::splat(b'\\'))).to_bitmask();
+        (controls | vector.simd_eq(u8x16::splat(b'"')) | vector.simd_eq(u8x16::splat(b'\\'))).to_bitmask();
     if marks == 0 { None } else { Some(marks.trailing_zeros() as usize) }
 }
 

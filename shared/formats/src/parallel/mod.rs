@@ -15,17 +15,22 @@ pub use workers::work_on_parts;
 
 /// The environment variable that sets the number of workers.
 const WORKERS_VARIABLE: &str = "FLEET_WORKERS";
-/// The steps that run in order would leave any further workers waiting.
-const MAX_USEFUL_WORKERS: usize = 8;
+/// The steps that run in order would leave any further cores idle.
+const MAX_USEFUL_CORES: usize = 8;
+/// A core whose worker waits at a gate runs its other one, so a slow core does not hold back a fast one.
+const WORKERS_PER_CORE: usize = 2;
 const MAX_WORKERS: usize = 64;
 /// A part of this size stays in a core's cache, together with its cells and its output.
 const PART_BYTES: usize = 256 << 10;
 
 static WORKERS: LazyLock<usize> = LazyLock::new(|| {
     let asked = std::env::var(WORKERS_VARIABLE).ok().and_then(|text| text.parse::<NonZero<usize>>().ok());
-    match asked {
-        Some(workers) => workers.get().min(MAX_WORKERS),
-        None => thread::available_parallelism().map_or(1, NonZero::get).min(MAX_USEFUL_WORKERS),
+    if let Some(workers) = asked {
+        return workers.get().min(MAX_WORKERS);
+    }
+    match thread::available_parallelism().map_or(1, NonZero::get) {
+        1 => 1,
+        cores => cores.min(MAX_USEFUL_CORES) * WORKERS_PER_CORE,
     }
 });
 
@@ -38,7 +43,7 @@ pub struct Parallelism {
 }
 
 impl Default for Parallelism {
-    /// Uses one worker for each core, unless `FLEET_WORKERS` gives another number.
+    /// Uses every core, unless `FLEET_WORKERS` gives the number of workers.
     fn default() -> Self {
         Self { workers: *WORKERS, part_bytes: PART_BYTES }
     }

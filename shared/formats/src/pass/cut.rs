@@ -71,14 +71,16 @@ impl Pass<'_> {
                 cutter.next_part(&mut worker.part, &likely_cut)
             },
             |worker, number| {
-                let read = worker.read_part(&gate, number)?;
-                worker.chunk.seal(number);
+                let ending = worker.read_part(&gate, number)?;
                 // The rows before an error go on too, since one of them may break a limit first.
                 (worker.consume)(&worker.chunk)?;
                 if worker.chunk.rows_before() + worker.chunk.row_count() as u64 >= self.enough_rows {
                     has_enough.store(true, Ordering::Relaxed);
                 }
-                read
+                match ending {
+                    Ending::Sound => Ok(()),
+                    Ending::Unreadable(error) => Err(error),
+                }
             },
         )?;
 
@@ -133,6 +135,12 @@ struct Guess<R: PartReader> {
     bytes_read: usize,
 }
 
+/// How the reading of a part ended. Either way, the worker's chunk has the rows that were read.
+enum Ending {
+    Sound,
+    Unreadable(Error),
+}
+
 struct MainReader<R> {
     reader: R,
     /// The start of the record that the last part left unfinished.
@@ -145,32 +153,36 @@ impl<'a, R: PartReader> Worker<'a, R> {
         Self { part: Part::default(), fork: None, chunk: RowChunk::default(), consume }
     }
 
-    /// Turns the part into the chunk. The inner error is the file's, and the chunk then has the rows before it.
-    fn read_part(&mut self, gate: &Gate<MainReader<R>>, number: u64) -> Result<Result<()>> {
+    /// Turns the part into the chunk. It fails only if an earlier part has.
+    fn read_part(&mut self, gate: &Gate<MainReader<R>>, number: u64) -> Result<Ending> {
         let mut turn = gate.turn(number);
-        let guess = self.guess();
+        let guess = self.guess(number);
         let main = turn.wait()?;
 
         self.fork = guess.and_then(|guess| main.accept(guess, &self.part, &mut self.chunk));
         if self.fork.is_none() {
-            if let Err(error) = main.read(&self.part, &mut self.chunk) {
-                return Ok(Err(error));
+            let read = main.read(&self.part, &mut self.chunk);
+            self.chunk.seal(number);
+            if let Err(error) = read {
+                return Ok(Ending::Unreadable(error));
             }
             if !main.has_ended && main.reader.state().is_some() {
                 self.fork = Some(main.reader.fork());
             }
         }
-        turn.end().map(Ok)
+        turn.end()?;
+        Ok(Ending::Sound)
     }
 
     /// Reads the part as if it started with a record, in the state in which the worker last saw the main reader.
-    fn guess(&mut self) -> Option<Guess<R>> {
+    fn guess(&mut self, number: u64) -> Option<Guess<R>> {
         let mut fork = self.fork.take().filter(|_| !self.part.is_last)?;
         let state = fork.state()?;
         let bytes_read = read_into(&mut fork, &self.part, &mut self.chunk).ok()?;
         if fork.state()? != state {
             return None;
         }
+        self.chunk.seal(number);
         Some(Guess { fork, state, bytes_read })
     }
 }

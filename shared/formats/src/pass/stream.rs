@@ -7,7 +7,7 @@ use super::Pass;
 use crate::chunk::RowChunk;
 use crate::error::{Error, Result};
 use crate::metered::MeteredInput;
-use crate::parallel::work_on_parts;
+use crate::parallel::{Gate, work_on_parts};
 use crate::row_sink::RowSink;
 use crate::table::Table;
 
@@ -39,6 +39,8 @@ impl Pass<'_> {
         let (give_back, reusable) = channel();
 
         let work = move || {
+            // A consumer that never got its chunk would keep the later ones waiting, so they must fail here.
+            let sealed = Gate::new(());
             work_on_parts(
                 self.parallelism.workers,
                 || (RowChunk::default(), (self.new_consumer)()),
@@ -49,7 +51,9 @@ impl Pass<'_> {
                     Ok(true)
                 },
                 |(chunk, consume), number| {
+                    let mut turn = sealed.turn(number);
                     chunk.seal(number);
+                    turn.end()?;
                     consume(chunk)
                 },
             )

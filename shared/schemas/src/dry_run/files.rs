@@ -2,7 +2,8 @@
 
 use std::io;
 
-use fleet_engine::profile::profile;
+use fleet_engine::drift;
+use fleet_engine::profile::{profile, profile_unless_head_fits};
 use fleet_engine::proposal::propose;
 use fleet_engine::validate::{Outcome, RowFile, Validation, validate};
 use fleet_formats::{Input, Parallelism, SourceFile};
@@ -71,11 +72,11 @@ fn run(
     records: &mut dyn RowFile,
     rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
-    let result = propose_and_validate(source, declared_rows, records, rejected);
+    let result = profile_and_validate(source, declared_rows, records, rejected);
     Ok(read_or_refuse(result)?.unwrap_or_else(DryRun::refused))
 }
 
-fn propose_and_validate(
+fn profile_and_validate(
     source: SourceFile,
     declared_rows: Option<u64>,
     records: &mut dyn RowFile,
@@ -84,7 +85,14 @@ fn propose_and_validate(
     let SourceFile { input, parsing, contract } = source;
     let parallelism = Parallelism::default();
     let contract = match contract {
-        Some(contract) => contract.clone(),
+        Some(contract) => {
+            if let Some(profile) = profile_unless_head_fits(source, contract, parallelism)?
+                && let Some(refusal) = drift::refusal(&profile, contract)
+            {
+                return Ok(DryRun::refused(refusal));
+            }
+            contract.clone()
+        }
         None => propose(&profile(source, parallelism)?, "file"),
     };
 

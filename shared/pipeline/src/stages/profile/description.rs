@@ -44,7 +44,7 @@ pub fn write(job: &Job, profile: &Profile, approved: Option<Approved>) -> Result
     let artifacts = artifacts::write(job.objects(), &job.upload.landing, profile, &structure)?;
     let contract = approved.map(|approved| approved.hash.clone());
     let profiled =
-        Profiled { schema_hash: structure.hash(), contract, drift, percent_empty, is_of_head: false };
+        Profiled { schema_hash: structure.hash(), contract, drift, percent_empty, is_head_only: false };
     let details =
         json!({"rows": profile.rows, "columns": profile.columns.len(), "issues": profile.issues.len()});
     Ok(Description { profiled, artifacts, details })
@@ -58,7 +58,7 @@ pub fn of_head(job: &Job, approved: Approved) -> Description {
         contract: Some(approved.hash.clone()),
         drift: None,
         percent_empty: Vec::new(),
-        is_of_head: true,
+        is_head_only: true,
     };
     Description { profiled, artifacts: Vec::new(), details: json!({}) }
 }

@@ -70,7 +70,7 @@ fn validate(job: &Job) -> JobResult<Outcome> {
 
     let contract = contracts::current(job.objects(), &version)?;
     let CheckedFile { profile, rows } = rows::check(job, &contract)?;
-    let profiled = if profiled.is_of_head || rows.is_none() {
+    let profiled = if profiled.is_head_only || rows.is_none() {
         &late_profile::complete(job, &version, &contract, &profile)?
     } else {
         profiled

@@ -58,7 +58,7 @@ pub struct Profiled {
     pub percent_empty: Vec<u8>,
     /// Only the file's head has been read, and it fits the contract. Validation completes the profile.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_of_head: bool,
+    pub is_head_only: bool,
 }
 
 /// A `Hold` keeps a valid upload waiting for an operator, because it would drop more of its table's rows than the
