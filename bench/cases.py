@@ -11,7 +11,8 @@ from bench.stopwatch import Measurement
 
 MAX_SHEET_ROWS = 1_048_575
 MAX_COLUMNS = 1500
-WORKERS = (1, 2, 4, 6)
+# These are the numbers of workers for one, two, four and six cores.
+WORKERS = (1, 4, 8, 12)
 
 Row = dict[str, str | int | float]
 
@@ -108,21 +109,23 @@ def _speed_up(data: Input, settings: Settings) -> Row:
                 runs.fleet(data, settings.cache, settings.touch_memory, cores=count)
             )
     one, two = _median(taken[1]), _median(taken[2])
-    speed_up = one.seconds / two.seconds
+    # Both times come from one run, so a machine whose speed varies hardly changes their ratio.
+    busy = median(measured.processor_seconds / measured.seconds for measured in taken[2])
     return {
         **_figures("1 core", one),
         **_figures("2 cores", two),
-        "speed-up": round(speed_up, 2),
+        "speed-up": round(one.seconds / two.seconds, 2),
+        "cores busy": round(busy, 2),
         # Amdahl's law for two cores, solved for the share of the work that only one can do.
-        "serial share": round(2 / speed_up - 1, 3),
+        "serial share": round(2 / busy - 1, 3),
     }
 
 
 def _memory_by_workers(data: Input, settings: Settings) -> Row:
     row: Row = {}
     for count in WORKERS:
-        taken = [runs.fleet(data, settings.cache, workers=count) for _ in range(settings.rounds)]
-        row[f"FLEET_WORKERS={count} MiB"] = round(_median(taken).peak_mib)
+        measured = runs.fleet(data, settings.cache, workers=count)
+        row[f"FLEET_WORKERS={count} MiB"] = round(measured.peak_mib)
     return row
 
 

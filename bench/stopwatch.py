@@ -19,6 +19,7 @@ class Measurement(NamedTuple):
     seconds: float
     peak_mib: float
     output: str = ""
+    processor_seconds: float = 0
 
 
 def measure(
@@ -40,8 +41,8 @@ def measure(
             check=True,
         )
     output, _, figures = done.stdout.rstrip().rpartition("\n")
-    seconds, peak_mib = map(float, figures.split())
-    return Measurement(seconds, peak_mib, output)
+    seconds, peak_mib, processor_seconds = map(float, figures.split())
+    return Measurement(seconds, peak_mib, output, processor_seconds)
 
 
 @contextmanager
@@ -84,7 +85,8 @@ def main() -> None:
         sys.exit(done.stderr.decode())
     units_per_mib = 1024**2 if sys.platform == "darwin" else 1024
     print(done.stdout.decode())
-    print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / units_per_mib)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(seconds, used.ru_maxrss / units_per_mib, used.ru_utime + used.ru_stime)
 
 
 if __name__ == "__main__":

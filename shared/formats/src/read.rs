@@ -48,6 +48,7 @@ pub fn read_in_parts<C: FnMut(&RowChunk) -> Result<()>>(
     extent: Extent,
     new_consumer: impl Fn() -> C + Sync,
 ) -> Result<Table> {
+    let parallelism = parallelism.for_columns(source.contract.map_or(0, |contract| contract.columns.len()));
     let (parallelism, enough_rows) = match extent {
         Extent::Whole => (parallelism, u64::MAX),
         // Further workers would only read past the head.

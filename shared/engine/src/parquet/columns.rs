@@ -13,7 +13,7 @@ use crate::value::Value;
 
 // The columns are full as soon as they reach either of these limits.
 const MAX_BUFFERED_CELLS: usize = 200_000;
-const MAX_BUFFERED_TEXT_BYTES: usize = 1 << 20;
+const MAX_BUFFERED_TEXT_BYTES: usize = 2 << 20;
 /// New columns have room for this many rows, unless they are full before that.
 const RESERVED_ROWS: usize = 2048;
 

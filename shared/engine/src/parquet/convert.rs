@@ -42,6 +42,7 @@ pub fn from_records(records: Records, outputs: Vec<Output>, parallelism: Paralle
     for output in outputs {
         writers.push(SharedWriter::new(output.file, SystemColumns::schema(output.fields))?);
     }
+    let parallelism = parallelism.for_columns(records.fields.len());
     let row_count = Gate::new(0);
     let mut cutter = LineCutter::new(records.input.stream()?, PART_FACTOR * parallelism.part_bytes);
 

@@ -16,7 +16,9 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::SchemaRef;
 use fleet_formats::parallel::{Gate, Turn};
 use fleet_formats::{Error, Result};
-use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves,
+};
 use parquet::file::writer::SerializedFileWriter;
 
 use super::error::io_error;
@@ -54,7 +56,7 @@ pub struct Turns<'w> {
 
 /// A row group that has ended, with the file that it goes to.
 struct FullGroup<'w, 'a> {
-    columns: Vec<ArrowColumnWriter>,
+    columns: Vec<ArrowColumnChunk>,
     file: MutexGuard<'w, File<'a>>,
 }
 
@@ -129,9 +131,13 @@ impl<'a> SharedWriter<'a> {
         groups.index += 1;
         groups.rows = 0;
         groups.room_bytes = max_bytes;
+        // The old columns are closed first, since a wide table has no memory for two sets of encoders.
         let mut columns = Vec::new();
+        for lane in lanes.iter_mut() {
+            columns.extend(close_lane(std::mem::take(lane.wait()?))?);
+        }
         for (lane, new_lane) in lanes.iter_mut().zip(groups.new_lanes(self.columns_per_lane)?) {
-            columns.extend(std::mem::replace(lane.wait()?, new_lane));
+            *lane.wait()? = new_lane;
         }
         Ok(Some(FullGroup { columns, file: self.file.lock().map_err(|_| half_written())? }))
     }
@@ -140,7 +146,8 @@ impl<'a> SharedWriter<'a> {
     pub fn close(self) -> Result<()> {
         let mut file = self.file.into_inner().map_err(|_| half_written())?;
         if self.groups.into_inner().rows > 0 {
-            write_group(self.lanes.into_iter().flat_map(Gate::into_inner).collect(), &mut file)?;
+            let all_columns = self.lanes.into_iter().flat_map(Gate::into_inner).collect();
+            write_group(close_lane(all_columns)?, &mut file)?;
         }
         file.close().map_err(io_error)?;
         Ok(())
@@ -158,10 +165,14 @@ impl Groups {
     }
 }
 
-fn write_group(columns: Vec<ArrowColumnWriter>, file: &mut File) -> Result<()> {
+fn close_lane(lane: Lane) -> Result<Vec<ArrowColumnChunk>> {
+    lane.into_iter().map(|column| column.close().map_err(io_error)).collect()
+}
+
+fn write_group(columns: Vec<ArrowColumnChunk>, file: &mut File) -> Result<()> {
     let mut group = file.next_row_group().map_err(io_error)?;
     for column in columns {
-        column.close().and_then(|chunk| chunk.append_to_row_group(&mut group)).map_err(io_error)?;
+        column.append_to_row_group(&mut group).map_err(io_error)?;
     }
     group.close().map_err(io_error)?;
     Ok(())

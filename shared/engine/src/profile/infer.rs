@@ -58,42 +58,61 @@ struct Misfit {
     quoted_value: String,
 }
 
-/// Holds the hashes of the first few distinct values that fit one type, and of those that do not.
+/// Counts distinct values, up to `MAX`.
+#[derive(Clone, PartialEq)]
+struct FirstValues<const MAX: usize> {
+    count: usize,
+    hashes: [u64; MAX],
+}
+
+impl<const MAX: usize> Default for FirstValues<MAX> {
+    fn default() -> Self {
+        Self { count: 0, hashes: [0; MAX] }
+    }
+}
+
+impl<const MAX: usize> FirstValues<MAX> {
+    #[inline]
+    fn add(&mut self, hash: u64) {
+        if self.count < MAX && !self.hashes[..self.count].contains(&hash) {
+            self.hashes[self.count] = hash;
+            self.count += 1;
+        }
+    }
+}
+
+/// Counts the first few distinct values that fit one type, and those that do not.
 #[derive(Clone, Default, PartialEq)]
 struct FitTally {
-    fits: Vec<u64>,
-    misfits: Vec<u64>,
+    fits: FirstValues<MIN_NEAR_MISS_FITS>,
+    misfits: FirstValues<{ MAX_NEAR_MISS_MISFITS + 1 }>,
     first_misfit: Option<Misfit>,
 }
 
 impl FitTally {
     #[inline]
     fn is_still_tried(&self) -> bool {
-        self.misfits.len() <= MAX_NEAR_MISS_MISFITS
+        self.misfits.count <= MAX_NEAR_MISS_MISFITS
     }
 
     #[inline]
     fn count(&mut self, fits: bool, text: &str, hash: u64, place: impl Fn() -> Place) {
         if fits {
-            if self.fits.len() < MIN_NEAR_MISS_FITS && !self.fits.contains(&hash) {
-                self.fits.push(hash);
-            }
+            self.fits.add(hash);
             return;
         }
-        if !self.misfits.contains(&hash) {
-            self.misfits.push(hash);
-        }
+        self.misfits.add(hash);
         if self.first_misfit.is_none() {
             self.first_misfit = Some(Misfit { place: place(), quoted_value: quoted(text) });
         }
     }
 
     fn all_fit(&self) -> bool {
-        self.misfits.is_empty() && !self.fits.is_empty()
+        self.misfits.count == 0 && self.fits.count > 0
     }
 
     fn near_miss(&self, type_name: &str, masked: bool) -> Option<Issue> {
-        if !self.is_still_tried() || self.fits.len() < MIN_NEAR_MISS_FITS {
+        if !self.is_still_tried() || self.fits.count < MIN_NEAR_MISS_FITS {
             return None;
         }
         let Misfit { place, quoted_value } = self.first_misfit.as_ref()?;

@@ -22,6 +22,9 @@ const WORKERS_PER_CORE: usize = 2;
 const MAX_WORKERS: usize = 64;
 /// A part of this size stays in a core's cache, together with its cells and its output.
 const PART_BYTES: usize = 256 << 10;
+/// A table with more columns than this is wide, and its parts are `WIDE_PART_FACTOR` times as long.
+const MAX_NARROW_COLUMNS: usize = 200;
+const WIDE_PART_FACTOR: usize = 4;
 
 static WORKERS: LazyLock<usize> = LazyLock::new(|| {
     let asked = std::env::var(WORKERS_VARIABLE).ok().and_then(|text| text.parse::<NonZero<usize>>().ok());
@@ -40,6 +43,20 @@ pub struct Parallelism {
     pub workers: usize,
     /// About how many bytes of the file make one part.
     pub part_bytes: usize,
+}
+
+impl Parallelism {
+    /// Each column costs time in every part and memory in every worker. So a wide table gets longer parts, and one
+    /// worker for each core.
+    pub fn for_columns(self, columns: usize) -> Self {
+        if columns <= MAX_NARROW_COLUMNS {
+            return self;
+        }
+        Self {
+            workers: self.workers.div_ceil(WORKERS_PER_CORE),
+            part_bytes: self.part_bytes.saturating_mul(WIDE_PART_FACTOR),
+        }
+    }
 }
 
 impl Default for Parallelism {
