@@ -12,8 +12,6 @@
 
 use std::io::{self, Write};
 
-use fleet_formats::parallel::{Gate, work_on_parts};
-use fleet_formats::{Parallelism, read_fully};
 use fleet_model::{Digest, Hasher};
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +35,7 @@ impl Pin {
             return Err(changed_while_hashed(key));
         };
 
-        let (sha256, size) = hash_while_reading(body, object.size)?;
+        let (sha256, size) = Hasher::read(body)?;
         if size != object.size || !objects.holds(&object)? {
             return Err(changed_while_hashed(key));
         }
@@ -56,31 +54,6 @@ impl Pin {
             _ => Ok(None),
         }
     }
-}
-
-/// Returns the hash and the size of `body`. One worker reads the next part while another hashes the last.
-fn hash_while_reading(mut body: Body, expected_size: u64) -> Result<(Digest, u64)> {
-    let Parallelism { workers, part_bytes } = Parallelism::default();
-    let part_bytes = (expected_size + 1).min(2 * part_bytes as u64) as usize;
-    let hasher = Gate::new(Hasher::default());
-    let mut size = 0;
-
-    work_on_parts(
-        workers.min(2),
-        || vec![0; part_bytes],
-        |part| {
-            let count = read_fully(&mut body, part)?;
-            part.truncate(count);
-            size += count as u64;
-            Ok(count > 0)
-        },
-        |part, number| {
-            let mut turn = hasher.turn(number);
-            turn.wait()?.update(part);
-            turn.end()
-        },
-    )?;
-    Ok((hasher.into_inner().finish(), size))
 }
 
 fn changed_while_hashed(key: &str) -> Error {
