@@ -49,7 +49,7 @@ pub fn as_workbook_error(error: Error) -> Error {
 }
 
 /// The workbook is a local file, so an I/O error that the system did not raise comes from its content. The one
-/// exception is the broken pipe of a relay whose consumer has stopped.
+/// exception is the broken pipe of a pass whose workers have stopped.
 fn comes_from_content(error: &io::Error) -> bool {
     error.raw_os_error().is_none() && error.kind() != io::ErrorKind::BrokenPipe
 }
