@@ -228,7 +228,8 @@ impl<'a> RecordReader<'a> {
         if text.is_empty() && kind != Kind::Broken {
             return push_value(&mut self.columns, index, &self.fields[index], &Value::Null);
         }
-        let (columns, field) = (&mut self.columns, &self.fields[index]);
+        let columns = &mut self.columns;
+        let field = &self.fields[index];
         let pushed = self.converters[index].convert_stored_into(
             kind,
             text,

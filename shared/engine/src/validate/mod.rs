@@ -177,7 +177,8 @@ mod tests {
             parallelism: Parallelism { workers: 3, part_bytes: 50 },
         };
 
-        let (mut records, mut rejected) = (Vec::new(), Vec::new());
+        let mut records = Vec::new();
+        let mut rejected = Vec::new();
         let repeat_finder = RepeatFinder::new(&contract, bytes);
         validate_with(validation, repeat_finder, Outputs::new(&mut records, &mut rejected)).unwrap();
         (input.passes.into_inner(), records, rejected)

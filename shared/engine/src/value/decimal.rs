@@ -66,7 +66,9 @@ impl PartialEq for Decimal {
 
 impl PartialOrd for Decimal {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        let (own, other) = (self.units, other.units);
+        // A packed field cannot be borrowed, so both are copied.
+        let own = self.units;
+        let other = other.units;
         own.partial_cmp(&other)
     }
 }

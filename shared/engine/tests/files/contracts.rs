@@ -174,7 +174,8 @@ fn rows_that_grow_a_great_deal_are_written_in_small_pieces() {
         }
         let wide = contract(json!({"entity": "things", "load_strategy": "append", "columns": columns}));
 
-        let (mut records, mut rejected) = (WriteSizes::default(), WriteSizes::default());
+        let mut records = WriteSizes::default();
+        let mut rejected = WriteSizes::default();
         sparse.check(&wide, None, &mut records, &mut rejected);
 
         let WriteSizes(sizes) = if required { rejected } else { records };

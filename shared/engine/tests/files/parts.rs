@@ -140,11 +140,13 @@ fn random_files(random: &mut fastrand::Rng) -> [File; 4] {
 
 /// Whatever the engine says of the file, with and without the contract.
 fn all_results(file: &File, contract: &Contract, parallelism: Parallelism) -> Vec<String> {
-    let (input, parsing) = (&file.bytes.as_slice(), &file.parsing.normalized());
+    let input = &file.bytes.as_slice();
+    let parsing = &file.parsing.normalized();
     let mut results =
         vec![format!("{:?}", profile(SourceFile { input, parsing, contract: None }, parallelism))];
 
-    let (mut records, mut rejected) = (Vec::new(), Vec::new());
+    let mut records = Vec::new();
+    let mut rejected = Vec::new();
     let validation = Validation { input, parsing, contract, declared_rows: None, parallelism };
     let validated = match validate(validation, &mut records, &mut rejected) {
         Ok(validated) => validated,

@@ -159,7 +159,8 @@ impl File {
 
     /// Validates the file with any number of bad rows allowed, and checks that every record converts to Parquet.
     pub fn validate(&self, contract: &Contract) -> Output {
-        let (mut records, mut rejected) = (Vec::new(), Vec::new());
+        let mut records = Vec::new();
+        let mut rejected = Vec::new();
         let Checked { findings, .. } = self.check(&tolerant(contract), None, &mut records, &mut rejected);
 
         let converted = to_parquet(&records, &contract.fields(), &mut io::sink(), Parallelism::default());

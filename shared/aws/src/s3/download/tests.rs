@@ -139,7 +139,9 @@ fn serve_large(listener: TcpListener, choose: impl Fn(Range<usize>) -> Option<Ra
     let bytes = object_bytes(LARGE_SIZE);
     std::thread::scope(|scope| {
         for socket in listener.incoming() {
-            let (bytes, choose, mut socket) = (&bytes, &choose, socket.unwrap());
+            let bytes = &bytes;
+            let choose = &choose;
+            let mut socket = socket.unwrap();
             scope.spawn(move || {
                 let (status, body) = match choose(read_request(&socket).unwrap()) {
                     Some(Range { start, end }) => (

@@ -26,9 +26,11 @@ impl Number {
             && !starts_with_zero;
         if may_have_groups {
             // The groups are taken into copies, so that a number without any can stay in registers.
-            let (mut grouped, mut after_groups) = (number, rest);
+            let mut grouped = number;
+            let mut after_groups = rest;
             whole_digits += grouped.take_groups(text, &mut after_groups, style, whole_digits)?;
-            (number, rest) = (grouped, after_groups);
+            number = grouped;
+            rest = after_groups;
         }
         number.is_padded |= starts_with_zero && whole_digits > 1;
 
