@@ -1,11 +1,18 @@
 //! The options that say how a file is read.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use clap::Args;
+use fleet_engine::profile::profile;
+use fleet_formats::{Parallelism, SourceFile};
+use fleet_model::contract::{Contract, has_partial_source};
+use fleet_model::parsing::{MAX_HEADER_ROWS, Stated};
 use fleet_model::{FileType, Parsing, delimiter_named, encoding_named};
+use fleet_service::versions;
 use serde_json::{Value, json};
 
-use crate::files::LocalFile;
+use crate::files::{self, LocalFile};
 
 // What is not given is worked out from the file.
 #[derive(Args, Default)]
@@ -26,6 +33,12 @@ pub struct ReadingOptions {
     /// The first row holds values, not names
     #[arg(long)]
     no_header: bool,
+    /// The sheet's row, or the file's line, in which the header starts
+    #[arg(long, value_name = "ROW", conflicts_with = "no_header", value_parser = clap::value_parser!(u64).range(1..))]
+    header_row: Option<u64>,
+    /// How many rows the header has, from 1 to 3
+    #[arg(long, value_name = "COUNT", conflicts_with = "no_header", value_parser = parse_header_rows)]
+    header_rows: Option<usize>,
     /// Where the records are in JSON or XML, such as /results/* or /catalog/book
     #[arg(long, value_name = "PATH")]
     record_path: Option<String>,
@@ -38,6 +51,11 @@ fn parse_file_type(name: &str) -> Result<FileType> {
 
 fn parse_delimiter(name: &str) -> Result<String> {
     Ok(delimiter_named(name).context("not a usable delimiter")?.to_owned())
+}
+
+fn parse_header_rows(text: &str) -> Result<usize> {
+    let rows = text.parse().ok().filter(|rows| (1..=MAX_HEADER_ROWS).contains(rows));
+    rows.with_context(|| format!("expected a number from 1 to {MAX_HEADER_ROWS}"))
 }
 
 fn parse_encoding(name: &str) -> Result<String> {
@@ -53,19 +71,38 @@ impl ReadingOptions {
         request["sheet_name"] = json!(self.sheet);
         request["has_header"] = if self.no_header { json!(false) } else { Value::Null };
         request["record_path"] = json!(self.record_path);
+        // An older server refuses a field that it does not know, even a null one.
+        if let Some(row) = self.header_row {
+            request["header_row"] = json!(row);
+        }
+        if let Some(rows) = self.header_rows {
+            request["header_rows"] = json!(rows);
+        }
+    }
+
+    /// Reads the contract that a `--contract` option names, and completes a partial `source` from `file`.
+    pub fn contract_for(&self, file: &LocalFile, path: Option<&Path>) -> Result<Option<Contract>> {
+        let Some(path) = path else { return Ok(None) };
+        let bytes = files::read(path)?;
+        if !has_partial_source(&bytes) {
+            return Ok(Some(versions::read_contract(&bytes)?));
+        }
+        let source = SourceFile { input: file, parsing: &self.parsing(file, None)?, contract: None };
+        let found = profile(source, Parallelism::default())?.source;
+        Ok(Some(versions::read_contract_for(&bytes, &found)?))
     }
 
     /// Works out the rest from the file. `usual` is how its version's files have been declared so far.
     pub fn parsing(&self, file: &LocalFile, usual: Option<&Parsing>) -> fleet_formats::Result<Parsing> {
-        let found = fleet_formats::sniff(file, &file.name, self.file_type, usual)?;
-        let parsing = Parsing {
-            delimiter: self.delimiter.clone().or(found.delimiter),
-            encoding: self.encoding.clone().or(found.encoding),
-            sheet_name: self.sheet.clone().or(found.sheet_name),
-            has_header: found.has_header.map(|has_header| has_header && !self.no_header),
+        let stated = Stated {
+            sheet_name: self.sheet.clone(),
+            delimiter: self.delimiter.clone(),
+            encoding: self.encoding.clone(),
+            has_header: if self.no_header { Some(false) } else { None },
+            header_row: self.header_row,
+            header_rows: self.header_rows,
             record_path: self.record_path.clone(),
-            ..found
         };
-        Ok(parsing.normalized())
+        fleet_formats::sniff(file, &file.name, self.file_type, stated, usual)
     }
 }

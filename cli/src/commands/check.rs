@@ -41,7 +41,11 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let contract = files::read_contract(self.contract.as_deref())?;
+        let contract = if self.path.is_file() {
+            self.reading.contract_for(&LocalFile::open(&self.path)?, self.contract.as_deref())?
+        } else {
+            files::read_contract(self.contract.as_deref())?
+        };
         if let Some(contract) = &contract {
             print::notes::contract_warnings(contract);
         }
@@ -74,6 +78,10 @@ impl Check {
         let file = LocalFile::open(&self.path)?;
         let usual = contract.and_then(|contract| contract.source.as_ref());
         match self.reading.parsing(&file, usual) {
+            // What agrees with the contract is no guess.
+            Ok(parsing) if usual.is_some() => {
+                Ok(dry_runs::on_file(&file, &parsing.normalized(), contract, rejected)?)
+            }
             Ok(parsing) => Ok(dry_runs::on_file(&file, &parsing, contract, rejected)?),
             Err(fleet_formats::Error::Unreadable(problem)) => {
                 Ok(DryRun::refused(Refusal::unreadable(&problem.message)))

@@ -76,7 +76,13 @@ impl Profile {
 fn print_profile(profile: &FileProfile) {
     let rows = terminal::count(profile.rows, "row");
     let columns = terminal::count(profile.columns.len(), "column");
-    say!("{rows}, {columns}. Read as {}.\n", profile.source);
+    say!("{rows}, {columns}. Read as {}.", profile.source);
+    if let Some(layout) = &profile.layout {
+        let parts: Vec<String> =
+            layout.parts().iter().map(|(name, rows)| format!("{name} in {rows}")).collect();
+        say!("Layout: {}.", parts.join(", "));
+    }
+    say!("");
     terminal::table(
         &["COLUMN", "TYPE", "EMPTY", "DISTINCT", "VALUES", "NOTES"],
         profile.columns.iter().map(column_row),
@@ -115,6 +121,12 @@ fn column_row(column: &ColumnProfile) -> [String; 6] {
     }
     if !column.date_formats.is_empty() {
         notes.push(column.date_formats.join(" or "));
+    }
+    if let Some(currency) = &column.inferred.currency {
+        notes.push(format!("in {currency}"));
+    }
+    if column.inferred.percent {
+        notes.push("percent".to_owned());
     }
     let estimate_mark = if column.distinct_is_exact { "" } else { "~" };
     [

@@ -7,8 +7,11 @@ use anyhow::{Context, Result};
 use clap::Args;
 use fleet_formats::Input;
 use fleet_model::manifest::DeclaredSchema;
+use fleet_model::names::{listed, quoted};
+use fleet_model::parsing::Guess;
 use fleet_model::paths::{self, Landing};
 use fleet_model::{CompanyId, Dataset, Parsing, TenantId, UploadId, Version};
+use fleet_service::records::SchemaVersion;
 use fleet_service::sending::{self, Attachment, Declaration, Destination};
 use fleet_service::{tenants, versions};
 use jiff::Timestamp;
@@ -17,7 +20,7 @@ use serde_json::json;
 use crate::arguments::ReadingOptions;
 use crate::backend::Backend;
 use crate::exit::{Exit, Resting};
-use crate::files::{self, LocalFile};
+use crate::files::LocalFile;
 use crate::global::Global;
 use crate::remote::Remote;
 use crate::waiting::{Until, await_rest};
@@ -156,9 +159,9 @@ impl Upload {
         let fleet = backend.fleet();
         let own_company = tenants::require(fleet, tenant)?.company_id;
         let landing = self.landing(self.company.clone().unwrap_or(own_company), tenant)?;
-        let known_parsing = versions::find(fleet, &landing.schema(version))?.map(|known| known.source);
+        let known = versions::find(fleet, &landing.schema(version))?;
         let destination = Destination::of(fleet);
-        self.send(&destination, &landing, version, known_parsing)?;
+        self.send(&destination, &landing, version, known)?;
 
         if self.wait {
             return await_verdict(global, &backend, &landing);
@@ -181,21 +184,31 @@ impl Upload {
             .map_err(anyhow::Error::msg)
     }
 
-    /// `known_parsing` is how the registry says that the version's files are read. `--contract` comes before it.
+    /// `known` is the registry's record of the version, which says how its files are read. `--contract` comes first.
     fn send(
         &self,
         destination: &Destination,
         landing: &Landing,
         version: &Version,
-        known_parsing: Option<Parsing>,
+        known: Option<SchemaVersion>,
     ) -> Result<()> {
-        let given_parsing =
-            files::read_contract(self.contract.as_deref())?.and_then(|contract| contract.source);
         let file = LocalFile::open(&self.file)?;
+        let contract = self.reading.contract_for(&file, self.contract.as_deref())?;
+        let is_settled =
+            contract.is_some() || known.as_ref().is_some_and(|it| it.approved_contract().is_some());
+        let usual = contract.and_then(|contract| contract.source).or(known.map(|known| known.source));
+        let mut parsing = self.reading.parsing(&file, usual.as_ref())?;
+        if usual.is_none_or(|usual| usual.sheet_name != parsing.sheet_name) {
+            name_other_tables(&file, &parsing);
+        }
+        if is_settled {
+            parsing.guessed.clear();
+        }
+
         let schema_file = self.schema_file.as_deref().map(LocalFile::open).transpose()?;
         let declaration = Declaration {
             landing: landing.clone(),
-            parsing: self.reading.parsing(&file, given_parsing.or(known_parsing).as_ref())?,
+            parsing,
             schema: DeclaredSchema {
                 version: version.clone(),
                 previous_version: self.previous_version.clone(),
@@ -207,6 +220,23 @@ impl Upload {
         let schema_attachment = schema_file.as_ref().map(attach).transpose()?;
         sending::send(destination, declaration, attach(&file)?, schema_attachment, Timestamp::now())?;
         Ok(())
+    }
+}
+
+/// Tells the sender which tables of a workbook are not read, if its sheet was guessed.
+fn name_other_tables(file: &LocalFile, parsing: &Parsing) {
+    let Some(sheet) = parsing.sheet_name.as_ref().filter(|_| parsing.guessed.contains(&Guess::SheetName))
+    else {
+        return;
+    };
+    // The pipeline says what is wrong with a workbook that cannot be read.
+    let others = fleet_formats::other_sheets_with_tables(file, parsing).unwrap_or_default();
+    if !others.is_empty() {
+        let others = listed(others.iter().map(|name| quoted(name)), 10, ", ");
+        terminal::warn(&format!(
+            "Only the sheet {} is read. There are tables in {others} too, and --sheet picks another.",
+            quoted(sheet)
+        ));
     }
 }
 

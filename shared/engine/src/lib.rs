@@ -11,6 +11,8 @@ pub mod profile;
 pub mod proposal;
 mod record_labels;
 mod repeats;
+mod snake_case;
+mod sums;
 pub mod validate;
 mod value;
 pub mod workbook;

@@ -6,6 +6,7 @@ use fleet_model::contract::{Column, Contract, is_system_name};
 use fleet_model::limits;
 
 use crate::profile::Profile;
+pub use crate::snake_case::snake_case;
 
 /// Redshift allows longer names, but PostgreSQL's tools do not.
 const MAX_NAME_BYTES: usize = 63;
@@ -95,29 +96,6 @@ fn target_stem(source_name: &str, index: usize) -> String {
 fn truncated(name: &str, max_bytes: usize) -> &str {
     let end = name.len().min(max_bytes);
     name[..end].trim_end_matches('_')
-}
-
-/// Spells any name in lowercase ASCII words that are joined by underscores. The result may be empty.
-pub fn snake_case(name: &str) -> String {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in name.chars() {
-        let starts_camel_case_word = c.is_uppercase() && previous.is_lowercase();
-        if starts_camel_case_word {
-            spaced.push(' ');
-        }
-        match c {
-            '%' => spaced.push_str(" pct "),
-            '#' => spaced.push_str(" no "),
-            _ => spaced.push(c),
-        }
-        previous = c;
-    }
-
-    let ascii = deunicode::deunicode(&spaced).to_ascii_lowercase();
-    let words: Vec<&str> =
-        ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("_")
 }
 
 #[cfg(test)]

@@ -77,6 +77,8 @@ pub struct RowChunk {
     pub(crate) names: Arc<Vec<String>>,
     pub(crate) rows_before: u64,
     pub(crate) has_record_numbers: bool,
+    /// The number of each row's record, where reshaping has made it differ from the row's own. Otherwise empty.
+    pub(crate) record_numbers: Vec<u64>,
     part: u64,
     /// The cells of the well-formed rows, column after column.
     column_cells: Vec<ColumnCell>,
@@ -131,7 +133,10 @@ impl RowChunk {
     pub fn row(&self, index: usize) -> Row<'_> {
         let first_cell = self.rows[..index].last().map_or(0, |row| row.cells_end);
         let row = &self.rows[index];
-        let record = if self.has_record_numbers { Some(self.rows_before + index as u64 + 1) } else { None };
+        let mut record = None;
+        if self.has_record_numbers {
+            record = self.record_numbers.get(index).copied().or(Some(self.rows_before + index as u64 + 1));
+        }
         self.row_of(first_cell..row.cells_end, Place { row: row.line, record }, row.fault.as_deref())
     }
 
@@ -213,6 +218,11 @@ impl<'a> Row<'a> {
             let cell_text = &text[cell.start as usize..cell.end as usize];
             (usize::from(cell.column), cell.kind, cell_text)
         })
+    }
+
+    #[inline]
+    pub(crate) fn cell_count(&self) -> usize {
+        self.cells.len()
     }
 
     pub(crate) fn last_column(&self) -> Option<usize> {

@@ -10,13 +10,16 @@ use crate::error::{Error, ErrorKind, Position, Result};
 pub const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// Old `.xls` workbooks and encrypted `.xlsx` ones both come in this container.
 pub const OLE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
+/// The magic word, and the first byte of the page header that follows it.
+pub const PARQUET_SIGNATURE: &[u8] = b"PAR1\x15";
 
 /// The first bytes of the binary files that are sent as text by mistake, and what a message calls each.
-const BINARY_SIGNATURES: [(&[u8], &str); 4] = [
+const BINARY_SIGNATURES: [(&[u8], &str); 5] = [
     (ZIP_SIGNATURE, "an Excel workbook or a ZIP archive"),
     (OLE_SIGNATURE, "an .xls or encrypted workbook"),
     (b"\x1f\x8b", "compressed with gzip"),
     (b"%PDF-", "a PDF"),
+    (PARQUET_SIGNATURE, "a Parquet file, which Fleet does not read"),
 ];
 
 /// How many of the first bytes are searched for UTF-16's zeros.

@@ -73,6 +73,11 @@ impl FieldTree {
         Self { fields: vec![Field::default()], columns_by_name: HashMap::new(), json_names, group_names }
     }
 
+    /// Keeps the field `name` as JSON, even if the contract has columns within it.
+    pub fn keep_as_json(&mut self, name: &str) {
+        self.json_names.insert(comparable(name));
+    }
+
     pub fn field_count(&self) -> usize {
         self.fields.len()
     }

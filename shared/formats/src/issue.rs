@@ -46,7 +46,7 @@ impl fmt::Display for Issue {
 }
 
 /// Counts the rows of one sort, and remembers the numbers of the first few.
-#[derive(Default)]
+#[derive(Debug, Clone, Default)]
 pub struct RowTally {
     count: u64,
     first_rows: Vec<u64>,
@@ -58,6 +58,10 @@ impl RowTally {
         if self.first_rows.len() < MAX_LISTED_ROWS {
             self.first_rows.push(row);
         }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
     }
 
     /// Adds the rows of a tally that was kept further on in the file.

@@ -10,6 +10,8 @@ mod format;
 pub mod parallel;
 mod pass;
 mod read;
+mod reshape;
+mod rules;
 mod sniff;
 
 // The formats.
@@ -29,8 +31,10 @@ mod source;
 mod table;
 
 // The parts that several formats share.
+pub mod currency;
 mod encoding;
 mod fields;
+mod foreign;
 mod grid;
 pub mod iso;
 mod label;
@@ -38,17 +42,21 @@ mod metered;
 mod reader_limits;
 mod record_path;
 mod row_sink;
+mod shared_file;
 mod text;
+mod text_pattern;
 
 pub use chunk::{ColumnCells, Kind, Place, Row, RowChunk};
 pub use error::{Error, ErrorKind, Position, Result, Unreadable};
-pub use excel::TEMPLATE_LISTS_SHEET;
+pub use excel::{TEMPLATE_LISTS_SHEET, other_sheets_with_tables};
 pub use grid::is_generated_name;
 pub use input::{Input, read_fully, spool};
-pub use issue::Issue;
+pub use issue::{Issue, RowTally};
 pub use label::Label;
 pub use parallel::Parallelism;
 pub use read::{Extent, read, read_in_parts};
 pub use sniff::sniff;
 pub use source::SourceFile;
-pub use table::Table;
+pub use table::{RowLayout, RowSpan, Table, TotalCell};
+pub use text_pattern::TextPattern;
+pub use xml::element::XSI_TYPE;

@@ -8,8 +8,13 @@ use crate::error::{Error, Result};
 use crate::metered::MeteredInput;
 use crate::parallel::{Gate, Parallelism};
 use crate::pass::{Consume, Pass};
+use crate::reshape::Reshaper;
+use crate::rules;
 use crate::source::SourceFile;
 use crate::table::Table;
+
+/// The parts of a file whose rows multiply are at least this many times shorter than usual.
+const MIN_RESHAPING_FACTOR: usize = 8;
 
 /// How much of a file is read.
 #[derive(Clone, Copy)]
@@ -48,18 +53,51 @@ pub fn read_in_parts<C: FnMut(&RowChunk) -> Result<()>>(
     extent: Extent,
     new_consumer: impl Fn() -> C + Sync,
 ) -> Result<Table> {
-    let parallelism = parallelism.for_columns(source.contract.map_or(0, |contract| contract.columns.len()));
-    let (parallelism, enough_rows) = match extent {
+    let contract_columns = source.contract.map_or(0, |contract| contract.columns.len());
+    let parallelism = parallelism.for_columns(contract_columns);
+    let (mut parallelism, enough_rows) = match extent {
         Extent::Whole => (parallelism, u64::MAX),
         // Further workers would only read past the head.
         Extent::Head { rows } => (Parallelism { workers: 1, ..parallelism }, rows),
     };
-    let input = MeteredInput::new(source.input);
-    let new_consumer = || -> Consume { Box::new(new_consumer()) };
-    let pass = Pass { input: &input, parallelism, enough_rows, new_consumer: &new_consumer };
 
-    let format = format_of(source.parsing.file_type);
-    catch_parser_panic(&input, || format.read(SourceFile { input: &input, ..source }, &pass))
+    let input = MeteredInput::new(source.input);
+    let source = SourceFile { input: &input, ..source };
+    let parsing = catch_parser_panic(&input, || rules::in_effect(source))?;
+    let source = SourceFile { parsing: &parsing, ..source };
+    let reshaper = Reshaper::new(source)?.map(Gate::new);
+    if parsing.unpivot.is_some() || parsing.explode.is_some() {
+        // Each cell or item may become a row with all the other columns.
+        parallelism.part_bytes = parallelism.part_bytes.div_ceil(contract_columns.max(MIN_RESHAPING_FACTOR));
+    }
+
+    let new_consumer = || -> Consume {
+        match &reshaper {
+            Some(reshaper) => Box::new(reshaping(reshaper, &input, new_consumer())),
+            None => Box::new(new_consumer()),
+        }
+    };
+    let pass = Pass { input: &input, parallelism, enough_rows, new_consumer: &new_consumer };
+    let table = catch_parser_panic(&input, || format_of(parsing.file_type).read(source, &pass))?;
+    match reshaper {
+        Some(reshaper) => reshaper.into_inner().finish(table),
+        None => Ok(table),
+    }
+}
+
+/// Returns a consumer that gives `consume` what the reshaper makes of each chunk.
+fn reshaping(
+    reshaper: &Gate<Reshaper>,
+    input: &MeteredInput,
+    mut consume: impl FnMut(&RowChunk) -> Result<()>,
+) -> impl FnMut(&RowChunk) -> Result<()> {
+    let mut reshaped = RowChunk::default();
+    move |chunk| {
+        let mut turn = reshaper.turn(chunk.part());
+        turn.wait()?.reshape(chunk, input.bytes_read(), &mut reshaped)?;
+        turn.end()?;
+        consume(&reshaped)
+    }
 }
 
 /// A panic while the bytes are being fetched is Fleet's own fault. Any other is the parser's.

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use fleet_model::names::{listed, quoted, shortened};
+use fleet_model::names::{listed, printable, quoted, shortened};
 
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::issue::Issue;
@@ -13,6 +13,8 @@ use crate::source::SourceFile;
 
 /// How many of a document's paths are remembered. Keys that are data, such as ids, make a new path each.
 pub const MAX_PATHS: usize = 20_000;
+
+const MAX_SHOWN_PATH_CHARS: usize = 1000;
 
 /// How many paths an issue names as lying outside the records.
 const MAX_LISTED_OUTSIDE_PATHS: usize = 30;
@@ -27,6 +29,11 @@ pub fn push_key(path: &mut String, key: &str) {
     } else {
         path.push_str(key);
     }
+}
+
+/// Returns the key that [`push_key`] wrote as `segment`.
+pub fn key_of_segment(segment: &str) -> String {
+    if segment == "~2" { "*".to_owned() } else { segment.replace("~1", "/").replace("~0", "~") }
 }
 
 /// Whether `path` lies below `outer`, at any depth.
@@ -67,7 +74,7 @@ pub fn pinned<'a>(source: SourceFile<'a>) -> Option<&'a str> {
     }
     let path = approved.record_path.as_deref()?;
     match source.parsing.record_path.as_deref() {
-        Some(given) if !can_mean(given, path) => None,
+        Some(given) if !can_mean(given, path) && !can_mean_parent(given, path) => None,
         _ => Some(path),
     }
 }
@@ -96,16 +103,27 @@ fn find_only_list<'a>(lists: &[&'a str]) -> Result<Option<&'a str>> {
     Ok(tables.first().copied())
 }
 
+/// Returns the error for a document whose one record leaves open which of `paths` the records are at.
+pub fn open_choice(paths: &[&str]) -> Error {
+    let message = format!(
+        "The file does not show which element is the record, since it has only one of some: {}. Name the one to \
+         read in the manifest's data_file.record_path (--record-path).",
+        describe(paths)
+    );
+    Error::unreadable(ErrorKind::Ambiguous, Position::WholeFile, message)
+}
+
 fn find_given<'a>(given: &str, all: &[&'a str], lists: &[&'a str]) -> Result<&'a str> {
     // The readings of the given path, from the most to the least likely. The first that fits any path decides.
     let readings = [
         paths_where(lists, |path| path == given),
+        paths_where(all, |path| path == given),
         paths_where(lists, |path| keys_of(path) == keys_of(given)),
         paths_where(lists, |path| can_mean(given, path)),
         // A sender may name the element around the records, rather than the record.
         paths_where(lists, |path| can_mean_parent(given, path)),
-        paths_where(all, |path| path == given),
         paths_where(all, |path| can_mean(given, path)),
+        paths_where(all, |path| can_mean_parent(given, path)),
     ];
     for paths in readings {
         if paths.len() == 1 {
@@ -144,8 +162,10 @@ fn outermost<'a>(paths: &[&'a str]) -> Vec<&'a str> {
     found
 }
 
+/// The paths are given whole, since a sender must be able to copy one.
 fn describe(paths: &[&str]) -> String {
-    listed(paths.iter().map(|path| quoted(path)), 6, ", ")
+    let shown = |path: &&str| format!("\"{}\"", printable(&shortened(path, MAX_SHOWN_PATH_CHARS)));
+    listed(paths.iter().map(shown), 6, ", ")
 }
 
 /// The paths of a document's values that lie outside its records, and so are not loaded.
@@ -160,6 +180,11 @@ impl OutsidePaths {
         if self.paths.len() <= MAX_LISTED_OUTSIDE_PATHS && !self.paths.contains(path) {
             self.paths.insert(shortened(path, 200));
         }
+    }
+
+    /// Forgets `outer` and the paths below it, which proved to be a part of the table.
+    pub fn remove_within(&mut self, outer: &str) {
+        self.paths.retain(|path| path != outer && !is_within(path, outer));
     }
 
     /// Adds an issue that names the paths, unless there are none.

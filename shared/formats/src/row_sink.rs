@@ -121,6 +121,14 @@ impl RowSink {
         &mut self.chunk.text
     }
 
+    /// Appends text that cells of the open row may lie in, as if it were the part's. Returns where it starts.
+    pub fn add_text_for_cells(&mut self, text: &str) -> usize {
+        let start = self.chunk.text.len();
+        self.chunk.text.push_str(text);
+        self.cell_text_start = self.chunk.text.len();
+        start
+    }
+
     /// Makes a cell of what has been appended to `text` since the last cell, unless that is nothing.
     #[inline]
     pub fn close_cell(&mut self, column: usize, kind: Kind) {
@@ -299,6 +307,17 @@ impl RowSink {
         if columns.len() > limits::COLUMNS {
             return Err(too_many_columns());
         }
-        Ok(Table { parsing, columns, rows: self.row_count, issues, missing_records: None, is_whole: true })
+        Ok(Table {
+            parsing,
+            columns,
+            rows: self.row_count,
+            source_rows: self.row_count,
+            skipped_rows: 0,
+            layout: None,
+            totals: Vec::new(),
+            issues,
+            missing_records: None,
+            is_whole: true,
+        })
     }
 }

@@ -1,14 +1,19 @@
 //! Works out how a file should be declared, for a sender who has not said.
 
+use fleet_model::parsing::{Guess, Stated};
 use fleet_model::{FileType, Parsing};
 
+use crate::chunk::RowChunk;
 use crate::dispatch::format_of;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::Confidence;
 use crate::input::Input;
+use crate::parallel::Parallelism;
+use crate::read::{Extent, read_in_parts};
 use crate::sample::Sample;
+use crate::source::SourceFile;
 
-/// Guesses the parsing rules for `input`, which is the file called `name`.
+/// Guesses the parsing rules that are not `stated` for `input`, which is the file called `name`.
 ///
 /// `usual` is how earlier files were declared. It settles what the bytes leave open, such as the encoding
 /// of plain ASCII, so that a guess is not taken for drift.
@@ -16,14 +21,29 @@ pub fn sniff(
     input: &dyn Input,
     name: &str,
     file_type: Option<FileType>,
+    stated: Stated,
     usual: Option<&Parsing>,
 ) -> Result<Parsing> {
     let sample = Sample::read(input, name)?;
     let file_type = file_type.unwrap_or_else(|| likeliest_type(&sample));
     let usual = usual.filter(|usual| usual.file_type == file_type);
 
-    let parsing = format_of(file_type).sniff(&sample, usual)?;
-    Ok(parsing.normalized())
+    let mut parsing = stated.complete(format_of(file_type).sniff(&sample, usual)?);
+    if parsing.guessed.contains(&Guess::HasHeader) && usual.is_none() && seems_headerless(input, &parsing)? {
+        parsing.has_header = Some(false);
+    }
+    Ok(parsing)
+}
+
+/// Whether the row that would be the header is of the same kinds as the rest.
+fn seems_headerless(input: &dyn Input, parsing: &Parsing) -> Result<bool> {
+    let source = SourceFile { input, parsing, contract: None };
+    match read_in_parts(source, Parallelism::default(), Extent::Head { rows: 1 }, || |_: &RowChunk| Ok(())) {
+        Ok(table) => Ok(table.layout.is_some_and(|layout| layout.seems_headerless)),
+        // Whoever reads the file is told what is wrong with it.
+        Err(Error::Unreadable(_)) => Ok(false),
+        Err(error) => Err(error),
+    }
 }
 
 /// Returns the type whose format is surest of the file. Among equals, the first in `FileType::ALL` wins.

@@ -15,7 +15,7 @@ mod live;
 pub mod manifest;
 pub mod names;
 mod order;
-mod parsing;
+pub mod parsing;
 pub mod paths;
 mod period;
 mod refusal;

@@ -35,6 +35,9 @@ pub struct Findings {
     pub accepted_rows: u64,
     pub rejected_rows: u64,
     pub duplicates_dropped: u64,
+    /// The rows below the header that the contract leaves out, such as totals and notes. Absent if there are none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub skipped_rows: u64,
     pub warnings: Vec<String>,
     /// The most frequent first.
     pub errors: Vec<ErrorGroup>,
@@ -50,4 +53,8 @@ pub struct ErrorGroup {
     pub rule: String,
     pub count: u64,
     pub examples: Vec<String>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

@@ -16,6 +16,12 @@ pub fn read_contract(bytes: &[u8]) -> Result<Contract> {
     require_sound(contract, faults)
 }
 
+/// Does as [`read_contract`], and completes its `source` from `known`, which is how its file is read.
+pub fn read_contract_for(bytes: &[u8], known: &Parsing) -> Result<Contract> {
+    let (contract, faults) = contract::read_for(bytes, known);
+    require_sound(contract, faults)
+}
+
 /// Gives the version's own contract, or else `given` completed with what the registry knows. It is sound either way.
 ///
 /// `reserved_entities` are those that other sources load, which no contract may name.
@@ -26,33 +32,16 @@ pub fn complete(
     given: Option<&[u8]>,
 ) -> Result<Contract> {
     let (mut contract, mut faults) = match given {
-        Some(bytes) => contract::read(bytes),
-        None => (contracts::current(objects, version)?, Vec::new()),
+        Some(bytes) => contract::read_for(bytes, &version.source),
+        None => contract::read_for(&contracts::current(objects, version)?.sealed().0, &version.source),
     };
     faults.extend(contract.identity_faults(&version.id));
     if reserved_entities.contains(&contract.entity) {
         faults.push(format!("the entity {} belongs to another source", contract.entity));
     }
-    let source = complete_source(contract.source.clone(), version.source.clone());
+    let source = contract.source.clone().unwrap_or_else(|| version.source.clone());
     contract.identify(&version.id, &source);
     require_sound(contract, faults)
-}
-
-/// Fills the gaps in a contract's `source` from how the version's files are read, unless it names another format.
-fn complete_source(given: Option<Parsing>, known: Parsing) -> Parsing {
-    let Some(given) = given else { return known };
-    if given.file_type != known.file_type {
-        return given;
-    }
-    Parsing {
-        file_type: given.file_type,
-        sheet_name: given.sheet_name.or(known.sheet_name),
-        delimiter: given.delimiter.or(known.delimiter),
-        encoding: given.encoding.or(known.encoding),
-        has_header: given.has_header.or(known.has_header),
-        record_path: given.record_path.or(known.record_path),
-        left_margin: given.left_margin.or(known.left_margin),
-    }
 }
 
 fn require_sound(contract: Contract, mut faults: Vec<String>) -> Result<Contract> {

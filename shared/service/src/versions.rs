@@ -17,7 +17,7 @@ use crate::fleet::Fleet;
 pub use fleet_schemas::amend::Scope;
 pub use fleet_schemas::approval::{Approval, BreakingConsent};
 pub use fleet_schemas::diff::{Change, Class, Diff};
-pub use fleet_schemas::draft::read_contract;
+pub use fleet_schemas::draft::{read_contract, read_contract_for};
 pub use fleet_schemas::export;
 pub use fleet_schemas::resends::Resend;
 

@@ -14,6 +14,7 @@ use fleet_formats::{Kind, RowChunk};
 use fleet_model::Parsing;
 use fleet_model::contract::Contract;
 use fleet_model::names::quoted;
+use fleet_model::parsing::Unpivot;
 
 use crate::record_labels::record_labels;
 use crate::value::Violation;
@@ -52,6 +53,20 @@ impl<'c> RowPlan<'c> {
             key_columns.extend(contract.published().position(|column| column.target_name == *name));
         }
         Self { contract, columns, key_columns, unique_columns }
+    }
+
+    pub fn unpivot(&self) -> Option<&Unpivot> {
+        self.contract.source.as_ref()?.unpivot.as_ref()
+    }
+
+    /// Returns the name of the file's column that `unpivot` made a row from, given the row's cells.
+    pub fn unpivoted_from<'t>(
+        &self,
+        mut cells: impl Iterator<Item = (usize, Kind, &'t str)>,
+        names: &[String],
+    ) -> Option<&'t str> {
+        let names_to = &self.unpivot()?.names_to;
+        cells.find(|&(column, ..)| names[column] == *names_to).map(|(_, _, text)| text)
     }
 
     /// Divides a chunk's rows into the runs that `apply` should be given.

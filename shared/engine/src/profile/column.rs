@@ -4,6 +4,7 @@ use fleet_formats::{Issue, Kind, Place, RowChunk};
 use fleet_model::contract::{Column, DataType};
 use fleet_model::names::shortened;
 
+use super::counted_times;
 use super::distinct::{DistinctCounter, Novelty, hash_of};
 use super::infer::{FileContext, Inference, Inferred};
 use super::personal::{PersonalDataDetector, PersonalKind};
@@ -95,6 +96,7 @@ impl ColumnTracker {
     /// Describes the column without its chart, and adds its issues to `issues`.
     pub fn finish(
         &self,
+        number: usize,
         name: &str,
         contract_column: Option<&Column>,
         file: &FileContext,
@@ -109,10 +111,14 @@ impl ColumnTracker {
         for issue in self.issues(&inferred, personal_kind, masked) {
             issues.push(issue.about(name));
         }
+        if contract_column.is_none() {
+            issues.extend(counted_times::issue(name, &inferred).map(|issue| issue.about(name)));
+        }
 
         let data_type = inferred.column.data_type();
         ColumnProfile {
             name: name.to_owned(),
+            number,
             data_type,
             values: self.values,
             nulls: file.well_formed_rows - self.values - self.broken,
@@ -131,6 +137,7 @@ impl ColumnTracker {
             key_candidate: self.is_key_candidate(data_type, file),
             inferred: inferred.column,
             choices: inferred.choices,
+            nearest_type: inferred.nearest_type,
             unconverted: self.unconverted(masked),
         }
     }

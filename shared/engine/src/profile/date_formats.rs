@@ -13,7 +13,7 @@ pub enum DateOrder {
     MonthFirst,
 }
 
-const DATES: [(&str, DateOrder); 8] = [
+const DATES: [(&str, DateOrder); 14] = [
     (ISO_DATE, DateOrder::Either),
     ("yyyy/MM/dd", DateOrder::Either),
     ("yyyy.MM.dd", DateOrder::Either),
@@ -22,9 +22,24 @@ const DATES: [(&str, DateOrder); 8] = [
     ("dd-MM-yyyy", DateOrder::DayFirst),
     ("MM/dd/yyyy", DateOrder::MonthFirst),
     ("MM-dd-yyyy", DateOrder::MonthFirst),
+    ("d MMM yyyy", DateOrder::Either),
+    ("d-MMM-yyyy", DateOrder::Either),
+    ("d/MMM/yyyy", DateOrder::Either),
+    ("MMM[.] d[,] yyyy", DateOrder::Either),
+    ("EEE[,] d MMM yyyy", DateOrder::Either),
+    ("EEE[,] MMM d[,] yyyy", DateOrder::Either),
 ];
 
-/// There must be no more than 64 formats, because a set of them is kept as the bits of a `u64`.
+/// These are only ever offered to the operator.
+const DATES_WITH_SHORT_YEAR: [(&str, DateOrder); 5] = [
+    ("dd.MM.yy", DateOrder::Either),
+    ("d-MMM-yy", DateOrder::Either),
+    ("d MMM yy", DateOrder::Either),
+    ("dd/MM/yy", DateOrder::DayFirst),
+    ("MM/dd/yy", DateOrder::MonthFirst),
+];
+
+/// There must be no more than 128 formats, because a set of them is kept as the bits of a `u128`.
 pub static DATE_FORMATS: LazyLock<Vec<DateFormat>> = LazyLock::new(all_formats);
 
 pub struct DateFormat {
@@ -47,6 +62,10 @@ impl DateFormat {
     fn iso(spelling: &str, time_separator: Option<u8>) -> Option<Self> {
         let format = Self::new(spelling, DateOrder::Either)?;
         Some(Self { is_iso: true, time_separator, ..format })
+    }
+
+    pub fn has_short_year(&self) -> bool {
+        self.spelling.contains("yy") && !self.spelling.contains("yyyy")
     }
 
     #[inline(always)]
@@ -81,6 +100,13 @@ fn all_formats() -> Vec<DateFormat> {
         }
         formats.push(DateFormat::new(&format!("{date}[,] {TWELVE_HOUR_TIME}"), order));
         formats.push(DateFormat::new(&format!("{date}, {ISO_TIME}"), order));
+        formats.push(DateFormat::new(&format!("{date}[,] {ISO_TIME} z"), order));
+        formats.push(DateFormat::new(&format!("{date}[,] {TWELVE_HOUR_TIME} z"), order));
+    }
+    for (date, order) in DATES_WITH_SHORT_YEAR {
+        formats.push(DateFormat::new(date, order));
+        formats.push(DateFormat::new(&format!("{date} {ISO_TIME}"), order));
+        formats.push(DateFormat::new(&format!("{date} {TWELVE_HOUR_TIME}"), order));
     }
     formats.into_iter().flatten().collect()
 }
@@ -91,7 +117,7 @@ mod tests {
 
     #[test]
     fn every_format_compiles_and_has_a_bit_of_its_own() {
-        assert_eq!(DATE_FORMATS.len(), 2 + 5 * DATES.len());
-        assert!(DATE_FORMATS.len() <= 64);
+        assert_eq!(DATE_FORMATS.len(), 2 + 7 * DATES.len() + 3 * DATES_WITH_SHORT_YEAR.len());
+        assert!(DATE_FORMATS.len() <= 128);
     }
 }

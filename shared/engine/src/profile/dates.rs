@@ -13,6 +13,9 @@ use super::verdict::{Doubt, Verdict};
 use crate::value::pattern::{Moment, parse_iso};
 use crate::value::temporal::to_utc;
 
+/// A date has its first digit at the latest after a weekday and a month.
+const MAX_BYTES_BEFORE_DIGIT: usize = "Wednesday, September ".len();
+
 /// A cell that was read as a date or a time.
 #[derive(Clone, Copy)]
 struct Parsed {
@@ -53,7 +56,7 @@ struct OrderReading {
     order: DateOrder,
     is_possible: bool,
     /// Bit `n` is set once `DATE_FORMATS[n]` has read a value.
-    used_formats: u64,
+    used_formats: u128,
 }
 
 impl OrderReading {
@@ -167,7 +170,7 @@ impl DateInference {
     /// possible.
     #[inline]
     pub fn add(&mut self, kind: Kind, text: &str, ranges: &mut DateRanges) -> bool {
-        if !text.starts_with(|c: char| c.is_ascii_digit()) {
+        if !text.bytes().take(MAX_BYTES_BEFORE_DIGIT + 1).any(|byte| byte.is_ascii_digit()) {
             return false;
         }
 
@@ -203,6 +206,9 @@ impl DateInference {
         } else {
             (&self.month_first, &ranges.month_first)
         };
+        if reading.formats().iter().any(|format| format.has_short_year()) {
+            return Verdict::Unsettled { doubt: Doubt::ShortYear, choices: vec![reading.column(data_type)] };
+        }
         Verdict::Typed { column: Box::new(reading.column(data_type)), range: range.texts() }
     }
 

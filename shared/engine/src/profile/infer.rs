@@ -13,18 +13,24 @@ use super::numbers::{NumberInference, NumberRanges};
 use super::range::TextRange;
 use super::verdict::{Doubt, Verdict};
 use crate::MASK;
-use crate::value::trimmed;
+use crate::value::{formula_text, trimmed};
 
 /// One misfit rules a type out. It is still tried until it has more than this many distinct ones, so that the operator
 /// can be told about a near miss.
 const MAX_NEAR_MISS_MISFITS: usize = 3;
 /// A type that fits fewer distinct values than this is not reported as a near miss.
 const MIN_NEAR_MISS_FITS: usize = 8;
+/// A type that fits this many is worth the count of the values that it does not fit, which a first file gets.
+const MIN_NEAREST_TYPE_FITS: usize = 2;
+
+/// The `kind` of the issue about a column that nearly has a type.
+pub const MIXED_TYPES: &str = "mixed_types";
 
 /// What the rest of the file says about reading a column.
 pub struct FileContext {
     pub well_formed_rows: u64,
     pub is_json: bool,
+    pub is_grid: bool,
     /// Some column holds numbers that can only be read with a decimal comma.
     pub has_decimal_commas: bool,
 }
@@ -37,6 +43,8 @@ pub struct Inferred {
     pub range: Option<TextRange>,
     /// The types among which the operator may choose, where the values do not settle one.
     pub choices: Vec<Column>,
+    /// For a column that stays text, the type that several of its values fit.
+    pub nearest_type: Option<Column>,
     pub issue: Option<Issue>,
 }
 
@@ -119,7 +127,7 @@ impl FitTally {
         let value = if masked { MASK } else { quoted_value.as_str() };
         let message =
             format!("Nearly all values are {type_name}, but {place} has {value}, so the column stays text.");
-        Some(Issue::new("mixed_types", message))
+        Some(Issue::new(MIXED_TYPES, message))
     }
 }
 
@@ -132,6 +140,8 @@ struct Evidence {
     numbers: NumberInference,
     dates: DateInference,
     has_json: bool,
+    /// Some value is wrapped as `="007"`.
+    has_formula_text: bool,
     /// Some value is a number or a boolean by the file's own syntax.
     has_native_scalar: bool,
 }
@@ -164,6 +174,7 @@ impl Inference {
     pub fn add(&mut self, kind: Kind, text: &str, hash: u64, place: impl Fn() -> Place) {
         let evidence = &mut self.evidence;
         evidence.has_json |= kind == Kind::Json;
+        evidence.has_formula_text |= formula_text(text).is_some();
         let is_any_type_tried = evidence.as_number.is_still_tried()
             || evidence.as_date.is_still_tried()
             || evidence.as_boolean.is_still_tried();
@@ -221,13 +232,41 @@ impl Inference {
                 issue.choices = choices.iter().map(type_and_options).collect();
                 Inferred { choices, issue: Some(issue), ..Inferred::default() }
             }
-            Verdict::Text => Inferred { issue: self.near_miss(masked), ..Inferred::default() },
+            Verdict::Text if self.evidence.has_formula_text && file.is_grid => {
+                Inferred { column: Column { formula_text: true, ..Column::default() }, ..Inferred::default() }
+            }
+            Verdict::Text => Inferred {
+                issue: self.near_miss(masked),
+                nearest_type: self.nearest_type(file),
+                ..Inferred::default()
+            },
+        }
+    }
+
+    fn nearest_type(&self, file: &FileContext) -> Option<Column> {
+        let Evidence { as_number, as_date, numbers, dates, .. } = &self.evidence;
+        let is_near = |tally: &FitTally| tally.fits.count >= MIN_NEAREST_TYPE_FITS && !tally.all_fit();
+        let are_quoted_numbers = file.is_json && !self.evidence.has_native_scalar;
+
+        let verdict = if numbers.adornments.has_second_currency || (is_near(as_number) && !are_quoted_numbers)
+        {
+            numbers.settle(&self.number_ranges, file.has_decimal_commas)
+        } else if is_near(as_date) {
+            dates.settle(&self.date_ranges)
+        } else {
+            return None;
+        };
+        match verdict {
+            Verdict::Typed { column, .. } => Some(*column),
+            // Options that would have to guess are not offered.
+            Verdict::Unsettled { .. } | Verdict::Text => None,
         }
     }
 
     fn verdict(&self, file: &FileContext) -> Verdict {
         // In JSON, a sender who meant a number or a boolean could have written one without quotes.
-        let is_quoted_on_purpose = file.is_json && !self.evidence.has_native_scalar;
+        let is_quoted_on_purpose =
+            file.is_json && !self.evidence.has_native_scalar && !self.evidence.numbers.adornments.have_unit();
 
         if self.evidence.has_json {
             return Verdict::of_type(DataType::Json);
@@ -258,7 +297,7 @@ impl Inference {
 }
 
 /// A column's type and reading options as JSON, which the operator can copy into the contract's column.
-fn type_and_options(column: &Column) -> serde_json::Value {
+pub fn type_and_options(column: &Column) -> serde_json::Value {
     let mut json = serde_json::to_value(column).unwrap_or_default();
     if let Some(fields) = json.as_object_mut() {
         fields.retain(|name, _| !matches!(name.as_str(), "source_name" | "target_name" | "required"));
@@ -271,9 +310,10 @@ mod tests {
     use super::*;
     use crate::profile::distinct::hash_of;
 
-    const CSV: FileContext = FileContext { well_formed_rows: 0, is_json: false, has_decimal_commas: false };
+    const CSV: FileContext =
+        FileContext { well_formed_rows: 0, is_json: false, is_grid: true, has_decimal_commas: false };
     const CSV_WITH_DECIMAL_COMMAS: FileContext = FileContext { has_decimal_commas: true, ..CSV };
-    const JSON: FileContext = FileContext { is_json: true, ..CSV };
+    const JSON: FileContext = FileContext { is_json: true, is_grid: false, ..CSV };
 
     fn infer(values: &[&str], file: &FileContext) -> Inferred {
         let mut inference = Inference::default();

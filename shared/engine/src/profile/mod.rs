@@ -4,19 +4,25 @@
 //! `column`'s tracker, which holds the statistics and the type inference (`infer`). The result is the `Profile` of
 //! `report`. It is the same however the file is divided, and memory does not grow with the number of rows.
 
+mod adornments;
 mod chart;
 mod column;
+mod counted_times;
 mod date_formats;
 mod dates;
 mod distinct;
+mod guessed_encoding;
 mod infer;
 mod numbers;
+mod obstacles;
 mod personal;
 mod probe;
 mod profiler;
 mod range;
 mod report;
 mod scan;
+mod total_signs;
+mod totals;
 mod uniqueness;
 mod verdict;
 
@@ -24,6 +30,7 @@ use fleet_formats::parallel::Gate;
 use fleet_formats::{
     Error, ErrorKind, Extent, Parallelism, Position, Result, RowChunk, SourceFile, Table, read_in_parts,
 };
+use fleet_model::Parsing;
 use fleet_model::contract::Contract;
 
 pub use report::{ColumnProfile, Malformed, PreviewRow, Profile, Unconverted};
@@ -31,6 +38,8 @@ pub use report::{ColumnProfile, Malformed, PreviewRow, Profile, Unconverted};
 use crate::drift;
 use profiler::Profiler;
 use scan::ColumnScanner;
+use total_signs::TotalSigns;
+use totals::TotalsFinder;
 
 /// How many rows show a file's structure well enough to go on with.
 const HEAD_ROWS: u64 = 1000;
@@ -39,10 +48,29 @@ const HEAD_ROWS: u64 = 1000;
 ///
 /// If the contract's record path leads to no records but the document has some elsewhere, the profile
 /// describes those, with every value hidden.
+///
+/// A file without a contract is read again if it seems to have totals, or a column that nearly has a type.
 pub fn profile(source: SourceFile, parallelism: Parallelism) -> Result<Profile> {
+    let mut profile = profile_once(source, parallelism)?;
+    if source.contract.is_some() {
+        return Ok(profile);
+    }
+
+    let profile_by = |parsing: &Parsing| profile_once(SourceFile { parsing, ..source }, parallelism);
+    let finder = TotalsFinder { source, parallelism, profile_by: &profile_by };
+    if let Some(without_totals) = finder.without_totals(&profile)? {
+        profile = without_totals;
+    }
+    let Parsing { total_row, skip_rows, .. } = profile.source.clone();
+    let parsing = Parsing { total_row, skip_rows, ..source.parsing.clone() };
+    obstacles::report(&mut profile, SourceFile { parsing: &parsing, ..source }, parallelism)?;
+    Ok(profile)
+}
+
+fn profile_once(source: SourceFile, parallelism: Parallelism) -> Result<Profile> {
     let profiling = Profiling::new(source);
     let table = profiling.read(parallelism, Extent::Whole)?;
-    profiling.finish(table, parallelism)
+    profiling.finish(&table, parallelism)
 }
 
 /// Does as [`profile`], but returns `None` for a long file whose head fits `contract`, the one that `source` has.
@@ -56,9 +84,8 @@ pub fn profile_unless_head_fits(
 ) -> Result<Option<Profile>> {
     let profiling = Profiling::new(source);
     let table = profiling.read(parallelism, Extent::Head { rows: HEAD_ROWS })?;
-    let is_whole = table.is_whole;
-    let head = profiling.finish(table, parallelism)?;
-    if is_whole {
+    let head = profiling.finish(&table, parallelism)?;
+    if table.is_whole {
         return Ok(Some(head));
     }
     if drift::differences(&head, contract).is_empty() {
@@ -75,6 +102,7 @@ pub(crate) struct Profiling<'a> {
 
 /// One worker's share of a [`Profiling`].
 pub(crate) struct PartProfiler<'p, 'a> {
+    source: SourceFile<'a>,
     profiler: &'p Gate<Profiler<'a>>,
     /// One scanner for each column met so far, by the column's number.
     scanners: Vec<ColumnScanner>,
@@ -86,7 +114,7 @@ impl<'a> Profiling<'a> {
     }
 
     pub fn worker(&self) -> PartProfiler<'_, 'a> {
-        PartProfiler { profiler: &self.profiler, scanners: Vec::new() }
+        PartProfiler { source: self.source, profiler: &self.profiler, scanners: Vec::new() }
     }
 
     /// Makes a pass that does nothing but profile.
@@ -98,7 +126,7 @@ impl<'a> Profiling<'a> {
     }
 
     /// Returns the profile of a pass that ended with `table`.
-    pub fn finish(self, table: Table, parallelism: Parallelism) -> Result<Profile> {
+    pub fn finish(self, table: &Table, parallelism: Parallelism) -> Result<Profile> {
         let source = self.source;
         let profile = self.profiler.into_inner().finish(table);
 
@@ -125,14 +153,18 @@ impl PartProfiler<'_, '_> {
         for (column, scanner) in self.scanners.iter_mut().enumerate() {
             scans.push(scanner.scan(chunk, column));
         }
-        turn.wait()?.add(chunk, scans);
+        let mut total_signs = TotalSigns::default();
+        if self.source.parsing.file_type.is_grid() {
+            total_signs = TotalSigns::of(chunk, self.source.contract.is_none());
+        }
+        turn.wait()?.add(chunk, scans, total_signs);
         turn.end()
     }
 }
 
 /// Reads the file again without its contract, so that the reader looks for the records by itself.
 fn profile_moved_records(source: SourceFile, parallelism: Parallelism) -> Result<Option<Profile>> {
-    let mut profile = match profile(SourceFile { contract: None, ..source }, parallelism) {
+    let mut profile = match profile_once(SourceFile { contract: None, ..source }, parallelism) {
         Ok(profile) => profile,
         Err(Error::Unreadable(_)) => return Ok(None),
         Err(error) => return Err(error),

@@ -4,12 +4,13 @@
 //! of the two readings out.
 
 use fleet_formats::Kind;
-use fleet_model::contract::{Column, DataType};
+use fleet_model::contract::{Column, DataType, Negative};
 use fleet_model::limits::DECIMAL_DIGITS;
 
+use super::adornments::Adornments;
 use super::range::{LengthRange, ValueRange};
 use super::verdict::{Doubt, Verdict};
-use crate::value::number::{Grouping, Number, NumberStyle};
+use crate::value::number::{Adorned, Grouping, Number, NumberStyle, SignMark};
 
 const MAX_SCALE: i32 = fleet_model::limits::DECIMAL_PLACES as i32;
 
@@ -92,14 +93,14 @@ impl MarkReading {
     }
 
     /// Picks a type that leaves room for later files: more whole digits, and a few more places.
-    fn data_type(&self) -> Option<DataType> {
+    fn data_type(&self, adornments: &Adornments) -> Option<DataType> {
         if !self.whole_numbers_fit {
             return None;
         }
-        if !self.has_fraction {
+        if !self.has_fraction && !adornments.have_unit() {
             return Some(DataType::Integer);
         }
-        if self.scale <= 2 && self.whole_digits <= 11 {
+        if self.scale <= 2 && self.whole_digits <= 11 && !adornments.is_percent() {
             return Some(self.decimal(18, 4));
         }
 
@@ -129,8 +130,9 @@ impl MarkReading {
     }
 
     /// The type and options that read the column in this way, if a type can hold every value.
-    fn column(&self) -> Option<Column> {
-        let mut column = Column::new("", "", self.data_type()?);
+    fn column(&self, adornments: &Adornments) -> Option<Column> {
+        let mut column = Column::new("", "", self.data_type(adornments)?);
+        adornments.set_on(&mut column);
         if self.mark == b',' && self.text_has_mark {
             column.decimal_separator = Some(',');
         }
@@ -157,13 +159,19 @@ impl NumberRanges {
 pub struct NumberInference {
     point: MarkReading,
     comma: MarkReading,
+    pub adornments: Adornments,
     /// The lengths are counted in bytes.
     lengths: LengthRange,
 }
 
 impl Default for NumberInference {
     fn default() -> Self {
-        Self { point: MarkReading::new(b'.'), comma: MarkReading::new(b','), lengths: LengthRange::default() }
+        Self {
+            point: MarkReading::new(b'.'),
+            comma: MarkReading::new(b','),
+            adornments: Adornments::default(),
+            lengths: LengthRange::default(),
+        }
     }
 }
 
@@ -186,11 +194,35 @@ impl NumberInference {
         let fits_point = self.point.is_possible && by_point.is_some();
         let fits_comma = self.comma.is_possible && by_comma.is_some();
         if !fits_point && !fits_comma {
+            return kind == Kind::Text && self.add_adorned(text, ranges);
+        }
+        let is_zero = by_point.or(by_comma).is_some_and(|number| number.digits == 0);
+        if !self.adornments.add_plain(!is_native && !is_zero) {
             return false;
         }
 
         self.point.add(by_point, kind, text, &mut ranges.point);
         self.comma.add(by_comma, kind, text, &mut ranges.comma);
+        self.lengths.add(text.len());
+        true
+    }
+
+    #[inline(never)]
+    fn add_adorned(&mut self, text: &str, ranges: &mut NumberRanges) -> bool {
+        let Some(adorned) = Adorned::split(text) else { return false };
+        let is_negative = !matches!(adorned.sign, SignMark::None | SignMark::Debit);
+        let read_by = |reading: &MarkReading| {
+            let number = reading.parse(adorned.bare).filter(|_| reading.is_possible)?;
+            Some(adorned.value(number, is_negative))
+        };
+        let by_point = read_by(&self.point);
+        let by_comma = read_by(&self.comma);
+        if (by_point.is_none() && by_comma.is_none()) || !self.adornments.add(&adorned) {
+            return false;
+        }
+
+        self.point.add(by_point, Kind::Text, text, &mut ranges.point);
+        self.comma.add(by_comma, Kind::Text, text, &mut ranges.comma);
         self.lengths.add(text.len());
         true
     }
@@ -201,14 +233,24 @@ impl NumberInference {
 
     pub fn settle(&self, ranges: &NumberRanges, file_has_decimal_commas: bool) -> Verdict {
         if self.is_mark_in_doubt(file_has_decimal_commas) {
-            let choices = [&self.point, &self.comma].into_iter().filter_map(MarkReading::column).collect();
+            let choices = [&self.point, &self.comma]
+                .into_iter()
+                .filter_map(|reading| reading.column(&self.adornments))
+                .collect();
             return Verdict::Unsettled { doubt: Doubt::DecimalMark, choices };
         }
 
         let (reading, range) =
             if self.point.is_possible { (&self.point, &ranges.point) } else { (&self.comma, &ranges.comma) };
-        let Some(column) = reading.column() else { return Verdict::Text };
+        let Some(column) = reading.column(&self.adornments) else { return Verdict::Text };
 
+        if self.adornments.have_ledger_marks() {
+            let by_debit = Column { negative: Some(Negative::Debit), ..column.clone() };
+            return Verdict::Unsettled { doubt: Doubt::LedgerSign, choices: vec![column, by_debit] };
+        }
+        if self.adornments.may_be_references() && !reading.has_fraction {
+            return Verdict::Text;
+        }
         if self.may_be_codes(reading, file_has_decimal_commas) {
             return Verdict::Unsettled { doubt: Doubt::GroupedCode, choices: vec![column] };
         }
@@ -216,16 +258,19 @@ impl NumberInference {
     }
 
     /// `6,718` is always in doubt. `6.718` is taken to have a decimal point, unless another column of the
-    /// file has decimal commas.
+    /// file has decimal commas. A currency may settle the first, and always puts the second in doubt.
     fn is_mark_in_doubt(&self, file_has_decimal_commas: bool) -> bool {
         let both_are_possible = self.point.is_possible && self.comma.is_possible;
-        let point_may_group = self.point.text_has_mark && file_has_decimal_commas;
-        both_are_possible && (self.comma.text_has_mark || point_may_group)
+        let point_may_group =
+            self.point.text_has_mark && (file_has_decimal_commas || self.adornments.has_currency());
+        let comma_may_be_mark =
+            self.comma.text_has_mark && (file_has_decimal_commas || !self.adornments.groups_with_comma());
+        both_are_possible && (comma_may_be_mark || point_may_group)
     }
 
     /// Long whole numbers of one length, such as `123 456` or `12.345.678`, may be phone or account numbers.
     fn may_be_codes(&self, reading: &MarkReading, file_has_decimal_commas: bool) -> bool {
-        if reading.has_fraction || !self.lengths.is_uniform() {
+        if reading.has_fraction || self.adornments.have_unit() || !self.lengths.is_uniform() {
             return false;
         }
         match reading.thousands_separator {

@@ -10,10 +10,12 @@ use fleet_model::structure::Binding;
 
 use super::chart::{RowSample, chart};
 use super::column::ColumnTracker;
+use super::guessed_encoding::GuessedEncoding;
 use super::infer::FileContext;
 use super::probe::ContractProbe;
 use super::report::{ColumnProfile, Malformed, PreviewRow, Profile};
 use super::scan::ColumnScan;
+use super::total_signs::TotalSigns;
 use super::uniqueness::HashBudget;
 use crate::MASK;
 
@@ -46,6 +48,8 @@ pub struct Profiler<'a> {
     invalid_rows: u64,
     sample: RowSample,
     hash_budget: HashBudget,
+    total_signs: TotalSigns,
+    guessed_encoding: Option<GuessedEncoding>,
 }
 
 impl<'a> Profiler<'a> {
@@ -65,11 +69,17 @@ impl<'a> Profiler<'a> {
             invalid_rows: 0,
             sample: RowSample::default(),
             hash_budget,
+            total_signs: TotalSigns::default(),
+            guessed_encoding: GuessedEncoding::of(parsing),
         }
     }
 
     /// Adds the next part, with a worker's scan of each of its columns.
-    pub fn add(&mut self, chunk: &RowChunk, scans: Vec<ColumnScan>) {
+    pub fn add(&mut self, chunk: &RowChunk, scans: Vec<ColumnScan>, total_signs: TotalSigns) {
+        self.total_signs.append(total_signs);
+        if let Some(guessed) = &mut self.guessed_encoding {
+            guessed.add(chunk);
+        }
         self.track_new_columns(chunk.names());
         self.prove_uniqueness(chunk, &scans);
         for (column, scan) in scans.into_iter().enumerate() {
@@ -138,20 +148,25 @@ impl<'a> Profiler<'a> {
         self.malformed.push(Malformed { place: row.place, problem: problem.to_owned(), values });
     }
 
-    pub fn finish(self, table: Table) -> Profile {
+    pub fn finish(self, table: &Table) -> Profile {
         let mut issues = table.issues.clone();
-        let columns = self.column_profiles(&table, &mut issues);
+        let columns = self.column_profiles(table, &mut issues);
         if let Some(issue) = self.malformed_rows_issue() {
             issues.push(issue);
         }
+        let mut warnings = Vec::new();
+        self.total_signs.report(&mut warnings);
+        warnings.extend(self.guessed_encoding.and_then(|guessed| guessed.issue(&table.parsing, &columns)));
+        issues.extend_from_slice(&warnings);
 
         let mut preview = Vec::new();
         for row in self.first_rows {
-            preview.push(row.into_preview(&table, &columns));
+            preview.push(row.into_preview(table, &columns));
         }
 
         let mut profile = Profile {
-            source: table.parsing,
+            source: table.parsing.clone(),
+            layout: table.layout,
             rows: table.rows,
             invalid_rows: self.invalid_rows,
             key_candidates: key_candidates(&columns),
@@ -159,7 +174,9 @@ impl<'a> Profiler<'a> {
             malformed: self.malformed,
             preview,
             issues,
-            missing_records: table.missing_records,
+            missing_records: table.missing_records.clone(),
+            warnings,
+            total_signs: self.total_signs,
         };
         add_charts(&mut profile.columns, &table.columns, self.sample);
         if profile.columns.iter().any(|column| column.masked) {
@@ -173,6 +190,7 @@ impl<'a> Profiler<'a> {
         let file = FileContext {
             well_formed_rows: table.rows - self.invalid_rows,
             is_json: self.is_json,
+            is_grid: table.parsing.file_type.is_grid(),
             has_decimal_commas: self.trackers.iter().any(ColumnTracker::proves_decimal_commas),
         };
         // A column has no tracker if no chunk of rows named it, as in a file that has only a header.
@@ -181,7 +199,7 @@ impl<'a> Profiler<'a> {
         let mut columns = Vec::new();
         for (number, name) in &table.columns {
             let tracker = self.trackers.get(*number).unwrap_or(&empty_tracker);
-            columns.push(tracker.finish(name, self.contract_column(name), &file, issues));
+            columns.push(tracker.finish(*number, name, self.contract_column(name), &file, issues));
         }
         columns
     }

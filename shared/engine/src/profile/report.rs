@@ -1,12 +1,13 @@
 //! The finished profile of a file, as `data-profile.json` stores it, and the masking of its values.
 
-use fleet_formats::{Issue, Place};
+use fleet_formats::{Issue, Place, RowLayout};
 use fleet_model::Parsing;
 use fleet_model::contract::{Column, DataType};
 use fleet_model::structure::Structure;
 use serde::Serialize;
 
 use super::chart::Bar;
+use super::total_signs::TotalSigns;
 use crate::MASK;
 
 /// What a file holds, worked out from all of its rows.
@@ -14,6 +15,9 @@ use crate::MASK;
 pub struct Profile {
     /// How the file was read.
     pub source: Parsing,
+    /// Which rows of a CSV file or a worksheet are what.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layout: Option<RowLayout>,
     /// The number of rows, including the malformed ones.
     pub rows: u64,
     /// The number of malformed rows.
@@ -31,12 +35,20 @@ pub struct Profile {
     /// For a JSON or XML document without records, how it differs from one that holds an empty list.
     #[serde(skip)]
     pub(crate) missing_records: Option<String>,
+    /// The issues that the values gave rise to, and that the sender is told of as well.
+    #[serde(skip)]
+    pub(crate) warnings: Vec<Issue>,
+    #[serde(skip)]
+    pub(super) total_signs: TotalSigns,
 }
 
 /// A column of `data-profile.json`.
 #[derive(Debug, Clone, Serialize)]
 pub struct ColumnProfile {
     pub name: String,
+    /// The number that the column's cells carry.
+    #[serde(skip)]
+    pub(super) number: usize,
     #[serde(rename = "type", serialize_with = "serialize_as_text")]
     pub data_type: DataType,
     /// The number of cells that hold a value.
@@ -64,6 +76,9 @@ pub struct ColumnProfile {
     /// The other types that would fit, where the values cannot settle the type.
     #[serde(skip)]
     pub choices: Vec<Column>,
+    /// For a column that stays text, the type that several of its values fit.
+    #[serde(skip)]
+    pub(super) nearest_type: Option<Column>,
     /// The values that the contract's column refused. This is absent as soon as one value converts.
     #[serde(skip)]
     pub unconverted: Option<Unconverted>,
@@ -128,6 +143,7 @@ impl Profile {
         for issue in &mut self.issues {
             if issue.column.as_ref() == Some(name) {
                 issue.message = "The details are hidden, because the column is sensitive.".into();
+                issue.choices.retain(|choice| choice.get("null_values").is_none());
             }
         }
     }

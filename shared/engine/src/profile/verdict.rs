@@ -27,6 +27,8 @@ pub enum Doubt {
     GroupedCode,
     QuotedNumbers,
     DateOrder,
+    ShortYear,
+    LedgerSign,
 }
 
 impl Doubt {
@@ -37,6 +39,8 @@ impl Doubt {
             Self::GroupedCode => "grouped_code",
             Self::QuotedNumbers => "quoted_numbers",
             Self::DateOrder => "date_order",
+            Self::ShortYear => "short_year",
+            Self::LedgerSign => "ledger_sign",
         }
     }
 
@@ -46,6 +50,8 @@ impl Doubt {
             Self::GroupedCode => "The values may be grouped numbers or codes",
             Self::QuotedNumbers => "The values look like numbers, but are in quotes",
             Self::DateOrder => "No value shows whether the day or the month comes first",
+            Self::ShortYear => "A year of two digits shows neither its century nor that it is the year",
+            Self::LedgerSign => "No value shows whether a credit or a debit is negative",
         }
     }
 }

@@ -28,8 +28,10 @@ impl RowRef {
         for (field, number) in bytes.as_chunks_mut::<NUMBER_BYTES>().0.iter_mut().zip(numbers) {
             field.copy_from_slice(&number.to_be_bytes()[8 - NUMBER_BYTES..]);
         }
-        bytes[Self::BYTES - 1] = u8::from(self.place.record.is_some()) * HAS_RECORD_NUMBER
-            + u8::from(is_last_first) * IS_LAST_FIRST;
+        // A row that shares its record with others is known by its line alone.
+        let has_own_record = self.place.record == Some(self.ordinal + 1);
+        bytes[Self::BYTES - 1] =
+            u8::from(has_own_record) * HAS_RECORD_NUMBER + u8::from(is_last_first) * IS_LAST_FIRST;
         bytes
     }
 

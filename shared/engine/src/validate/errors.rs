@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use fleet_formats::json::write_string;
 use fleet_formats::{Kind, Place};
 use fleet_model::contract::Column;
-use fleet_model::names::{printable, quoted, shortened};
+use fleet_model::names::{comparable, printable, quoted, shortened};
 use fleet_model::report::{ErrorGroup, Findings};
 
 use crate::MASK;
@@ -25,11 +25,23 @@ pub struct BadRow<'a> {
     pub ordinal: u64,
     pub place: Place,
     pub errors: &'a [RowError<'a>],
+    /// The name of the file's column that `unpivot` made this row from.
+    pub unpivoted_from: Option<&'a str>,
 }
 
 impl BadRow<'_> {
     fn column_of(&self, error: &RowError) -> Option<&Column> {
         Some(self.plan.columns[error.column?].column)
+    }
+
+    /// Returns the name that the error's column has in the sender's file.
+    fn senders_name<'n>(&'n self, column: &'n Column) -> &'n str {
+        let is_unpivoted = self.plan.unpivot().is_some_and(|unpivot| {
+            [&unpivot.names_to, &unpivot.values_to]
+                .iter()
+                .any(|name| comparable(name) == comparable(&column.source_name))
+        });
+        self.unpivoted_from.filter(|_| is_unpivoted).unwrap_or(&column.source_name)
     }
 
     /// Appends the row's line of `rejected-rows.jsonl` to `out`. Nothing is masked, because the sender needs
@@ -68,14 +80,14 @@ impl BadRow<'_> {
     }
 }
 
-/// The sentence for the person who must fix the file.
-fn message(error: &RowError, column: Option<&Column>, place: Place) -> String {
+/// The sentence for the person who must fix the file. `column` comes with the name that it has there.
+fn message(error: &RowError, column: Option<(&Column, &str)>, place: Place) -> String {
     let problem = &error.violation.problem;
     let expected = shortened(&error.violation.expected, MAX_EXPECTED_CHARS);
-    let Some(column) = column else {
+    let Some((column, name)) = column else {
         return format!("{place}: {problem} (expected {expected})");
     };
-    let name = quoted(&column.source_name);
+    let name = quoted(name);
     format!("{place}, column {name}: {} {problem} (expected {expected})", shown_value(error, column))
 }
 
@@ -157,7 +169,8 @@ impl ErrorSummary {
             let group = &mut self.groups[position].errors;
             group.count += 1;
             if group.examples.len() < MAX_EXAMPLES_PER_GROUP {
-                group.examples.push(message(error, column, row.place));
+                let named = column.map(|column| (column, row.senders_name(column)));
+                group.examples.push(message(error, named, row.place));
             }
         }
     }
@@ -208,7 +221,7 @@ mod tests {
         for (name, cell, sensitive, expected) in cases {
             let column = name.map(|name| Column { sensitive, ..Column::new(name, name, DataType::String) });
             let error = RowError { cell, ..RowError::of_row(0, Violation::new("type", "is bad", "better")) };
-            assert_eq!(message(&error, column.as_ref(), Place { row: 7, record: None }), expected);
+            assert_eq!(message(&error, column.as_ref().zip(name), Place { row: 7, record: None }), expected);
         }
     }
 }

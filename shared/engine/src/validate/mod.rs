@@ -8,6 +8,7 @@
 //! - Both outputs are in the file's order, and the same for any number of workers and any size of part.
 
 mod errors;
+mod figures;
 mod output;
 mod part;
 mod preview;
@@ -26,11 +27,13 @@ use crate::drift;
 use crate::plan::RowPlan;
 use crate::profile::{Profile, Profiling};
 use crate::repeats::RepeatFinder;
+use figures::Figures;
 use output::Outputs;
 pub use output::{RowFile, ScratchFile};
 use part::{PartChecker, Tally};
 use preview::FirstLines;
 pub use validation::Validation;
+use verdict::WholeFile;
 
 const MAX_WARNING_CHARS: usize = 2000;
 
@@ -77,15 +80,15 @@ fn validate_with(validation: Validation, repeat_finder: RepeatFinder, outputs: O
     let source = validation.source();
     let plan = RowPlan::compile(contract, parsing);
     let profiling = Profiling::new(source);
-    let tally = Gate::new(Tally::new(repeat_finder));
+    let figures = Figures::of(contract);
+    let tally = Gate::new(Tally::new(repeat_finder, &figures));
     let outputs = Gate::new(outputs);
 
     let table = read_in_parts(source, parallelism, Extent::Whole, || {
-        let mut checker = PartChecker::new(&plan, &profiling, &tally, &outputs);
+        let mut checker = PartChecker::new(&plan, &figures, &profiling, &tally, &outputs);
         move |chunk: &RowChunk| checker.check(chunk)
     })?;
-    let warnings = warnings(&table);
-    let profile = profiling.finish(table, parallelism)?;
+    let profile = profiling.finish(&table, parallelism)?;
     if let Some(refusal) = drift::refusal(&profile, contract) {
         return Ok(Validated { profile, outcome: Outcome::Drifted(refusal) });
     }
@@ -94,21 +97,36 @@ fn validate_with(validation: Validation, repeat_finder: RepeatFinder, outputs: O
     if tally.findings.total_rows != profile.rows {
         return Err(Error::Fault("some rows were left unchecked, though the file has not drifted".into()));
     }
-    let mut checked = settle(validation, &plan, tally, outputs.into_inner())?;
-    checked.findings.warnings = warnings;
+    let of_figures = figures.judge(&tally.sums, &table, profile.invalid_rows);
+    let whole_file = WholeFile {
+        source_rows: table.source_rows,
+        skipped_rows: table.skipped_rows,
+        declared_rows: validation.declared_rows,
+        wrong_total: of_figures.refusal,
+    };
+    let mut checked = settle(validation, &plan, tally, whole_file, outputs.into_inner())?;
+    checked.findings.warnings = warnings(&table, &profile);
+    checked.findings.warnings.extend(of_figures.warnings);
     Ok(Validated { profile, outcome: Outcome::Checked(checked) })
 }
 
 /// Acts on the repeats, and judges the file.
-fn settle(validation: Validation, plan: &RowPlan, tally: Tally, mut outputs: Outputs) -> Result<Checked> {
-    let Tally { mut findings, mut errors, repeat_finder, names } = tally;
+fn settle(
+    validation: Validation,
+    plan: &RowPlan,
+    tally: Tally,
+    whole_file: WholeFile,
+    mut outputs: Outputs,
+) -> Result<Checked> {
+    let Tally { mut findings, mut errors, repeat_finder, names, .. } = tally;
+    findings.skipped_rows = whole_file.skipped_rows;
     let mut repeats = repeat_finder.finish()?;
     if let Some(repeats) = &mut repeats {
         let file = repeated_rows::CheckedFile { validation, plan, names: &names };
         repeated_rows::reject(file, repeats, &mut findings, &mut errors, &mut outputs.rejected)?;
     }
     errors.write_into(&mut findings);
-    let refusal = verdict::judge(&findings, validation.contract, validation.declared_rows);
+    let refusal = verdict::judge(&findings, validation.contract, whole_file);
 
     let mut first_records = std::mem::take(&mut outputs.records.first_lines);
     match &repeats {
@@ -123,9 +141,9 @@ fn settle(validation: Validation, plan: &RowPlan, tally: Tally, mut outputs: Out
     Ok(Checked { findings, refusal, first_records })
 }
 
-fn warnings(table: &Table) -> Vec<String> {
+fn warnings(table: &Table, profile: &Profile) -> Vec<String> {
     let mut warnings = Vec::new();
-    for issue in &table.issues {
+    for issue in table.issues.iter().chain(&profile.warnings) {
         warnings.push(shortened(&issue.message, MAX_WARNING_CHARS));
     }
     if let Some(missing_records) = &table.missing_records {

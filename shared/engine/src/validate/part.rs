@@ -6,10 +6,12 @@ use fleet_model::limits;
 use fleet_model::report::Findings;
 
 use super::errors::{BadRow, ErrorSummary};
+use super::figures::Figures;
 use super::output::Outputs;
 use crate::plan::{FileColumns, RowError, RowPlan, TypedRows};
 use crate::profile::{PartProfiler, Profiling};
 use crate::repeats::{PartKeys, RepeatFinder};
+use crate::sums::{self, Sum};
 use crate::value::Violation;
 
 /// Nearly empty rows may become a thousand times larger as records. A part with this much output waits for its
@@ -23,15 +25,18 @@ pub struct Tally {
     pub repeat_finder: RepeatFinder,
     /// The names of the file's columns, by their numbers.
     pub names: Vec<String>,
+    /// One sum for each column of the [`Figures`].
+    pub sums: Vec<Sum>,
 }
 
 impl Tally {
-    pub fn new(repeat_finder: RepeatFinder) -> Self {
+    pub fn new(repeat_finder: RepeatFinder, figures: &Figures) -> Self {
         Self {
             findings: Findings::default(),
             errors: ErrorSummary::default(),
             repeat_finder,
             names: Vec::new(),
+            sums: figures.zero(),
         }
     }
 }
@@ -39,6 +44,7 @@ impl Tally {
 /// One worker of a validation.
 pub struct PartChecker<'a, 'p, 'o> {
     plan: &'a RowPlan<'a>,
+    figures: &'a Figures<'a>,
     profiler: PartProfiler<'a, 'p>,
     tally: &'a Gate<Tally>,
     outputs: &'a Gate<Outputs<'o>>,
@@ -60,12 +66,21 @@ struct Held {
 impl<'a, 'p, 'o> PartChecker<'a, 'p, 'o> {
     pub fn new(
         plan: &'a RowPlan,
+        figures: &'a Figures,
         profiling: &'a Profiling<'p>,
         tally: &'a Gate<Tally>,
         outputs: &'a Gate<Outputs<'o>>,
     ) -> Self {
         let file_columns = FileColumns::new(plan.contract);
-        Self { plan, profiler: profiling.worker(), tally, outputs, file_columns, held: Held::default() }
+        Self {
+            plan,
+            figures,
+            profiler: profiling.worker(),
+            tally,
+            outputs,
+            file_columns,
+            held: Held::default(),
+        }
     }
 
     pub fn check(&mut self, chunk: &RowChunk) -> Result<()> {
@@ -95,7 +110,9 @@ impl<'a, 'p, 'o> PartChecker<'a, 'p, 'o> {
             }
         }
 
+        let sums = self.figures.sums_of(chunk);
         self.held.count_in(&mut tally, chunk)?;
+        sums::merge(&mut tally.wait()?.sums, sums);
         tally.end()?;
         self.held.write_to(&mut outputs)?;
         outputs.end()
@@ -120,14 +137,20 @@ impl Held {
 
     fn add_rejected(&mut self, plan: &RowPlan, chunk: &RowChunk, index: usize, errors: &[RowError]) {
         let row = chunk.row(index);
-        let bad_row = BadRow { plan, ordinal: chunk.rows_before() + index as u64, place: row.place, errors };
+        let bad_row = BadRow {
+            plan,
+            ordinal: chunk.rows_before() + index as u64,
+            place: row.place,
+            errors,
+            unpivoted_from: plan.unpivoted_from(row.cells(), chunk.names()),
+        };
         self.errors.add(&bad_row);
         bad_row.write(row.cells(), chunk.names(), &mut self.rejected);
         self.rejected_count += 1;
     }
 
     fn count_in(&mut self, turn: &mut Turn<Tally>, chunk: &RowChunk) -> Result<()> {
-        let Tally { findings, errors, repeat_finder, names } = turn.wait()?;
+        let Tally { findings, errors, repeat_finder, names, .. } = turn.wait()?;
         repeat_finder.add(&self.keys, chunk, findings.accepted_rows)?;
         self.keys.clear();
 

@@ -50,7 +50,13 @@ pub fn reject(
         let RepeatedRow { row, repeats } = repeated;
         let row_errors: Vec<RowError> =
             repeats.iter().map(|repeat| error_for(repeat, file.plan, &file_columns, cells)).collect();
-        let bad_row = BadRow { plan: file.plan, ordinal: row.ordinal, place: row.place, errors: &row_errors };
+        let bad_row = BadRow {
+            plan: file.plan,
+            ordinal: row.ordinal,
+            place: row.place,
+            errors: &row_errors,
+            unpivoted_from: file.plan.unpivoted_from(cells.iter().copied(), file.names),
+        };
         errors.add(&bad_row);
         copy.copy_up_to(row.ordinal - row.records_before)?;
         bad_row.write(cells.iter().copied(), file.names, &mut copy.unwritten);

@@ -10,12 +10,25 @@ const MAX_EXAMPLES: usize = 5;
 /// Without this margin, a ratio of 0.29 of 100 rows would be 28.999… and allow only 28.
 const ROUNDING_MARGIN: f64 = 1e-6;
 
-/// The refusal for the file, or `None` if it is accepted. `declared_rows` is the manifest's `row_count`.
-pub fn judge(findings: &Findings, contract: &Contract, declared_rows: Option<u64>) -> Option<Refusal> {
-    if let Some(declared) = declared_rows
-        && declared != findings.total_rows
+/// What is known of a file besides its rows' findings.
+#[derive(Default)]
+pub struct WholeFile {
+    /// The file's own rows of data, before any reshaping.
+    pub source_rows: u64,
+    pub skipped_rows: u64,
+    /// The manifest's `row_count`.
+    pub declared_rows: Option<u64>,
+    pub wrong_total: Option<Refusal>,
+}
+
+/// The refusal for the file, or `None` if it is accepted.
+pub fn judge(findings: &Findings, contract: &Contract, file: WholeFile) -> Option<Refusal> {
+    // A sender cannot know which rows the contract leaves out, and so may have counted them.
+    if let Some(declared) = file.declared_rows
+        && declared != file.source_rows
+        && declared != file.source_rows + file.skipped_rows
     {
-        return Some(wrong_row_count(declared, findings.total_rows));
+        return Some(wrong_row_count(declared, file.source_rows));
     }
 
     let min_rows = contract.min_rows.unwrap_or(DEFAULT_MIN_ROWS);
@@ -32,7 +45,7 @@ pub fn judge(findings: &Findings, contract: &Contract, declared_rows: Option<u64
     if findings.rejected_rows > 0 && findings.accepted_rows < min_rows {
         return Some(too_few_rows(findings.accepted_rows, "acceptable", min_rows));
     }
-    None
+    file.wrong_total
 }
 
 /// The stricter of the contract's two tolerances. A contract with neither allows no bad row.
@@ -113,7 +126,8 @@ mod tests {
             (findings(2, 1, 0), None, Some(too_few_rows(2, "acceptable", 3))),
         ];
         for (findings, declared_rows, expected) in cases {
-            assert_eq!(judge(&findings, &contract, declared_rows), expected, "{findings:?}");
+            let file = WholeFile { source_rows: findings.total_rows, declared_rows, ..WholeFile::default() };
+            assert_eq!(judge(&findings, &contract, file), expected, "{findings:?}");
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use fleet_formats::Kind;
+use fleet_formats::{Kind, TextPattern};
 use fleet_model::contract::{Column, Contract, DataType};
 use fleet_model::names::quoted;
 
 use super::hints::Hints;
+use super::number::Number;
 use super::reader::{TypeReader, check_storable};
 use super::rules::Rules;
 use super::typed::Value;
@@ -104,6 +105,17 @@ impl Converter {
         self.reader.read_into(kind, text, take)
     }
 
+    /// Returns the number in a cell of a numeric column, before it is rounded or held to the column's size.
+    pub fn number_as_sent(&self, kind: Kind, text: &str) -> Option<Number> {
+        let text = self.hints.as_ref().map_or(text, |hints| hints.unwrapped(text));
+        self.reader.numbers.parse(kind, text.trim()).ok().filter(|_| kind != Kind::Broken)
+    }
+
+    /// Whether the column's `round` changes the number.
+    pub fn rounds(&self, number: Number) -> bool {
+        self.reader.numbers.rounds(number)
+    }
+
     pub fn has_rules(&self) -> bool {
         self.rules.is_some()
     }
@@ -121,6 +133,16 @@ impl Converter {
 /// Lists every fault of a contract: in its form, and in the formats, patterns and values that it gives.
 pub fn contract_faults(contract: &Contract) -> Vec<String> {
     let mut faults = contract.form_faults();
+    if let Some(source) = &contract.source {
+        let total = source.total_row.iter().map(|total| ("total_row", &total.pattern));
+        let skipped = source.skip_rows.iter().map(|rule| ("skip_rows", &rule.pattern));
+        let unpivoted = source.unpivot.iter().map(|unpivot| ("unpivot", &unpivot.columns));
+        for (option, pattern) in total.chain(skipped).chain(unpivoted) {
+            if let Err(problem) = TextPattern::compile(pattern) {
+                faults.push(format!("`{option}`: the pattern {} {problem}", quoted(pattern)));
+            }
+        }
+    }
     // The kind of file makes no difference to a column's faults.
     let from_json = false;
     for column in &contract.columns {

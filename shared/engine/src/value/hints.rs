@@ -1,4 +1,5 @@
-//! Applies a column's hints to a cell before it is read: `trim`, `case`, `null_values` and `value_map`.
+//! Applies a column's hints to a cell before it is read: `formula_text`, `trim`, `case`,
+//! `null_values` and `value_map`.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -11,6 +12,7 @@ use super::typed::Value;
 use super::violation::Converted;
 
 pub struct Hints {
+    unwraps_formula: bool,
     trims: bool,
     case: Option<Case>,
     null_values: Vec<String>,
@@ -22,10 +24,11 @@ impl Hints {
     pub fn new(column: &Column, value_map: HashMap<String, Value<'static>>) -> Option<Self> {
         let has_hints =
             column.trim || column.case.is_some() || !column.null_values.is_empty() || !value_map.is_empty();
-        if !has_hints {
+        if !has_hints && !column.formula_text {
             return None;
         }
         Some(Self {
+            unwraps_formula: column.formula_text,
             // White space around a value has a meaning only in a string.
             trims: column.trim || column.data_type() != DataType::String,
             case: column.case,
@@ -34,8 +37,14 @@ impl Hints {
         })
     }
 
+    /// Returns the cell's text without the formula around it, if the column has those.
+    pub fn unwrapped<'a>(&self, text: &'a str) -> &'a str {
+        if self.unwraps_formula { formula_text(text).unwrap_or(text) } else { text }
+    }
+
     /// Applies the hints to a cell, and has `reader` read it unless a hint settles its value.
     pub fn convert<'a>(&'a self, reader: &TypeReader, kind: Kind, text: &'a str) -> Converted<'a> {
+        let text = self.unwrapped(text);
         let text = if self.trims { text.trim() } else { text };
         let cased: Cow<'a, str> = match self.case {
             Some(Case::Upper) if kind == Kind::Text => text.to_uppercase().into(),
@@ -59,4 +68,10 @@ impl Hints {
             Cow::Owned(text) => reader.read(kind, &text).map(Value::into_owned),
         }
     }
+}
+
+/// Returns the text of a formula that is nothing but a text, such as `="007"`.
+#[inline]
+pub fn formula_text(cell: &str) -> Option<&str> {
+    cell.strip_prefix("=\"")?.strip_suffix('"').filter(|text| !text.contains('"'))
 }

@@ -11,11 +11,11 @@ pub mod pattern;
 mod reader;
 mod rules;
 pub mod temporal;
-mod text_pattern;
 mod typed;
 mod violation;
 
 pub use convert::{Converter, contract_faults};
+pub use hints::formula_text;
 pub use reader::trimmed;
 pub use typed::Value;
 pub use violation::Violation;

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use fleet_formats::TextPattern;
 use fleet_model::contract::Column;
 use fleet_model::names::{listed, quoted};
 
 use super::reader::TypeReader;
-use super::text_pattern::TextPattern;
 use super::typed::Value;
 use super::violation::{Violation, violation};
 

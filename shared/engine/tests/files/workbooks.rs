@@ -178,7 +178,9 @@ fn a_cover_sheet_is_not_taken_for_the_data() {
     let path = tempfile::NamedTempFile::new().unwrap();
     book.save(&path).unwrap();
 
-    let parsing = fleet_formats::sniff(&path.path().to_path_buf(), "stock.xlsx", None, None).unwrap();
+    let parsing =
+        fleet_formats::sniff(&path.path().to_path_buf(), "stock.xlsx", None, Default::default(), None)
+            .unwrap();
     assert_eq!(parsing.sheet_name.as_deref(), Some("Rows"));
 }
 

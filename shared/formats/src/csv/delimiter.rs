@@ -3,6 +3,8 @@
 /// The delimiters that are guessed, in order of preference.
 const COMMON_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
 const MAX_SAMPLE_LINES: usize = 40;
+/// So many lines in a row that split alike are a table, however much else is around them.
+const MIN_TABLE_LINES: usize = 3;
 /// How many lines above a header may be titles, when a declared delimiter is checked.
 const MAX_TITLE_LINES: usize = 5;
 
@@ -60,6 +62,8 @@ impl FirstLines {
         let mut in_quotes = false;
         for character in text.chars() {
             match character {
+                // A quote within a field, as in `5" disk`, opens nothing.
+                '"' if !in_quotes && line.ends_with(char::is_alphanumeric) => line.push(character),
                 '"' => {
                     in_quotes = !in_quotes;
                     line.push(character);
@@ -105,7 +109,10 @@ impl FirstLines {
             }
         }
 
-        let fits_too_few = best.agreeing_lines * 2 < self.lines.len();
+        let longest_run = counts.chunk_by(|a, b| a == b).filter(|run| run[0] == best.delimiters_per_line);
+        let longest_run = longest_run.map(<[usize]>::len).max().unwrap_or(0);
+        let is_table = longest_run >= MIN_TABLE_LINES && best.delimiters_per_line > 1;
+        let fits_too_few = best.agreeing_lines * 2 < self.lines.len() && !is_table;
         // The values of a single column may each contain a bar, below a header that does not.
         let is_only_in_values =
             delimiter == "|" && counts.first() == Some(&0) && best.delimiters_per_line == 1;
@@ -190,6 +197,8 @@ mod tests {
             ("a,b;c\n1,2;3\n", ","),
             ("a,b;c;d\n1,2;3;4\n", ";"),
             ("tags\nx|y\nx|z\n", ","),
+            ("a;b\n5\" disk;2\n3;4\n6;7", ";"),
+            ("Bank\nBranch\nHolder\nMonth\na;b;c\n1;2;3\n4;5;6", ";"),
             ("", ","),
         ];
         for (text, expected) in cases {

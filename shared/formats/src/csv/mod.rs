@@ -10,6 +10,7 @@ use fleet_model::names::quoted;
 use fleet_model::{FileType, Parsing};
 
 use crate::error::{Error, ErrorKind, Position, Result};
+use crate::foreign;
 use crate::format::{Confidence, Format};
 use crate::grid::{self, Grid, GridKind};
 use crate::issue::Issue;
@@ -40,13 +41,14 @@ impl Format for Csv {
         Ok(Parsing {
             delimiter: Some(delimiter),
             encoding: Some(encoding.name().to_owned()),
-            has_header: Some(grid::guess_has_header(usual)),
+            has_header: Some(grid::usual_has_header(usual)),
             ..Parsing::of(FileType::Csv)
         })
     }
 
     fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
         let mut text = TextWindow::open(source.input.stream()?, source.parsing)?;
+        foreign::refuse_text(text.rest(), source)?;
         let mut issues = text.issues();
 
         let delimiter = source.parsing.delimiter.as_deref().unwrap_or(",");

@@ -4,11 +4,11 @@ use fleet_model::limits;
 
 use super::split::{Splitter, Stop};
 use crate::error::{Error, ErrorKind, Position, Result};
-use crate::grid::Grid;
+use crate::grid::{Grid, GridState};
 use crate::issue::Issue;
 use crate::pass::PartReader;
 use crate::reader_limits::{record_too_long, too_many_columns};
-use crate::row_sink::{ColumnCounts, RowSink};
+use crate::row_sink::RowSink;
 use crate::table::Table;
 use crate::text::{Ahead, Cursor};
 
@@ -18,10 +18,10 @@ pub struct RecordReader<'a> {
 }
 
 impl PartReader for RecordReader<'_> {
-    type State = ColumnCounts;
+    type State = GridState;
 
-    fn state(&self) -> Option<ColumnCounts> {
-        if self.grid.has_layout() { Some(self.grid.rows.column_counts()) } else { None }
+    fn state(&self) -> Option<GridState> {
+        self.grid.state()
     }
 
     fn fork(&self) -> Self {
@@ -76,7 +76,7 @@ impl RecordReader<'_> {
             } else {
                 text.advance_line(record.bytes);
             }
-            self.grid.end_row(line, Some(record.fields), record.malformed)?;
+            self.grid.end_row(line, record.form)?;
             self.grid.rows.check_text_expansion(text.offset())?;
         }
         Ok(None)

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::marks::Marks;
 use crate::chunk::Kind;
-use crate::grid::MalformedField;
+use crate::grid::{MalformedField, RowForm};
 use crate::reader_limits::MAX_NUMBERED_COLUMNS;
 use crate::row_sink::RowSink;
 use crate::text::Ahead;
@@ -14,10 +14,9 @@ use crate::text::Ahead;
 pub struct Record {
     /// The record's length, with its line end.
     pub bytes: usize,
-    pub fields: usize,
     /// Only a record with quotes can span several lines.
     pub has_quotes: bool,
-    pub malformed: Option<MalformedField>,
+    pub form: RowForm,
 }
 
 /// Why a record could not be split. Columns are counted from 0.
@@ -74,6 +73,7 @@ impl<'t> Splitter<'t> {
         let mut at = self.record_start;
         let mut column = 0;
         let mut has_quotes = false;
+        let mut has_loose_quote = false;
         let mut malformed = None;
         loop {
             let end = match self.quotes(at, column)? {
@@ -84,6 +84,7 @@ impl<'t> Splitter<'t> {
                 None => {
                     let end = self.field_end(at);
                     self.push(at..end, column, rows);
+                    has_loose_quote |= bytes.get(end.wrapping_sub(1)) == Some(&b'"');
                     end
                 }
             };
@@ -111,7 +112,8 @@ impl<'t> Splitter<'t> {
             };
             let record_bytes = end + line_end_bytes - self.record_start;
             self.record_start += record_bytes;
-            return Ok(Record { bytes: record_bytes, fields: column, has_quotes, malformed });
+            let form = RowForm { fields: Some(column), malformed, has_loose_quote };
+            return Ok(Record { bytes: record_bytes, has_quotes, form });
         }
     }
 

@@ -3,8 +3,8 @@
 //! The reader works on the workbook's XML, since number formats, hidden rows and merged cells all matter
 //! here, and shared strings must not be held in memory.
 
+mod calculation;
 mod cell;
-mod cover_sheet;
 mod dates;
 mod errors;
 mod number_format;
@@ -13,13 +13,15 @@ mod package;
 mod plain;
 mod shared_strings;
 mod sheet;
+mod sheet_size;
 mod spill;
 mod strings;
 mod styles;
 mod values;
 mod workbook;
+mod zero_mask;
 
-use std::fs::File;
+use std::cmp::Reverse;
 
 use fleet_model::names::{listed, quoted};
 use fleet_model::{FileType, Parsing, limits};
@@ -28,15 +30,18 @@ use crate::encoding::{OLE_SIGNATURE, ZIP_SIGNATURE};
 use crate::error::Result;
 use crate::format::{Confidence, Format};
 use crate::grid::{self, Grid, GridKind};
+use crate::input::Input;
 use crate::issue::Issue;
 use crate::pass::{Outlet, Pass};
 use crate::sample::Sample;
+use crate::shared_file::SharedFile;
 use crate::source::SourceFile;
-use crate::table::Table;
-use cover_sheet::is_cover_sheet;
+use crate::table::{RowLayout, Table};
+use calculation::Calculation;
 use errors::as_workbook_error;
 use package::Package;
 use sheet::SheetReader;
+use sheet_size::TableSize;
 use values::ValueDecoder;
 use workbook::{Sheet, Workbook};
 
@@ -55,49 +60,64 @@ impl Format for Excel {
     }
 
     fn sniff(&self, sample: &Sample, usual: Option<&Parsing>) -> Result<Parsing> {
-        let file = sample.input.file()?;
-        let names = sheet_names_by_preference(file).map_err(as_workbook_error)?;
-        let sheet_name = match usual.and_then(|usual| usual.sheet_name.as_ref()) {
-            Some(usual_name) if names.contains(usual_name) => Some(usual_name.clone()),
-            _ => names.first().cloned(),
-        };
-        let has_header = Some(grid::guess_has_header(usual));
+        let file = SharedFile::new(sample.input.file()?);
+        let usual_name = usual.and_then(|usual| usual.sheet_name.as_deref());
+        let sheet_name = guess_sheet(file, usual_name).map_err(as_workbook_error)?;
+        let has_header = Some(grid::usual_has_header(usual));
         Ok(Parsing { sheet_name, has_header, ..Parsing::of(FileType::Excel) })
     }
 
     fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
         // A failure to fetch the file is an outage, so it must not pass through `as_workbook_error`.
-        let file = source.input.file()?;
+        let file = SharedFile::new(source.input.file()?);
         pass.stream(|outlet| read_workbook(file, source, outlet).map_err(as_workbook_error))
     }
 }
 
-/// Returns the worksheets' names in their order, but with cover sheets after the others and hidden ones last.
-fn sheet_names_by_preference(file: File) -> Result<Vec<String>> {
-    let mut package = Package::open(file)?;
-    let mut sheets = Workbook::read(&mut package)?.sheets;
-    sheets.sort_by_cached_key(|sheet| {
-        // A damaged sheet is no error here. It is reported if it is the one that is read.
-        let is_cover = is_cover_sheet(&mut package, &sheet.part).unwrap_or(false);
-        (sheet.is_hidden, is_cover)
-    });
-    Ok(sheets.into_iter().map(|sheet| sheet.name).collect())
-}
-
-fn read_workbook(file: File, source: SourceFile, outlet: &mut Outlet) -> Result<Table> {
+/// Takes the usual sheet if the workbook has it, and else the visible one that holds the largest table.
+fn guess_sheet(file: SharedFile, usual_name: Option<&str>) -> Result<Option<String>> {
     let mut package = Package::open(file)?;
     let workbook = Workbook::read(&mut package)?;
+    if let Some(sheet) = usual_name.and_then(|name| workbook.find_sheet(name).ok()) {
+        return Ok(Some(sheet.name.clone()));
+    }
+    let mut sheets = workbook.sheets;
+    sheets.sort_by_cached_key(|sheet| (sheet.is_hidden, Reverse(TableSize::of(&mut package, &sheet.part))));
+    Ok(sheets.into_iter().next().map(|sheet| sheet.name))
+}
+
+/// Returns the names of the visible sheets that hold a table, and that `parsing` does not read.
+pub fn other_sheets_with_tables(input: &dyn Input, parsing: &Parsing) -> Result<Vec<String>> {
+    let mut package = Package::open(SharedFile::new(input.file()?)).map_err(as_workbook_error)?;
+    let workbook = Workbook::read(&mut package).map_err(as_workbook_error)?;
+    let chosen = workbook.find_sheet(parsing.sheet_name.as_deref().unwrap_or(""))?;
+
+    let mut names = Vec::new();
+    for sheet in workbook.sheets.iter().filter(|sheet| !sheet.is_hidden && sheet.name != chosen.name) {
+        if TableSize::of(&mut package, &sheet.part).is_table() {
+            names.push(sheet.name.clone());
+        }
+    }
+    Ok(names)
+}
+
+fn read_workbook(file: SharedFile, source: SourceFile, outlet: &mut Outlet) -> Result<Table> {
+    let mut package = Package::open(file.clone())?;
+    let workbook = Workbook::read(&mut package)?;
     let sheet = workbook.find_sheet(source.parsing.sheet_name.as_deref().unwrap_or(""))?;
-    let values = ValueDecoder::load(&mut package, &workbook)?;
+    let values = ValueDecoder::load(&mut package, &workbook, source.parsing.zero_masks)?;
+    let has_zero_masks = values.has_zero_masks();
+    let calculation = Calculation::new(&workbook, file, &sheet.part);
 
     let mut grid = Grid::new(GridKind::Worksheet, source);
     let mut events = package.events(&sheet.part, limits::WORKBOOK_BYTES)?;
-    let mut issues = SheetReader::new(&workbook, values).read(&mut events, &mut grid, outlet)?;
+    let mut issues = SheetReader::new(values, calculation).read(&mut events, &mut grid, outlet)?;
     grid.end()?;
     outlet.send(&mut grid.rows)?;
 
     report_other_sheets(&workbook, sheet, &mut issues);
-    grid.finish(issues)
+    let table = grid.finish(issues)?;
+    Ok(Table { layout: table.layout.map(|layout| RowLayout { has_zero_masks, ..layout }), ..table })
 }
 
 fn report_other_sheets(workbook: &Workbook, chosen: &Sheet, issues: &mut Vec<Issue>) {

@@ -1,7 +1,6 @@
 //! Opens the ZIP archive that an `.xlsx` file is, and reads its parts as XML within the limits on their size.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 
 use fleet_model::names::quoted;
@@ -12,6 +11,8 @@ use zip::result::ZipError;
 use super::errors::{check_count, damaged};
 use crate::encoding::OLE_SIGNATURE;
 use crate::error::{Error, ErrorKind, Position, Result};
+use crate::foreign;
+use crate::shared_file::SharedFile;
 use crate::text::TextWindow;
 use crate::xml::element::Element;
 use crate::xml::events::{Event, Events};
@@ -19,7 +20,7 @@ use crate::xml::events::{Event, Events};
 /// The limit for the parts whose content is held in memory, such as the lists of sheets and of styles.
 const MAX_SMALL_PART_BYTES: u64 = 64 << 20;
 
-type Archive = ZipArchive<BufReader<File>>;
+type Archive = ZipArchive<BufReader<SharedFile>>;
 
 pub struct Package {
     archive: Archive,
@@ -28,9 +29,9 @@ pub struct Package {
 }
 
 impl Package {
-    pub fn open(mut file: File) -> Result<Self> {
+    pub fn open(mut file: SharedFile) -> Result<Self> {
         check_signature(&mut file)?;
-        let file_bytes = file.metadata()?.len();
+        let file_bytes = file.size()?;
         let mut archive = ZipArchive::new(BufReader::new(file)).map_err(from_zip_error)?;
         check_count(archive.len(), limits::WORKBOOK_LIST_ITEMS, "parts")?;
         check_inflated_size(&mut archive, file_bytes)?;
@@ -46,6 +47,12 @@ impl Package {
 
     pub fn has_part(&self, part: &str) -> bool {
         self.parts.contains_key(&normalized_part_name(part))
+    }
+
+    /// Returns the size that a part inflates to, or 0 if there is no such part.
+    pub fn part_bytes(&mut self, part: &str) -> u64 {
+        let index = self.parts.get(&normalized_part_name(part));
+        index.and_then(|&index| self.archive.by_index_raw(index).ok()).map_or(0, |entry| entry.size())
     }
 
     /// Starts to read a part as XML, unless it inflates to more than `max_bytes`.
@@ -103,12 +110,13 @@ pub fn has_flag(element: &Element, name: &str) -> Result<bool> {
 }
 
 /// Refuses a file that is not a ZIP archive, and leaves the file at its start.
-fn check_signature(file: &mut File) -> Result<()> {
+fn check_signature(file: &mut SharedFile) -> Result<()> {
     let mut signature = Vec::new();
-    Read::by_ref(file).take(4).read_to_end(&mut signature)?;
+    Read::by_ref(file).take(foreign::SIGNATURE_BYTES).read_to_end(&mut signature)?;
     file.rewind()?;
 
-    if signature == OLE_SIGNATURE {
+    foreign::refuse(&signature, FileType::Excel)?;
+    if signature.starts_with(OLE_SIGNATURE) {
         let message =
             "The workbook is encrypted, or in the old .xls format. Save it as .xlsx, without a password.";
         return Err(Error::unreadable(ErrorKind::Unsupported, Position::WholeFile, message));

@@ -3,15 +3,15 @@
 use fleet_model::limits;
 use fleet_model::names::shortened;
 
+use super::calculation::Calculation;
 use super::cell::{Cell, Storage};
 use super::errors::{damaged, in_row};
 use super::package::{has_flag, is_true};
 use super::values::ValueDecoder;
-use super::workbook::Workbook;
 use super::{plain, strings};
 use crate::chunk::Kind;
 use crate::error::{Position, Result};
-use crate::grid::Grid;
+use crate::grid::{Grid, RowForm};
 use crate::issue::{Issue, RowTally};
 use crate::pass::{Flow, Outlet};
 use crate::reader_limits::record_too_long;
@@ -29,15 +29,15 @@ const LIST_ITEM_DEPTH: usize = 2;
 struct RowTag {
     number: u64,
     is_hidden: bool,
+    /// The sheet leaves out the rows above this one, which are blank.
+    follows_gap: bool,
 }
 
 pub struct SheetReader {
     values: ValueDecoder,
     /// The stored text of the cell that is being read. The buffer serves every cell.
     stored: String,
-    /// Whether a formula's stored 0 is a result. Libraries that do not calculate store 0 for every formula, so
-    /// any other result shows that the workbook was calculated.
-    is_calculated: bool,
+    calculation: Calculation,
     last_row_number: u64,
     row_count: u64,
     hidden_rows: RowTally,
@@ -47,11 +47,11 @@ pub struct SheetReader {
 }
 
 impl SheetReader {
-    pub fn new(workbook: &Workbook, values: ValueDecoder) -> Self {
+    pub fn new(values: ValueDecoder, calculation: Calculation) -> Self {
         Self {
             values,
             stored: String::new(),
-            is_calculated: !workbook.asks_for_calculation,
+            calculation,
             last_row_number: 0,
             row_count: 0,
             hidden_rows: RowTally::default(),
@@ -90,7 +90,7 @@ impl SheetReader {
 
     fn read_row_tag(&mut self, element: &Element) -> Result<RowTag> {
         // A row without a number follows the one before it.
-        let mut tag = RowTag { number: self.last_row_number + 1, is_hidden: false };
+        let mut tag = RowTag { number: self.last_row_number + 1, is_hidden: false, follows_gap: false };
         element.for_each_attribute(|name, value| {
             match name {
                 "r" => tag.number = value.parse().unwrap_or(tag.number),
@@ -99,6 +99,7 @@ impl SheetReader {
             }
             Ok(())
         })?;
+        tag.follows_gap = tag.number > self.last_row_number + 1;
         self.last_row_number = tag.number;
         self.row_count += 1;
 
@@ -115,9 +116,10 @@ impl SheetReader {
         if tag.is_hidden && grid.rows.open_row_bytes() > 0 {
             self.hidden_rows.add(tag.number);
         }
-        let field_count = None;
-        let malformed_field = None;
-        grid.end_row(tag.number, field_count, malformed_field)
+        if tag.follows_gap {
+            grid.note_gap();
+        }
+        grid.end_row(tag.number, RowForm::default())
     }
 
     /// Reads to the end of the row that just started.
@@ -196,11 +198,7 @@ impl SheetReader {
         // The empty text is a result that a formula can have, but an empty number is not.
         let has_result =
             if cell.storage == Storage::Text { has_value_element } else { !self.stored.is_empty() };
-        if is_formula && has_result && self.stored != "0" {
-            self.is_calculated = true;
-        }
-
-        if is_formula && !(has_result && self.is_calculated) {
+        if is_formula && !(has_result && self.calculation.is_result(&self.stored)?) {
             rows.push(cell.column, Kind::Broken, "a formula that was never calculated");
         } else if has_result {
             self.values.push(cell, &self.stored, rows)?;

@@ -1,20 +1,29 @@
 //! Reads from a workbook's styles the one thing that changes a cell's value: its number format.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use fleet_model::limits;
 
 use super::errors::check_count;
 use super::number_format::NumberFormat;
 use super::package::Package;
+use super::zero_mask::ZeroMask;
 use crate::error::Result;
 use crate::xml::element::Element;
 
 /// Excel stops at 65,490, but libraries that write a style for each cell do not.
 const MAX_CELL_STYLES: usize = 1 << 20;
 
-/// Returns the number format of each cell style, by the style's number.
-pub fn read_number_formats(package: &mut Package, part: &str) -> Result<Vec<NumberFormat>> {
+/// The number formats of the cell styles, by the styles' numbers.
+#[derive(Default)]
+pub struct CellFormats {
+    pub by_style: Vec<NumberFormat>,
+    /// The few styles whose format is a zero mask as well.
+    pub zero_masks: BTreeMap<usize, ZeroMask>,
+}
+
+pub fn read_cell_formats(package: &mut Package, part: &str) -> Result<CellFormats> {
+    let mut custom_masks: HashMap<Option<u32>, ZeroMask> = HashMap::new();
     let mut custom_formats: HashMap<Option<u32>, NumberFormat> = HashMap::new();
     let mut style_format_ids: Vec<Option<u32>> = Vec::new();
     // Elements of the same names occur in other sections too, where they mean something else.
@@ -27,6 +36,7 @@ pub fn read_number_formats(package: &mut Package, part: &str) -> Result<Vec<Numb
             let id = format_id(element)?;
             let code = element.attribute("formatCode")?.unwrap_or_default();
             custom_formats.insert(id, NumberFormat::from_code(&code));
+            custom_masks.extend(ZeroMask::from_code(&code).map(|mask| (id, mask)));
             check_count(custom_formats.len(), limits::WORKBOOK_LIST_ITEMS, "number formats")?;
         } else if section == "cellXfs" && element.name() == "xf" {
             style_format_ids.push(format_id(element)?);
@@ -35,13 +45,14 @@ pub fn read_number_formats(package: &mut Package, part: &str) -> Result<Vec<Numb
         Ok(())
     })?;
 
-    let mut formats = Vec::with_capacity(style_format_ids.len());
-    for id in style_format_ids {
+    let mut formats = CellFormats::default();
+    for (style, id) in style_format_ids.into_iter().enumerate() {
         let format = match custom_formats.get(&id) {
             Some(&custom) => custom,
             None => NumberFormat::built_in(id.unwrap_or(0)),
         };
-        formats.push(format);
+        formats.by_style.push(format);
+        formats.zero_masks.extend(custom_masks.get(&id).map(|mask| (style, mask.clone())));
     }
     Ok(formats)
 }

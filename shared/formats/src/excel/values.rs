@@ -9,7 +9,7 @@ use super::numbers::{SIGNIFICANT_DIGITS, write_number};
 use super::package::{Package, is_true};
 use super::shared_strings::SharedStrings;
 use super::strings::decode_escapes;
-use super::styles::read_number_formats;
+use super::styles::{CellFormats, read_cell_formats};
 use super::workbook::Workbook;
 use crate::chunk::Kind;
 use crate::error::Result;
@@ -17,8 +17,7 @@ use crate::issue::{Issue, RowTally};
 use crate::row_sink::RowSink;
 
 pub struct ValueDecoder {
-    /// The number format of each cell style, by the style's number.
-    formats: Vec<NumberFormat>,
+    formats: CellFormats,
     shared_strings: SharedStrings,
     date_system: DateSystem,
     /// The rows with a whole number of more digits than Excel keeps, which may be an id that lost its end.
@@ -26,11 +25,14 @@ pub struct ValueDecoder {
 }
 
 impl ValueDecoder {
-    pub fn load(package: &mut Package, workbook: &Workbook) -> Result<Self> {
-        let formats = match &workbook.styles_part {
-            Some(part) => read_number_formats(package, part)?,
-            None => Vec::new(),
+    pub fn load(package: &mut Package, workbook: &Workbook, keeps_zero_masks: bool) -> Result<Self> {
+        let mut formats = match &workbook.styles_part {
+            Some(part) => read_cell_formats(package, part)?,
+            None => CellFormats::default(),
         };
+        if !keeps_zero_masks {
+            formats.zero_masks.clear();
+        }
         let mut shared_strings = SharedStrings::new();
         if let Some(part) = &workbook.shared_strings_part {
             shared_strings.load(package.events(part, limits::SHARED_STRINGS_BYTES)?)?;
@@ -69,6 +71,10 @@ impl ValueDecoder {
         Ok(())
     }
 
+    pub fn has_zero_masks(&self) -> bool {
+        !self.formats.zero_masks.is_empty()
+    }
+
     /// Adds the issues of the values that were pushed.
     pub fn report(&self, issues: &mut Vec<Issue>) {
         let what = "Excel keeps only 15 digits of a number, so send longer ids as text";
@@ -76,11 +82,17 @@ impl ValueDecoder {
     }
 
     fn format_of(&self, cell: &Cell) -> NumberFormat {
-        self.formats.get(cell.style).copied().unwrap_or_default()
+        self.formats.by_style.get(cell.style).copied().unwrap_or_default()
     }
 
     #[inline]
     fn push_number(&mut self, cell: &Cell, stored: &str, rows: &mut RowSink) {
+        if let Some(mask) = self.formats.zero_masks.get(&cell.style)
+            && let Some(shown) = mask.show(stored)
+        {
+            rows.push(cell.column, Kind::Text, &shown);
+            return;
+        }
         let start = rows.text().len();
         let kind = write_number(stored, self.format_of(cell), self.date_system, rows.text());
 

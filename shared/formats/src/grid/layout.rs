@@ -1,61 +1,184 @@
-//! The columns of a grid's table: how many there are, and what each is called.
+//! A grid's table once it is settled: its columns and their names, and which rows do not belong to it.
 
+use std::ops::Range;
+
+use fleet_model::Parsing;
 use fleet_model::contract::Contract;
+use fleet_model::names::comparable;
 use fleet_model::structure::Binding;
 
-use super::head::HeadRow;
+use super::body::Body;
+use super::head::HeldRow;
+use super::header::trimmed_name;
 use super::kind::{GridKind, column_letters};
+use super::titles::HEADERLESS_SAMPLE_ROWS;
+use crate::chunk::Row;
+use crate::error::Result;
 use crate::reader_limits::MAX_NUMBERED_COLUMNS;
+use crate::row_sink::RowSink;
+use crate::source::SourceFile;
+use crate::text_pattern::TextPattern;
 
-#[derive(Clone)]
+/// A worksheet's first file may have this many columns without a name to the right of its header.
+const MAX_UNNAMED_COLUMNS: usize = 30;
+
+#[derive(Default)]
 pub struct Layout {
     /// The header's names, made distinct. A name is empty where the header gives none.
     pub header: Vec<String>,
+    pub header_height: usize,
     /// The number of the column that is called `column_1` if it has no name.
     pub margin: usize,
     /// No value may lie at or beyond this column.
     pub width: usize,
+    /// A CSV record with more fields than this is suspect, even if they are empty.
+    pub usual_fields: usize,
+    pub body: Body,
+    pub skips_notes: bool,
     /// A CSV record must have at least this many fields.
     min_fields: usize,
+    /// Set if all the first records have one number of fields, and it is not the header's.
+    disagreement: Option<Disagreement>,
+    /// The cells of each row of the header, if a repeat of it is to be skipped.
+    repeatable_rows: Vec<Vec<(usize, String)>>,
+    total_label: Option<TotalLabel>,
+}
+
+struct Disagreement {
+    header_row: u64,
+    header_fields: usize,
+    record_fields: usize,
+}
+
+struct TotalLabel {
+    column: usize,
+    pattern: TextPattern,
 }
 
 impl Layout {
-    /// `fields` counts the header's fields if it is a CSV record, which may end with unnamed ones.
-    pub fn with_header(header: Vec<String>, fields: Option<usize>, contract: Option<&Contract>) -> Self {
-        let width = match fields {
-            Some(fields) => fields.min(MAX_NUMBERED_COLUMNS),
-            None => header.len(),
+    /// `names` are those of the rows `header`, and `rows` are the first below it.
+    pub fn with_header(
+        names: Vec<String>,
+        header: &[HeldRow],
+        rows: &[HeldRow],
+        kind: GridKind,
+        source: SourceFile,
+    ) -> Self {
+        let margin = pinned_margin(&names, source.contract);
+        let header_fields = header.iter().filter_map(|row| row.form.fields).max();
+        let width = match (kind, source.contract) {
+            (GridKind::Delimited, _) => header_fields.unwrap_or(0),
+            (GridKind::Worksheet, Some(contract)) => names.len().max(end_of_unnamed(contract, margin)),
+            (GridKind::Worksheet, None) => names.len() + MAX_UNNAMED_COLUMNS,
         };
-        let margin = pinned_margin(&header, contract);
-        let min_fields = header.len();
-        Self { header, margin, width: width.max(1), min_fields }
+        let width = width.clamp(1, MAX_NUMBERED_COLUMNS);
+
+        let mut layout =
+            Self { min_fields: names.len(), header: names, ..Self::of_rows(rows, margin, width) };
+        layout.header_height = header.len();
+        layout.usual_fields = layout.usual_fields.max(header_fields.unwrap_or(0));
+        if let (Some(row), Some(header_fields)) = (header.last(), header_fields)
+            && let Some(record_fields) = common_fields(rows)
+        {
+            layout.disagreement = Some(Disagreement { header_row: row.number, header_fields, record_fields });
+        }
+        layout
     }
 
     /// `rows` are the table's first rows.
-    pub fn without_header(rows: &[HeadRow], contract: Option<&Contract>) -> Self {
-        let margin = pinned_margin(&[], contract);
-        let contract_fields = contract.map(|contract| margin + contract.columns.len());
-        let Some(fields) = fields_without_header(rows, contract_fields) else {
-            return Self { header: Vec::new(), margin, width: MAX_NUMBERED_COLUMNS, min_fields: 0 };
+    pub fn without_header(rows: &[HeldRow], source: SourceFile) -> Self {
+        let margin = pinned_margin(&[], source.contract);
+        let contract_fields = source.contract.map(|contract| margin + contract.columns.len());
+        let sample = &rows[..rows.len().min(HEADERLESS_SAMPLE_ROWS)];
+        let Some(fields) = fields_without_header(sample, contract_fields) else {
+            return Self::of_rows(rows, margin, MAX_NUMBERED_COLUMNS);
         };
         let fields = fields.min(MAX_NUMBERED_COLUMNS);
-        Self { header: Vec::new(), margin, width: fields.max(1), min_fields: fields }
+        Self { min_fields: fields, ..Self::of_rows(rows, margin, fields.max(1)) }
+    }
+
+    /// Surplus fields are harmless as far as every row has them.
+    fn of_rows(rows: &[HeldRow], margin: usize, width: usize) -> Self {
+        let field_counts = rows.iter().filter_map(|row| row.form.fields);
+        let usual_fields = field_counts.filter(|&fields| fields >= width).min().unwrap_or(width);
+        Self { margin, width, usual_fields, body: Body::of(rows), ..Self::default() }
+    }
+
+    /// Takes the rules for the rows that are no records.
+    pub fn set_rules(&mut self, header: &[HeldRow], parsing: &Parsing) -> Result<()> {
+        self.skips_notes = parsing.skip_notes;
+
+        // In a table of one column, a value may well equal the column's name.
+        for row in header.iter().filter(|row| parsing.skip_repeated_header && row.has_several_values()) {
+            let cells = row.cells.iter().map(|cell| (cell.column, trimmed_name(&cell.text).to_owned()));
+            self.repeatable_rows.push(cells.collect());
+        }
+
+        if let Some(total) = &parsing.total_row {
+            let name = comparable(&total.column);
+            let is_label = |&column: &usize| comparable(&self.column_name(column, self.margin)) == name;
+            if let Some(column) = (0..self.width).find(is_label) {
+                let pattern = TextPattern::of_contract(&total.pattern)?;
+                self.total_label = Some(TotalLabel { column, pattern });
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns how many columns the header names, or else the records fill.
+    pub fn named_width(&self) -> usize {
+        self.header.iter().filter(|name| !name.is_empty()).count().max(self.body.width())
+    }
+
+    #[inline]
+    pub fn repeats_header(&self, row: Row) -> bool {
+        self.repeatable_rows.iter().any(|names| {
+            // Nearly every record differs in the last byte of its first cell, which spares it the trimming.
+            let first_cell = row.cells().next().map(|(_, _, text)| text.trim_ascii_end().as_bytes().last());
+            let cells = row.cells().map(|(column, _, text)| (column, trimmed_name(text)));
+            first_cell == Some(names[0].1.as_bytes().last())
+                && cells.eq(names.iter().map(|(column, name)| (*column, name.as_str())))
+        })
+    }
+
+    /// Whether the row has the total's label, and some value beside it.
+    #[inline]
+    pub fn is_total(&self, row: Row) -> bool {
+        let Some(label) = &self.total_label else { return false };
+        let text = row.cells().find(|&(column, ..)| column == label.column).map_or("", |(_, _, text)| text);
+        label.pattern.is_match(text.trim()) && row.cells().any(|(column, ..)| column != label.column)
+    }
+
+    /// Whether the row is worth a closer look, as the first of the notes.
+    #[inline]
+    pub fn may_start_notes(&self, row: Row, follows_blank: bool) -> bool {
+        self.skips_notes && (follows_blank || (row.cell_count() == 1 && self.body.rows > 0))
     }
 
     /// Returns why a row does not fit the table, if it is too wide or too short.
     #[inline]
     pub fn width_fault(&self, last_column: usize, fields: Option<usize>, kind: GridKind) -> Option<String> {
+        if last_column < self.width && fields.is_none_or(|fields| fields >= self.min_fields) {
+            return None;
+        }
+        Some(self.describe_misfit(last_column, fields, kind))
+    }
+
+    #[cold]
+    fn describe_misfit(&self, last_column: usize, fields: Option<usize>, kind: GridKind) -> String {
+        if let Some(Disagreement { header_row, header_fields, record_fields }) = self.disagreement
+            && fields == Some(record_fields)
+        {
+            return format!(
+                "the header in row {header_row} has {header_fields} field(s), but this row and the others have                  {record_fields}; mend the header, or name its row with header_row (--header-row)"
+            );
+        }
         if last_column >= self.width {
             let at = kind.column_label(last_column);
             let end = kind.column_label(self.width - 1);
-            return Some(format!("it has a value in {at}, but the table ends at {end}"));
+            return format!("it has a value in {at}, but the table ends at {end}");
         }
-        if let Some(fields) = fields
-            && fields < self.min_fields
-        {
-            return Some(format!("it has {fields} of the table's {} fields", self.min_fields));
-        }
-        None
+        format!("it has {} of the table's {} fields", fields.unwrap_or(0), self.min_fields)
     }
 
     /// Returns the name that the header gives the column, if it gives one.
@@ -79,22 +202,54 @@ impl Layout {
         name
     }
 
-    /// Whether the column is one of the contract's, whose names `binding` holds.
-    pub fn is_bound(&self, column: usize, binding: Option<&Binding>) -> bool {
-        let Some(binding) = binding else {
-            return false;
+    /// Returns the columns from the first to the last that has a name, a value, or a place in the contract.
+    pub fn used_columns(&self, rows: &RowSink, contract: Option<&Contract>) -> Range<usize> {
+        let binding = contract.map(Binding::of);
+        let contract_end = contract.map_or(0, |contract| self.margin + contract.columns.len());
+        let added_columns = rows.names().len();
+        let end = self.width.min(added_columns.max(contract_end));
+
+        let is_bound = |column: usize| {
+            let name = self.column_name(column, self.margin);
+            column >= self.margin && binding.as_ref().is_some_and(|binding| binding.find(&name).is_some())
         };
-        column >= self.margin && binding.find(&self.column_name(column, self.margin)).is_some()
+        let mut used = (0..end).filter(|&column| {
+            let has_values = column < added_columns && rows.is_filled(column);
+            self.header_name(column).is_some() || has_values || is_bound(column)
+        });
+        match used.next() {
+            Some(first) => first..used.next_back().unwrap_or(first) + 1,
+            None => 0..0,
+        }
     }
+}
+
+/// Returns the number of fields that all of `rows` have, if there are several and they agree.
+fn common_fields(rows: &[HeldRow]) -> Option<usize> {
+    let fields = rows.get(1)?.form.fields;
+    if rows.iter().all(|row| row.form.fields == fields) { fields } else { None }
+}
+
+/// Returns the column after the last that the contract knows by its position alone.
+fn end_of_unnamed(contract: &Contract, margin: usize) -> usize {
+    let positions = contract.columns.iter().filter_map(|column| {
+        column
+            .source_name
+            .strip_prefix("column_")?
+            .parse::<u16>()
+            .ok()
+            .map(|position| margin + usize::from(position))
+    });
+    positions.max().unwrap_or(0)
 }
 
 /// Returns how many fields the records of a CSV file have when no header says so, or `None` for a worksheet.
 ///
 /// The first record decides, unless it seems to be a short one: shorter than the contract expects while
 /// another record is not, or, with no contract, shorter than most records.
-fn fields_without_header(rows: &[HeadRow], contract_fields: Option<usize>) -> Option<usize> {
-    let first = rows.first()?.fields?;
-    let widths: Vec<usize> = rows.iter().filter_map(|row| row.fields).collect();
+fn fields_without_header(rows: &[HeldRow], contract_fields: Option<usize>) -> Option<usize> {
+    let first = rows.first()?.form.fields?;
+    let widths: Vec<usize> = rows.iter().filter_map(|row| row.form.fields).collect();
 
     let Some(expected) = contract_fields else {
         return Some(first.max(most_frequent(&widths)));
@@ -115,12 +270,6 @@ fn most_frequent(widths: &[usize]) -> usize {
         }
     }
     best_width
-}
-
-/// Whether `name` starts like the name that a column gets where the header gives it none. A header's own
-/// `column_name` matches too.
-pub fn is_generated_name(name: &str) -> bool {
-    name.starts_with("column_") || name.starts_with("unnamed ")
 }
 
 /// Returns the margin that numbers the unnamed columns as they were numbered when the contract was made.
@@ -158,7 +307,7 @@ mod tests {
             ("1,2\n1,2", Some(3), 2),
         ];
         for (text, contract_fields, expected) in cases {
-            let rows = HeadRow::from_lines(text);
+            let rows = HeldRow::from_lines(text);
             assert_eq!(fields_without_header(&rows, contract_fields), Some(expected), "{text:?}");
         }
     }
@@ -166,7 +315,7 @@ mod tests {
     #[test]
     fn an_unnamed_column_is_numbered_from_the_margin_and_takes_no_name_of_the_headers() {
         let header = ["", "", "", "Column_2"].map(str::to_owned).to_vec();
-        let layout = Layout::with_header(header, None, None);
+        let layout = Layout { header, ..Layout::default() };
         let margin = 1;
         for (column, expected) in
             [(0, "unnamed column A"), (1, "column_1"), (2, "column_2_"), (3, "Column_2")]

@@ -3,6 +3,8 @@
 mod cut;
 mod discover;
 mod document;
+mod forms;
+mod outline;
 pub(crate) mod records;
 pub mod scan;
 pub(crate) mod stream;
@@ -16,6 +18,7 @@ pub use scan::compact;
 pub use write::write_string;
 
 use crate::error::Result;
+use crate::foreign;
 use crate::format::{Confidence, Format};
 use crate::pass::Pass;
 use crate::record_path;
@@ -24,6 +27,7 @@ use crate::source::SourceFile;
 use crate::table::Table;
 use crate::text::TextWindow;
 use document::DocumentReader;
+use outline::Outline;
 
 pub(crate) struct Json;
 
@@ -41,12 +45,23 @@ impl Format for Json {
     }
 
     fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
-        let path = match record_path::pinned(source) {
-            Some(path) => path.to_owned(),
-            None => discover::find_record_path(source)?,
+        let open = || -> Result<TextWindow> {
+            let text = TextWindow::open(source.input.stream()?, source.parsing)?;
+            foreign::refuse_text(text.rest(), source)?;
+            Ok(text)
         };
-        let text = TextWindow::open(source.input.stream()?, source.parsing)?;
+        let parsing = match record_path::pinned(source) {
+            Some(path) => Parsing { record_path: Some(path.to_owned()), ..source.parsing.clone() },
+            None => discover::find_records(&Outline::read(open()?)?, source.parsing)?,
+        };
+        let source = SourceFile { parsing: &parsing, ..source };
+        if let Some(form) = parsing.record_form {
+            return pass.stream(|outlet| forms::read(source, form, outlet));
+        }
+
+        let text = open()?;
         let issues = text.issues();
-        pass.cut(text, DocumentReader::new(source, &path), cut::likely_cut, issues)
+        let path = parsing.record_path.as_deref().unwrap_or(discover::WHOLE_DOCUMENT);
+        pass.cut(text, DocumentReader::new(source, path), cut::likely_cut, issues)
     }
 }

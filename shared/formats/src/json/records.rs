@@ -1,7 +1,7 @@
 //! Flattens JSON objects into rows, with a column for each nested key.
 
-use fleet_model::Parsing;
 use fleet_model::contract::Contract;
+use fleet_model::{Parsing, limits};
 
 use super::scan::{Scan, Scanner, Stop};
 use super::stream::scan;
@@ -10,9 +10,10 @@ use crate::chunk::Kind;
 use crate::error::Result;
 use crate::fields::{FieldTree, ROOT};
 use crate::issue::Issue;
+use crate::reader_limits::record_too_long;
 use crate::row_sink::{ColumnCounts, RowSink};
 use crate::table::Table;
-use crate::text::Cursor;
+use crate::text::{Cursor, Part};
 
 pub struct RecordReader {
     pub rows: RowSink,
@@ -54,6 +55,15 @@ impl RecordReader {
         self.rows.end_row(line, fault)?;
         self.rows.check_text_expansion(text.offset())?;
         Ok(true)
+    }
+
+    /// Reads an object that is no part of the file's text as one row, which is malformed if there is a `fault`.
+    pub fn read_own_text(&mut self, object: &Part, fault: Option<String>) -> Result<()> {
+        let mut text = object.cursor();
+        let line = text.line();
+        self.record_start = self.rows.add_text_for_cells(&object.text);
+        let read = scan(&mut text, |scanner| self.read_record(scanner, limits::NESTING))?;
+        self.rows.end_row(line, fault.or(read.ok_or_else(|| record_too_long(line))?))
     }
 
     pub fn finish(self, parsing: Parsing, issues: Vec<Issue>) -> Result<Table> {

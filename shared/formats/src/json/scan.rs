@@ -22,6 +22,9 @@ pub enum Stop {
 
 pub type Scan<T> = Result<T, Stop>;
 
+/// An object's member, as its decoded key and the text of its value.
+pub type Member<'a> = (Cow<'a, str>, &'a str);
+
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::ConsumerFailed(Box::new(error))
@@ -262,6 +265,34 @@ impl<'a> Scanner<'a> {
             }
         }
         Ok(&self.text[start..self.at])
+    }
+
+    /// Takes the next value if it is an array, and returns the text of each element.
+    pub fn elements(&mut self, depth_left: usize) -> Scan<Option<Vec<&'a str>>> {
+        if !self.take(b'[')? {
+            return Ok(None);
+        }
+        let mut elements = Vec::new();
+        let mut has_more = !self.take(b']')?;
+        while has_more {
+            elements.push(self.value(depth_left)?);
+            has_more = self.take_separator(b']')?;
+        }
+        Ok(Some(elements))
+    }
+
+    /// Takes the next value if it is an object, and returns the key and the text of each member.
+    pub fn members(&mut self, depth_left: usize) -> Scan<Option<Vec<Member<'a>>>> {
+        if !self.take(b'{')? {
+            return Ok(None);
+        }
+        let mut members = Vec::new();
+        let mut has_more = !self.take(b'}')?;
+        while has_more {
+            members.push((self.key()?, self.value(depth_left)?));
+            has_more = self.take_separator(b'}')?;
+        }
+        Ok(Some(members))
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use super::stream::{peek, scan};
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::reader_limits::{nested_too_deep, record_too_long};
 use crate::record_path::push_key;
-use crate::text::Cursor;
+use crate::text::{Cursor, TextWindow};
 
 /// What a visitor did with a value.
 pub enum Visit {
@@ -24,6 +24,11 @@ pub trait Visitor {
     /// The walk calls this before each value, which may nest `depth_left` levels.
     /// The path of the document itself is empty.
     fn visit(&mut self, path: &str, first_byte: u8, text: &mut Cursor, depth_left: usize) -> Result<Visit>;
+
+    /// Whether the rest of the document is of no interest. Such a visitor answers that it needs more text.
+    fn has_enough(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -56,6 +61,21 @@ struct Container {
 }
 
 impl Walk {
+    /// Walks a whole document on this thread.
+    pub fn run_to_end(mut text: TextWindow, visitor: &mut impl Visitor) -> Result<()> {
+        let mut walk = Self::default();
+        loop {
+            let mut cursor = text.cursor();
+            walk.run(&mut cursor, visitor)?;
+            if cursor.is_last() || visitor.has_enough() {
+                return Ok(());
+            }
+            let bytes_read = cursor.index();
+            text.advance(bytes_read);
+            text.fill()?;
+        }
+    }
+
     /// Walks as far as `text` allows.
     pub fn run(&mut self, text: &mut Cursor, visitor: &mut impl Visitor) -> Result<()> {
         while let Some(next) = self.step(text, visitor)? {

@@ -13,6 +13,13 @@ pub struct Part {
 }
 
 impl Part {
+    /// Makes a whole text of its own, which stands for what the file has on `line`.
+    pub fn on_line(text: String, line: u64) -> Self {
+        let mut start = Location::default();
+        start.line = line;
+        Self { start, text, is_last: true }
+    }
+
     pub fn cursor(&self) -> Cursor<'_> {
         Cursor::new(&self.text, self.start, self.is_last)
     }

@@ -8,6 +8,7 @@ use super::element::Element;
 use super::events::{Event, Events};
 use super::records::RecordReader;
 use crate::error::Result;
+use crate::foreign;
 use crate::pass::{Flow, Outlet};
 use crate::record_path::OutsidePaths;
 use crate::source::SourceFile;
@@ -16,9 +17,10 @@ use crate::text::TextWindow;
 
 pub fn read(source: SourceFile, shape: RecordShape, outlet: &mut Outlet) -> Result<Table> {
     let text = TextWindow::open(source.input.stream()?, source.parsing)?;
+    foreign::refuse_text(text.rest(), source)?;
     let mut issues = text.issues();
     let mut events = Events::new(text);
-    let mut records = RecordReader::new(source.contract, &shape);
+    let mut records = RecordReader::new(source, &shape);
 
     let surroundings =
         read_records(&mut events, &mut records, &shape.path, outlet).map_err(|error| events.locate(error))?;
@@ -28,7 +30,11 @@ pub fn read(source: SourceFile, shape: RecordShape, outlet: &mut Outlet) -> Resu
         if records.rows.row_count() == 0 { surroundings.explain_missing_records() } else { None };
     surroundings.outside.report(&shape.path, &mut issues);
 
-    let parsing = Parsing { record_path: Some(shape.path.clone()), ..source.parsing.clone() };
+    let parsing = Parsing {
+        record_path: Some(shape.path.clone()),
+        named_fields: shape.named_fields.clone(),
+        ..source.parsing.clone()
+    };
     let table = records.finish(parsing, issues)?;
     Ok(Table { missing_records, ..table })
 }

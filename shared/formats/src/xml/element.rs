@@ -11,6 +11,8 @@ use quick_xml::events::BytesStart;
 
 use crate::error::{Error, ErrorKind, Position, Result};
 
+pub const XSI_TYPE: &str = "xsi:type";
+
 pub struct Element<'a> {
     tag: BytesStart<'a>,
 }
@@ -63,6 +65,21 @@ impl<'a> Element<'a> {
             }
             each(local_name(name), &value)
         })
+    }
+
+    /// Returns the `xsi:type` by which the element differs from others of its name. One of XML Schema's own types
+    /// says only how a value is spelled.
+    pub fn own_type(&self) -> Result<Option<String>> {
+        let mut found = None;
+        if self.tag.attributes_raw().contains(XSI_TYPE) {
+            self.for_each_attribute(|name, value| {
+                if name == XSI_TYPE && !value.starts_with("xs:") && !value.starts_with("xsd:") {
+                    found = Some(local_name(&value).to_owned());
+                }
+                Ok(())
+            })?;
+        }
+        Ok(found)
     }
 
     /// Returns the value of the last attribute that is called `name`, in any namespace.

@@ -5,7 +5,9 @@ mod document;
 pub mod element;
 pub mod events;
 mod feed;
+mod outline;
 pub mod plain;
+mod record_names;
 mod records;
 mod to_json;
 

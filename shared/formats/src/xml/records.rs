@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use fleet_model::Parsing;
-use fleet_model::contract::Contract;
 use fleet_model::names::quoted;
+use fleet_model::parsing::NamedFields;
 use serde_json::Value;
 
 use super::discover::RecordShape;
-use super::element::Element;
+use super::element::{Element, XSI_TYPE};
 use super::events::{Event, Events};
 use super::{plain, to_json};
 use crate::chunk::Kind;
@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::fields::{FieldTree, ROOT};
 use crate::issue::{Issue, RowTally};
 use crate::row_sink::RowSink;
+use crate::source::SourceFile;
 use crate::table::Table;
 
 /// An element that has started and not yet ended.
@@ -38,6 +39,8 @@ pub struct RecordReader {
     pub rows: RowSink,
     fields: FieldTree,
     marked_attributes: HashSet<String>,
+    named_fields: Option<NamedFields>,
+    keeps_type: bool,
     /// The open elements, from the record inwards.
     open: Vec<OpenElement>,
     /// The text so far of each open element, in the same order.
@@ -51,10 +54,16 @@ pub struct RecordReader {
 }
 
 impl RecordReader {
-    pub fn new(contract: Option<&Contract>, shape: &RecordShape) -> Self {
+    pub fn new(source: SourceFile, shape: &RecordShape) -> Self {
+        let mut fields = FieldTree::new(source.contract, &shape.repeated_elements);
+        if let Some(name) = &source.parsing.explode {
+            fields.keep_as_json(name);
+        }
         Self {
-            rows: RowSink::new(contract).with_record_numbers(),
-            fields: FieldTree::new(contract, &shape.repeated_elements),
+            rows: RowSink::new(source.contract).with_record_numbers(),
+            fields,
+            named_fields: shape.named_fields.clone(),
+            keeps_type: source.parsing.xsi_type,
             marked_attributes: shape.marked_attributes.iter().cloned().collect(),
             open: Vec::new(),
             text: String::new(),
@@ -80,6 +89,13 @@ impl RecordReader {
             events.bypass_parser(|text| self.take_leaves(text, record))?;
             let Some(parent) = self.open.last_mut() else { break };
             match events.next()? {
+                Event::Start(element) if is_named_field(self.named_fields.as_ref(), element.name()) => {
+                    parent.has_child_elements = true;
+                    let parent = parent.field;
+                    let attributes = to_json::attributes(&element, self.keeps_type)?;
+                    let content = to_json::read_content(events, attributes, self.keeps_type)?;
+                    self.add_named_field(parent, content)?;
+                }
                 Event::Start(element) => {
                     let field =
                         self.fields.child(parent.field, parent.last_child, element.name(), &mut self.rows)?;
@@ -87,8 +103,8 @@ impl RecordReader {
                     parent.has_child_elements = true;
 
                     if self.fields.get(field).is_kept_as_json {
-                        let attributes = to_json::attributes(&element)?;
-                        let value = to_json::read_content(events, attributes)?;
+                        let attributes = to_json::attributes(&element, self.keeps_type)?;
+                        let value = to_json::read_content(events, attributes, self.keeps_type)?;
                         self.add_repeated(field, value);
                     } else {
                         self.check_not_repeated(field, record);
@@ -119,6 +135,13 @@ impl RecordReader {
     /// Pushes the attributes of the element that is `field`, and makes it the innermost open element.
     fn open_element(&mut self, element: &Element, field: usize) -> Result<()> {
         let mut last_child = None;
+        if self.keeps_type
+            && let Some(own_type) = element.own_type()?
+        {
+            let child = self.fields.child(field, None, XSI_TYPE, &mut self.rows)?;
+            self.rows.push(self.fields.get(child).column, Kind::Text, &own_type);
+            last_child = Some(child);
+        }
         element.for_each_data_attribute(|name, value| {
             let child = if self.is_marked_attribute(field, name) {
                 self.fields.child(field, last_child, &format!("@{name}"), &mut self.rows)?
@@ -168,6 +191,9 @@ impl RecordReader {
         };
 
         while let Some(leaf) = plain::leaf(text.trim_ascii_start()) {
+            if is_named_field(self.named_fields.as_ref(), leaf.name) {
+                break;
+            }
             let field = self.fields.child(parent.field, parent.last_child, leaf.name, &mut self.rows)?;
             if self.fields.get(field).is_kept_as_json {
                 break;
@@ -198,6 +224,33 @@ impl RecordReader {
         }
     }
 
+    /// Pushes the value of an element that names its own field. Whatever else it holds goes into columns below that.
+    fn add_named_field(&mut self, parent: usize, content: Value) -> Result<()> {
+        let Some(rule) = &self.named_fields else { return Ok(()) };
+        let mut members = if let Value::Object(members) = content { members } else { Default::default() };
+        let Some(Value::String(name)) = members.shift_remove(&rule.name) else {
+            self.fault.get_or_insert(format!(
+                "one of its {} has no {}",
+                quoted(&rule.element),
+                quoted(&rule.name)
+            ));
+            return Ok(());
+        };
+
+        let field = self.fields.child(parent, None, &name, &mut self.rows)?;
+        for (key, value) in members {
+            let is_value = key == rule.value.as_deref().unwrap_or(to_json::TEXT_MEMBER);
+            let field =
+                if is_value { field } else { self.fields.child(field, None, &key, &mut self.rows)? };
+            match value {
+                Value::Null => {}
+                Value::String(text) => self.rows.push(self.fields.get(field).column, Kind::Text, &text),
+                nested => self.rows.push(self.fields.get(field).column, Kind::Json, &nested.to_string()),
+            }
+        }
+        Ok(())
+    }
+
     fn add_repeated(&mut self, field: usize, value: Value) {
         let column = self.fields.get(field).column;
         match self.repeated.iter_mut().find(|repeated| repeated.column == column) {
@@ -221,4 +274,9 @@ impl RecordReader {
     fn column_name(&self, field: usize) -> &str {
         &self.rows.names()[self.fields.get(field).column]
     }
+}
+
+#[inline]
+fn is_named_field(rule: Option<&NamedFields>, element: &str) -> bool {
+    rule.is_some_and(|rule| rule.element == element)
 }

@@ -2,13 +2,18 @@
 
 use serde_json::{Map, Value};
 
-use super::element::Element;
+use super::element::{Element, XSI_TYPE};
 use super::events::{Event, Events};
 use crate::error::Result;
 
+pub const TEXT_MEMBER: &str = "#text";
+
 /// Returns the element's data attributes as the members of an object.
-pub fn attributes(element: &Element) -> Result<Map<String, Value>> {
+pub fn attributes(element: &Element, keeps_type: bool) -> Result<Map<String, Value>> {
     let mut members = Map::new();
+    if keeps_type && let Some(own_type) = element.own_type()? {
+        members.insert(XSI_TYPE.to_owned(), own_type.into());
+    }
     element.for_each_data_attribute(|name, value| {
         add_member(&mut members, name.to_owned(), value.into());
         Ok(())
@@ -20,14 +25,14 @@ pub fn attributes(element: &Element) -> Result<Map<String, Value>> {
 ///
 /// An element with no attributes or children becomes its text, or null if it has none. Any other becomes an
 /// object, with its text as the member `#text`.
-pub fn read_content(events: &mut Events, mut members: Map<String, Value>) -> Result<Value> {
+pub fn read_content(events: &mut Events, mut members: Map<String, Value>, keeps_type: bool) -> Result<Value> {
     let mut text = String::new();
     loop {
         match events.next()? {
             Event::Start(child) => {
                 let name = child.name().to_owned();
-                let child_attributes = attributes(&child)?;
-                let value = read_content(events, child_attributes)?;
+                let child_attributes = attributes(&child, keeps_type)?;
+                let value = read_content(events, child_attributes, keeps_type)?;
                 add_member(&mut members, name, value);
             }
             Event::Text(piece) => text.push_str(&piece),
@@ -41,7 +46,7 @@ pub fn read_content(events: &mut Events, mut members: Map<String, Value>) -> Res
         return Ok(if text.is_empty() { Value::Null } else { Value::from(text) });
     }
     if !text.is_empty() {
-        members.insert("#text".to_owned(), Value::from(text));
+        members.insert(TEXT_MEMBER.to_owned(), Value::from(text));
     }
     Ok(Value::Object(members))
 }

@@ -11,7 +11,9 @@ use serde_json::Value;
 
 use super::options::Control::{Choice, Flag, List, Number, Text};
 use super::options::Topic::{Identity, Reading, Rule};
-use super::options::{ContractOption, is_default, option, struct_with_options, variant_names};
+use super::options::{
+    ContractOption, is_default, option, struct_with_options, variant_names, variant_names_or_none,
+};
 use super::types::{DataType, Type};
 use crate::limits::DECIMAL_DIGITS;
 
@@ -48,6 +50,25 @@ struct_with_options! {
         #[serde(default, skip_serializing_if = "is_default")]
         pub thousands_separator: Option<char> =>
             option(Reading).in_details("Thousands mark", Text).only_for(Type::is_numeric),
+        /// A symbol or code that may stand on either side of a number, such as `$` or `EUR`.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub currency: Option<String> =>
+            option(Reading).in_details("Currency", Text).only_for(Type::is_numeric),
+        /// How a negative number may be written, besides with a leading minus.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub negative: Option<Negative> => option(Reading)
+            .in_details("Negatives", Choice(variant_names_or_none::<Negative>))
+            .only_for(Type::is_numeric),
+        /// Reads `12.5%` as 0.125.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub percent: bool => option(Reading)
+            .in_details("Percent", Flag)
+            .only_for(|kind| matches!(kind, Type::Decimal | Type::Float)),
+        /// Rounds a number that has more decimal places than the type. Otherwise it is a bad value.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub round: Option<Rounding> => option(Reading)
+            .in_details("Rounding", Choice(variant_names_or_none::<Rounding>))
+            .only_for(|kind| matches!(kind, Type::Decimal | Type::Integer)),
         /// Reads `007` and `+7` as 7. Otherwise they are bad values in a numeric column.
         #[serde(default, skip_serializing_if = "is_default")]
         pub allow_leading_zeros: bool =>
@@ -64,6 +85,17 @@ struct_with_options! {
         #[serde(default, skip_serializing_if = "is_default")]
         pub time_zone: Option<String> =>
             option(Reading).in_details("Time zone", Text).only_for(|kind| kind == Type::Timestamp),
+        /// Which of the two is meant by a time in the hour that `time_zone` repeats. Otherwise it is a bad value.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub ambiguous_time: Option<AmbiguousTime> => option(Reading)
+            .in_details("Repeated hour", Choice(variant_names_or_none::<AmbiguousTime>))
+            .only_for(|kind| kind == Type::Timestamp),
+        /// Reads `="007"`, by which exports keep Excel from dropping zeros, as `007`.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub formula_text: bool => option(Reading).in_details("Unwrap =\"…\"", Flag),
+        /// Gives an empty cell the value above it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub fill_down: bool => option(Rule).in_details("Fill down", Flag),
         #[serde(default, skip_serializing_if = "is_default")]
         pub unique: bool => option(Rule).in_form("Unique", Flag).only_for(|kind| kind != Type::Json),
         #[serde(default, skip_serializing_if = "is_default")]
@@ -108,6 +140,35 @@ struct_with_options! {
 pub enum Case {
     Upper,
     Lower,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Negative {
+    /// `(75.25)`.
+    Parentheses,
+    /// `75.25-`.
+    TrailingMinus,
+    /// `75.25 CR` is negative, and `75.25 DR` is positive.
+    Credit,
+    /// `75.25 DR` is negative, and `75.25 CR` is positive.
+    Debit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rounding {
+    /// A half goes away from zero.
+    HalfUp,
+    /// A half goes to the even digit.
+    HalfEven,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AmbiguousTime {
+    Earlier,
+    Later,
 }
 
 impl Column {

@@ -119,6 +119,11 @@ pub fn variant_names<T: JsonSchema>() -> Vec<String> {
     groups.iter().flat_map(names_in_group).collect()
 }
 
+/// The choices of an option that may be left unset, which the empty name stands for.
+pub(super) fn variant_names_or_none<T: JsonSchema>() -> Vec<String> {
+    [vec![String::new()], variant_names::<T>()].concat()
+}
+
 /// A group of variants has its names in `enum`, or its single name in `const`.
 fn names_in_group(group: &Value) -> Vec<String> {
     let values = match &group["enum"] {

@@ -9,16 +9,47 @@ use serde_json::{Map, Value, json};
 use super::column::Column;
 use super::document::Contract;
 use super::options::ContractOption;
+use super::source;
+use crate::Parsing;
 use crate::names::quoted;
 
 /// Returns all of the contract that can be read, and a fault for each field that cannot.
 pub fn read(bytes: &[u8]) -> (Contract, Vec<String>) {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let mut fields = match serde_json::from_str::<Map<String, Value>>(&text) {
-        Ok(fields) => fields,
-        Err(error) => return (Contract::default(), vec![format!("it is not a JSON object: {error}")]),
-    };
+    match parse(bytes) {
+        Ok(fields) => read_contract_fields(fields),
+        Err(fault) => (Contract::default(), vec![fault]),
+    }
+}
 
+/// Does as [`read`] for the contract of a file that is read by `known`, from which it completes `source`.
+pub fn read_for(bytes: &[u8], known: &Parsing) -> (Contract, Vec<String>) {
+    let mut fields = match parse(bytes) {
+        Ok(fields) => fields,
+        Err(fault) => return (Contract::default(), vec![fault]),
+    };
+    let given = fields.shift_remove("source").unwrap_or_default();
+    let (mut contract, mut faults) = read_contract_fields(fields);
+    match source::complete(given, known, &contract) {
+        Ok(source) => contract.source = Some(source),
+        Err(error) => {
+            contract.source = Some(known.clone());
+            faults.push(format!("`source`: {error}"));
+        }
+    }
+    (contract, faults)
+}
+
+/// Whether a contract has a `source` that only [`read_for`] can read.
+pub fn has_partial_source(bytes: &[u8]) -> bool {
+    parse(bytes).is_ok_and(|fields| fields.get("source").is_some_and(source::is_partial))
+}
+
+fn parse(bytes: &[u8]) -> Result<Map<String, Value>, String> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    serde_json::from_str(&text).map_err(|error| format!("it is not a JSON object: {error}"))
+}
+
+fn read_contract_fields(mut fields: Map<String, Value>) -> (Contract, Vec<String>) {
     // The columns are taken out and read one by one, so that a fault in one does not hide those in the others.
     let columns = match fields.get_mut("columns") {
         Some(Value::Array(columns)) => std::mem::take(columns),

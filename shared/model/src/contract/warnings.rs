@@ -63,6 +63,10 @@ fn published_column_warnings(column: &Column) -> Vec<String> {
         warnings.push(format!("`case` has no effect on {}", column.data_type()));
     }
 
+    if column.ambiguous_time.is_some() && column.time_zone.is_none() {
+        warnings.push("`ambiguous_time` has no effect without a `time_zone`".into());
+    }
+
     for value in &column.null_values {
         if column.value_map.contains_key(value) {
             warnings

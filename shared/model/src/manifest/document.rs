@@ -5,6 +5,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::parsing::Guess;
 use crate::{CompanyId, Dataset, Digest, FileType, Parsing, TenantId, UploadId, Version};
 
 /// Describes one upload. It is sent last, as `metadata/upload-manifest.json`.
@@ -59,6 +60,12 @@ pub struct DataFile {
     /// Required for Excel and CSV.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub has_header: Option<bool>,
+    /// The sheet's row, or the file's line, in which the header starts. Fleet finds it unless it is given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header_row: Option<u64>,
+    /// How many rows the header has, from 1 to 3.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header_rows: Option<usize>,
     /// Required for CSV.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub encoding: Option<String>,
@@ -68,6 +75,9 @@ pub struct DataFile {
     /// Where the records are, in JSON or XML that holds more than one list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record_path: Option<String>,
+    /// The fields above that were worked out from the file. The version's contract may overrule them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guessed: Vec<Guess>,
     /// The number of data rows, without the header.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub row_count: Option<u64>,
@@ -100,7 +110,13 @@ impl Manifest {
     /// their order must not change.
     pub fn identity(&self, data: &Digest, schema_file: Option<&Digest>) -> Digest {
         let parsing = self.data_file.parsing();
-        let header = if parsing.has_header == Some(true) { "header" } else { "" };
+        let mut header = String::from(if parsing.has_header == Some(true) { "header" } else { "" });
+        if let Some(row) = parsing.header_row {
+            header += &format!(" in row {row}");
+        }
+        if let Some(rows) = parsing.header_rows {
+            header += &format!(" of {rows} rows");
+        }
         let row_count = match self.data_file.row_count {
             Some(count) => count.to_string(),
             None => String::new(),
@@ -115,7 +131,7 @@ impl Manifest {
             parsing.delimiter.as_deref().unwrap_or(""),
             parsing.encoding.as_deref().unwrap_or(""),
             parsing.record_path.as_deref().unwrap_or(""),
-            header,
+            header.as_str(),
             row_count.as_str(),
             data.as_str(),
             schema_file.map_or("", Digest::as_str),
@@ -127,14 +143,15 @@ impl DataFile {
     /// The declared rules for reading the file, in normalized spelling.
     pub fn parsing(&self) -> Parsing {
         let declared = Parsing {
-            file_type: self.file_type,
             sheet_name: self.sheet_name.clone(),
             delimiter: self.delimiter.clone(),
             encoding: self.encoding.clone(),
             has_header: self.has_header,
             record_path: self.record_path.clone(),
-            left_margin: None,
+            header_row: self.header_row,
+            header_rows: self.header_rows,
+            ..Parsing::of(self.file_type)
         };
-        declared.normalized()
+        Parsing { guessed: self.guessed.clone(), ..declared.normalized() }
     }
 }

@@ -3,12 +3,15 @@
 //! Each function reads all of its fields before it gives up on any, so that the sender learns of every fault
 //! at once. The faults are listed in the order in which the fields are read.
 
+use std::num::NonZero;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::document::{Correction, DataFile, DeclaredSchema, Manifest, SchemaFile};
 use super::field_reader::FieldReader;
 use super::field_reader::Presence::{self, Optional, Required};
+use crate::parsing::MAX_HEADER_ROWS;
 use crate::paths::{Landing, SOURCE};
 use crate::{Digest, FileType, UploadId, delimiter_named, encoding_named};
 
@@ -137,6 +140,11 @@ fn read_data_file(reader: &mut FieldReader) -> Option<DataFile> {
         reader.text("data_file.sheet_name", expected, for_workbook, |name| !is_workbook || !name.is_empty());
 
     let has_header = reader.value("data_file.has_header", "true or false", for_grid);
+    let header_row: Option<NonZero<u64>> = reader.value("data_file.header_row", "a row's number", Optional);
+    let header_rows = read_header_rows(reader);
+    if has_header == Some(false) && (header_row.is_some() || header_rows.is_some()) {
+        reader.add_fault("the header's row or height is given, but data_file.has_header is false");
+    }
 
     let expected = "an encoding, such as UTF-8 or windows-1252";
     let encoding = reader.text("data_file.encoding", expected, for_delimited, |name| {
@@ -151,6 +159,9 @@ fn read_data_file(reader: &mut FieldReader) -> Option<DataFile> {
     let expected = "a path, such as /results";
     let record_path = reader.text("data_file.record_path", expected, Optional, |path| !path.is_empty());
 
+    let expected = "a list of some of sheet_name, delimiter, encoding and has_header";
+    let guessed = reader.value("data_file.guessed", expected, Optional).unwrap_or_default();
+
     let row_count = reader.value("data_file.row_count", "a whole number", Optional);
     let sha256 = read_sha256(reader, "data_file.sha256");
 
@@ -160,12 +171,24 @@ fn read_data_file(reader: &mut FieldReader) -> Option<DataFile> {
         file_type: file_type?,
         sheet_name,
         has_header,
+        header_row: header_row.map(NonZero::get),
+        header_rows,
         encoding,
         delimiter,
         record_path,
+        guessed,
         row_count,
         sha256,
     })
+}
+
+fn read_header_rows(reader: &mut FieldReader) -> Option<usize> {
+    let expected = format!("from 1 to {MAX_HEADER_ROWS}");
+    let rows: usize = reader.value("data_file.header_rows", &expected, Optional)?;
+    if !(1..=MAX_HEADER_ROWS).contains(&rows) {
+        reader.add_fault(&format!("data_file.header_rows is {rows}, but must be {expected}"));
+    }
+    Some(rows)
 }
 
 /// An unknown name needs no fault here, because `outline.rs` has already refused it under a code of its own.

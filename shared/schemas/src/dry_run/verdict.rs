@@ -37,6 +37,9 @@ impl DryRun {
         if findings.duplicates_dropped > 0 {
             line += &format!("; {} dropped as duplicates", grouped(findings.duplicates_dropped));
         }
+        if findings.skipped_rows > 0 {
+            line += &format!("; {} more skipped", grouped(findings.skipped_rows));
+        }
         line
     }
 }

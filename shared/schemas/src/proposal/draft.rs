@@ -54,7 +54,7 @@ pub fn draft(
     let columns = choose_readings(source, profile, &bases, &declared, &mut notes)?;
     let mut contract = Contract { columns, ..inferred };
     if let Some(previous) = previous {
-        carry_over(&previous.contract, &pairing.matched, &mut contract, &mut notes);
+        carry_over(&previous.contract, profile, &pairing.matched, &mut contract, &mut notes);
     }
     Ok(Proposal {
         contract,

@@ -52,6 +52,10 @@ fn read_as(base: &Column, reading: &Column) -> Column {
         scale: reading.scale,
         decimal_separator: reading.decimal_separator,
         thousands_separator: reading.thousands_separator,
+        currency: reading.currency.clone(),
+        negative: reading.negative,
+        percent: reading.percent,
+        formula_text: reading.formula_text,
         formats: reading.formats.clone(),
         true_values: reading.true_values.clone(),
         false_values: reading.false_values.clone(),
@@ -67,6 +71,7 @@ fn read_as(base: &Column, reading: &Column) -> Column {
         unique: base.unique,
         ignore: base.ignore,
         sensitive: base.sensitive,
+        fill_down: base.fill_down,
         null_values: base.null_values.clone(),
         ..reading.clone()
     }

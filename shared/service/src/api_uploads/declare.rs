@@ -9,6 +9,7 @@ use fleet_engine::drift;
 use fleet_formats::{Input, Parallelism, RowChunk, SourceFile, read, sniff};
 use fleet_model::contract::Contract;
 use fleet_model::manifest::{self, DeclaredSchema, Manifest};
+use fleet_model::parsing::Stated;
 use fleet_model::paths::Landing;
 use fleet_model::structure::Binding;
 use fleet_model::{FileType, Parsing, Version, to_json};
@@ -29,7 +30,7 @@ const FIRST_VERSION: &str = "1.0.0";
 
 /// Refuses a request that can give no manifest, before its file is sent.
 pub(super) fn check(landing: &Landing, request: &NewUpload, now: Timestamp) -> RequestResult<()> {
-    let parsing = complete_parsing(request, Parsing::of(request.file_type.unwrap_or(FileType::Csv)));
+    let parsing = with_defaults(request, request.file_type.unwrap_or(FileType::Csv));
     checked_manifest(landing, request, request.schema_version.clone(), parsing, now)?;
     Ok(())
 }
@@ -70,26 +71,46 @@ fn choose_version<'a>(
     Ok(approved.first().copied().or(candidates.first()))
 }
 
-/// Works out how the file is read. The `usual` version settles what the file's bytes leave open.
+/// Works out how the file is read. The `usual` version settles what the file's bytes leave open, and once it
+/// is approved nothing is left as a guess.
 fn parsing_like(file: &FileHead, request: &NewUpload, usual: Option<&SchemaVersion>) -> Result<Parsing> {
-    let sniffed = sniff(file, &request.file_name, request.file_type, usual.map(|version| &version.source));
+    let sniffed = sniff(
+        file,
+        &request.file_name,
+        request.file_type,
+        stated_in(request),
+        usual.map(|version| &version.source),
+    );
     // Only a workbook can fail to be recognized, and the pipeline will say what is wrong with it.
-    let found = read_or_refuse(sniffed)?.unwrap_or_else(|_| Parsing::of(FileType::Excel));
-    Ok(complete_parsing(request, found))
+    let mut parsing = read_or_refuse(sniffed)?.unwrap_or_else(|_| with_defaults(request, FileType::Excel));
+    if usual.is_some_and(|version| version.approved_contract().is_some()) {
+        parsing.guessed.clear();
+    }
+    Ok(parsing)
 }
 
-/// Takes what the customer stated, then what was found, and then whatever lets the pipeline say what is wrong.
-fn complete_parsing(request: &NewUpload, found: Parsing) -> Parsing {
-    let usual_encoding = if found.file_type.is_delimited() { Some("UTF-8".into()) } else { None };
-    let parsing = Parsing {
-        delimiter: request.delimiter.clone().or(found.delimiter).or(Some(",".into())),
-        encoding: request.encoding.clone().or(found.encoding).or(usual_encoding),
-        sheet_name: request.sheet_name.clone().or(found.sheet_name).or(Some("Sheet1".into())),
-        has_header: request.has_header.or(found.has_header).or(Some(true)),
-        record_path: request.record_path.clone(),
-        ..found
+/// Takes what the customer stated, and for the rest whatever lets the pipeline say what is wrong.
+fn with_defaults(request: &NewUpload, file_type: FileType) -> Parsing {
+    let defaults = Parsing {
+        delimiter: Some(",".into()),
+        encoding: Some("UTF-8".into()),
+        sheet_name: Some("Sheet1".into()),
+        has_header: Some(true),
+        ..Parsing::of(file_type)
     };
-    parsing.normalized()
+    stated_in(request).complete(defaults.normalized())
+}
+
+fn stated_in(request: &NewUpload) -> Stated {
+    Stated {
+        sheet_name: request.sheet_name.clone(),
+        delimiter: request.delimiter.clone(),
+        encoding: request.encoding.clone(),
+        has_header: request.has_header,
+        header_row: request.header_row,
+        header_rows: request.header_rows,
+        record_path: request.record_path.clone(),
+    }
 }
 
 fn checked_manifest(

@@ -32,5 +32,9 @@ pub struct NewUpload {
     pub encoding: Option<String>,
     pub sheet_name: Option<String>,
     pub has_header: Option<bool>,
+    /// The sheet's row, or the file's line, in which the header starts.
+    pub header_row: Option<u64>,
+    /// How many rows the header has, from 1 to 3.
+    pub header_rows: Option<usize>,
     pub record_path: Option<String>,
 }

@@ -136,12 +136,13 @@ fn token_for_letters(letter: u8, count: usize) -> Result<Token, String> {
         (b's', 1 | 2) => Token::Digits { part: Part::Second, min_width: count as u8, max_width: 2 },
         (b'S' | b'f', _) => Token::Fraction,
         (b'a', 1) | (b't', 2) => Token::Meridiem,
-        (b'X' | b'x' | b'Z' | b'z' | b'K', _) => Token::Offset,
+        (b'X' | b'x' | b'Z' | b'K', _) => Token::Offset,
+        (b'z', _) => Token::Zone,
         (b'T', 1) => Token::Literal(b'T'),
         _ => {
             let letters = char::from(letter).to_string().repeat(count);
             return Err(format!(
-                "has `{letters}`, which is none of yyyy, yy, MM, MMM, dd, HH, hh, mm, ss, S, a, XXX"
+                "has `{letters}`, which is none of yyyy, yy, MM, MMM, dd, HH, hh, mm, ss, S, a, XXX, z"
             ));
         }
     };

@@ -3,6 +3,7 @@
 use jiff::civil::{Date, Time};
 
 use super::token::{Part, Token};
+use super::zone_names::take_zone_name;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -84,6 +85,9 @@ impl Captures {
                 Token::Fraction => self.nanoseconds = take_fraction(&mut rest)?,
                 Token::Meridiem => self.meridiem = Some(take_meridiem(&mut rest)?),
                 Token::Offset => self.offset = Some(take_offset(&mut rest)?),
+                Token::Zone => {
+                    self.offset = Some(take_zone_name(&mut rest).or_else(|| take_offset(&mut rest))?)
+                }
                 Token::Optional { end } => {
                     // The attempt works on a copy, so that a section which fits only in part leaves no trace.
                     let end = usize::from(end);
@@ -288,6 +292,9 @@ mod tests {
             ("HH:mmXXX", "10:00 UTC", Some("10:00:00 0")),
             ("HH:mmXXX", "10:00GMT+0130", Some("10:00:00 5400")),
             ("HH:mmXXX", "10:00+19", None),
+            ("HH:mm z", "10:00 CEST", Some("10:00:00 7200")),
+            ("HH:mm z", "10:00 GMT", Some("10:00:00 0")),
+            ("HH:mm z", "10:00 IST", None),
         ];
         for (pattern, text, expected) in cases {
             assert_eq!(read(pattern, text).as_deref(), expected, "{pattern} on {text}");

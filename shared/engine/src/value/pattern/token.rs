@@ -29,6 +29,8 @@ pub enum Token {
     Meridiem,
     /// An offset from UTC.
     Offset,
+    /// The name of a zone, or else an offset.
+    Zone,
     /// The tokens after this one and before the index `end` may be absent from the text.
     Optional {
         end: u8,

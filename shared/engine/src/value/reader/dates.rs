@@ -6,8 +6,8 @@ use fleet_model::names::quoted;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 
-use crate::value::pattern::{Moment, Pattern, parse_iso};
-use crate::value::temporal::to_utc;
+use crate::value::pattern::{CountedFormat, Moment, Pattern, parse_iso};
+use crate::value::temporal::{LocalZone, to_utc};
 use crate::value::violation::Violation;
 
 pub struct DateReader {
@@ -16,7 +16,9 @@ pub struct DateReader {
     formats: Vec<String>,
     /// The formats that are sound, compiled.
     patterns: Vec<Pattern>,
-    zone: Option<TimeZone>,
+    /// A count is tried after the patterns.
+    counted: Option<CountedFormat>,
+    zone: Option<LocalZone>,
 }
 
 impl DateReader {
@@ -25,20 +27,32 @@ impl DateReader {
         let zone = find_zone(column, faults);
 
         let mut patterns = Vec::new();
+        let mut counted = None;
         for format in &column.formats {
+            if let Some(count) = CountedFormat::named(format) {
+                if counted.replace(count).is_some() {
+                    faults.push(format!(
+                        "the format {} reads the same numbers as an earlier one",
+                        quoted(format)
+                    ));
+                } else if column.data_type() == DataType::Time {
+                    faults.push(format!("the format {} does not describe a time", quoted(format)));
+                }
+                continue;
+            }
             match compile_format(format, column, &patterns) {
                 Ok(pattern) => patterns.push(pattern),
                 Err(problem) => faults.push(format!("the format {} {problem}", quoted(format))),
             }
         }
 
-        Self { data_type: column.data_type(), formats: column.formats.clone(), patterns, zone }
+        Self { data_type: column.data_type(), formats: column.formats.clone(), patterns, counted, zone }
     }
 
     /// A column without `formats` reads ISO 8601, which is also how a native date or time is spelled.
     #[inline(always)]
     fn parse(&self, kind: Kind, text: &str) -> Option<Moment> {
-        if self.patterns.is_empty() || !matches!(kind, Kind::Text | Kind::Number) {
+        if !self.has_formats() || !matches!(kind, Kind::Text | Kind::Number) {
             return parse_iso(text);
         }
         for pattern in &self.patterns {
@@ -46,7 +60,12 @@ impl DateReader {
                 return Some(moment);
             }
         }
-        None
+        self.counted?.parse(text)
+    }
+
+    #[inline(always)]
+    fn has_formats(&self) -> bool {
+        !self.patterns.is_empty() || self.counted.is_some()
     }
 
     #[inline]
@@ -87,7 +106,7 @@ impl DateReader {
     }
 
     fn expected_formats(&self) -> String {
-        if !self.patterns.is_empty() {
+        if self.has_formats() {
             return self.formats.join(" or ");
         }
         match self.data_type {
@@ -98,13 +117,13 @@ impl DateReader {
     }
 }
 
-fn find_zone(column: &Column, faults: &mut Vec<String>) -> Option<TimeZone> {
+fn find_zone(column: &Column, faults: &mut Vec<String>) -> Option<LocalZone> {
     let name = column.time_zone.as_deref()?;
     let Ok(zone) = TimeZone::get(name) else {
         faults.push(format!("`time_zone` {} is not a zone like Europe/Oslo", quoted(name)));
         return None;
     };
-    Some(zone)
+    Some(LocalZone { zone, ambiguous_time: column.ambiguous_time })
 }
 
 /// Compiles one of the column's formats, which must suit the column's type and the `earlier` formats.

@@ -23,7 +23,7 @@ pub struct TypeReader {
     /// The cells come from a JSON file, where a string is a string even in a `json` column.
     from_json: bool,
     booleans: BooleanReader,
-    numbers: NumberReader,
+    pub numbers: NumberReader,
     dates: DateReader,
 }
 

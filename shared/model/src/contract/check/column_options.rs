@@ -42,7 +42,17 @@ fn number_faults(column: &Column) -> Vec<String> {
             faults.push("`thousands_separator` and `decimal_separator` are the same".into());
         }
     }
+
+    if column.currency.as_deref().is_some_and(|currency| !is_usable_currency(currency)) {
+        faults.push("`currency` must be one symbol or code, such as `$` or `EUR`".into());
+    }
     faults
+}
+
+/// A currency must not be mistaken for a part of the number that it stands beside.
+fn is_usable_currency(currency: &str) -> bool {
+    let is_part_of_number = |c: char| c.is_ascii_digit() || c.is_whitespace() || "+-−(),%'".contains(c);
+    !currency.is_empty() && !currency.starts_with('.') && !currency.contains(is_part_of_number)
 }
 
 fn has_valid_decimal_size(column: &Column) -> bool {

@@ -2,6 +2,7 @@
 
 mod column_options;
 mod columns;
+mod layout;
 mod load_rule;
 mod source;
 mod warehouse_names;
@@ -44,6 +45,7 @@ impl Contract {
         let mut faults = warehouse_names::entity_faults(&self.entity);
         if let Some(parsing) = &self.source {
             faults.extend(source::faults(parsing));
+            faults.extend(layout::faults(parsing, self));
         }
         faults.extend(columns::faults(self));
         faults.extend(load_rule::faults(self));

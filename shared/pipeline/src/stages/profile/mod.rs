@@ -56,14 +56,18 @@ fn describe_under_contract(job: &Job, version: &SchemaVersion) -> JobResult<Desc
 
 fn describe_and_propose(job: &Job) -> JobResult<Description> {
     let object = job.locate(&job.package.data)?;
-    let source = SourceFile {
-        input: &ObjectInput { objects: job.objects(), object: &object },
-        parsing: &job.package.manifest.data_file.parsing(),
-        contract: None,
-    };
+    let manifest = &job.package.manifest;
+    let previous =
+        versions::previous(job.services, &job.batch.schema, manifest.schema.previous_version.as_ref())?;
+    let mut parsing = manifest.data_file.parsing();
+    if let Some(previous) = &previous {
+        previous.lend_reshaping(&mut parsing);
+    }
+    let input = ObjectInput { objects: job.objects(), object: &object };
+    let source = SourceFile { input: &input, parsing: &parsing, contract: None };
     let mut profile = job.accept_read(&object, profile(source, Parallelism::default()))?;
 
-    let proposal_key = proposal::write(job, &object, source, &mut profile)?;
+    let proposal_key = proposal::write(job, &object, source, previous, &mut profile)?;
     let mut description = description::write(job, &profile, None)?;
     description.artifacts.insert(0, proposal_key);
     Ok(description)

@@ -4,23 +4,31 @@ use fleet_engine::profile::Profile;
 use fleet_formats::SourceFile;
 use fleet_model::structure::Binding;
 use fleet_model::{limits, paths};
-use fleet_schemas::{proposal, templates, versions};
+use fleet_schemas::proposal::{self, Previous};
+use fleet_schemas::templates;
 use fleet_store::Object;
 
 use crate::job::{Job, JobResult};
 
 /// Returns the proposal's key. The columns that the proposal calls sensitive are masked in `profile`.
-pub fn write(job: &Job, object: &Object, source: SourceFile, profile: &mut Profile) -> JobResult<String> {
+pub fn write(
+    job: &Job,
+    object: &Object,
+    source: SourceFile,
+    previous: Option<Previous>,
+    profile: &mut Profile,
+) -> JobResult<String> {
     let landing = &job.upload.landing;
     let named_previous = job.package.manifest.schema.previous_version.as_ref();
-    let previous = versions::previous(job.services, &job.batch.schema, named_previous)?;
     let schema_file = match &job.package.schema_file {
         Some(pin) => job.objects().read(&job.locate(pin)?, limits::SCHEMA_FILE_BYTES)?,
         None => None,
     };
 
+    // The file is read again as its profile found that it should be, so that a total is not taken for a value.
+    let as_found = SourceFile { parsing: &profile.source, ..source };
     let drafted =
-        proposal::draft(source, profile, &landing.dataset, previous.as_ref(), schema_file.as_deref());
+        proposal::draft(as_found, profile, &landing.dataset, previous.as_ref(), schema_file.as_deref());
     let mut proposal = job.accept_read(object, drafted)?;
     if let Some(named) = named_previous
         && proposal.previous_version.as_ref() != Some(named)

@@ -1,9 +1,11 @@
-//! A column's `pattern`: a regular expression that the whole value must match.
+//! A contract's regular expression, which a whole value or name must match.
 
 use std::ops::RangeInclusive;
 
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind, Look, Repetition};
+
+use crate::error::Error;
 
 /// The limit is generous because `\w` covers every script, and takes about 50 KB for each time that it may
 /// repeat.
@@ -29,6 +31,11 @@ impl TextPattern {
         }
 
         Ok(Self { regex: build_anchored(pattern)?, length: None })
+    }
+
+    /// Compiles a pattern that was checked when its contract was read.
+    pub fn of_contract(pattern: &str) -> Result<Self, Error> {
+        Self::compile(pattern).map_err(|problem| Error::Fault(format!("a pattern of the contract {problem}")))
     }
 
     pub fn is_match(&self, text: &str) -> bool {

@@ -5,10 +5,12 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::layout::{Guess, NamedFields, RecordForm, SkipRule, SuspectRows, TotalRow, Unpivot};
 use crate::names::quoted;
 use crate::{FileType, encoding_named};
 
 const MAX_DELIMITER_CHARS: usize = 4;
+pub const MAX_HEADER_ROWS: usize = 3;
 
 /// How a file is read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -29,6 +31,46 @@ pub struct Parsing {
     /// How many empty columns lie left of a table that has no header.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left_margin: Option<usize>,
+    /// The sheet's row, or the file's line, in which the header starts. A header that has moved is found by its names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header_row: Option<u64>,
+    /// How many rows the header has, from 1 to 3.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header_rows: Option<usize>,
+    /// Leaves out the notes below the table.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skip_notes: bool,
+    /// Leaves out a row that repeats the header.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skip_repeated_header: bool,
+    /// Unless set, such a row is loaded with a warning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspect_rows: Option<SuspectRows>,
+    /// Reads a number in a format such as `00000-0000` as the text that Excel shows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub zero_masks: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record_form: Option<RecordForm>,
+    /// Where a JSON document lists the columns of records that are arrays, such as `/columns/*`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub names_path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub named_fields: Option<NamedFields>,
+    /// Makes a column of the `xsi:type` by which XML elements differ.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub xsi_type: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total_row: Option<TotalRow>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skip_rows: Vec<SkipRule>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unpivot: Option<Unpivot>,
+    /// The name of an array or a repeated element, each item of which makes a row.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explode: Option<String>,
+    /// The rules of an upload that its contract may overrule. Only the manifest stores them.
+    #[serde(skip)]
+    pub guessed: Vec<Guess>,
 }
 
 impl Parsing {
@@ -42,7 +84,52 @@ impl Parsing {
             has_header: None,
             record_path: None,
             left_margin: None,
+            header_row: None,
+            header_rows: None,
+            skip_notes: false,
+            skip_repeated_header: false,
+            suspect_rows: None,
+            zero_masks: false,
+            record_form: None,
+            names_path: None,
+            named_fields: None,
+            xsi_type: false,
+            total_row: None,
+            skip_rows: Vec::new(),
+            unpivot: None,
+            explode: None,
+            guessed: Vec::new(),
         }
+    }
+
+    /// The same rules, with those that every proposal sets. A contract without them reads as it always has.
+    pub fn for_proposal(&self) -> Self {
+        let parsing = Self {
+            skip_notes: true,
+            skip_repeated_header: true,
+            suspect_rows: self.suspect_rows.or(Some(SuspectRows::Reject)),
+            zero_masks: true,
+            xsi_type: true,
+            ..self.clone()
+        };
+        parsing.normalized()
+    }
+
+    /// The rules for a file that is declared as `self` and held to a contract with the rules `approved`. The
+    /// contract gives all that a manifest cannot, and where the header is expected unless the manifest says so.
+    pub fn under(&self, approved: &Self) -> Self {
+        let parsing = Self {
+            file_type: self.file_type,
+            sheet_name: self.sheet_name.clone(),
+            delimiter: self.delimiter.clone(),
+            encoding: self.encoding.clone(),
+            has_header: self.has_header,
+            record_path: self.record_path.clone(),
+            header_row: self.header_row.or(approved.header_row),
+            header_rows: self.header_rows.or(approved.header_rows),
+            ..approved.clone()
+        };
+        parsing.normalized()
     }
 
     /// The same rules, each in its one spelling, without those that do not apply to the file type.
@@ -54,11 +141,13 @@ impl Parsing {
 
         if file_type.is_workbook() {
             normalized.sheet_name = self.sheet_name.clone();
+            normalized.zero_masks = self.zero_masks;
         } else {
             normalized.encoding = self.encoding.as_deref().map(normalized_encoding);
         }
         if file_type.is_delimited() {
             normalized.delimiter = self.delimiter.as_deref().map(normalized_delimiter);
+            normalized.suspect_rows = self.suspect_rows;
         }
         if file_type.has_record_path() {
             normalized.record_path = self.record_path.clone();
@@ -68,7 +157,27 @@ impl Parsing {
             if self.left_margin != Some(0) {
                 normalized.left_margin = self.left_margin;
             }
+            if self.has_header != Some(false) {
+                normalized.header_row = self.header_row;
+                normalized.header_rows = self.header_rows;
+                normalized.skip_repeated_header = self.skip_repeated_header;
+            }
+            normalized.skip_notes = self.skip_notes;
         }
+        if file_type == FileType::Json {
+            normalized.record_form = self.record_form;
+            normalized.names_path = self.names_path.clone();
+        }
+        if file_type == FileType::Xml {
+            normalized.named_fields = self.named_fields.clone();
+            normalized.xsi_type = self.xsi_type;
+        }
+
+        // These change which rows there are, so the checker refuses one that does not apply, and none is dropped.
+        normalized.total_row = self.total_row.clone();
+        normalized.skip_rows = self.skip_rows.clone();
+        normalized.unpivot = self.unpivot.clone();
+        normalized.explode = self.explode.clone();
         normalized
     }
 }
@@ -90,6 +199,21 @@ impl fmt::Display for Parsing {
         }
         if self.has_header == Some(false) {
             f.write_str(", no header")?;
+        }
+        match (self.header_row, self.header_rows) {
+            (Some(row), None | Some(1)) => write!(f, ", header in row {row}")?,
+            (Some(row), Some(rows)) => write!(f, ", header of {rows} rows from row {row}")?,
+            (None, Some(rows @ 2..)) => write!(f, ", header of {rows} rows")?,
+            (None, _) => {}
+        }
+        if self.total_row.is_some() {
+            f.write_str(", with a total row")?;
+        }
+        if let Some(name) = &self.explode {
+            write!(f, ", a row for each of {}", quoted(name))?;
+        }
+        if let Some(unpivot) = &self.unpivot {
+            write!(f, ", a row for each {}", quoted(&unpivot.names_to))?;
         }
         Ok(())
     }
@@ -131,13 +255,13 @@ mod tests {
 
     fn with_every_rule(file_type: FileType) -> Parsing {
         Parsing {
-            file_type,
             sheet_name: Some("May".into()),
             delimiter: Some("TAB".into()),
             encoding: Some("utf8".into()),
             has_header: Some(false),
             record_path: Some("/a".into()),
             left_margin: Some(2),
+            ..Parsing::of(file_type)
         }
     }
 

@@ -1,0 +1,171 @@
+//! Finds out whether a first file's totals add up, so that its proposal may leave them out.
+//!
+//! A label alone proves nothing, since a customer may be called Total. So each way to read the labelled rows is tried
+//! on the whole file, and is taken only if the numbers bear it out.
+
+use bigdecimal::BigDecimal;
+use fleet_formats::{Parallelism, Result, SourceFile, Table, read};
+use fleet_model::Parsing;
+use fleet_model::contract::Column;
+use fleet_model::parsing::{SkipRule, TotalRow};
+
+use super::report::{ColumnProfile, Profile};
+use super::total_signs::Label;
+use crate::sums::{self, Adder, Sum};
+
+/// A total may have this many rows of notes below it.
+const MAX_ROWS_BELOW_TOTAL: u64 = 50;
+/// With fewer rows than this, one column may add up by chance, so most must.
+const MIN_ROWS_FOR_ONE_COLUMN: u64 = 4;
+
+/// A file, and a way to profile it by other rules.
+pub struct TotalsFinder<'a> {
+    pub source: SourceFile<'a>,
+    pub parallelism: Parallelism,
+    pub profile_by: &'a dyn Fn(&Parsing) -> Result<Profile>,
+}
+
+impl TotalsFinder<'_> {
+    /// Returns the profile of the file without its totals, if it has any. `plain` is its profile with every row.
+    pub fn without_totals(&self, plain: &Profile) -> Result<Option<Profile>> {
+        let declared = self.source.parsing;
+        let signs = &plain.total_signs;
+        let total_row = last_row_as_total(plain);
+        let with_total = Parsing { total_row: total_row.clone(), ..declared.clone() };
+
+        if total_row.is_some() {
+            if let Some(profile) = self.try_total(&with_total)? {
+                return Ok(Some(profile));
+            }
+            let has_subtotals =
+                signs.labelled_rows > u64::from(signs.last_label.is_some() && is_at_end(plain));
+            if has_subtotals && let Some(profile) = self.try_total(&with_subtotals(with_total, plain))? {
+                return Ok(Some(profile));
+            }
+        }
+
+        // Without a total, nothing would notice if a later file's record were taken for a subtotal.
+        if signs.labelled_rows > 1 && signs.labels.iter().all(|label| label.is_bare) {
+            return self.try_subtotals(&with_subtotals(declared.clone(), plain));
+        }
+        Ok(None)
+    }
+
+    fn try_total(&self, parsing: &Parsing) -> Result<Option<Profile>> {
+        let mut profile = (self.profile_by)(parsing)?;
+        if profile.layout.is_none_or(|layout| layout.total.is_none()) {
+            return Ok(None);
+        }
+        let columns = numeric_readings(&profile);
+        let adder = Adder::new(columns.iter());
+        let (sums, table) = self.add_up(&adder, parsing)?;
+
+        let Some(names) = columns_that_add_up(&profile, &columns, &sums, &adder.stated_in(&table.totals))
+        else {
+            return Ok(None);
+        };
+        if let Some(total_row) = &mut profile.source.total_row {
+            total_row.sums = names;
+        }
+        Ok(Some(profile))
+    }
+
+    fn try_subtotals(&self, parsing: &Parsing) -> Result<Option<Profile>> {
+        let profile = (self.profile_by)(parsing)?;
+        let columns = numeric_readings(&profile);
+        let adder = Adder::new(columns.iter());
+        let (of_records, _) = self.add_up(&adder, parsing)?;
+        let (of_all_rows, _) = self.add_up(&adder, self.source.parsing)?;
+
+        let stated: Vec<Option<BigDecimal>> = (of_all_rows.iter().zip(&of_records))
+            .map(|(all, records)| Some(&all.total - &records.total).filter(|_| all.total != records.total))
+            .collect();
+        Ok(columns_that_add_up(&profile, &columns, &of_records, &stated).map(|_| profile))
+    }
+
+    fn add_up(&self, adder: &Adder, parsing: &Parsing) -> Result<(Vec<Sum>, Table)> {
+        let mut all_sums = adder.zero();
+        let table = read(SourceFile { parsing, ..self.source }, self.parallelism, |chunk| {
+            sums::merge(&mut all_sums, adder.sums_of(chunk));
+            Ok(())
+        })?;
+        Ok((all_sums, table))
+    }
+}
+
+fn is_at_end(plain: &Profile) -> bool {
+    plain
+        .total_signs
+        .last_label
+        .as_ref()
+        .is_some_and(|(_, ordinal)| ordinal + MAX_ROWS_BELOW_TOTAL >= plain.rows)
+}
+
+/// Returns the rule for a total at the table's end: one with a label, or the only row whose first column is empty.
+fn last_row_as_total(plain: &Profile) -> Option<TotalRow> {
+    let signs = &plain.total_signs;
+    let first = plain.columns.first()?;
+    let is_unlabelled = first.nulls == 1 && signs.last_rows_first_column? > first.number && plain.rows > 2;
+
+    let (column, pattern) = match &signs.last_label {
+        Some((label, ordinal)) if is_at_end(plain) && (!is_unlabelled || ordinal + 1 == plain.rows) => {
+            (column_of(plain, label)?, format!("(?i){}", label.pattern))
+        }
+        _ if is_unlabelled => (first, String::new()),
+        _ => return None,
+    };
+    Some(TotalRow { column: column.name.clone(), pattern, sums: Vec::new() })
+}
+
+fn with_subtotals(mut parsing: Parsing, plain: &Profile) -> Parsing {
+    for label in &plain.total_signs.labels {
+        if let Some(column) = column_of(plain, label) {
+            let pattern = format!("(?i){}", label.pattern);
+            parsing.skip_rows.push(SkipRule { column: column.name.clone(), pattern });
+        }
+    }
+    parsing
+}
+
+fn column_of<'p>(profile: &'p Profile, label: &Label) -> Option<&'p ColumnProfile> {
+    profile.columns.iter().find(|column| column.number == label.column)
+}
+
+/// Returns a way to read each column that holds numbers, even if it is proposed as text for now.
+fn numeric_readings(profile: &Profile) -> Vec<Column> {
+    let mut readings = Vec::new();
+    for column in &profile.columns {
+        let mut possible = [&column.inferred].into_iter().chain(&column.choices).chain(&column.nearest_type);
+        if let Some(reading) = possible.find(|reading| reading.kind.is_numeric()) {
+            readings.push(Column { source_name: column.name.clone(), ..reading.clone() });
+        }
+    }
+    readings
+}
+
+/// Returns the names of the typed columns whose `stated` totals are right, if those show the row to be a total.
+fn columns_that_add_up(
+    profile: &Profile,
+    columns: &[Column],
+    sums: &[Sum],
+    stated: &[Option<BigDecimal>],
+) -> Option<Vec<String>> {
+    let mut names = Vec::new();
+    let mut right = 0;
+    let mut wrong = 0;
+    for ((column, sum), stated) in columns.iter().zip(sums).zip(stated) {
+        let Some(stated) = stated else { continue };
+        if !sum.agrees_with(stated) {
+            wrong += 1;
+        } else if !sum.is_of_zeros() {
+            right += 1;
+            let is_typed =
+                |it: &ColumnProfile| it.name == column.source_name && it.inferred.kind.is_numeric();
+            if profile.columns.iter().any(is_typed) {
+                names.push(column.source_name.clone());
+            }
+        }
+    }
+    let is_proven = right > wrong || (right > 0 && profile.rows >= MIN_ROWS_FOR_ONE_COLUMN);
+    is_proven.then_some(names)
+}

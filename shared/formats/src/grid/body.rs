@@ -1,0 +1,183 @@
+//! What a run of records looks like: which columns it fills, and with what class of value.
+//!
+//! A header, a preamble and a note are each told by how they differ from this.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::class::{Class, as_year};
+use super::head::{HeldCell, HeldRow};
+
+const MAX_SAMPLE_ROWS: usize = 30;
+/// A column is of one class if this many tenths of its values are.
+const AGREEING_TENTHS: usize = 7;
+
+#[derive(Default)]
+pub struct Body {
+    /// How many rows it was made from.
+    pub rows: usize,
+    /// The columns that more than a third of the rows fill.
+    columns: BTreeMap<usize, BodyColumn>,
+    /// How many values the median row has.
+    usual_values: usize,
+}
+
+pub struct BodyColumn {
+    /// The class is `Word` unless the values agree on another. Such a column is called *typed*.
+    pub class: Class,
+    pub is_always_filled: bool,
+    pub most_words: usize,
+    holds_years: bool,
+    all_have_digits: bool,
+    all_have_fractions: bool,
+}
+
+/// How a row's cells in the typed columns compare with the values there.
+pub struct Contrast {
+    /// How many cells differ as a name would.
+    pub names: usize,
+    /// How many different texts those cells have.
+    pub distinct_names: usize,
+    /// How many cells are of their column's class.
+    pub values: usize,
+}
+
+impl BodyColumn {
+    fn of(cells: &[&HeldCell], rows: usize) -> Self {
+        let values: Vec<&HeldCell> =
+            cells.iter().copied().filter(|cell| cell.class != Class::Placeholder).collect();
+        let mostly = |is_so: &dyn Fn(&HeldCell) -> bool| {
+            let count = values.iter().filter(|cell| is_so(cell)).count();
+            count > 0 && count * 10 >= values.len() * AGREEING_TENTHS
+        };
+        let typed = [Class::Figure, Class::Date, Class::Boolean];
+        Self {
+            class: typed
+                .into_iter()
+                .find(|&class| mostly(&|cell| cell.class == class))
+                .unwrap_or(Class::Word),
+            is_always_filled: cells.len() == rows,
+            most_words: values.iter().map(|cell| cell.word_count()).max().unwrap_or(0),
+            holds_years: values.iter().any(|cell| as_year(&cell.text).is_some()),
+            all_have_digits: !values.is_empty() && values.iter().all(|cell| has_digit(&cell.text)),
+            all_have_fractions: values.len() > 2 && values.iter().all(|cell| has_fraction(&cell.text)),
+        }
+    }
+
+    pub fn is_typed(&self) -> bool {
+        self.class != Class::Word
+    }
+}
+
+impl Body {
+    /// Looks at the first of `rows` that have several values.
+    pub fn of(rows: &[HeldRow]) -> Self {
+        let mut cells_by_column: BTreeMap<usize, Vec<&HeldCell>> = BTreeMap::new();
+        let mut value_counts = Vec::new();
+        for row in rows.iter().filter(|row| row.has_several_values()).take(MAX_SAMPLE_ROWS) {
+            value_counts.push(row.value_count());
+            for cell in row.values() {
+                cells_by_column.entry(cell.column).or_default().push(cell);
+            }
+        }
+        value_counts.sort_unstable();
+
+        let rows = value_counts.len();
+        let mut columns = BTreeMap::new();
+        for (column, cells) in cells_by_column {
+            if cells.len() * 3 > rows {
+                columns.insert(column, BodyColumn::of(&cells, rows));
+            }
+        }
+        Self { rows, columns, usual_values: value_counts.get(rows / 2).copied().unwrap_or(0) }
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn column(&self, column: usize) -> Option<&BodyColumn> {
+        self.columns.get(&column)
+    }
+
+    /// Returns the leftmost column, which often holds the rows' labels and has no name.
+    pub fn first_column(&self) -> Option<usize> {
+        self.columns.keys().next().copied()
+    }
+
+    pub fn typed_columns(&self) -> usize {
+        self.columns.values().filter(|column| column.is_typed()).count()
+    }
+
+    /// Returns the body's columns in which `row` has no value.
+    pub fn columns_without(&self, row: &HeldRow) -> Vec<usize> {
+        self.columns.keys().copied().filter(|&column| row.value_in(column).is_none()).collect()
+    }
+
+    pub fn contrast(&self, row: &HeldRow) -> Contrast {
+        let has_year_headings = has_run_of_years(row);
+        let mut names = Vec::new();
+        let mut values = 0;
+        for cell in row.values() {
+            let Some(column) = self.column(cell.column).filter(|column| column.is_typed()) else { continue };
+            let is_year_heading = has_year_headings && cell.class == Class::Figure && !column.holds_years;
+            if cell.class == column.class && !is_year_heading {
+                values += 1;
+            } else if cell.class != Class::Placeholder {
+                names.push(cell.text.as_str());
+            }
+        }
+        Contrast { names: names.len(), distinct_names: HashSet::<&str>::from_iter(names).len(), values }
+    }
+
+    /// Whether `row` stands over at least half of the typed columns as their names would.
+    pub fn is_named_by(&self, row: &HeldRow) -> bool {
+        let Contrast { names, values, .. } = self.contrast(row);
+        names > 2 * values && names * 2 >= self.typed_columns()
+    }
+
+    /// Whether `row` could be one of the records: it is about as full as they are, and of their kinds.
+    pub fn fits(&self, row: &HeldRow) -> bool {
+        let within = row.values().filter(|cell| self.columns.contains_key(&cell.column)).count();
+        self.rows > 0 && within * 4 >= self.usual_values * 3 && self.contrast(row).names == 0
+    }
+
+    /// Whether `row` fits, and nothing in it hints at a header that is made of numbers or dates.
+    pub fn is_surely_record(&self, row: &HeldRow) -> bool {
+        let is_unlike_its_column = |cell: &HeldCell| {
+            let Some(column) = self.column(cell.column) else { return false };
+            let is_lone_year = as_year(&cell.text).is_some() && !column.holds_years;
+            let is_plain_word = cell.class == Class::Word && !has_digit(&cell.text) && column.all_have_digits;
+            let is_lone_whole_number = column.all_have_fractions && !has_fraction(&cell.text);
+            is_plain_word || (cell.class == Class::Figure && (is_lone_year || is_lone_whole_number))
+        };
+        let values = self.contrast(row).values;
+        let unlike = row.values().filter(|cell| is_unlike_its_column(cell)).count();
+        self.fits(row) && values > 0 && unlike * 2 < values && !counts_up(row)
+    }
+}
+
+/// Whether the row's figures are all years, and at least two different ones.
+fn has_run_of_years(row: &HeldRow) -> bool {
+    let figures = row.values().filter(|cell| cell.class == Class::Figure);
+    let years: Option<HashSet<u16>> = figures.map(|cell| as_year(&cell.text)).collect();
+    years.is_some_and(|years| years.len() > 1)
+}
+
+/// Whether the row's figures are three or more that go up by one from 0 or 1, as numbered columns do.
+fn counts_up(row: &HeldRow) -> bool {
+    let figures = row.values().filter(|cell| cell.class == Class::Figure);
+    let numbers: Option<Vec<u16>> = figures.map(|cell| cell.text.trim().parse().ok()).collect();
+    numbers.is_some_and(|numbers| {
+        numbers.len() >= 3
+            && numbers[0] <= 1
+            && numbers.iter().copied().eq((numbers[0]..).take(numbers.len()))
+    })
+}
+
+pub fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+}
+
+fn has_fraction(text: &str) -> bool {
+    text.contains(['.', ','])
+}

@@ -1,0 +1,246 @@
+//! Guesses which of a grid's first rows are its header, for a file that has no contract.
+//!
+//! The first row with several values is the header, unless a later one shows itself to be. Skipping a real header
+//! or real records would lose them, so every doubt is settled for the earlier row.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use fleet_model::names::comparable;
+use fleet_model::parsing::MAX_HEADER_ROWS;
+
+use super::body::Body;
+use super::class::Class;
+use super::head::HeldRow;
+use super::header::joined_names;
+use super::titles::are_mostly_wide;
+
+/// Pairs of a label and a value look like the records of a table with two columns. This many may be a preamble.
+const MAX_PAIRS_LIKE_RECORDS: usize = 2;
+/// A longer text is a title, and not the only name in a header.
+const MAX_LONE_NAME_WORDS: usize = 3;
+
+/// Returns the indexes of the header's rows in `head`, which is not empty.
+pub fn header(head: &[HeldRow]) -> Range<usize> {
+    let Some(first_wide) = head.iter().position(HeldRow::has_several_values) else { return 0..1 };
+    if first_wide > 0 && !is_table(&head[first_wide..]) {
+        return 0..1;
+    }
+
+    let mut main = first_wide;
+    for later in first_wide + 1..head.len() {
+        if head[later].has_several_values() && gives_way(head, main, later) {
+            main = later;
+        }
+    }
+
+    let body = Body::of(&head[main + 1..]);
+    if main == first_wide && main > 0 && is_lone_name(&head[main - 1], &head[main], &body) {
+        return main - 1..main;
+    }
+    let mut rows = main..main + 1;
+    if has_units_below(head, main) {
+        rows.end += 1;
+    }
+    while rows.len() < MAX_HEADER_ROWS && has_names_above(head, rows.clone(), &body) {
+        rows.start -= 1;
+    }
+    rows
+}
+
+/// Whether `rows` are a table, and not a single column in which some values hold the delimiter.
+fn is_table(rows: &[HeldRow]) -> bool {
+    let below = &rows[1..];
+    if are_mostly_wide(below) && (!below.is_empty() || rows[0].value_count() > 2) {
+        return true;
+    }
+    let body = Body::of(below);
+    body.rows > 1 && (body.width() > 2 || body.typed_columns() > 0)
+}
+
+/// Whether the row at `later` is the header's main row, rather than the one at `earlier`.
+fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
+    let upper = &head[earlier];
+    let lower = &head[later];
+    let between = &head[earlier + 1..later];
+    let body = Body::of(&head[later + 1..]);
+    if body.rows == 0 || lower.has_same_text_as(upper) || has_longer_table(upper, between, &body) {
+        return false;
+    }
+
+    let names_typed_columns = body.is_named_by(lower);
+    let records_above =
+        (earlier..later).filter(|&index| body.fits(&head[index]) && !is_remark(head, index)).count();
+    if records_above > 0 {
+        let are_pairs = body.width() == 2 && records_above <= MAX_PAIRS_LIKE_RECORDS;
+        return are_pairs && names_typed_columns && lower.follows_blank;
+    }
+
+    let is_adjacent = between.is_empty() && !lower.follows_blank;
+    let is_wider = lower.value_count() > upper.value_count();
+    let unnamed = body.columns_without(upper);
+    let is_narrow = unnamed.len() * 2 >= body.width();
+    if !names_typed_columns && !is_all_words(lower) {
+        return is_narrow && is_wider && !(is_adjacent && (is_all_words(upper) || body.is_named_by(upper)));
+    }
+    if is_remark(head, earlier) {
+        return true;
+    }
+
+    // A record may have a word in a typed column, so a row that could be a whole header asks for more.
+    let lacks_at_most_first_name = unnamed.iter().all(|&column| Some(column) == body.first_column());
+    if lacks_at_most_first_name && !has_repeats(upper.values().map(|cell| cell.text.as_str())) {
+        let distinct_names = body.contrast(lower).distinct_names;
+        if is_adjacent {
+            return names_typed_columns && is_wider && distinct_names > 1;
+        }
+        let is_as_wide = lower.value_count() >= upper.value_count();
+        return names_typed_columns && is_as_wide && distinct_names >= body.typed_columns().min(2);
+    }
+
+    let names_more = unnamed.is_empty() || unnamed.iter().any(|&column| lower.value_in(column).is_some());
+    names_more && (names_typed_columns || (is_wider && (is_narrow || !is_adjacent)))
+}
+
+/// Whether `upper` heads a table of its own in `rows`, which is at least as long as the `later` one.
+fn has_longer_table(upper: &HeldRow, rows: &[HeldRow], later: &Body) -> bool {
+    let own = Body::of(rows);
+    let is_table = own.width() >= later.width() || own.is_named_by(upper);
+    own.rows > MAX_PAIRS_LIKE_RECORDS && own.rows >= later.rows && is_table
+}
+
+/// Whether the row at `index` is a comment, or a label with its value.
+pub fn is_remark(head: &[HeldRow], index: usize) -> bool {
+    let row = &head[index];
+    let first = row.first_value();
+    let is_comment = |row: &HeldRow| row.first_value().starts_with('#');
+    if is_comment(row) {
+        let next_is_comment = head.get(index + 1).is_some_and(is_comment);
+        return first.starts_with("# ") && (first.contains(':') || next_is_comment);
+    }
+    first.ends_with(':') && row.values().nth(1).is_some_and(|value| !value.text.trim_end().ends_with(':'))
+}
+
+/// Whether a row with one value is a header of two columns with one name left blank, given the next row.
+fn is_lone_name(row: &HeldRow, next: &HeldRow, body: &Body) -> bool {
+    let is_short = row.values().all(|cell| cell.word_count() <= MAX_LONE_NAME_WORDS);
+    if next.cells.len() != 2 || row.form.fields == Some(1) || next.follows_blank || !is_short {
+        return false;
+    }
+    let is_first_name_blank = row.cells[0].column > next.cells[0].column;
+    !body.is_named_by(next) && (is_first_name_blank || !is_all_words(next))
+}
+
+/// Whether the row below the one at `main` gives the units of its columns.
+fn has_units_below(head: &[HeldRow], main: usize) -> bool {
+    let Some(row) = head.get(main + 1).filter(|row| !row.follows_blank) else { return false };
+    let body = Body::of(&head[main + 2..]);
+    let is_in_brackets = |text: &str| text.starts_with(['(', '[']) && text.ends_with([')', ']']);
+
+    let contrast = body.contrast(row);
+    let is_over_typed_columns = contrast.names == row.value_count() && contrast.names > 1;
+    let lacks_label = body.first_column().is_some_and(|first| {
+        row.value_in(first).is_none() && body.column(first).is_some_and(|column| column.is_always_filled)
+    });
+    let are_in_brackets =
+        row.values().all(|cell| cell.class == Class::Word && is_in_brackets(cell.text.trim()));
+    contrast.names > 0 && (are_in_brackets || (is_over_typed_columns && lacks_label))
+}
+
+/// Whether the row above `rows` belongs to the header: it groups their names, or gives some that they lack.
+fn has_names_above(head: &[HeldRow], rows: Range<usize>, body: &Body) -> bool {
+    if rows.start == 0 || head[rows.start].follows_blank || is_remark(head, rows.start - 1) {
+        return false;
+    }
+    let upper = &head[rows.start - 1];
+    let names = joined_names(&head[rows.clone()]);
+    let more_names = joined_names(&head[rows.start - 1..rows.end]);
+
+    let is_unnamed = |column: usize| names.get(column).is_none_or(String::is_empty);
+    let fills_gap = upper.values().any(|cell| is_unnamed(cell.column) && body.column(cell.column).is_some());
+    let leaves_first_column = body.first_column().is_some_and(|first| upper.value_in(first).is_none());
+    if !upper.has_several_values() {
+        // A lone value may as well be a title or a unit, unless a group stands below it too.
+        return leaves_first_column && fills_gap;
+    }
+    let tells_repeats_apart = distinct_count(&more_names) > distinct_count(&names);
+    fills_gap || tells_repeats_apart || leaves_first_column
+}
+
+fn is_all_words(row: &HeldRow) -> bool {
+    row.values().all(|cell| cell.class == Class::Word)
+}
+
+fn has_repeats<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
+    let mut seen = HashSet::new();
+    names.any(|name| !seen.insert(comparable(name)))
+}
+
+fn distinct_count(names: &[String]) -> usize {
+    names.iter().filter(|name| !name.is_empty()).collect::<HashSet<_>>().len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn assert_names(cases: &[(&str, &str)]) {
+        for (text, expected) in cases {
+            let head = HeldRow::from_lines(text);
+            assert_eq!(joined_names(&head[header(&head)]).join("|"), *expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn the_header_is_found_under_a_preamble() {
+        assert_names(&[
+            ("Report\nMay\na,b\n1,2", "a|b"),
+            ("Report\na,b,c", "a|b|c"),
+            ("Till,4\nClerk,Ines\nItem,Qty,Net\nTea,2,5.50\nBun,1,2.00", "Item|Qty|Net"),
+            ("Owner,Ines\n\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
+            ("Owner,Ines\nTill,4\n\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
+            ("Till:,4\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
+            ("Staff,,,As of today\nName,Team,Site,Role\nAda,Pack,Ulm,Lead", "Name|Team|Site|Role"),
+            ("# Doors: front, back\nName,Door\nAda,front", "Name|Door"),
+            (
+                "Account,Open,Close\n7,1.5,2.5\n\nDay,Who,Why,Ref,Sum\n1/2,A,B,C,1\n1/3,A,B,C,2",
+                "Day|Who|Why|Ref|Sum",
+            ),
+            ("Crops,May 2026\n\nFarm,2024,2025\nHill,12,14\nDale,9,8", "Farm|2024|2025"),
+            ("Report\nname,\nx,1\ny,2", "name"),
+        ]);
+    }
+
+    #[test]
+    fn a_header_may_have_several_rows() {
+        assert_names(&[
+            (
+                "Town,Men,,Women,\n,Old,Young,Old,Young\nUlm,1,2,3,4",
+                "Town|Men Old|Men Young|Women Old|Women Young",
+            ),
+            (",2024,,2025,\nTown,In,Out,In,Out\nUlm,1,2,3,4", "Town|2024 In|2024 Out|2025 In|2025 Out"),
+            ("A,A,B,B\nx,y,x,y\n1,2,3,4\n5,6,7,8", "A x|A y|B x|B y"),
+            ("Day,Rain,Wind\n,mm,knots\nMon,1,2\nTue,3,4", "Day|Rain mm|Wind knots"),
+            (",Count,Share\nYear,of cases,of all\n2024,1,2", "Year|Count of cases|Share of all"),
+            ("Id,A,,B,\n,x,,y,\n,n,%,n,%\nk,1,2,3,4", "Id|A x n|A x %|B y n|B y %"),
+        ]);
+    }
+
+    #[test]
+    fn in_doubt_the_first_row_stays_the_header() {
+        assert_names(&[
+            ("Report\na,b", "Report"),
+            ("name\nSmith,John\nLee\nKim", "name"),
+            (",amount\nx,1\ny,2", "|amount"),
+            (",a,b\nx,one,two\ny,three,four", "|a|b"),
+            ("name,age\nAda,unknown\nBen,5\nCy,7", "name|age"),
+            ("name,a,b\nAda,absent,excused\nBen,5,6\nCy,7,8", "name|a|b"),
+            ("name,team,site\n,Pack,\nBen,Ship,Ulm\nCy,Ship,Ulm", "name|team|site"),
+            ("a,b\n1,2\n3,4\n5,6\n7,8\n\nkey,what,why\nx,y,z", "a|b"),
+            ("a,b\n1,2\n\na,b\n3,4\n5,6", "a|b"),
+            ("Size,10,20\nBolt,5,6\nNut,7,8", "Size|10|20"),
+            ("# id,name\nx,Ada\ny,Ben", "# id|name"),
+        ]);
+    }
+}

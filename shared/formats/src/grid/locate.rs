@@ -1,0 +1,173 @@
+//! Decides which of a grid's first rows are its header: by a contract's names, as declared, or by a guess.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use fleet_model::Parsing;
+use fleet_model::contract::Contract;
+use fleet_model::parsing::MAX_HEADER_ROWS;
+use fleet_model::structure::Binding;
+
+use super::body::Body;
+use super::guess;
+use super::head::HeldRow;
+use super::header::{distinct_names, is_generated_name, joined_names};
+use crate::error::{Error, ErrorKind, Position, Result};
+use crate::source::SourceFile;
+use crate::text_pattern::TextPattern;
+
+/// Returns the indexes of the header's rows in `head`, which is not empty.
+pub fn header(head: &[HeldRow], source: SourceFile) -> Result<Range<usize>> {
+    let parsing = source.parsing;
+    if let Some(rows) = by_names(head, source)? {
+        return Ok(rows);
+    }
+
+    let height = parsing.header_rows;
+    if let Some(number) = parsing.header_row {
+        match head.iter().position(|row| row.number == number) {
+            Some(start) => return Ok(start..head.len().min(start + height.unwrap_or(1))),
+            // A file that lacks its contract's names is refused for that, wherever its header is.
+            None if source.contract.is_some() => {}
+            None => return Err(no_such_row(number)),
+        }
+    }
+    let guessed = guess::header(head);
+    Ok(match height {
+        Some(height) => with_height(head, guessed, height),
+        None => guessed,
+    })
+}
+
+pub fn no_such_row(number: u64) -> Error {
+    let message = format!(
+        "The header is declared to be in row {number}, but no row with values starts there. Correct the manifest's \
+         data_file.header_row (--header-row), or leave it out."
+    );
+    Error::unreadable(ErrorKind::NotFound, Position::WholeFile, message)
+}
+
+/// A guessed header that is too low grows upwards, if the row below it is a record.
+fn with_height(head: &[HeldRow], guessed: Range<usize>, height: usize) -> Range<usize> {
+    let mut start = guessed.start;
+    if let [next, rest @ ..] = &head[guessed.end..]
+        && Body::of(rest).is_surely_record(next)
+    {
+        while guessed.end - start < height && start > 0 && !head[start].follows_blank {
+            start -= 1;
+        }
+    }
+    start..head.len().min(start + height)
+}
+
+/// Finds the rows that have all of the contract's names, or else those that have the most and at least half.
+pub fn by_names(head: &[HeldRow], source: SourceFile) -> Result<Option<Range<usize>>> {
+    let Some(contract) = source.contract else { return Ok(None) };
+    let parsing = source.parsing;
+    let expected = ExpectedNames::new(contract, parsing)?;
+
+    let pinned = head.iter().position(|row| Some(row.number) == parsing.header_row);
+    let heights = parsing.header_rows.into_iter().chain(1..=MAX_HEADER_ROWS);
+    let mut best = None;
+    let mut most_found = expected.required.div_ceil(2).saturating_sub(1);
+    for start in pinned.into_iter().chain(0..head.len()) {
+        for end in heights.clone().map(|height| start + height).filter(|&end| end <= head.len()) {
+            let matched = expected.compare(&head[start..end]);
+            if !matched.is_whole && matched.found <= most_found {
+                continue;
+            }
+            if Some(start) != pinned && has_records_above(head, start..end, &expected, parsing) {
+                continue;
+            }
+            if matched.is_whole {
+                return Ok(Some(start..end));
+            }
+            most_found = matched.found;
+            best = Some(start..end);
+        }
+    }
+    Ok(best)
+}
+
+/// A header that was sorted in among its records must not turn those above it into a preamble.
+fn has_records_above(
+    head: &[HeldRow],
+    header: Range<usize>,
+    expected: &ExpectedNames,
+    parsing: &Parsing,
+) -> bool {
+    if header.start == 0 {
+        return false;
+    }
+    let is_set_apart = head[header.start].follows_blank;
+    if expected.columns == 1 {
+        return !is_set_apart;
+    }
+    // Labels and their values look like the records of two columns.
+    let had_preamble = parsing.header_row.is_some_and(|row| row > 1);
+    if expected.columns == 2 && (is_set_apart || had_preamble) {
+        return false;
+    }
+
+    let body = Body::of(&head[header.end..]);
+    let is_record = |row: &HeldRow| match body.rows {
+        0 => row.has_several_values() && row.value_count() >= head[header.end - 1].value_count(),
+        _ => body.fits(row),
+    };
+    (0..header.start).any(|index| is_record(&head[index]) && !guess::is_remark(head, index))
+}
+
+/// The names that a contract expects in a header.
+struct ExpectedNames {
+    binding: Binding,
+    unpivoted: Option<TextPattern>,
+    columns: usize,
+    /// For each column of the contract, whether its name must stand in the header.
+    is_required: Vec<bool>,
+    required: usize,
+}
+
+struct Match {
+    /// How many of the required names are there.
+    found: usize,
+    /// Every required name is there, and no unknown one.
+    is_whole: bool,
+}
+
+impl ExpectedNames {
+    fn new(contract: &Contract, parsing: &Parsing) -> Result<Self> {
+        let binding = Binding::of(contract);
+        let mut is_required: Vec<bool> =
+            contract.columns.iter().map(|column| !is_generated_name(&column.source_name)).collect();
+        let mut unpivoted = None;
+        if let Some(unpivot) = &parsing.unpivot {
+            unpivoted = Some(TextPattern::of_contract(&unpivot.columns)?);
+            for index in
+                [&unpivot.names_to, &unpivot.values_to].into_iter().filter_map(|name| binding.find(name))
+            {
+                is_required[index] = false;
+            }
+        }
+        let required = is_required.iter().filter(|&&is_required| is_required).count();
+        Ok(Self { binding, unpivoted, columns: contract.columns.len(), is_required, required })
+    }
+
+    fn compare(&self, rows: &[HeldRow]) -> Match {
+        let (names, _repeats) = distinct_names(joined_names(rows));
+        let mut found = HashSet::new();
+        let mut has_unknown = false;
+        for name in names.iter().filter(|name| !name.is_empty()) {
+            match self.binding.find(name) {
+                Some(index) if self.is_required[index] => {
+                    found.insert(index);
+                }
+                Some(_) => {}
+                None => has_unknown |= !self.unpivoted.as_ref().is_some_and(|pattern| pattern.is_match(name)),
+            }
+        }
+        Match {
+            found: found.len(),
+            is_whole: found.len() == self.required && !has_unknown && !names.is_empty(),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Settles a grid's layout from its first rows: what is preamble, what is header, and what the records look like.
+
+use fleet_model::structure::Binding;
+
+use super::body::Body;
+use super::head::HeldRow;
+use super::kind::GridKind;
+use super::layout::Layout;
+use super::{header, locate, titles};
+use crate::error::Result;
+use crate::issue::Issue;
+use crate::source::SourceFile;
+
+pub struct Settled {
+    pub preamble: Vec<HeldRow>,
+    pub header: Vec<HeldRow>,
+    /// The rows below the header.
+    pub rest: Vec<HeldRow>,
+    pub layout: Layout,
+    pub seems_headerless: bool,
+    pub issues: Vec<Issue>,
+}
+
+pub fn settle(mut head: Vec<HeldRow>, kind: GridKind, source: SourceFile) -> Result<Settled> {
+    // In a file with a blank line after each row, a blank line sets nothing apart.
+    if head.len() > 2 && head[1..].iter().all(|row| row.follows_blank) {
+        head.iter_mut().for_each(|row| row.follows_blank = false);
+    }
+
+    let title_count = titles::count(&head);
+    let has_header = source.has_header() && !head.is_empty();
+    let rows = if has_header { locate::header(&head, source)? } else { title_count..title_count };
+    let rest = head.split_off(rows.end);
+    let header = head.split_off(rows.start);
+
+    header::check(&header, kind, source.contract.map(Binding::of).as_ref())?;
+    let mut issues = Vec::new();
+    let mut layout = match source.has_header() {
+        true => Layout::with_header(header::column_names(&header, &mut issues), &header, &rest, kind, source),
+        false => Layout::without_header(&rest, source),
+    };
+    layout.set_rules(&header, source.parsing)?;
+
+    let is_record = matches!(header.as_slice(), [row] if layout.body.is_surely_record(row));
+    if is_record {
+        issues.push(header_like_record(&header[0]));
+    } else if source.contract.is_none() && source.parsing.header_rows.is_none() {
+        issues.extend(names_below_header(&header, &rest));
+    }
+    let seems_headerless = is_record && head.len() == title_count;
+    Ok(Settled { preamble: head, header, rest, layout, seems_headerless, issues })
+}
+
+fn header_like_record(row: &HeldRow) -> Issue {
+    let message = format!(
+        "Row {} is read as the header, but looks like a record. If the file has no header, or has it in another \
+         row, say so with has_header (--no-header) or header_row (--header-row).",
+        row.number
+    );
+    Issue::new("header_like_record", message)
+}
+
+fn names_below_header(header: &[HeldRow], rest: &[HeldRow]) -> Option<Issue> {
+    let (next, records) = rest.split_first()?;
+    let body = Body::of(records);
+    if header.is_empty() || body.rows < 2 || !body.is_named_by(next) {
+        return None;
+    }
+    let message = format!(
+        "Row {} is read as a record, but has words where the others have numbers or dates. If it belongs to the \
+         header, say so with header_row (--header-row) and header_rows (--header-rows).",
+        next.number
+    );
+    Some(Issue::new("record_like_header", message))
+}

@@ -1,0 +1,75 @@
+//! Holds back the rows that would be the table's total and its notes, if no record followed them.
+
+use fleet_model::limits;
+
+use super::head::HeldRow;
+use super::layout::Layout;
+use super::notes::{self, Likeness};
+
+/// More rows than this are no notes, and are read as data.
+const MAX_TAIL_ROWS: usize = 300;
+
+#[derive(Default)]
+pub struct Tail {
+    total: Option<HeldRow>,
+    notes: Vec<HeldRow>,
+    bytes: usize,
+    /// Whether one of `notes` is more than a sparse row.
+    has_clear_note: bool,
+}
+
+/// What the held rows are, now that the file has ended.
+pub struct Ending {
+    pub records: Vec<HeldRow>,
+    pub total: Option<HeldRow>,
+    pub notes: Vec<HeldRow>,
+}
+
+impl Tail {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.total.is_none() && self.notes.is_empty()
+    }
+
+    /// Takes the next row, and returns the rows that have thereby proved to be records, in order.
+    pub fn offer(&mut self, row: HeldRow, is_total: bool, layout: &Layout) -> Vec<HeldRow> {
+        if is_total {
+            let records = self.release();
+            self.total = Some(row);
+            return records;
+        }
+
+        let likeness = match layout.skips_notes {
+            true => notes::likeness(&row, &layout.body, layout.named_width()),
+            false => Likeness::Record,
+        };
+        let least = if self.has_clear_note {
+            Likeness::Unclear
+        } else if row.follows_blank || !self.is_empty() {
+            Likeness::Sparse
+        } else {
+            Likeness::Marked
+        };
+        self.bytes += row.bytes();
+        if likeness < least || self.notes.len() == MAX_TAIL_ROWS || self.bytes > limits::RECORD_BYTES {
+            let mut records = self.release();
+            records.push(row);
+            return records;
+        }
+        self.has_clear_note |= likeness >= Likeness::Note;
+        self.notes.push(row);
+        Vec::new()
+    }
+
+    fn release(&mut self) -> Vec<HeldRow> {
+        let Self { total, notes, .. } = std::mem::take(self);
+        total.into_iter().chain(notes).collect()
+    }
+
+    pub fn end(self) -> Ending {
+        if self.has_clear_note || self.total.is_some() {
+            return Ending { records: Vec::new(), total: self.total, notes: self.notes };
+        }
+        Ending { records: self.notes, total: None, notes: Vec::new() }
+    }
+}
