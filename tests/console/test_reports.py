@@ -1,0 +1,116 @@
+"""A report's header is placed through the API, and its money is read through the review form."""
+
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.browser import column, press
+from tests.console.server import VERSION
+from tests.driver import binary
+from tests.polling import eventually
+from tests.reports import COSTS_QUERY, report
+from tests.vehicles import csv
+
+pytestmark = pytest.mark.embedded
+
+STACKED = csv(",Cost,", "Asset,Parts,Labour", "V1,10,20", "V2,30,40", header="Region,North,East")
+STACKED_NAMES = ["Asset", "Cost Parts", "Cost Labour"]
+
+
+def contract_of(tenant):
+    return tenant.schema("show")["contract"]
+
+
+def names_of(tenant):
+    return [one["source_name"] for one in contract_of(tenant)["columns"]]
+
+
+def approve(page, tenant):
+    press(page, "Approve")
+    expect(page.get_by_role("region", name="Versions")).to_contain_text("Approved")
+    eventually(lambda: list(tenant.verdicts().values()) == ["Loaded"])
+
+
+def options_of(page, name):
+    group = column(page, name)
+    group.locator("summary").click()
+    return group
+
+
+def test_api_places_the_header(tenant, api):
+    faults = [{"header_row": 0}, {"header_rows": 4}, {"header_row": "two"}]
+    for fields in faults:
+        assert api.start(STACKED, **fields).status_code == 400, fields
+
+    api.upload(STACKED, header_row=2, header_rows=2)
+
+    assert names_of(tenant) == STACKED_NAMES
+
+
+def test_command_places_the_header_through_the_api(tenant, server, tmp_path):
+    (file := tmp_path / "export.csv").write_text(STACKED)
+    key = tenant.ask("tenant", "key", "create")["key"]
+    flags = ("--dataset", "vehicles", "--header-row", "2", "--header-rows", "2", "--wait")
+
+    done = binary.run(
+        *("upload", file, "--url", server.url, *flags),
+        check=False,
+        env=os.environ | {"FLEET_KEY": key},
+    )
+
+    assert done.returncode == 3, done.stderr
+    assert names_of(tenant) == STACKED_NAMES
+
+
+def test_form_that_was_not_edited_keeps_how_a_report_is_read(tenant, server, api, visit):
+    api.upload(report())
+    draft = contract_of(tenant)
+    draft["columns"][1]["fill_down"] = True
+    draft["columns"][2]["round"] = "half_even"
+    draft["source"]["skip_rows"] = [{"column": "Asset", "pattern": "Subtotal"}]
+    tenant.fleet(*tenant.schema_arguments("edit", contract=draft))
+    assert {"currency", "negative", "percent"} <= {*draft["columns"][2], *draft["columns"][3]}
+
+    approve(visit(server.links["approver"], f"/tenants/{tenant.id}{VERSION}"), tenant)
+
+    approved = contract_of(tenant)
+    assert (approved["source"], approved["columns"]) == (draft["source"], draft["columns"])
+
+
+def test_form_sets_how_money_is_read(tenant, server, api, visit):
+    api.upload(csv("V1,Graz,€7.50,12.5%", "V2,,2.25-,5%", header="Asset,Depot,Cost,Discount"))
+    columns = [
+        {"source_name": name, "target_name": name.lower(), "type": "string"}
+        for name in names_of(tenant)
+    ]
+    as_text = contract_of(tenant) | {"columns": columns}
+    tenant.fleet(*tenant.schema_arguments("edit", contract=as_text))
+    page = visit(server.links["approver"], f"/tenants/{tenant.id}{VERSION}")
+
+    options_of(page, "Depot").get_by_label("Fill down").check()
+    column(page, "Cost").get_by_role("combobox").select_option("integer")
+    cost = options_of(page, "Cost")
+    cost.get_by_label("Currency").fill("€")
+    cost.get_by_label("Negatives").select_option("trailing_minus")
+    cost.get_by_label("Rounding").select_option("half_up")
+    column(page, "Discount").get_by_role("combobox").select_option("float")
+    options_of(page, "Discount").get_by_label("Percent").check()
+    approve(page, tenant)
+
+    rows = tenant.sql("SELECT depot, cost, discount FROM curated.vehicles ORDER BY asset")
+    assert rows == [("Graz", 8, 0.125), ("Graz", -2, 0.05)]
+
+
+@pytest.mark.xfail(strict=True, reason="the page's script does not apply a choice's `negative`")
+def test_choice_between_ledger_signs_sets_the_option(tenant, server, api, visit):
+    api.upload(csv("V1,10.00 DR", "V2,2.50 CR", "V3,4.00 DR", header="Asset,Cost"))
+    page = visit(server.links["approver"], f"/tenants/{tenant.id}{VERSION}")
+
+    column(page, "Cost").locator("[data-choice*=credit]").click()
+    press(page, "Try")
+
+    expect(page.locator("#trial")).to_contain_text("rows pass")
+    assert "3 of 3 rows pass" in page.locator("#trial").inner_text()
+    approve(page, tenant)
+    assert tenant.sql(COSTS_QUERY) == [(3, 11.5)]
