@@ -6,6 +6,8 @@
 ENV ?= dev
 ARCH ?= x86_64
 PYTHON ?= python3
+READERS ?= csv excel json jsonl xml
+FUZZ_SECONDS ?= 600
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BIN := $(CURDIR)/.venv/bin
@@ -27,7 +29,7 @@ export CDK_DISABLE_CLI_TELEMETRY := true
 
 .NOTPARALLEL:
 .PHONY: help demo check test test-rust test-infra test-embedded test-deployed test-burst test-adapters \
-	lint lint-rust lint-python lint-infra soak bench bench-deployed local-stack deploy dist chromium \
+	lint lint-rust lint-python lint-infra soak fuzz bench bench-deployed local-stack deploy dist chromium \
 	debug-fleet debug-functions release-fleet release-functions
 
 help:
@@ -94,6 +96,14 @@ lint-infra: $(VENV) $(NODE)
 
 soak: ## Run 10,000 random schedules of the crash simulation
 	FLEET_SCHEDULES=10000 cargo test --release -p fleet-service --test simulation
+
+fuzz: ## Fuzz each reader for FUZZ_SECONDS, or those in READERS. What fails is saved in .build/fuzz
+	RUSTC_WORKSPACE_WRAPPER=$(CURDIR)/fuzz/instrument cargo build --release --locked -p fleet-fuzz --features libfuzzer
+	for reader in $(READERS); do \
+		mkdir -p .build/fuzz/$$reader && \
+		$(TARGET)/release/fuzz-$$reader -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 \
+			-artifact_prefix=.build/fuzz/$$reader- .build/fuzz/$$reader fuzz/seeds/$$reader || exit 1; \
+	done
 
 bench: $(VENV) release-fleet ## Time Fleet beside Polars and DuckDB
 	FLEET=$(RELEASE_FLEET) $(BIN)/python -m bench $(ARGS)

@@ -102,7 +102,6 @@ def test_form_sets_how_money_is_read(tenant, server, api, visit):
     assert rows == [("Graz", 8, 0.125), ("Graz", -2, 0.05)]
 
 
-@pytest.mark.xfail(strict=True, reason="the page's script does not apply a choice's `negative`")
 def test_choice_between_ledger_signs_sets_the_option(tenant, server, api, visit):
     api.upload(csv("V1,10.00 DR", "V2,2.50 CR", "V3,4.00 DR", header="Asset,Cost"))
     page = visit(server.links["approver"], f"/tenants/{tenant.id}{VERSION}")

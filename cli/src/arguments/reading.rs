@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::Args;
 use fleet_engine::profile::profile;
-use fleet_formats::{Parallelism, SourceFile};
+use fleet_formats::{Error, Parallelism, SourceFile};
 use fleet_model::contract::{Contract, has_partial_source};
 use fleet_model::parsing::{MAX_HEADER_ROWS, Stated};
 use fleet_model::{FileType, Parsing, delimiter_named, encoding_named};
@@ -80,16 +80,26 @@ impl ReadingOptions {
         }
     }
 
-    /// Reads the contract that a `--contract` option names, and completes a partial `source` from `file`.
+    /// Reads the contract that a `--contract` option names, and completes its `source` from `file` as an approval
+    /// would.
     pub fn contract_for(&self, file: &LocalFile, path: Option<&Path>) -> Result<Option<Contract>> {
         let Some(path) = path else { return Ok(None) };
         let bytes = files::read(path)?;
         if !has_partial_source(&bytes) {
             return Ok(Some(versions::read_contract(&bytes)?));
         }
-        let source = SourceFile { input: file, parsing: &self.parsing(file, None)?, contract: None };
-        let found = profile(source, Parallelism::default())?.source;
-        Ok(Some(versions::read_contract_for(&bytes, &found)?))
+        let found = self.parsing(file, None).and_then(|parsing| {
+            profile(SourceFile { input: file, parsing: &parsing, contract: None }, Parallelism::default())
+        });
+        let known = match found {
+            Ok(profile) => profile.source,
+            // Any rules will do for a file that is about to be refused.
+            Err(Error::Unreadable(_)) => {
+                self.parsing(file, None).unwrap_or_else(|_| Parsing::of(FileType::Json))
+            }
+            Err(error) => return Err(error.into()),
+        };
+        Ok(Some(versions::read_contract_for(&bytes, &known)?))
     }
 
     /// Works out the rest from the file. `usual` is how its version's files have been declared so far.

@@ -157,19 +157,32 @@ function showOptionsOf(type) {
   }
 }
 
+// A choice clears these unless it sets them.
+const READING_OPTIONS = [
+  "precision",
+  "scale",
+  "formats",
+  "decimal_separator",
+  "thousands_separator",
+  "currency",
+  "negative",
+  "percent",
+];
+
 /** @param {HTMLElement} button */
 function takeChoice(button) {
   const column = button.closest("[data-column]") ?? button;
   const choice = JSON.parse(button.dataset.choice ?? "{}");
-  for (const name of ["precision", "scale", "formats", "decimal_separator", "thousands_separator"]) {
+  for (const name of new Set([...READING_OPTIONS, ...Object.keys(choice)])) {
     for (const input of all(column, `[data-option=${name}] input`, HTMLInputElement)) {
-      input.value = [choice[name] ?? ""].flat().join(" | ");
+      if (input.type === "checkbox") input.checked = choice[name] === true;
+      else input.value = [choice[name] ?? ""].flat().join(" | ");
+    }
+    for (const select of all(column, `[data-option=${name}] select`, HTMLSelectElement)) {
+      select.value = choice[name] ?? "";
     }
   }
-  for (const type of all(column, "select", HTMLSelectElement)) {
-    type.value = choice.type;
-    showOptionsOf(type);
-  }
+  all(column, "[data-option=type] select", HTMLSelectElement).forEach(showOptionsOf);
   all(column, "details", HTMLDetailsElement).forEach((details) => (details.open = true));
 }
 

@@ -2,10 +2,10 @@
 
 use encoding_rs::UTF_8;
 use fleet_model::FileType;
+use fleet_model::contract::Contract;
 
 use crate::encoding::{self, PARQUET_SIGNATURE};
 use crate::error::{Error, ErrorKind, Position, Result};
-use crate::source::SourceFile;
 
 /// How many of a file's first bytes are looked at.
 pub const SIGNATURE_BYTES: u64 = 4096;
@@ -22,14 +22,14 @@ pub fn refuse(head: &[u8], declared: FileType) -> Result<()> {
 }
 
 /// Does as [`refuse`] for a file that starts with `text`, unless its contract was approved for such a document.
-pub fn refuse_text(text: &str, source: SourceFile) -> Result<()> {
-    let approved_path = source.contract.and_then(|contract| contract.source.as_ref()?.record_path.as_deref());
+pub fn refuse_text(text: &str, declared: FileType, contract: Option<&Contract>) -> Result<()> {
+    let approved_path = contract.and_then(|contract| contract.source.as_ref()?.record_path.as_deref());
     let approved_root = approved_path.and_then(|path| path.split('/').nth(1));
     if approved_root.is_some_and(|root| FOREIGN_ROOTS.contains(&root.to_ascii_lowercase().as_str())) {
         return Ok(());
     }
     let head = &text[..text.floor_char_boundary(SIGNATURE_BYTES as usize)];
-    refuse(head.as_bytes(), source.parsing.file_type)
+    refuse(head.as_bytes(), declared)
 }
 
 fn describe(head: &[u8]) -> Option<&'static str> {

@@ -59,4 +59,3 @@ pub use sniff::sniff;
 pub use source::SourceFile;
 pub use table::{RowLayout, RowSpan, Table, TotalCell};
 pub use text_pattern::TextPattern;
-pub use xml::element::XSI_TYPE;

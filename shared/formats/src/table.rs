@@ -45,9 +45,6 @@ pub struct RowLayout {
     /// Some cell style of the workbook is a zero mask.
     #[serde(skip)]
     pub has_zero_masks: bool,
-    /// No row of the preamble has more than one value.
-    #[serde(skip)]
-    pub has_only_titles_above: bool,
     /// The row that was read as the header is of the same kinds as the rest, and has at most titles above it.
     #[serde(skip)]
     pub seems_headerless: bool,

@@ -58,8 +58,12 @@ pub fn profile(source: SourceFile, parallelism: Parallelism) -> Result<Profile> 
 
     let profile_by = |parsing: &Parsing| profile_once(SourceFile { parsing, ..source }, parallelism);
     let finder = TotalsFinder { source, parallelism, profile_by: &profile_by };
-    if let Some(without_totals) = finder.without_totals(&profile)? {
-        profile = without_totals;
+    if profile.layout.is_none_or(|layout| layout.total.is_none()) {
+        profile.source.total_row = None;
+        match finder.without_totals(&profile)? {
+            Some(without_totals) => profile = without_totals,
+            None => profile.issues.extend(totals::unproven_total(&profile)),
+        }
     }
     let Parsing { total_row, skip_rows, .. } = profile.source.clone();
     let parsing = Parsing { total_row, skip_rows, ..source.parsing.clone() };

@@ -86,6 +86,13 @@ impl Obstacles {
 
     fn into_issue(mut self, column: &ColumnProfile) -> Option<Issue> {
         let (place, value) = self.first?;
+        // Digits with a leading zero show that the column holds codes, which are rightly text.
+        if value.trim_matches('"').bytes().all(|byte| byte.is_ascii_digit())
+            && self.reading.kind.is_numeric()
+            && value.starts_with("\"0")
+        {
+            return None;
+        }
         // A second currency or a few words for "none" are worth knowing of, however often they occur.
         if self.count * 2 > column.values && self.reading.currency.is_none() && self.words.is_none() {
             return None;

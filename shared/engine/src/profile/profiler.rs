@@ -155,7 +155,7 @@ impl<'a> Profiler<'a> {
             issues.push(issue);
         }
         let mut warnings = Vec::new();
-        self.total_signs.report(&mut warnings);
+        self.total_signs.report(columns.len(), &mut warnings);
         warnings.extend(self.guessed_encoding.and_then(|guessed| guessed.issue(&table.parsing, &columns)));
         issues.extend_from_slice(&warnings);
 

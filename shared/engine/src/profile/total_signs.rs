@@ -1,9 +1,9 @@
 //! Notes the rows of a grid that are labelled as totals, and so may be no records.
 
-use fleet_formats::{Issue, Kind, RowChunk, RowTally};
+use fleet_formats::{Issue, Kind, Row, RowChunk, RowTally};
 
 /// The words that label a total, in lower case.
-const TOTAL_WORDS: [&str; 20] = [
+const TOTAL_WORDS: [&str; 22] = [
     "total",
     "totals",
     "subtotal",
@@ -23,8 +23,12 @@ const TOTAL_WORDS: [&str; 20] = [
     "合计",
     "合計",
     "Итого",
+    "ИТОГО",
+    "ВСЕГО",
     "Всего",
 ];
+/// The labels of the statistics that may stand beside a total. They are skipped only if it adds up without them.
+const STATISTICS: [&str; 8] = ["max", "min", "maximum", "minimum", "average", "avg", "mean", "median"];
 /// These may stand before such a word.
 const QUALIFIERS: [&str; 4] = ["grand ", "sub ", "sub-", "overall "];
 /// A label is among a row's first values.
@@ -44,14 +48,17 @@ pub struct Label {
 
 #[derive(Debug, Clone, Default)]
 pub struct TotalSigns {
-    pub labelled_rows: u64,
     bare_rows: RowTally,
-    /// The first few different labels.
-    pub labels: Vec<Label>,
+    /// The first few different labels, of all the labelled rows but the last.
+    pub earlier_labels: Vec<Label>,
     /// The last label, and how many rows came before its row.
     pub last_label: Option<(Label, u64)>,
+    /// The labels of statistics, such as an average.
+    pub statistics: Vec<Label>,
     /// The column of the first value in the last row.
     pub last_rows_first_column: Option<usize>,
+    /// The rows that have a text in their first column and nothing else, as the heading of a group has.
+    lone_labels: RowTally,
 }
 
 impl TotalSigns {
@@ -62,12 +69,12 @@ impl TotalSigns {
         for (ordinal, row) in (chunk.rows_before()..).zip(chunk.rows()) {
             let mut cells = row.cells().take(cells_looked_at).filter(|&(_, kind, _)| kind == Kind::Text);
             if let Some(label) = cells.find_map(|(column, _, text)| Label::of(column, text)) {
-                signs.labelled_rows += 1;
                 if label.is_bare {
                     signs.bare_rows.add(row.place.row);
                 }
-                signs.add_label(&label);
-                signs.last_label = Some((label, ordinal));
+                signs.set_last_label(label, ordinal);
+            } else if wants_all_labels {
+                signs.add_other_row(row);
             }
         }
         let last_row = chunk.row_count().checked_sub(1).map(|index| chunk.row(index));
@@ -75,26 +82,55 @@ impl TotalSigns {
         signs
     }
 
-    fn add_label(&mut self, label: &Label) {
-        if self.labels.len() < MAX_PATTERNS && !self.labels.contains(label) {
-            self.labels.push(label.clone());
+    fn set_last_label(&mut self, label: Label, ordinal: u64) {
+        if let Some((earlier, _)) = self.last_label.replace((label, ordinal)) {
+            add_new(&mut self.earlier_labels, &earlier);
+        }
+    }
+
+    fn add_other_row(&mut self, row: Row) {
+        let mut cells = row.cells();
+        let Some((column, Kind::Text, text)) = cells.next() else { return };
+        if let Some(word) =
+            STATISTICS.iter().find(|word| word.eq_ignore_ascii_case(text.trim_end_matches(':')))
+        {
+            add_new(&mut self.statistics, &Label { column, pattern: format!("{word}:?"), is_bare: true });
+        }
+        if cells.next().is_none() && row.fault.is_none() && text.contains(char::is_alphabetic) {
+            self.lone_labels.add(row.place.row);
         }
     }
 
     /// Adds the signs of the rows that come next.
     pub fn append(&mut self, later: Self) {
-        self.labelled_rows += later.labelled_rows;
         self.bare_rows.append(later.bare_rows);
-        for label in &later.labels {
-            self.add_label(label);
+        if let Some((label, ordinal)) = later.last_label {
+            self.set_last_label(label, ordinal);
         }
-        self.last_label = later.last_label.or(self.last_label.take());
+        for label in &later.earlier_labels {
+            add_new(&mut self.earlier_labels, label);
+        }
+        for label in &later.statistics {
+            add_new(&mut self.statistics, label);
+        }
+        self.lone_labels.append(later.lone_labels);
         self.last_rows_first_column = later.last_rows_first_column.or(self.last_rows_first_column);
     }
 
-    pub fn report(&self, issues: &mut Vec<Issue>) {
+    pub fn report(&self, columns: usize, issues: &mut Vec<Issue>) {
         let what = "Read as data, though it looks like a total (`total_row` or `skip_rows` can leave it out)";
         self.bare_rows.report("totals_row", what, issues);
+        let what =
+            "Read as data, though it has only a label (if that heads a group, `skip_rows` can leave it out)";
+        if columns > 2 {
+            self.lone_labels.report("label_rows", what, issues);
+        }
+    }
+}
+
+fn add_new(labels: &mut Vec<Label>, label: &Label) {
+    if labels.len() < MAX_PATTERNS && !labels.contains(label) {
+        labels.push(label.clone());
     }
 }
 
@@ -109,7 +145,7 @@ impl Label {
             return None;
         }
 
-        let text = text.trim_ascii_start().trim_end_matches([':', ' ']);
+        let text = text.trim_ascii_start().trim_end_matches([':', ' ', ')']);
         let qualifier = QUALIFIERS.into_iter().find(|qualifier| {
             text.get(..qualifier.len()).is_some_and(|start| start.eq_ignore_ascii_case(qualifier))
         });
@@ -124,8 +160,8 @@ impl Label {
         if let Some(word) = known(first_word) {
             return label(format!(r"{qualifier}{word}\b.*"), false);
         }
-        let last_word = rest.rsplit([' ', '-']).next()?;
-        label(format!(r".*\b{}:?", known(last_word)?), false)
+        let last_word = rest.rsplit([' ', '-', '(']).next()?;
+        label(format!(r".*\b{}[:)]?", known(last_word)?), false)
     }
 }
 
@@ -139,7 +175,8 @@ mod tests {
             (" TOTAL: ", Some("total:?")),
             ("Grand Total", Some("grand total:?")),
             ("Total for May 2026", Some(r"total\b.*")),
-            ("North subtotal", Some(r".*\bsubtotal:?")),
+            ("North subtotal", Some(r".*\bsubtotal[:)]?")),
+            ("Wales (Total)", Some(r".*\btotal[:)]?")),
             ("Totally Bikes", None),
             ("A total loss", None),
         ];

@@ -1,13 +1,16 @@
 //! Finds out whether a first file's totals add up, so that its proposal may leave them out.
 //!
 //! A label alone proves nothing, since a customer may be called Total. So each way to read the labelled rows is tried
-//! on the whole file, and is taken only if the numbers bear it out.
+//! on the whole file, and is taken only if the numbers bear it out. The numbers alone prove nothing either, since
+//! a last row may sell all that the others bought.
 
 use bigdecimal::BigDecimal;
-use fleet_formats::{Parallelism, Result, SourceFile, Table, read};
+use fleet_formats::{Issue, Parallelism, Result, SourceFile, Table, read};
 use fleet_model::Parsing;
 use fleet_model::contract::Column;
+use fleet_model::names::quoted;
 use fleet_model::parsing::{SkipRule, TotalRow};
+use serde_json::json;
 
 use super::report::{ColumnProfile, Profile};
 use super::total_signs::Label;
@@ -30,25 +33,34 @@ impl TotalsFinder<'_> {
     pub fn without_totals(&self, plain: &Profile) -> Result<Option<Profile>> {
         let declared = self.source.parsing;
         let signs = &plain.total_signs;
-        let total_row = last_row_as_total(plain);
-        let with_total = Parsing { total_row: total_row.clone(), ..declared.clone() };
+        let mut subtotals: Vec<&Label> = signs.earlier_labels.iter().chain(&signs.statistics).collect();
 
-        if total_row.is_some() {
+        if let Some(total_row) = last_row_as_total(plain) {
+            let with_total = Parsing { total_row: Some(total_row), ..declared.clone() };
             if let Some(profile) = self.try_total(&with_total)? {
                 return Ok(Some(profile));
             }
-            let has_subtotals =
-                signs.labelled_rows > u64::from(signs.last_label.is_some() && is_at_end(plain));
-            if has_subtotals && let Some(profile) = self.try_total(&with_subtotals(with_total, plain))? {
+            if !subtotals.is_empty()
+                && let Some(profile) = self.try_total(&skipping(with_total, &subtotals, plain))?
+            {
                 return Ok(Some(profile));
             }
         }
 
-        // Without a total, nothing would notice if a later file's record were taken for a subtotal.
-        if signs.labelled_rows > 1 && signs.labels.iter().all(|label| label.is_bare) {
-            return self.try_subtotals(&with_subtotals(declared.clone(), plain));
+        // Without a total, nothing would notice if a later file's record were taken for a subtotal. So there must be
+        // several, and their labels must say nothing else.
+        subtotals.extend(
+            signs
+                .last_label
+                .iter()
+                .map(|(label, _)| label)
+                .filter(|last| !signs.earlier_labels.contains(last)),
+        );
+        let are_plain = subtotals.iter().all(|label| label.is_bare) && signs.statistics.is_empty();
+        if signs.earlier_labels.is_empty() || !are_plain {
+            return Ok(None);
         }
-        Ok(None)
+        self.try_subtotals(&skipping(declared.clone(), &subtotals, plain))
     }
 
     fn try_total(&self, parsing: &Parsing) -> Result<Option<Profile>> {
@@ -117,8 +129,22 @@ fn last_row_as_total(plain: &Profile) -> Option<TotalRow> {
     Some(TotalRow { column: column.name.clone(), pattern, sums: Vec::new() })
 }
 
-fn with_subtotals(mut parsing: Parsing, plain: &Profile) -> Parsing {
-    for label in &plain.total_signs.labels {
+/// Returns the issue for a labelled row at the table's end, which was not shown to be its total.
+pub fn unproven_total(plain: &Profile) -> Option<Issue> {
+    let (label, _) =
+        plain.total_signs.last_label.as_ref().filter(|(_, ordinal)| ordinal + 1 == plain.rows)?;
+    let total_row = last_row_as_total(plain)?;
+    let message = format!(
+        "The last row is read as data, though {} calls it a total, because the rows above do not add up to it. \
+         If it is one, this in `source` leaves it out unchecked: {}",
+        quoted(&column_of(plain, label)?.name),
+        json!({"total_row": total_row})
+    );
+    Some(Issue::new("unproven_total", message))
+}
+
+fn skipping(mut parsing: Parsing, labels: &[&Label], plain: &Profile) -> Parsing {
+    for label in labels {
         if let Some(column) = column_of(plain, label) {
             let pattern = format!("(?i){}", label.pattern);
             parsing.skip_rows.push(SkipRule { column: column.name.clone(), pattern });

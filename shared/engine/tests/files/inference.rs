@@ -72,7 +72,7 @@ fn the_last_of_many_rows_still_counts() {
 
 #[test]
 fn the_profile_counts_and_finds_keys() {
-    let profile = json!(csv("id,size,town\n1,10,Ulm\n2,,Ulm\n3,9,Aarau\nTotal,19,\n").profile());
+    let profile = json!(csv("id,size,town\n1,10,Ulm\n2,,Ulm\n3,9,Aarau\n4,19,\n").profile());
     let size = &profile["columns"][1];
     assert_eq!(size["type"], "integer");
     assert_eq!(size["nulls"], 1);
@@ -81,7 +81,7 @@ fn the_profile_counts_and_finds_keys() {
     assert_eq!(size["max"], "19");
     assert_eq!(profile["columns"][2]["max_length"], 5);
     assert_eq!(profile["key_candidates"], json!(["id"]));
-    assert_eq!(csv("id,size\n1,10\nTotal,10\n").issue_kinds(), ["totals_row"]);
+    assert_eq!(csv("id,size\nA,10\nTotal,11\n").issue_kinds(), ["totals_row", "unproven_total"]);
 }
 
 #[test]

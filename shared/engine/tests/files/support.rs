@@ -7,10 +7,10 @@ use fleet_engine::parquet::{self, EmptyString, Records, from_records};
 use fleet_engine::profile::{Profile, profile};
 use fleet_engine::validate::{Checked, Outcome, RowFile, Validation, validate};
 use fleet_engine::{contract_faults, proposal};
-use fleet_formats::{Error, Parallelism, SourceFile};
+use fleet_formats::{Error, Issue, Parallelism, SourceFile};
 use fleet_model::contract::{self, Contract, Field};
 use fleet_model::report::Findings;
-use fleet_model::{FileType, Parsing};
+use fleet_model::{FileType, Parsing, Refusal};
 use serde_json::{Value, json};
 
 pub struct File {
@@ -62,6 +62,23 @@ pub fn one_column_contract(settings: Value) -> Contract {
     contract(json!({"entity": "things", "load_strategy": "append", "columns": [column]}))
 }
 
+/// A contract's column, whose target name is made from its source name.
+pub fn column(name: &str, data_type: &str) -> Value {
+    json!({"source_name": name, "target_name": proposal::snake_case(name), "type": data_type})
+}
+
+/// A contract that has these columns, and reads a UTF-8 file by the rules `source`.
+pub fn contract_with_source(source: Value, columns: &[Value]) -> Contract {
+    let source = merged(json!({"encoding": "UTF-8"}), source);
+    contract(json!({"entity": "things", "load_strategy": "append", "source": source, "columns": columns}))
+}
+
+/// A contract for the files that [`csv`] makes, with these further `rules` in its source.
+pub fn csv_contract(rules: Value, columns: &[Value]) -> Contract {
+    let source = json!({"file_type": "csv", "delimiter": ",", "has_header": true});
+    contract_with_source(merged(source, rules), columns)
+}
+
 /// The same contract, except that no number of bad rows refuses a file.
 pub fn tolerant(contract: &Contract) -> Contract {
     Contract { max_rejected_rows: None, max_rejected_ratio: Some(1.0), min_rows: Some(0), ..contract.clone() }
@@ -82,6 +99,20 @@ pub fn to_parquet(
 pub fn merged(mut base: Value, more: Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
+}
+
+#[track_caller]
+pub fn assert_has_phrases(message: &str, phrases: &[&str]) {
+    for &phrase in phrases {
+        assert!(message.contains(phrase), "{phrase} is not in: {message}");
+    }
+}
+
+/// The workbook as a file, whose first sheet is read. That sheet must have kept its default name.
+pub fn xlsx(book: &mut rust_xlsxwriter::Workbook) -> File {
+    let mut file = file(FileType::Excel, book.save_to_buffer().unwrap());
+    file.parsing.sheet_name = Some("Sheet1".into());
+    file
 }
 
 impl File {
@@ -113,6 +144,16 @@ impl File {
 
     pub fn issue_kinds(&self) -> Vec<String> {
         self.profile().issues.into_iter().map(|issue| issue.kind).collect()
+    }
+
+    /// The profile's first issue of this kind, which it must have.
+    #[track_caller]
+    pub fn issue(&self, kind: &str) -> Issue {
+        let issues = self.profile().issues;
+        match issues.iter().find(|issue| issue.kind == kind) {
+            Some(issue) => issue.clone(),
+            None => panic!("{kind} is not in {issues:?}"),
+        }
     }
 
     pub fn proposal(&self) -> Contract {
@@ -155,6 +196,11 @@ impl File {
             Outcome::Checked(checked) => checked,
             Outcome::Drifted(refusal) => panic!("{refusal:?}"),
         }
+    }
+
+    /// Why a file that has not drifted is refused, if it is.
+    pub fn refusal(&self, contract: &Contract, declared_rows: Option<u64>) -> Option<Refusal> {
+        self.check(contract, declared_rows, &mut Vec::<u8>::new(), &mut Vec::<u8>::new()).refusal
     }
 
     /// Validates the file with any number of bad rows allowed, and checks that every record converts to Parquet.
@@ -200,6 +246,18 @@ impl File {
 }
 
 impl Output {
+    /// The examples of all the errors, one to a line.
+    pub fn messages(&self) -> String {
+        let examples: Vec<String> =
+            self.findings.errors.iter().flat_map(|group| group.examples.clone()).collect();
+        examples.join("\n")
+    }
+
+    /// The warnings, one to a line.
+    pub fn warnings(&self) -> String {
+        self.findings.warnings.join("\n")
+    }
+
     /// Describes each error as `row column rule`, with `-` in place of the column for a whole row's fault.
     pub fn errors(&self) -> Vec<String> {
         let mut errors = Vec::new();

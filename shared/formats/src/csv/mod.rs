@@ -10,7 +10,6 @@ use fleet_model::names::quoted;
 use fleet_model::{FileType, Parsing};
 
 use crate::error::{Error, ErrorKind, Position, Result};
-use crate::foreign;
 use crate::format::{Confidence, Format};
 use crate::grid::{self, Grid, GridKind};
 use crate::issue::Issue;
@@ -47,8 +46,7 @@ impl Format for Csv {
     }
 
     fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
-        let mut text = TextWindow::open(source.input.stream()?, source.parsing)?;
-        foreign::refuse_text(text.rest(), source)?;
+        let mut text = source.open_text()?;
         let mut issues = text.issues();
 
         let delimiter = source.parsing.delimiter.as_deref().unwrap_or(",");

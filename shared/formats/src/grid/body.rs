@@ -73,7 +73,9 @@ impl Body {
     pub fn of(rows: &[HeldRow]) -> Self {
         let mut cells_by_column: BTreeMap<usize, Vec<&HeldCell>> = BTreeMap::new();
         let mut value_counts = Vec::new();
-        for row in rows.iter().filter(|row| row.has_several_values()).take(MAX_SAMPLE_ROWS) {
+        let sample: Vec<&HeldRow> =
+            rows.iter().filter(|row| row.has_several_values()).take(MAX_SAMPLE_ROWS).collect();
+        for row in sample.iter().filter(|row| !may_repeat_header(row, &sample)) {
             value_counts.push(row.value_count());
             for cell in row.values() {
                 cells_by_column.entry(cell.column).or_default().push(cell);
@@ -114,7 +116,7 @@ impl Body {
     }
 
     pub fn contrast(&self, row: &HeldRow) -> Contrast {
-        let has_year_headings = has_run_of_years(row);
+        let has_year_headings = has_year_headings(row);
         let mut names = Vec::new();
         let mut values = 0;
         for cell in row.values() {
@@ -122,7 +124,7 @@ impl Body {
             let is_year_heading = has_year_headings && cell.class == Class::Figure && !column.holds_years;
             if cell.class == column.class && !is_year_heading {
                 values += 1;
-            } else if cell.class != Class::Placeholder {
+            } else if matches!(cell.class, Class::Word | Class::Date) || is_year_heading {
                 names.push(cell.text.as_str());
             }
         }
@@ -141,8 +143,13 @@ impl Body {
         self.rows > 0 && within * 4 >= self.usual_values * 3 && self.contrast(row).names == 0
     }
 
-    /// Whether `row` fits, and nothing in it hints at a header that is made of numbers or dates.
+    /// Whether `row` fits, and nothing in it hints at a header that is made of numbers or dates. With no other
+    /// record to go by, it needs both a date and an amount.
     pub fn is_surely_record(&self, row: &HeldRow) -> bool {
+        if self.rows == 0 {
+            let has_amount = row.values().any(|cell| cell.class == Class::Figure && has_fraction(&cell.text));
+            return has_amount && row.values().any(|cell| cell.class == Class::Date);
+        }
         let is_unlike_its_column = |cell: &HeldCell| {
             let Some(column) = self.column(cell.column) else { return false };
             let is_lone_year = as_year(&cell.text).is_some() && !column.holds_years;
@@ -156,11 +163,21 @@ impl Body {
     }
 }
 
-/// Whether the row's figures are all years, and at least two different ones.
-fn has_run_of_years(row: &HeldRow) -> bool {
+/// Whether `row` has only words, comes more than once, and lies among rows that have more than words.
+fn may_repeat_header(row: &HeldRow, sample: &[&HeldRow]) -> bool {
+    let is_copy = |other: &&&HeldRow| {
+        other.cells.iter().map(|cell| &cell.text).eq(row.cells.iter().map(|cell| &cell.text))
+    };
+    row.is_all_words()
+        && sample.iter().filter(is_copy).count() > 1
+        && !sample.iter().all(|other| other.is_all_words())
+}
+
+/// Whether the row's figures are all years, and either several or in a row that is set apart.
+fn has_year_headings(row: &HeldRow) -> bool {
     let figures = row.values().filter(|cell| cell.class == Class::Figure);
     let years: Option<HashSet<u16>> = figures.map(|cell| as_year(&cell.text)).collect();
-    years.is_some_and(|years| years.len() > 1)
+    years.is_some_and(|years| years.len() > 1 || row.follows_blank)
 }
 
 /// Whether the row's figures are three or more that go up by one from 0 or 1, as numbered columns do.

@@ -73,15 +73,17 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
         (earlier..later).filter(|&index| body.fits(&head[index]) && !is_remark(head, index)).count();
     if records_above > 0 {
         let are_pairs = body.width() == 2 && records_above <= MAX_PAIRS_LIKE_RECORDS;
-        return are_pairs && names_typed_columns && lower.follows_blank;
+        let is_own_table = records_above > 1 && body.is_named_by(upper);
+        return are_pairs && !is_own_table && names_typed_columns && lower.follows_blank;
     }
 
     let is_adjacent = between.is_empty() && !lower.follows_blank;
     let is_wider = lower.value_count() > upper.value_count();
     let unnamed = body.columns_without(upper);
     let is_narrow = unnamed.len() * 2 >= body.width();
-    if !names_typed_columns && !is_all_words(lower) {
-        return is_narrow && is_wider && !(is_adjacent && (is_all_words(upper) || body.is_named_by(upper)));
+    if !names_typed_columns && !lower.is_all_words() {
+        let may_be_header = upper.is_all_words() || body.is_named_by(upper);
+        return is_narrow && is_wider && (lower.follows_blank || !may_be_header);
     }
     if is_remark(head, earlier) {
         return true;
@@ -95,7 +97,11 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
             return names_typed_columns && is_wider && distinct_names > 1;
         }
         let is_as_wide = lower.value_count() >= upper.value_count();
-        return names_typed_columns && is_as_wide && distinct_names >= body.typed_columns().min(2);
+        let is_set_apart = lower.follows_blank || !head[later - 1].has_several_values();
+        return names_typed_columns
+            && is_as_wide
+            && is_set_apart
+            && distinct_names >= body.typed_columns().min(2);
     }
 
     let names_more = unnamed.is_empty() || unnamed.iter().any(|&column| lower.value_in(column).is_some());
@@ -128,7 +134,7 @@ fn is_lone_name(row: &HeldRow, next: &HeldRow, body: &Body) -> bool {
         return false;
     }
     let is_first_name_blank = row.cells[0].column > next.cells[0].column;
-    !body.is_named_by(next) && (is_first_name_blank || !is_all_words(next))
+    !body.is_named_by(next) && (is_first_name_blank || !next.is_all_words())
 }
 
 /// Whether the row below the one at `main` gives the units of its columns.
@@ -142,9 +148,11 @@ fn has_units_below(head: &[HeldRow], main: usize) -> bool {
     let lacks_label = body.first_column().is_some_and(|first| {
         row.value_in(first).is_none() && body.column(first).is_some_and(|column| column.is_always_filled)
     });
-    let are_in_brackets =
-        row.values().all(|cell| cell.class == Class::Word && is_in_brackets(cell.text.trim()));
-    contrast.names > 0 && (are_in_brackets || (is_over_typed_columns && lacks_label))
+    let mut units = row.values().filter(|cell| Some(cell.column) != body.first_column());
+    let are_in_brackets = units.all(|cell| cell.class == Class::Word && is_in_brackets(cell.text.trim()));
+    contrast.names > 0
+        && contrast.values == 0
+        && ((are_in_brackets && row.has_several_values()) || (is_over_typed_columns && lacks_label))
 }
 
 /// Whether the row above `rows` belongs to the header: it groups their names, or gives some that they lack.
@@ -165,10 +173,6 @@ fn has_names_above(head: &[HeldRow], rows: Range<usize>, body: &Body) -> bool {
     }
     let tells_repeats_apart = distinct_count(&more_names) > distinct_count(&names);
     fills_gap || tells_repeats_apart || leaves_first_column
-}
-
-fn is_all_words(row: &HeldRow) -> bool {
-    row.values().all(|cell| cell.class == Class::Word)
 }
 
 fn has_repeats<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
@@ -200,6 +204,7 @@ mod tests {
             ("Till,4\nClerk,Ines\nItem,Qty,Net\nTea,2,5.50\nBun,1,2.00", "Item|Qty|Net"),
             ("Owner,Ines\n\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
             ("Owner,Ines\nTill,4\n\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
+            ("Unit,Persons\nScope,All\n\nTown,2021\nUlm,12.5\nHof,7", "Town|2021"),
             ("Till:,4\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
             ("Staff,,,As of today\nName,Team,Site,Role\nAda,Pack,Ulm,Lead", "Name|Team|Site|Role"),
             ("# Doors: front, back\nName,Door\nAda,front", "Name|Door"),
@@ -239,6 +244,9 @@ mod tests {
             ("name,team,site\n,Pack,\nBen,Ship,Ulm\nCy,Ship,Ulm", "name|team|site"),
             ("a,b\n1,2\n3,4\n5,6\n7,8\n\nkey,what,why\nx,y,z", "a|b"),
             ("a,b\n1,2\n\na,b\n3,4\n5,6", "a|b"),
+            ("n,q\nA,1\nB,2\n\nx,y\nC,3\nD,4", "n|q"),
+            ("name,age\nAda,unknown\nBen,unknown\nCy,7", "name|age"),
+            ("id,why\n1,a\n2,b,c,d,e\n4,b,c,d,e\n5,b,c,d,e", "id|why"),
             ("Size,10,20\nBolt,5,6\nNut,7,8", "Size|10|20"),
             ("# id,name\nx,Ada\ny,Ben", "# id|name"),
         ]);

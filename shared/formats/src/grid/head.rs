@@ -90,6 +90,10 @@ impl HeldRow {
         self.values().next().map_or("", |cell| cell.text.trim())
     }
 
+    pub fn is_all_words(&self) -> bool {
+        self.values().all(|cell| cell.class == Class::Word)
+    }
+
     pub fn has_same_text_as(&self, other: &Self) -> bool {
         let text_of = |cell: &HeldCell| (cell.column, comparable(&cell.text));
         self.values().map(text_of).eq(other.values().map(text_of))

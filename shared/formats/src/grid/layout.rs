@@ -37,6 +37,8 @@ pub struct Layout {
     pub skips_notes: bool,
     /// A CSV record must have at least this many fields.
     min_fields: usize,
+    /// The header was found without a contract's names to go by.
+    is_guessed: bool,
     /// Set if all the first records have one number of fields, and it is not the header's.
     disagreement: Option<Disagreement>,
     /// The cells of each row of the header, if a repeat of it is to be skipped.
@@ -75,6 +77,7 @@ impl Layout {
 
         let mut layout =
             Self { min_fields: names.len(), header: names, ..Self::of_rows(rows, margin, width) };
+        layout.is_guessed = source.contract.is_none();
         layout.header_height = header.len();
         layout.usual_fields = layout.usual_fields.max(header_fields.unwrap_or(0));
         if let (Some(row), Some(header_fields)) = (header.last(), header_fields)
@@ -170,13 +173,16 @@ impl Layout {
             && fields == Some(record_fields)
         {
             return format!(
-                "the header in row {header_row} has {header_fields} field(s), but this row and the others have                  {record_fields}; mend the header, or name its row with header_row (--header-row)"
+                "the header in row {header_row} has {header_fields} field(s), but this row and the others have \
+                 {record_fields}; mend the header, or name its row with header_row (--header-row)"
             );
         }
         if last_column >= self.width {
             let at = kind.column_label(last_column);
             let end = kind.column_label(self.width - 1);
-            return format!("it has a value in {at}, but the table ends at {end}");
+            let advice =
+                if self.is_guessed { " (header_row, or --header-row, can name another header)" } else { "" };
+            return format!("it has a value in {at}, but the table ends at {end}{advice}");
         }
         format!("it has {} of the table's {} fields", fields.unwrap_or(0), self.min_fields)
     }

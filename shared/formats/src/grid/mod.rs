@@ -239,7 +239,6 @@ impl<'a> Grid<'a> {
         for row in &settled.header {
             RowSpan::extend(&mut self.account.layout.header, row.number);
         }
-        self.account.layout.has_only_titles_above = !settled.preamble.iter().any(HeldRow::has_several_values);
         self.account.layout.seems_headerless = settled.seems_headerless;
         self.account.preamble.report("title_rows", "Skipped a title above the table", &mut self.issues);
         self.issues.extend(settled.issues);

@@ -21,6 +21,10 @@ const OPENING_WORDS: [&str; 12] = [
 ];
 /// A text is prose if it has more words than this, and more than any value in its column.
 const MAX_VALUE_WORDS: usize = 3;
+/// The words with which a report's footer says where it comes from.
+const FOOTER_WORDS: [&str; 6] = ["generated", "printed", "exported", "created", "prepared", "downloaded"];
+/// A lone text of this many words is a sentence, if no value in its column is half as long.
+const MIN_SENTENCE_WORDS: usize = 8;
 const MAX_FOOTNOTE_MARK_BYTES: usize = 3;
 
 /// How much a row looks like a note. The variants are in rising order.
@@ -50,7 +54,8 @@ pub fn likeness(row: &HeldRow, body: &Body, width: usize) -> Likeness {
     if row.form.malformed.is_some() || (contrast.values > 0 && !is_labelled && !is_footnote) {
         return Likeness::Record;
     }
-    if opens_as_note(first) || (has_footnote_mark(first) && has_prose) {
+    let is_sentence = value_count == 1 && width > 2 && row.values().all(|cell| is_sentence(cell, body));
+    if opens_as_note(first) || (has_footnote_mark(first) && has_prose) || is_sentence {
         return if value_count == 1 && width > 1 { Likeness::Marked } else { Likeness::Note };
     }
 
@@ -67,15 +72,24 @@ pub fn likeness(row: &HeldRow, body: &Body, width: usize) -> Likeness {
 }
 
 fn is_prose(cell: &HeldCell, body: &Body) -> bool {
-    let most_words = body.column(cell.column).map_or(0, |column| column.most_words);
-    cell.word_count() > most_words.max(MAX_VALUE_WORDS)
+    cell.word_count() > most_words_above(cell, body).max(MAX_VALUE_WORDS)
 }
 
-/// Whether the text starts like `Source: …` or `© …`.
+fn is_sentence(cell: &HeldCell, body: &Body) -> bool {
+    cell.word_count() >= MIN_SENTENCE_WORDS.max(2 * most_words_above(cell, body))
+}
+
+fn most_words_above(cell: &HeldCell, body: &Body) -> usize {
+    body.column(cell.column).map_or(0, |column| column.most_words)
+}
+
+/// Whether the text starts like `Source: …`, `Printed on …` or `© …`.
 fn opens_as_note(text: &str) -> bool {
     let opening = text.split_once(':').map(|(opening, _)| opening.trim_end());
     let is_known = |opening: &str| OPENING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(opening));
-    opening.is_some_and(is_known) || text.starts_with('©')
+    let words: Vec<String> = text.split([' ', ':']).take(2).map(str::to_ascii_lowercase).collect();
+    let is_footer = matches!(&words[..], [first, next] if FOOTER_WORDS.contains(&&**first) && ["on", "by", "at", ""].contains(&&**next));
+    is_footer || opening.is_some_and(is_known) || text.starts_with('©')
 }
 
 /// Whether the text starts like `* …`, `(a) …` or `[1] …`.
@@ -98,6 +112,9 @@ mod tests {
             ("Lind,,,", Likeness::Sparse),
             ("Bank of the South,,,", Likeness::Sparse),
             ("All figures were rounded to whole units,,,", Likeness::Note),
+            ("1 The figures of the south were rounded to whole units,,,", Likeness::Marked),
+            ("Printed on 3 May,,,", Likeness::Marked),
+            ("Printed Circuits,,,", Likeness::Sparse),
             ("Rows exported:,,2,", Likeness::Note),
             ("End", Likeness::Note),
             ("Source: the ledger,,,", Likeness::Marked),

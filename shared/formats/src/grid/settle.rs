@@ -63,7 +63,7 @@ fn header_like_record(row: &HeldRow) -> Issue {
 fn names_below_header(header: &[HeldRow], rest: &[HeldRow]) -> Option<Issue> {
     let (next, records) = rest.split_first()?;
     let body = Body::of(records);
-    if header.is_empty() || body.rows < 2 || !body.is_named_by(next) {
+    if header.is_empty() || body.rows < 3 || !body.is_named_by(next) {
         return None;
     }
     let message = format!(

@@ -133,9 +133,8 @@ fn length_of_column(outline: &Outline, path: &str) -> Option<usize> {
         return Some(elements.scalars as usize)
             .filter(|&length| length > 0 && elements.total() == elements.scalars);
     }
-    let has_index = |index: usize| outline.at(&format!("{path}/{index}")).scalars == 1;
-    let length = (0..).take_while(|&index| has_index(index)).count();
-    Some(length).filter(|&length| length > 0 && length == outline.members_of(path).count())
+    let length = outline.at(path).numbered_scalars as usize;
+    Some(length).filter(|&length| length > 0 && outline.members_of(path).next().is_none())
 }
 
 /// Whether `path` is an object whose members are all objects with much the same fields, under keys that are data.

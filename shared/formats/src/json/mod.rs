@@ -18,14 +18,12 @@ pub use scan::compact;
 pub use write::write_string;
 
 use crate::error::Result;
-use crate::foreign;
 use crate::format::{Confidence, Format};
 use crate::pass::Pass;
 use crate::record_path;
 use crate::sample::Sample;
 use crate::source::SourceFile;
 use crate::table::Table;
-use crate::text::TextWindow;
 use document::DocumentReader;
 use outline::Outline;
 
@@ -45,21 +43,16 @@ impl Format for Json {
     }
 
     fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
-        let open = || -> Result<TextWindow> {
-            let text = TextWindow::open(source.input.stream()?, source.parsing)?;
-            foreign::refuse_text(text.rest(), source)?;
-            Ok(text)
-        };
         let parsing = match record_path::pinned(source) {
             Some(path) => Parsing { record_path: Some(path.to_owned()), ..source.parsing.clone() },
-            None => discover::find_records(&Outline::read(open()?)?, source.parsing)?,
+            None => discover::find_records(&Outline::read(source.open_text()?)?, source.parsing)?,
         };
         let source = SourceFile { parsing: &parsing, ..source };
         if let Some(form) = parsing.record_form {
             return pass.stream(|outlet| forms::read(source, form, outlet));
         }
 
-        let text = open()?;
+        let text = source.open_text()?;
         let issues = text.issues();
         let path = parsing.record_path.as_deref().unwrap_or(discover::WHOLE_DOCUMENT);
         pass.cut(text, DocumentReader::new(source, path), cut::likely_cut, issues)

@@ -22,6 +22,8 @@ pub struct Counts {
     pub objects: u64,
     pub arrays: u64,
     pub scalars: u64,
+    /// How many scalars the objects here have under the keys 0, 1, 2 and so on. Those have no paths of their own.
+    pub numbered_scalars: u64,
 }
 
 impl Counts {
@@ -66,6 +68,13 @@ impl Outline {
         is_array_element(path) && self.at(path).objects > 0 && !is_heading
     }
 
+    /// Counts the scalar at `path` in its object, if its key is the next number there.
+    fn count_if_numbered(&mut self, path: &str) -> bool {
+        let Some((parent, key)) = path.rsplit_once('/') else { return false };
+        let counts = self.paths.get_mut(parent).filter(|counts| key.parse() == Ok(counts.numbered_scalars));
+        counts.map(|counts| counts.numbered_scalars += 1).is_some()
+    }
+
     /// For a document with no list of objects, whether it has arrays and none of them holds a scalar.
     pub fn has_only_empty_lists(&self) -> bool {
         !self.has_list_of_scalars && self.paths.values().any(|counts| counts.arrays > 0)
@@ -77,7 +86,7 @@ impl Visitor for Outline {
         let is_element = is_array_element(path);
         if !matches!(first_byte, b'{' | b'[') {
             self.has_list_of_scalars |= is_element;
-            if !is_element && path.contains("/*/") {
+            if !is_element && (path.contains("/*/") || self.count_if_numbered(path)) {
                 return Ok(Visit::Continue);
             }
         }

@@ -13,7 +13,7 @@ use crate::row_sink::RowSink;
 use crate::sample::Sample;
 use crate::source::SourceFile;
 use crate::table::Table;
-use crate::text::{Cursor, TextWindow};
+use crate::text::Cursor;
 
 pub struct JsonLines;
 
@@ -33,7 +33,7 @@ impl Format for JsonLines {
     }
 
     fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
-        let text = TextWindow::open(source.input.stream()?, source.parsing)?;
+        let text = source.open_text()?;
         let issues = text.issues();
         let records = RecordReader::new(source.contract, RowSink::new(source.contract));
         pass.cut(text, LineReader { parsing: source.parsing, records }, likely_cut, issues)

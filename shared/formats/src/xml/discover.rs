@@ -9,10 +9,8 @@ use super::events::Events;
 use super::outline::{Outline, PathSummary};
 use super::record_names as names;
 use crate::error::{Error, ErrorKind, Position, Result};
-use crate::foreign;
 use crate::record_path::{self, is_within};
 use crate::source::SourceFile;
-use crate::text::TextWindow;
 
 /// How a document's records are found and flattened.
 #[derive(Default)]
@@ -33,8 +31,7 @@ pub fn record_shape(source: SourceFile) -> Result<RecordShape> {
         return Ok(RecordShape { named_fields, ..pinned_shape(path, contract) });
     }
 
-    let text = TextWindow::open(source.input.stream()?, source.parsing)?;
-    foreign::refuse_text(text.rest(), source)?;
+    let text = source.open_text()?;
     let mut events = Events::new(text);
     let outline = Outline::read(&mut events).map_err(|error| events.locate(error))?;
     let shape = shape_at(&outline, choose_record_path(&outline, source.parsing.record_path.as_deref())?);

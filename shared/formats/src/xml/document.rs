@@ -8,16 +8,13 @@ use super::element::Element;
 use super::events::{Event, Events};
 use super::records::RecordReader;
 use crate::error::Result;
-use crate::foreign;
 use crate::pass::{Flow, Outlet};
 use crate::record_path::OutsidePaths;
 use crate::source::SourceFile;
 use crate::table::Table;
-use crate::text::TextWindow;
 
 pub fn read(source: SourceFile, shape: RecordShape, outlet: &mut Outlet) -> Result<Table> {
-    let text = TextWindow::open(source.input.stream()?, source.parsing)?;
-    foreign::refuse_text(text.rest(), source)?;
+    let text = source.open_text()?;
     let mut issues = text.issues();
     let mut events = Events::new(text);
     let mut records = RecordReader::new(source, &shape);

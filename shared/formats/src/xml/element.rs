@@ -5,13 +5,12 @@
 use std::borrow::Cow;
 
 use fleet_model::names::{quoted, shortened};
+use fleet_model::parsing::XSI_TYPE;
 use quick_xml::XmlVersion;
 use quick_xml::escape::EscapeError;
 use quick_xml::events::BytesStart;
 
 use crate::error::{Error, ErrorKind, Position, Result};
-
-pub const XSI_TYPE: &str = "xsi:type";
 
 pub struct Element<'a> {
     tag: BytesStart<'a>,

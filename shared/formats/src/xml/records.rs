@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use fleet_model::Parsing;
 use fleet_model::names::quoted;
-use fleet_model::parsing::NamedFields;
+use fleet_model::parsing::{NamedFields, XSI_TYPE};
 use serde_json::Value;
 
 use super::discover::RecordShape;
-use super::element::{Element, XSI_TYPE};
+use super::element::Element;
 use super::events::{Event, Events};
 use super::{plain, to_json};
 use crate::chunk::Kind;

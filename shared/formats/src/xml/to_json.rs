@@ -1,8 +1,9 @@
 //! Turns an XML element into JSON, for the elements that repeat within a record and so cannot be flattened.
 
+use fleet_model::parsing::XSI_TYPE;
 use serde_json::{Map, Value};
 
-use super::element::{Element, XSI_TYPE};
+use super::element::Element;
 use super::events::{Event, Events};
 use crate::error::Result;
 

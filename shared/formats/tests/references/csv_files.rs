@@ -9,6 +9,7 @@
 //! - Fleet refuses a single column whose values seem to be split by another delimiter than the declared one.
 
 use fleet_formats::{Kind, Place};
+use fleet_model::parsing::SuspectRows;
 use fleet_model::{FileType, Parsing};
 
 use crate::support::{Case, Cell, Record, assert_same_rows, cases, is_blank, lines_at};
@@ -142,6 +143,7 @@ fn a_csv_file_has_the_cells_that_the_csv_crate_finds_on_the_lines_where_they_wer
         let parsing = Parsing {
             delimiter: Some(char::from(file.delimiter).to_string()),
             has_header: Some(file.has_header),
+            suspect_rows: Some(SuspectRows::Allow),
             ..Parsing::of(FileType::Csv)
         };
         let output = case.read(file.text.as_bytes(), &parsing).unwrap();

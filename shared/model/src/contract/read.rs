@@ -39,9 +39,9 @@ pub fn read_for(bytes: &[u8], known: &Parsing) -> (Contract, Vec<String>) {
     (contract, faults)
 }
 
-/// Whether a contract has a `source` that only [`read_for`] can read.
+/// Whether a contract leaves some of its `source` to what is found in the file.
 pub fn has_partial_source(bytes: &[u8]) -> bool {
-    parse(bytes).is_ok_and(|fields| fields.get("source").is_some_and(source::is_partial))
+    parse(bytes).is_ok_and(|fields| fields.get("source").is_none_or(source::is_partial))
 }
 
 fn parse(bytes: &[u8]) -> Result<Map<String, Value>, String> {

@@ -3,21 +3,33 @@
 use serde_json::{Value, json};
 
 use super::document::Contract;
-use crate::Parsing;
+use crate::parsing::{Parsing, XSI_TYPE};
 use crate::structure::Binding;
 
-/// A `source` without a file type only amends what was found.
+/// A `source` that is absent, or has no file type, only amends what was found.
 pub(super) fn is_partial(given: &Value) -> bool {
-    given.as_object().is_some_and(|rules| !rules.contains_key("file_type"))
+    given.is_null() || given.as_object().is_some_and(|rules| !rules.contains_key("file_type"))
 }
 
 /// Returns the rules of `contract`, for which `given` was written. It is null if the contract has no `source`.
 pub(super) fn complete(given: Value, known: &Parsing, contract: &Contract) -> serde_json::Result<Parsing> {
-    if !given.is_null() && !is_partial(&given) {
+    if !is_partial(&given) {
         return Ok(with_declared_rules(serde_json::from_value(given)?, known));
     }
 
-    let mut known = without_rules_for_other_columns(known.clone(), contract);
+    let mut known = known.clone();
+    // The columns that were found to add up may be those that are now unpivoted.
+    if let Some(total) = &mut known.total_row
+        && let Some(values_to) = given["unpivot"]["values_to"].as_str()
+        && !total.sums.iter().any(|name| name == values_to)
+        && total.sums.iter().any(|name| Binding::of(contract).find(name).is_none())
+    {
+        total.sums.push(values_to.to_owned());
+    }
+    contract.drop_rules_for_other_columns(&mut known);
+    if given.is_null() {
+        drop_stricter_rules(contract, &mut known);
+    }
     if given.get("header_row").is_some() {
         known.header_rows = None;
     }
@@ -47,17 +59,27 @@ fn with_declared_rules(given: Parsing, known: &Parsing) -> Parsing {
     }
 }
 
-/// What was guessed of columns that the contract lacks, or does not read as numbers, cannot hold for it.
-fn without_rules_for_other_columns(mut known: Parsing, contract: &Contract) -> Parsing {
-    let binding = Binding::of(contract);
-    let is_numeric = |name: &str| binding.find(name).is_some_and(|at| contract.columns[at].kind.is_numeric());
+/// A contract that says nothing of its source was written for the cells as they are stored, so it takes no rule
+/// that would refuse a row which its columns accept.
+fn drop_stricter_rules(contract: &Contract, known: &mut Parsing) {
+    known.suspect_rows = None;
+    known.zero_masks = false;
+    known.xsi_type &= contract.columns.iter().any(|column| column.source_name.ends_with(XSI_TYPE));
+}
 
-    known.skip_rows.retain(|rule| binding.find(&rule.column).is_some());
-    known.total_row.take_if(|total| binding.find(&total.column).is_none());
-    if let Some(total) = &mut known.total_row {
-        total.sums.retain(|name| is_numeric(name));
+impl Contract {
+    /// Takes out of `source` what it says of columns that this contract lacks, or does not read as numbers.
+    pub fn drop_rules_for_other_columns(&self, source: &mut Parsing) {
+        let binding = Binding::of(self);
+        let is_numeric = |name: &str| binding.find(name).is_some_and(|at| self.columns[at].kind.is_numeric());
+
+        source.skip_rows.retain(|rule| binding.find(&rule.column).is_some());
+        source.unpivot.take_if(|unpivot| binding.find(&unpivot.names_to).is_none());
+        source.total_row.take_if(|total| binding.find(&total.column).is_none());
+        if let Some(total) = &mut source.total_row {
+            total.sums.retain(|name| is_numeric(name));
+        }
     }
-    known
 }
 
 #[cfg(test)]

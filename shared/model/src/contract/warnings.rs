@@ -17,6 +17,12 @@ impl Contract {
             ));
         }
 
+        let total_row = self.source.as_ref().and_then(|source| source.total_row.as_ref());
+        if total_row.is_some_and(|total| total.sums.is_empty()) {
+            warnings
+                .push("`total_row` has no `sums`, so the total is left out without being checked.".into());
+        }
+
         // A file must keep within both limits, so a limit of 0 leaves the other with nothing to allow.
         if let Some(max_rows) = self.max_rejected_rows
             && let Some(max_ratio) = self.max_rejected_ratio

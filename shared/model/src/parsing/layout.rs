@@ -5,6 +5,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The name of the column that `xsi_type` makes, or its last part if the element is nested.
+pub const XSI_TYPE: &str = "xsi:type";
+
 /// The table's last row, which holds totals. It is left out, and the file is refused unless it adds up.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -4,6 +4,6 @@ mod layout;
 mod rules;
 mod stated;
 
-pub use layout::{Guess, NamedFields, RecordForm, SkipRule, SuspectRows, TotalRow, Unpivot};
+pub use layout::{Guess, NamedFields, RecordForm, SkipRule, SuspectRows, TotalRow, Unpivot, XSI_TYPE};
 pub use rules::{MAX_HEADER_ROWS, Parsing, delimiter_named};
 pub use stated::Stated;

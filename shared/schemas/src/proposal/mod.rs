@@ -4,6 +4,7 @@
 mod draft;
 mod name_likeness;
 mod previous;
+mod previous_source;
 mod readings;
 mod renames;
 mod schema_file;
@@ -11,5 +12,6 @@ mod sketch;
 
 pub use draft::{Proposal, draft};
 pub use previous::Previous;
+pub use previous_source::parsing_after;
 pub use renames::Rename;
 pub use sketch::Sketch;

@@ -30,6 +30,11 @@ const FIRST_VERSION: &str = "1.0.0";
 
 /// Refuses a request that can give no manifest, before its file is sent.
 pub(super) fn check(landing: &Landing, request: &NewUpload, now: Timestamp) -> RequestResult<()> {
+    if request.has_header == Some(false) && (request.header_row.is_some() || request.header_rows.is_some()) {
+        return Err(RequestError::BadRequest(
+            "header_row and header_rows need a file that has a header.".into(),
+        ));
+    }
     let parsing = with_defaults(request, request.file_type.unwrap_or(FileType::Csv));
     checked_manifest(landing, request, request.schema_version.clone(), parsing, now)?;
     Ok(())

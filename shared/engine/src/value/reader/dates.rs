@@ -97,7 +97,10 @@ impl DateReader {
         };
         let local = date.to_datetime(time.unwrap_or(Time::midnight()));
         to_utc(local, offset, self.zone.as_ref())
-            .map_err(|problem| Violation::new("time_zone", problem, "a time with its offset, such as +01:00"))
+            .map_err(|problem| {
+            let expected = "a time with its offset, such as +01:00; `ambiguous_time` in the contract settles a repeated hour";
+            Violation::new("time_zone", problem, expected)
+        })
     }
 
     #[cold]

@@ -148,7 +148,7 @@ impl NumberReader {
             return Violation::new(
                 "scale",
                 "would have to be rounded",
-                format!("at most {scale} decimal places"),
+                format!("at most {scale} decimal places, unless the contract sets `round`"),
             );
         }
         let whole_digits = self.precision.saturating_sub(scale);

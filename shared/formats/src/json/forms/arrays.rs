@@ -5,12 +5,12 @@ use fleet_model::parsing::RecordForm;
 use fleet_model::{Parsing, limits};
 use serde_json::Value;
 
-use super::super::scan::Scanner;
 use super::members::{Member, Seen, for_each_member};
-use super::{RecordWriter, open};
+use super::writer::RecordWriter;
 use crate::chunk::Kind;
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::grid::{Class, distinct_names};
+use crate::json::scan::Scanner;
 use crate::pass::Flow;
 use crate::reader_limits::too_many_columns;
 use crate::source::SourceFile;
@@ -25,7 +25,7 @@ pub fn read(source: SourceFile, parsing: &mut Parsing, writer: &mut RecordWriter
         None => None,
     };
     let path = source.parsing.record_path.as_deref().unwrap_or("");
-    for_each_member(open(source)?, path, |member| {
+    for_each_member(source.open_text()?, path, |member| {
         let Ok(Some(values)) = Scanner::new(member.json, true).elements(limits::NESTING) else {
             return writer.end_malformed(member.line, "it is not an array".to_owned());
         };
@@ -77,7 +77,7 @@ fn is_header(values: &[&str], names: &[String]) -> bool {
 
 fn listed_names(source: SourceFile, path: &str) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for_each_member(open(source)?, path, |member| {
+    for_each_member(source.open_text()?, path, |member| {
         if names.len() == limits::COLUMNS {
             return Err(too_many_columns());
         }

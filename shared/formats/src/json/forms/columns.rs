@@ -9,14 +9,14 @@ use std::io::{BufRead, BufReader, BufWriter, Seek, SeekFrom, Write};
 use fleet_model::limits;
 use fleet_model::names::quoted;
 
-use super::super::scan::strip_space;
-use super::super::stream::scan;
-use super::super::walk::{Visit, Visitor, Walk};
 use super::members::{Seen, container_of};
-use super::{RecordWriter, open};
+use super::writer::RecordWriter;
 use crate::error::{Error, ErrorKind, Position, Result};
+use crate::json::scan::strip_space;
+use crate::json::stream::scan;
+use crate::json::walk::{Visit, Visitor, Walk};
 use crate::pass::Flow;
-use crate::reader_limits::{record_too_long, too_many_columns};
+use crate::reader_limits::{MAX_NAME_BYTES, record_too_long, too_many_columns};
 use crate::record_path::key_of_segment;
 use crate::shared_file::SharedFile;
 use crate::source::SourceFile;
@@ -38,7 +38,7 @@ pub fn read(source: SourceFile, path: &str, writer: &mut RecordWriter) -> Result
         copied_bytes: 0,
         seen: Seen::default(),
     };
-    Walk::run_to_end(open(source)?, &mut copier)?;
+    Walk::run_to_end(source.open_text()?, &mut copier)?;
     let Copier { lists, copy, seen, .. } = copier;
     let Some(first) = lists.first() else { return Ok(seen) };
     if let Some(other) = lists.iter().find(|list| list.length != first.length) {
@@ -84,7 +84,7 @@ impl Copier<'_> {
         if !matches!(first_byte, b'[' | b'{') {
             return Err(mismatch(format!("The column {} is not a list of values.", quoted(&name)), line));
         }
-        if self.lists.len() == limits::COLUMNS || name.len() > crate::reader_limits::MAX_NAME_BYTES {
+        if self.lists.len() == limits::COLUMNS || name.len() > MAX_NAME_BYTES {
             return Err(too_many_columns());
         }
         self.lists.push(List { name, line, start: self.copied_bytes, length: 0 });

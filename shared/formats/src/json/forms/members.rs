@@ -1,8 +1,8 @@
 //! Walks a JSON document, and hands over each member of the array or object that holds its table.
 
-use super::super::stream::scan;
-use super::super::walk::{Visit, Visitor, Walk};
 use crate::error::Result;
+use crate::json::stream::scan;
+use crate::json::walk::{Visit, Visitor, Walk};
 use crate::pass::Flow;
 use crate::record_path::{OutsidePaths, key_of_segment};
 use crate::text::{Cursor, TextWindow};

@@ -5,22 +5,21 @@
 mod arrays;
 mod columns;
 mod members;
+mod writer;
 
-use fleet_model::Parsing;
 use fleet_model::names::quoted;
 use fleet_model::parsing::RecordForm;
+use fleet_model::{Parsing, limits};
 
-use super::records::RecordReader;
 use super::scan::Scanner;
-use super::write_string;
+use super::write::write_string;
 use crate::error::Result;
 use crate::issue::Issue;
 use crate::pass::{Flow, Outlet};
-use crate::row_sink::RowSink;
 use crate::source::SourceFile;
 use crate::table::Table;
-use crate::text::{Part, TextWindow};
 use members::{Member, for_each_member};
+use writer::RecordWriter;
 
 /// The column that takes the keys of records that are keyed by id.
 const KEY_COLUMN: &str = "_key";
@@ -29,15 +28,15 @@ const KEY_COLUMN: &str = "_key";
 pub fn read(source: SourceFile, form: RecordForm, outlet: &mut Outlet) -> Result<Table> {
     let mut parsing = source.parsing.clone();
     let path = source.parsing.record_path.as_deref().unwrap_or("");
-    let rows = RowSink::new(source.contract).with_record_numbers();
-    let mut writer =
-        RecordWriter { records: RecordReader::new(source.contract, rows), outlet, object: Vec::new() };
-    let mut issues = open(source)?.issues();
+    let mut writer = RecordWriter::new(source.contract, outlet);
+    let mut issues = source.open_text()?.issues();
 
     let mut seen = match form {
         RecordForm::Arrays | RecordForm::ArraysWithHeader => arrays::read(source, &mut parsing, &mut writer)?,
         RecordForm::Columns => columns::read(source, path, &mut writer)?,
-        RecordForm::Keyed => for_each_member(open(source)?, path, |member| write_keyed(member, &mut writer))?,
+        RecordForm::Keyed => {
+            for_each_member(source.open_text()?, path, |member| write_keyed(member, &mut writer))?
+        }
     };
     writer.outlet.send(&mut writer.records.rows)?;
 
@@ -50,17 +49,13 @@ pub fn read(source: SourceFile, form: RecordForm, outlet: &mut Outlet) -> Result
     Ok(Table { missing_records, ..writer.records.finish(parsing, issues)? })
 }
 
-fn open<'a>(source: SourceFile<'a>) -> Result<TextWindow<'a>> {
-    TextWindow::open(source.input.stream()?, source.parsing)
-}
-
 fn describe_form(parsing: &Parsing) -> Option<Issue> {
     let is_header_skipped = parsing.record_form == Some(RecordForm::ArraysWithHeader);
     is_header_skipped.then(|| Issue::new("header_array", "The first array is read as the columns' names."))
 }
 
 fn write_keyed(member: Member, writer: &mut RecordWriter) -> Result<Flow> {
-    let Ok(Some(fields)) = Scanner::new(member.json, true).members(fleet_model::limits::NESTING) else {
+    let Ok(Some(fields)) = Scanner::new(member.json, true).members(limits::NESTING) else {
         return writer.end_malformed(member.line, "it is not an object".to_owned());
     };
     let mut key = Vec::new();
@@ -70,37 +65,4 @@ fn write_keyed(member: Member, writer: &mut RecordWriter) -> Result<Flow> {
         writer.add(&name, json.as_bytes());
     }
     writer.end(member.line)
-}
-
-/// Collects the fields of one record, and then has them flattened like those of any JSON object.
-struct RecordWriter<'w, 'o> {
-    records: RecordReader,
-    outlet: &'w mut Outlet<'o>,
-    object: Vec<u8>,
-}
-
-impl RecordWriter<'_, '_> {
-    fn add(&mut self, name: &str, json: &[u8]) {
-        self.object.push(if self.object.is_empty() { b'{' } else { b',' });
-        write_string(name, &mut self.object);
-        self.object.push(b':');
-        self.object.extend_from_slice(json);
-    }
-
-    /// Ends the record, which starts on `line`.
-    fn end(&mut self, line: u64) -> Result<Flow> {
-        self.end_with(line, None)
-    }
-
-    fn end_malformed(&mut self, line: u64, fault: String) -> Result<Flow> {
-        self.end_with(line, Some(fault))
-    }
-
-    fn end_with(&mut self, line: u64, fault: Option<String>) -> Result<Flow> {
-        self.object.extend_from_slice(if self.object.is_empty() { b"{}" } else { b"}" });
-        let part = Part::on_line(String::from_utf8_lossy(&self.object).into_owned(), line);
-        self.object.clear();
-        self.records.read_own_text(&part, fault)?;
-        self.outlet.after_row(&mut self.records.rows)
-    }
 }

@@ -11,6 +11,7 @@ use fleet_engine::profile::{profile, profile_unless_head_fits};
 use fleet_formats::{Parallelism, SourceFile};
 use fleet_model::stage::{Outcome, Run};
 use fleet_model::{Status, paths};
+use fleet_schemas::proposal::parsing_after;
 use fleet_schemas::{contracts, versions};
 use fleet_store::records::{Profiled, SchemaStatus, SchemaVersion};
 use fleet_store::{ObjectInput, Result};
@@ -59,11 +60,11 @@ fn describe_and_propose(job: &Job) -> JobResult<Description> {
     let manifest = &job.package.manifest;
     let previous =
         versions::previous(job.services, &job.batch.schema, manifest.schema.previous_version.as_ref())?;
+    let input = ObjectInput { objects: job.objects(), object: &object };
     let mut parsing = manifest.data_file.parsing();
     if let Some(previous) = &previous {
-        previous.lend_reshaping(&mut parsing);
+        parsing = job.accept_read(&object, parsing_after(&previous.contract, &input, &parsing))?;
     }
-    let input = ObjectInput { objects: job.objects(), object: &object };
     let source = SourceFile { input: &input, parsing: &parsing, contract: None };
     let mut profile = job.accept_read(&object, profile(source, Parallelism::default()))?;
 
