@@ -7,7 +7,7 @@ mod records;
 mod split;
 
 use fleet_model::names::quoted;
-use fleet_model::{FileType, Parsing};
+use fleet_model::{FileType, Parsing, delimiter_named};
 
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::format::{Confidence, Format};
@@ -67,7 +67,7 @@ impl Format for Csv {
 }
 
 fn guess_delimiter(text: &str, is_complete: bool, usual: Option<&str>) -> String {
-    if let Some(sep_line) = SepLine::parse(text) {
+    if let Some(sep_line) = SepLine::parse(text).filter(|line| delimiter_named(line.delimiter).is_some()) {
         return sep_line.delimiter.to_owned();
     }
 

@@ -271,6 +271,10 @@ fn assert_same_cells(strings: Strings) {
                 header.cells.into_iter().map(|cell| (cell.column, cell.text)).collect();
             assert_eq!(output.table.columns, columns);
         }
+        // A sheet of random cells may end with what reads as notes.
+        if let Some(notes) = output.table.layout.and_then(|layout| layout.notes) {
+            expected.retain(|record| record.place.row < notes.first);
+        }
         assert_same_rows(&output.records, &expected);
     }
 }
