@@ -38,9 +38,9 @@ def formats(settings: Settings) -> Iterator[Row]:
         names = [name for name, readable in peers.READABLE.items() if file_format in readable]
         taken: dict[str, list[Measurement]] = {name: [] for name in ["fleet", *names]}
         for _ in range(settings.rounds):
-            taken["fleet"].append(runs.fleet(data, settings.cache))
+            taken["fleet"].append(runs.fleet(data, settings.cache, settings.touch_memory))
             for name in names:
-                taken[name].append(runs.peer(name, data, settings.cache))
+                taken[name].append(runs.peer(name, data, settings.cache, settings.touch_memory))
         medians = {name: _median(measurements) for name, measurements in taken.items()}
         row = data.describe(settings.cache)
         for name, measured in medians.items():

@@ -87,16 +87,21 @@ def fleet(
         # A pinned run is to choose its own number of workers, whatever the caller's shell says.
         environment.pop("FLEET_WORKERS", None)
     with landed(data, cache) as home:
-        touch_bytes = WRITTEN_PER_BYTE * data.path(cache).stat().st_size if touch_memory else 0
+        touch_bytes = _bytes_to_touch(data, cache, touch_memory)
         command = [*home.command, "run", "--no-warehouse"]
         measured = measure(*command, touch_bytes=touch_bytes, cores=cores, environment=environment)
         home.finished(data)
         return measured
 
 
-def peer(name: str, data: Input, cache: Path) -> Measurement:
+def _bytes_to_touch(data: Input, cache: Path, touch_memory: bool) -> int:
+    return WRITTEN_PER_BYTE * data.path(cache).stat().st_size if touch_memory else 0
+
+
+def peer(name: str, data: Input, cache: Path, touch_memory: bool = False) -> Measurement:
     with TemporaryDirectory(dir=cache) as folder:
-        measured = measure(sys.executable, "-m", "bench.peers", name, data.path(cache), folder)
+        command = [sys.executable, "-m", "bench.peers", name, str(data.path(cache)), folder]
+        measured = measure(*command, touch_bytes=_bytes_to_touch(data, cache, touch_memory))
         said = json.loads(measured.output)
         written = pq.read_metadata(Path(folder, peers.PARQUET)).num_rows
         expect((data.rows, 0), (written, said["faults"]), f"{name}'s rows and faults")

@@ -12,7 +12,7 @@ pub const SIGNATURE_BYTES: u64 = 4096;
 
 const SPREADSHEET_ML_NAMESPACE: &str = "urn:schemas-microsoft-com:office:spreadsheet";
 /// The root elements of the documents that are refused here.
-const FOREIGN_ROOTS: [&str; 3] = ["html", "table", "workbook"];
+const FOREIGN_ROOTS: [&str; 8] = ["html", "workbook", "table", "meta", "style", "div", "head", "body"];
 
 /// Refuses a file that starts with `head` if it is Parquet, a web page or a SpreadsheetML workbook.
 pub fn refuse(head: &[u8], declared: FileType) -> Result<()> {
@@ -42,8 +42,8 @@ fn describe(head: &[u8]) -> Option<&'static str> {
         return Some("an Excel 2003 XML workbook (SpreadsheetML). Open it in Excel and save it as .xlsx");
     }
 
-    let has_cells = text.contains("<tr") && (text.contains("<td") || text.contains("<th"));
-    let is_fragment = ["table", "meta", "style", "div", "head", "body"].contains(&root) && has_cells;
+    let has_tag = |name: &str| text.contains(&format!("<{name}>")) || text.contains(&format!("<{name} "));
+    let is_fragment = FOREIGN_ROOTS.contains(&root) && has_tag("tr") && (has_tag("td") || has_tag("th"));
     if root == "html" || is_fragment {
         return Some(
             "a web page (HTML). If it holds the table, open it in Excel and save it as .xlsx or CSV",
@@ -83,6 +83,7 @@ mod tests {
             ("PAR1\x15\x04", Some("Parquet")),
             ("PAR1,PAR2\n1,2", None),
             ("<table><row><a>1</a></row></table>", None),
+            ("<table><track><theme>a</theme></track></table>", None),
             ("<Workbook><Book/></Workbook>", None),
             ("id,page\n1,<html>", None),
         ];

@@ -26,7 +26,7 @@ const MAX_PAGE_BYTES: usize = 256 << 10;
 const MAX_DICTIONARY_BYTES: usize = 32 << 10;
 /// Beyond this many columns, a dictionary for each would take more memory than a row group. Such a table gets
 /// no dictionaries and no statistics.
-const MAX_NARROW_COLUMNS: usize = 200;
+const MAX_COLUMNS_WITH_DICTIONARIES: usize = 200;
 
 /// Returns the size at which a row group of such a table ends.
 pub fn group_bytes(schema: &Schema) -> usize {
@@ -46,7 +46,7 @@ pub fn new_writer<W: Write + Send>(out: W, schema: SchemaRef) -> Result<ArrowWri
 }
 
 fn writer_properties(schema: &Schema, column_count: usize, group_bytes: usize) -> WriterProperties {
-    let is_narrow = column_count <= MAX_NARROW_COLUMNS;
+    let is_narrow = column_count <= MAX_COLUMNS_WITH_DICTIONARIES;
     let statistics = if is_narrow { EnabledStatistics::Chunk } else { EnabledStatistics::None };
     let page_bytes = (OPEN_PAGES_BYTES / column_count).min(MAX_PAGE_BYTES);
 

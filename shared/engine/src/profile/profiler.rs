@@ -6,6 +6,7 @@ use fleet_formats::{Issue, Kind, Place, Row, RowChunk, Table};
 use fleet_model::Parsing;
 use fleet_model::contract::{Column, Contract};
 use fleet_model::names::shortened;
+use fleet_model::parsing::Guess;
 use fleet_model::structure::Binding;
 
 use super::chart::{RowSample, chart};
@@ -49,6 +50,7 @@ pub struct Profiler<'a> {
     sample: RowSample,
     hash_budget: HashBudget,
     total_signs: TotalSigns,
+    is_header_guessed: bool,
     guessed_encoding: Option<GuessedEncoding>,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Profiler<'a> {
             sample: RowSample::default(),
             hash_budget,
             total_signs: TotalSigns::default(),
+            is_header_guessed: parsing.guessed.contains(&Guess::HasHeader),
             guessed_encoding: GuessedEncoding::of(parsing),
         }
     }
@@ -157,6 +160,11 @@ impl<'a> Profiler<'a> {
         let mut warnings = Vec::new();
         self.total_signs.report(columns.len(), &mut warnings);
         warnings.extend(self.guessed_encoding.and_then(|guessed| guessed.issue(&table.parsing, &columns)));
+        if self.is_header_guessed && table.parsing.has_header == Some(false) {
+            let message = "The first row is read as a record, since it is like the rest. If it is the header, say so \
+                           with header_row (--header-row).";
+            warnings.push(Issue::new("guessed_no_header", message));
+        }
         issues.extend_from_slice(&warnings);
 
         let mut preview = Vec::new();

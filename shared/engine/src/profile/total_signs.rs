@@ -128,6 +128,10 @@ impl TotalSigns {
     }
 }
 
+pub fn is_bare_label(text: &str) -> bool {
+    Label::of(0, text).is_some_and(|label| label.is_bare)
+}
+
 fn add_new(labels: &mut Vec<Label>, label: &Label) {
     if labels.len() < MAX_PATTERNS && !labels.contains(label) {
         labels.push(label.clone());

@@ -5,7 +5,7 @@
 //! a last row may sell all that the others bought.
 
 use bigdecimal::BigDecimal;
-use fleet_formats::{Issue, Parallelism, Result, SourceFile, Table, read};
+use fleet_formats::{Issue, Parallelism, Result, SourceFile, Table, TotalCell, read};
 use fleet_model::Parsing;
 use fleet_model::contract::Column;
 use fleet_model::names::quoted;
@@ -13,7 +13,7 @@ use fleet_model::parsing::{SkipRule, TotalRow};
 use serde_json::json;
 
 use super::report::{ColumnProfile, Profile};
-use super::total_signs::Label;
+use super::total_signs::{Label, is_bare_label};
 use crate::sums::{self, Adder, Sum};
 
 /// A total may have this many rows of notes below it.
@@ -72,12 +72,24 @@ impl TotalsFinder<'_> {
         let adder = Adder::new(columns.iter());
         let (sums, table) = self.add_up(&adder, parsing)?;
 
-        let Some(names) = columns_that_add_up(&profile, &columns, &sums, &adder.stated_in(&table.totals))
-        else {
-            return Ok(None);
+        let proof = Proof::of(&profile, &columns, &sums, &adder.stated_in(&table.totals));
+
+        // A row that says more than that it is a total may be a record, and one column may add up by chance.
+        let is_text = |cell: &&TotalCell| {
+            cell.text.contains(char::is_alphabetic) && !columns.iter().any(|it| it.source_name == cell.column)
         };
+        let mut texts = table.totals.iter().filter(is_text);
+        let is_unlabelled = parsing.total_row.as_ref().is_some_and(|total| total.pattern.is_empty());
+        if is_unlabelled && texts.clone().next().is_some() {
+            return Ok(None);
+        }
+        let says_no_more = texts.all(|cell| is_bare_label(&cell.text));
+        let is_one_column_enough = says_no_more && profile.rows >= MIN_ROWS_FOR_ONE_COLUMN;
+        if proof.right <= proof.wrong && !(proof.right > 0 && is_one_column_enough) {
+            return Ok(None);
+        }
         if let Some(total_row) = &mut profile.source.total_row {
-            total_row.sums = names;
+            total_row.sums = proof.typed_names;
         }
         Ok(Some(profile))
     }
@@ -92,7 +104,8 @@ impl TotalsFinder<'_> {
         let stated: Vec<Option<BigDecimal>> = (of_all_rows.iter().zip(&of_records))
             .map(|(all, records)| Some(&all.total - &records.total).filter(|_| all.total != records.total))
             .collect();
-        Ok(columns_that_add_up(&profile, &columns, &of_records, &stated).map(|_| profile))
+        let proof = Proof::of(&profile, &columns, &of_records, &stated);
+        Ok(Some(profile).filter(|_| proof.right > proof.wrong))
     }
 
     fn add_up(&self, adder: &Adder, parsing: &Parsing) -> Result<(Vec<Sum>, Table)> {
@@ -113,20 +126,27 @@ fn is_at_end(plain: &Profile) -> bool {
         .is_some_and(|(_, ordinal)| ordinal + MAX_ROWS_BELOW_TOTAL >= plain.rows)
 }
 
-/// Returns the rule for a total at the table's end: one with a label, or the only row whose first column is empty.
+/// Returns the rule for a total at the table's end: one with a label, or one that lacks the records' own labels.
 fn last_row_as_total(plain: &Profile) -> Option<TotalRow> {
-    let signs = &plain.total_signs;
-    let first = plain.columns.first()?;
-    let is_unlabelled = first.nulls == 1 && signs.last_rows_first_column? > first.number && plain.rows > 2;
-
-    let (column, pattern) = match &signs.last_label {
-        Some((label, ordinal)) if is_at_end(plain) && (!is_unlabelled || ordinal + 1 == plain.rows) => {
+    let empty_column = column_without_label(plain);
+    let (column, pattern) = match &plain.total_signs.last_label {
+        Some((label, ordinal))
+            if is_at_end(plain) && (empty_column.is_none() || ordinal + 1 == plain.rows) =>
+        {
             (column_of(plain, label)?, format!("(?i){}", label.pattern))
         }
-        _ if is_unlabelled => (first, String::new()),
-        _ => return None,
+        _ => (empty_column?, String::new()),
     };
     Some(TotalRow { column: column.name.clone(), pattern, sums: Vec::new() })
+}
+
+/// Of the columns that the last row leaves empty before its first value, returns the one that the others fill most.
+fn column_without_label(plain: &Profile) -> Option<&ColumnProfile> {
+    let first_filled = plain.total_signs.last_rows_first_column?;
+    let before = plain.columns.iter().filter(|column| column.number < first_filled);
+    let fullest = before.min_by_key(|column| column.nulls)?;
+    // In a column that is often empty, as one to be filled down is, an empty cell marks nothing.
+    Some(fullest).filter(|column| plain.rows > 2 && (column.nulls == 1 || column.nulls * 4 <= plain.rows))
 }
 
 /// Returns the issue for a labelled row at the table's end, which was not shown to be its total.
@@ -169,29 +189,32 @@ fn numeric_readings(profile: &Profile) -> Vec<Column> {
     readings
 }
 
-/// Returns the names of the typed columns whose `stated` totals are right, if those show the row to be a total.
-fn columns_that_add_up(
-    profile: &Profile,
-    columns: &[Column],
-    sums: &[Sum],
-    stated: &[Option<BigDecimal>],
-) -> Option<Vec<String>> {
-    let mut names = Vec::new();
-    let mut right = 0;
-    let mut wrong = 0;
-    for ((column, sum), stated) in columns.iter().zip(sums).zip(stated) {
-        let Some(stated) = stated else { continue };
-        if !sum.agrees_with(stated) {
-            wrong += 1;
-        } else if !sum.is_of_zeros() {
-            right += 1;
-            let is_typed =
-                |it: &ColumnProfile| it.name == column.source_name && it.inferred.kind.is_numeric();
-            if profile.columns.iter().any(is_typed) {
-                names.push(column.source_name.clone());
+/// How far the numbers bear out that some rows are totals.
+#[derive(Default)]
+struct Proof {
+    /// How many columns add up, leaving aside those of nothing but zeros.
+    right: usize,
+    wrong: usize,
+    /// The names of the columns that add up, and that are proposed as numbers.
+    typed_names: Vec<String>,
+}
+
+impl Proof {
+    fn of(profile: &Profile, columns: &[Column], sums: &[Sum], stated: &[Option<BigDecimal>]) -> Self {
+        let mut proof = Self::default();
+        for ((column, sum), stated) in columns.iter().zip(sums).zip(stated) {
+            let Some(stated) = stated else { continue };
+            if !sum.agrees_with(stated) {
+                proof.wrong += 1;
+            } else if !sum.is_of_zeros() {
+                proof.right += 1;
+                let is_typed =
+                    |it: &ColumnProfile| it.name == column.source_name && it.inferred.kind.is_numeric();
+                if profile.columns.iter().any(is_typed) {
+                    proof.typed_names.push(column.source_name.clone());
+                }
             }
         }
+        proof
     }
-    let is_proven = right > wrong || (right > 0 && profile.rows >= MIN_ROWS_FOR_ONE_COLUMN);
-    is_proven.then_some(names)
 }

@@ -122,7 +122,7 @@ fn settle(
     findings.skipped_rows = whole_file.skipped_rows;
     let mut repeats = repeat_finder.finish()?;
     if let Some(repeats) = &mut repeats {
-        let file = repeated_rows::CheckedFile { validation, plan, names: &names };
+        let file = repeated_rows::FileWithRepeats { validation, plan, names: &names };
         repeated_rows::reject(file, repeats, &mut findings, &mut errors, &mut outputs.rejected)?;
     }
     errors.write_into(&mut findings);

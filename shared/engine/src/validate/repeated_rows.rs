@@ -21,7 +21,7 @@ const WRITE_BYTES: usize = 256 << 10;
 
 /// The file whose rows were repeated.
 #[derive(Clone, Copy)]
-pub struct CheckedFile<'a> {
+pub struct FileWithRepeats<'a> {
     pub validation: Validation<'a>,
     pub plan: &'a RowPlan<'a>,
     /// The names of its columns, by their numbers.
@@ -30,7 +30,7 @@ pub struct CheckedFile<'a> {
 
 /// Counts each repeated row as dropped or as rejected, and adds the rejected ones to `rejected`.
 pub fn reject(
-    file: CheckedFile,
+    file: FileWithRepeats,
     repeats: &mut Repeats,
     findings: &mut Findings,
     errors: &mut ErrorSummary,

@@ -93,7 +93,7 @@ impl SheetReader {
         let mut tag = RowTag { number: self.last_row_number + 1, is_hidden: false, follows_gap: false };
         element.for_each_attribute(|name, value| {
             match name {
-                "r" => tag.number = value.parse().unwrap_or(tag.number),
+                "r" => tag.number = value.parse().ok().filter(|&number| number > 0).unwrap_or(tag.number),
                 "hidden" => tag.is_hidden = is_true(&value),
                 _ => {}
             }

@@ -27,6 +27,7 @@ pub struct BodyColumn {
     pub is_always_filled: bool,
     pub most_words: usize,
     holds_years: bool,
+    has_digits: bool,
     all_have_digits: bool,
     all_have_fractions: bool,
 }
@@ -57,7 +58,8 @@ impl BodyColumn {
                 .unwrap_or(Class::Word),
             is_always_filled: cells.len() == rows,
             most_words: values.iter().map(|cell| cell.word_count()).max().unwrap_or(0),
-            holds_years: values.iter().any(|cell| as_year(&cell.text).is_some()),
+            holds_years: mostly(&|cell| as_year(&cell.text).is_some()),
+            has_digits: values.iter().any(|cell| has_digit(&cell.text)),
             all_have_digits: !values.is_empty() && values.iter().all(|cell| has_digit(&cell.text)),
             all_have_fractions: values.len() > 2 && values.iter().all(|cell| has_fraction(&cell.text)),
         }
@@ -140,7 +142,24 @@ impl Body {
     /// Whether `row` could be one of the records: it is about as full as they are, and of their kinds.
     pub fn fits(&self, row: &HeldRow) -> bool {
         let within = row.values().filter(|cell| self.columns.contains_key(&cell.column)).count();
-        self.rows > 0 && within * 4 >= self.usual_values * 3 && self.contrast(row).names == 0
+        self.rows > 0
+            && within * 4 >= self.usual_values * 3
+            && self.contrast(row).names == 0
+            && !self.has_dates_over_words(row)
+    }
+
+    /// Whether `row` has a date in a column that has not one digit, as neither a record nor a header would.
+    pub fn has_dates_over_words(&self, row: &HeldRow) -> bool {
+        let has_only_words = |cell: &HeldCell| {
+            self.column(cell.column).is_some_and(|column| !column.has_digits && column.most_words > 0)
+        };
+        row.values().any(|cell| cell.class == Class::Date && has_only_words(cell))
+    }
+
+    /// Whether `row` has values of their columns' classes, and no names.
+    pub fn may_be_record(&self, row: &HeldRow) -> bool {
+        let contrast = self.contrast(row);
+        contrast.values > 0 && contrast.names == 0
     }
 
     /// Whether `row` fits, and nothing in it hints at a header that is made of numbers or dates. With no other
@@ -159,7 +178,7 @@ impl Body {
         };
         let values = self.contrast(row).values;
         let unlike = row.values().filter(|cell| is_unlike_its_column(cell)).count();
-        self.fits(row) && values > 0 && unlike * 2 < values && !counts_up(row)
+        self.may_be_record(row) && (self.fits(row) || values > 1) && unlike * 2 < values && !rises_evenly(row)
     }
 }
 
@@ -180,15 +199,16 @@ fn has_year_headings(row: &HeldRow) -> bool {
     years.is_some_and(|years| years.len() > 1 || row.follows_blank)
 }
 
-/// Whether the row's figures are three or more that go up by one from 0 or 1, as numbered columns do.
-fn counts_up(row: &HeldRow) -> bool {
+/// Whether the row's figures are three or more whole numbers that rise in equal steps, as numbers or sizes do.
+fn rises_evenly(row: &HeldRow) -> bool {
     let figures = row.values().filter(|cell| cell.class == Class::Figure);
-    let numbers: Option<Vec<u16>> = figures.map(|cell| cell.text.trim().parse().ok()).collect();
-    numbers.is_some_and(|numbers| {
-        numbers.len() >= 3
-            && numbers[0] <= 1
-            && numbers.iter().copied().eq((numbers[0]..).take(numbers.len()))
-    })
+    let Some(numbers) = figures.map(|cell| cell.text.trim().parse().ok()).collect::<Option<Vec<i32>>>()
+    else {
+        return false;
+    };
+    let steps: HashSet<i64> =
+        numbers.windows(2).map(|pair| i64::from(pair[1]) - i64::from(pair[0])).collect();
+    numbers.len() >= 3 && steps.len() == 1 && steps.iter().all(|&step| step > 0)
 }
 
 pub fn has_digit(text: &str) -> bool {

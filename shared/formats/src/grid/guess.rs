@@ -17,6 +17,10 @@ use super::titles::are_mostly_wide;
 
 /// Pairs of a label and a value look like the records of a table with two columns. This many may be a preamble.
 const MAX_PAIRS_LIKE_RECORDS: usize = 2;
+/// No record has this many different words in typed columns, and no value in any.
+const MIN_NAMES_OF_NO_RECORD: usize = 5;
+/// A longer word in each column, such as `absent`, is a value and no unit.
+const MAX_UNIT_CHARS: usize = 5;
 /// A longer text is a title, and not the only name in a header.
 const MAX_LONE_NAME_WORDS: usize = 3;
 
@@ -63,6 +67,13 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
     let upper = &head[earlier];
     let lower = &head[later];
     let between = &head[earlier + 1..later];
+    let is_wider = lower.value_count() > upper.value_count();
+    let is_set_apart = lower.follows_blank || !head[later - 1].has_several_values();
+    let is_among_records = !is_wider && !is_set_apart && between.len() >= MAX_HEADER_ROWS;
+    if is_among_records && !is_remark(head, earlier) {
+        return false;
+    }
+
     let body = Body::of(&head[later + 1..]);
     if body.rows == 0 || lower.has_same_text_as(upper) || has_longer_table(upper, between, &body) {
         return false;
@@ -78,14 +89,13 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
     }
 
     let is_adjacent = between.is_empty() && !lower.follows_blank;
-    let is_wider = lower.value_count() > upper.value_count();
     let unnamed = body.columns_without(upper);
     let is_narrow = unnamed.len() * 2 >= body.width();
     if !names_typed_columns && !lower.is_all_words() {
         let may_be_header = upper.is_all_words() || body.is_named_by(upper);
         return is_narrow && is_wider && (lower.follows_blank || !may_be_header);
     }
-    if is_remark(head, earlier) {
+    if is_remark(head, earlier) || (lower.follows_blank && body.has_dates_over_words(upper)) {
         return true;
     }
 
@@ -96,16 +106,36 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
         if is_adjacent {
             return names_typed_columns && is_wider && distinct_names > 1;
         }
-        let is_as_wide = lower.value_count() >= upper.value_count();
-        let is_set_apart = lower.follows_blank || !head[later - 1].has_several_values();
-        return names_typed_columns
-            && is_as_wide
-            && is_set_apart
-            && distinct_names >= body.typed_columns().min(2);
+        let has_full_row_between =
+            body.width() > 2 && between.iter().any(|row| row.value_count() >= body.width());
+        let stands_alone =
+            is_set_apart && lower.value_count() >= upper.value_count() && !has_full_row_between;
+        return names_typed_columns && stands_alone && distinct_names >= body.typed_columns().min(2);
     }
 
-    let names_more = unnamed.is_empty() || unnamed.iter().any(|&column| lower.value_in(column).is_some());
-    names_more && (names_typed_columns || (is_wider && (is_narrow || !is_adjacent)))
+    if unnamed.is_empty() {
+        // Names repeat above a second row of names, but also above a record, which has a label of its own.
+        return names_typed_columns && !has_own_label(lower, upper, &body);
+    }
+    if !unnamed.iter().any(|&column| lower.value_in(column).is_some()) {
+        return false;
+    }
+    // A header of words may lack its last names, and then only the records' kinds could tell it from a label.
+    let lacks_only_last_names = upper.values().all(|cell| unnamed.iter().all(|&column| column > cell.column));
+    let may_be_header =
+        lacks_only_last_names && upper.is_all_words() && upper.form.fields == lower.form.fields;
+    names_typed_columns || (is_wider && (!is_adjacent || (is_narrow && !may_be_header)))
+}
+
+/// Whether `row` has a word of its own in the first column, where the records have their labels.
+fn has_own_label(row: &HeldRow, above: &HeldRow, body: &Body) -> bool {
+    let Some(first) =
+        body.first_column().filter(|&first| body.column(first).is_some_and(|it| !it.is_typed()))
+    else {
+        return false;
+    };
+    let label_of = |row: &HeldRow| row.value_in(first).map(|cell| comparable(&cell.text));
+    label_of(row).is_some() && label_of(row) != label_of(above)
 }
 
 /// Whether `upper` heads a table of its own in `rows`, which is at least as long as the `later` one.
@@ -137,22 +167,23 @@ fn is_lone_name(row: &HeldRow, next: &HeldRow, body: &Body) -> bool {
     !body.is_named_by(next) && (is_first_name_blank || !next.is_all_words())
 }
 
-/// Whether the row below the one at `main` gives the units of its columns.
+/// Whether the row below the one at `main` gives the units of its columns, or more of their names.
 fn has_units_below(head: &[HeldRow], main: usize) -> bool {
     let Some(row) = head.get(main + 1).filter(|row| !row.follows_blank) else { return false };
     let body = Body::of(&head[main + 2..]);
     let is_in_brackets = |text: &str| text.starts_with(['(', '[']) && text.ends_with([')', ']']);
 
     let contrast = body.contrast(row);
-    let is_over_typed_columns = contrast.names == row.value_count() && contrast.names > 1;
     let lacks_label = body.first_column().is_some_and(|first| {
         row.value_in(first).is_none() && body.column(first).is_some_and(|column| column.is_always_filled)
     });
     let mut units = row.values().filter(|cell| Some(cell.column) != body.first_column());
     let are_in_brackets = units.all(|cell| cell.class == Class::Word && is_in_brackets(cell.text.trim()));
-    contrast.names > 0
-        && contrast.values == 0
-        && ((are_in_brackets && row.has_several_values()) || (is_over_typed_columns && lacks_label))
+    let is_one_unit = row.values().all(|cell| cell.text.trim().chars().count() <= MAX_UNIT_CHARS);
+    let is_no_record = (are_in_brackets && row.has_several_values())
+        || (lacks_label && contrast.names > 1 && (contrast.distinct_names > 1 || is_one_unit))
+        || (contrast.distinct_names >= MIN_NAMES_OF_NO_RECORD && body.is_named_by(row));
+    contrast.names > 0 && contrast.values == 0 && is_no_record
 }
 
 /// Whether the row above `rows` belongs to the header: it groups their names, or gives some that they lack.
@@ -205,6 +236,7 @@ mod tests {
             ("Owner,Ines\n\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
             ("Owner,Ines\nTill,4\n\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
             ("Unit,Persons\nScope,All\n\nTown,2021\nUlm,12.5\nHof,7", "Town|2021"),
+            ("From,2026-01-01\n\nName,Team\nAda,Pack\nBen,Ship", "Name|Team"),
             ("Till:,4\nItem,Qty\nTea,2\nBun,1", "Item|Qty"),
             ("Staff,,,As of today\nName,Team,Site,Role\nAda,Pack,Ulm,Lead", "Name|Team|Site|Role"),
             ("# Doors: front, back\nName,Door\nAda,front", "Name|Door"),
@@ -247,6 +279,10 @@ mod tests {
             ("n,q\nA,1\nB,2\n\nx,y\nC,3\nD,4", "n|q"),
             ("name,age\nAda,unknown\nBen,unknown\nCy,7", "name|age"),
             ("id,why\n1,a\n2,b,c,d,e\n4,b,c,d,e\n5,b,c,d,e", "id|why"),
+            ("Name,Team,,\nAda,Pack,Ulm,Lead\nBen,Ship,Hof,Hand", "Name|Team"),
+            ("Name,Tel,Tel\nAda,ask her,see file\nBen,555,556\nCy,557,558", "Name|Tel|Tel"),
+            ("Name,Math,Art\n,absent,absent\nBen,5,6\nCy,7,8", "Name|Math|Art"),
+            ("Name,Team,Pay\nAda,x,open\n\nBen,y,open\nCy,z,5\nDi,z,6", "Name|Team|Pay"),
             ("Size,10,20\nBolt,5,6\nNut,7,8", "Size|10|20"),
             ("# id,name\nx,Ada\ny,Ben", "# id|name"),
         ]);

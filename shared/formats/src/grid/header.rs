@@ -116,10 +116,10 @@ pub fn distinct_names(mut names: Vec<String>) -> (Vec<String>, Vec<String>) {
     (names, new_names)
 }
 
-/// Whether `name` starts like the name that a column gets where the header gives it none. A header's own
-/// `column_name` matches too.
+/// Whether `name` is such as a column gets where the header gives it none.
 pub fn is_generated_name(name: &str) -> bool {
-    name.starts_with("column_") || name.starts_with("unnamed ")
+    let position = name.strip_prefix("column_").map(|position| position.trim_end_matches('_'));
+    position.is_some_and(|position| position.parse::<u16>().is_ok()) || name.starts_with("unnamed column ")
 }
 
 #[cfg(test)]

@@ -70,7 +70,7 @@ pub fn by_names(head: &[HeldRow], source: SourceFile) -> Result<Option<Range<usi
     let heights = parsing.header_rows.into_iter().chain(1..=MAX_HEADER_ROWS);
     let mut best = None;
     let mut most_found = expected.required.div_ceil(2).saturating_sub(1);
-    for start in pinned.into_iter().chain(0..head.len()) {
+    for start in 0..head.len() {
         for end in heights.clone().map(|height| start + height).filter(|&end| end <= head.len()) {
             let matched = expected.compare(&head[start..end]);
             if !matched.is_whole && matched.found <= most_found {
@@ -80,13 +80,20 @@ pub fn by_names(head: &[HeldRow], source: SourceFile) -> Result<Option<Range<usi
                 continue;
             }
             if matched.is_whole {
-                return Ok(Some(start..end));
+                return Ok(Some(below_titles(head, start..end, &expected)));
             }
             most_found = matched.found;
             best = Some(start..end);
         }
     }
     Ok(best)
+}
+
+/// A title may equal the only name of a header whose other columns have none. The lowest such row is the header.
+fn below_titles(head: &[HeldRow], found: Range<usize>, expected: &ExpectedNames) -> Range<usize> {
+    let Some(first_wide) = head.iter().position(HeldRow::has_several_values) else { return found };
+    let lowest = (found.end..first_wide).rfind(|&index| expected.compare(&head[index..=index]).is_whole);
+    lowest.map_or(found, |index| index..index + 1)
 }
 
 /// A header that was sorted in among its records must not turn those above it into a preamble.
@@ -105,16 +112,22 @@ fn has_records_above(
     }
     // Labels and their values look like the records of two columns.
     let had_preamble = parsing.header_row.is_some_and(|row| row > 1);
-    if expected.columns == 2 && (is_set_apart || had_preamble) {
+    if expected.columns == 2 && is_set_apart && had_preamble {
         return false;
     }
 
+    // With no blank row between, even a sparse or faulty record counts. A label with its value beside it does not.
     let body = Body::of(&head[header.end..]);
-    let is_record = |row: &HeldRow| match body.rows {
-        0 => row.has_several_values() && row.value_count() >= head[header.end - 1].value_count(),
-        _ => body.fits(row),
+    let first_adjacent = (0..=header.start).rfind(|&index| head[index].follows_blank).unwrap_or(0);
+    let is_record = |index: usize| {
+        let row = &head[index];
+        let is_full = row.value_count() >= head[header.end - 1].value_count().max(2);
+        let is_pair = row.value_count() == 2 && row.cells[1].column == row.cells[0].column + 1;
+        let has_typed_value = row.has_several_values() && !is_pair && body.contrast(row).values > 0;
+        let is_adjacent = index >= first_adjacent;
+        body.fits(row) || (is_full && (is_adjacent || body.rows == 0)) || (has_typed_value && is_adjacent)
     };
-    (0..header.start).any(|index| is_record(&head[index]) && !guess::is_remark(head, index))
+    (0..header.start).any(|index| is_record(index) && !guess::is_remark(head, index))
 }
 
 /// The names that a contract expects in a header.

@@ -1,10 +1,10 @@
-//! Tells a note below a table from a record that is merely sparse.
+//! Tells a note below a table from a record that is merely sparse. A record that is taken for a note is lost, so
+//! every doubt is settled for the record.
 
-use super::body::Body;
-use super::class::Class;
+use super::body::{Body, has_digit};
 use super::head::{HeldCell, HeldRow};
 
-/// The words with which a note opens, in lower case.
+/// The words with which a note opens, before a colon.
 const OPENING_WORDS: [&str; 12] = [
     "source",
     "sources",
@@ -19,24 +19,21 @@ const OPENING_WORDS: [&str; 12] = [
     "bron",
     "kilde",
 ];
-/// A text is prose if it has more words than this, and more than any value in its column.
-const MAX_VALUE_WORDS: usize = 3;
-/// The words with which a report's footer says where it comes from.
+/// The words with which a report's footer says when it was made.
 const FOOTER_WORDS: [&str; 6] = ["generated", "printed", "exported", "created", "prepared", "downloaded"];
-/// A lone text of this many words is a sentence, if no value in its column is half as long.
-const MIN_SENTENCE_WORDS: usize = 8;
+/// A text of this many words is a sentence, if no value in its column is half as long.
+const MIN_SENTENCE_WORDS: usize = 7;
+/// A text that ends with a full stop or has a footnote's mark needs only this many, and more than any value.
+const MIN_PHRASE_WORDS: usize = 3;
 const MAX_FOOTNOTE_MARK_BYTES: usize = 3;
 
 /// How much a row looks like a note. The variants are in rising order.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub enum Likeness {
-    /// The row has a value such as only records have.
     Record,
-    /// The row has no such value, and is about as full as a record.
-    Unclear,
-    /// The row is nearly empty, as both a note and a sparse record are.
+    /// The row has one value, as both a note and a sparse record may.
     Sparse,
-    /// The row reads as a note, or could not be a record.
+    /// The row reads as a note.
     Note,
     /// The row says that it is a note, and needs no blank row above it.
     Marked,
@@ -44,59 +41,82 @@ pub enum Likeness {
 
 /// `width` is how many columns the table has.
 pub fn likeness(row: &HeldRow, body: &Body, width: usize) -> Likeness {
-    let first = row.first_value();
-    let value_count = row.value_count();
-    let has_prose = row.values().any(|cell| is_prose(cell, body));
-    let is_labelled = first.ends_with(':') && value_count <= 2;
-    let is_footnote = value_count == 2 && first.len() <= MAX_FOOTNOTE_MARK_BYTES && has_prose && width > 3;
-
-    let contrast = body.contrast(row);
-    if row.form.malformed.is_some() || (contrast.values > 0 && !is_labelled && !is_footnote) {
+    if row.form.malformed.is_some() {
         return Likeness::Record;
     }
-    let is_sentence = value_count == 1 && width > 2 && row.values().all(|cell| is_sentence(cell, body));
-    if opens_as_note(first) || (has_footnote_mark(first) && has_prose) || is_sentence {
-        return if value_count == 1 && width > 1 { Likeness::Marked } else { Likeness::Note };
+    let has_values = body.contrast(row).values > 0;
+    let cells: Vec<&HeldCell> = row.values().collect();
+    let is_note = match cells.as_slice() {
+        [_] if has_values => false,
+        [cell] if width > 1 => return likeness_of_lone(cell, row, body, width),
+        [label, _] if label.text.trim_end().ends_with(':') => width > 2,
+        [mark, text] if is_footnote_mark(mark.text.trim()) => width > 3 && is_phrase(text, body),
+        // A CSV note may have commas of its own.
+        [first, ..] => !has_values && (opens_as_note(first.text.trim()) || is_footnote(first, body)),
+        [] => false,
+    };
+    if is_note { Likeness::Note } else { Likeness::Record }
+}
+
+fn likeness_of_lone(cell: &HeldCell, row: &HeldRow, body: &Body, width: usize) -> Likeness {
+    let text = cell.text.trim();
+    let is_numbered = text.split(' ').next().is_some_and(|mark| is_footnote_mark(mark) && has_digit(mark));
+    if opens_as_note(text) || is_footnote(cell, body) || (is_numbered && is_sentence(cell, body)) {
+        return Likeness::Marked;
     }
 
-    let is_sparse = value_count <= (width / 3).max(1) && width > 1;
-    let may_be_note = is_sparse || is_footnote || (is_labelled && width > 2);
-    if !may_be_note {
-        return if body.typed_columns() > 0 { Likeness::Unclear } else { Likeness::Record };
+    // A whole record may have ended up in one field, by being quoted or by having another delimiter.
+    let most_pieces = [',', ';', '\t', '|'].map(|delimiter| text.split(delimiter).count()).into_iter().max();
+    if most_pieces >= Some(width) && cell.word_count() <= 2 * width && !text.contains(", ") {
+        return Likeness::Record;
     }
-    let is_lone_line = row.form.fields == Some(1) && row.cells[0].class != Class::Figure;
-    if has_prose || is_labelled || is_lone_line || contrast.names > 0 || first.contains(": ") {
+    let is_lone_line = row.form.fields == Some(1) && cell.word_count() > 1;
+    let is_labelled = text.ends_with(':') || text.contains(": ");
+    let ends_sentence = text.ends_with('.') && is_phrase(cell, body);
+    let is_word_among_values = body.contrast(row).names > 0 && cell.word_count() > 1;
+    if is_sentence(cell, body) || ends_sentence || is_labelled || is_lone_line || is_word_among_values {
         return Likeness::Note;
     }
     Likeness::Sparse
-}
-
-fn is_prose(cell: &HeldCell, body: &Body) -> bool {
-    cell.word_count() > most_words_above(cell, body).max(MAX_VALUE_WORDS)
 }
 
 fn is_sentence(cell: &HeldCell, body: &Body) -> bool {
     cell.word_count() >= MIN_SENTENCE_WORDS.max(2 * most_words_above(cell, body))
 }
 
+fn is_phrase(cell: &HeldCell, body: &Body) -> bool {
+    cell.word_count() > MIN_PHRASE_WORDS.max(most_words_above(cell, body))
+}
+
 fn most_words_above(cell: &HeldCell, body: &Body) -> usize {
     body.column(cell.column).map_or(0, |column| column.most_words)
 }
 
-/// Whether the text starts like `Source: …`, `Printed on …` or `© …`.
+/// Whether the text starts like `Source: …`, `Printed on 3 May` or `© …`.
 fn opens_as_note(text: &str) -> bool {
-    let opening = text.split_once(':').map(|(opening, _)| opening.trim_end());
-    let is_known = |opening: &str| OPENING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(opening));
-    let words: Vec<String> = text.split([' ', ':']).take(2).map(str::to_ascii_lowercase).collect();
-    let is_footer = matches!(&words[..], [first, next] if FOOTER_WORDS.contains(&&**first) && ["on", "by", "at", ""].contains(&&**next));
-    is_footer || opening.is_some_and(is_known) || text.starts_with('©')
+    let is_one_of = |words: &[&str], word: &str| words.iter().any(|known| known.eq_ignore_ascii_case(word));
+    let is_labelled =
+        text.split_once(':').is_some_and(|(label, _)| is_one_of(&OPENING_WORDS, label.trim_end()));
+
+    let mut words = text.split([' ', ':']);
+    let is_footer = is_one_of(&FOOTER_WORDS, words.next().unwrap_or(""))
+        && is_one_of(&["on", "by", "at", ""], words.next().unwrap_or("?"))
+        && (has_digit(text) || text.contains(':'));
+    is_labelled || is_footer || text.starts_with('©')
 }
 
-/// Whether the text starts like `* …`, `(a) …` or `[1] …`.
-fn has_footnote_mark(text: &str) -> bool {
+/// Whether the cell is a phrase that starts like `* …`, `(a) …` or `[1] …`.
+fn is_footnote(cell: &HeldCell, body: &Body) -> bool {
+    let text = cell.text.trim_start();
     let inside = text.strip_prefix(['(', '[']).and_then(|rest| rest.split_once([')', ']']));
-    text.starts_with(['*', '†', '‡', '#'])
-        || inside.is_some_and(|(mark, _)| mark.len() <= MAX_FOOTNOTE_MARK_BYTES)
+    let has_mark =
+        text.starts_with(['*', '†', '‡', '#']) || inside.is_some_and(|(mark, _)| is_footnote_mark(mark));
+    has_mark && is_phrase(cell, body)
+}
+
+/// Whether the text is a short number or sign, or one letter.
+fn is_footnote_mark(text: &str) -> bool {
+    text.len() <= MAX_FOOTNOTE_MARK_BYTES && text.chars().filter(|c| c.is_alphabetic()).count() <= 1
 }
 
 #[cfg(test)]
@@ -105,20 +125,24 @@ mod tests {
 
     #[test]
     fn a_sparse_record_is_no_note() {
-        let body = Body::of(&HeldRow::from_lines("Bank of the North,Ulm,1,5.5\nDale,Hof,2,6"));
+        let body = Body::of(&HeldRow::from_lines("North Bank,Ulm,1,5.5\nDale,Hof,2,6"));
         let cases = [
             ("Lind,,3,", Likeness::Record),
-            ("Lind,Ulm,,", Likeness::Unclear),
+            ("Lind,Ulm,,", Likeness::Record),
+            ("Cy,starts on the first of May,,", Likeness::Record),
+            ("Lind;Ulm;3;4.5", Likeness::Record),
             ("Lind,,,", Likeness::Sparse),
-            ("Bank of the South,,,", Likeness::Sparse),
+            ("Lind", Likeness::Sparse),
+            ("The Old Bank of Ulm,,,", Likeness::Sparse),
+            ("Created by Hand,,,", Likeness::Sparse),
             ("All figures were rounded to whole units,,,", Likeness::Note),
-            ("1 The figures of the south were rounded to whole units,,,", Likeness::Marked),
-            ("Printed on 3 May,,,", Likeness::Marked),
-            ("Printed Circuits,,,", Likeness::Sparse),
             ("Rows exported:,,2,", Likeness::Note),
-            ("End", Likeness::Note),
+            ("End of report", Likeness::Note),
+            ("Source: the ledger, the tills", Likeness::Note),
             ("Source: the ledger,,,", Likeness::Marked),
+            ("Printed on 3 May,,,", Likeness::Marked),
             ("(a) These figures may still change,,,", Likeness::Marked),
+            ("1 The figures of the south were rounded,,,", Likeness::Marked),
         ];
         for (line, expected) in cases {
             assert_eq!(likeness(&HeldRow::from_lines(line)[0], &body, 4), expected, "{line}");

@@ -8,14 +8,15 @@ use super::notes::{self, Likeness};
 
 /// More rows than this are no notes, and are read as data.
 const MAX_TAIL_ROWS: usize = 300;
+const MAX_SPARSE_ROWS_PER_NOTE: usize = 2;
 
 #[derive(Default)]
 pub struct Tail {
     total: Option<HeldRow>,
     notes: Vec<HeldRow>,
     bytes: usize,
-    /// Whether one of `notes` is more than a sparse row.
-    has_clear_note: bool,
+    /// How many of `notes` are more than sparse rows.
+    clear_notes: usize,
 }
 
 /// What the held rows are, now that the file has ended.
@@ -43,20 +44,14 @@ impl Tail {
             true => notes::likeness(&row, &layout.body, layout.named_width()),
             false => Likeness::Record,
         };
-        let least = if self.has_clear_note {
-            Likeness::Unclear
-        } else if row.follows_blank || !self.is_empty() {
-            Likeness::Sparse
-        } else {
-            Likeness::Marked
-        };
+        let least = if row.follows_blank || !self.is_empty() { Likeness::Sparse } else { Likeness::Marked };
         self.bytes += row.bytes();
         if likeness < least || self.notes.len() == MAX_TAIL_ROWS || self.bytes > limits::RECORD_BYTES {
             let mut records = self.release();
             records.push(row);
             return records;
         }
-        self.has_clear_note |= likeness >= Likeness::Note;
+        self.clear_notes += usize::from(likeness >= Likeness::Note);
         self.notes.push(row);
         Vec::new()
     }
@@ -66,10 +61,12 @@ impl Tail {
         total.into_iter().chain(notes).collect()
     }
 
-    pub fn end(self) -> Ending {
-        if self.has_clear_note || self.total.is_some() {
+    pub fn end(mut self) -> Ending {
+        // A heading or an address may stand among notes, but one note does not make notes of many sparse records.
+        let signs = self.clear_notes + usize::from(self.total.is_some());
+        if self.notes.len() - self.clear_notes <= signs * MAX_SPARSE_ROWS_PER_NOTE {
             return Ending { records: Vec::new(), total: self.total, notes: self.notes };
         }
-        Ending { records: self.notes, total: None, notes: Vec::new() }
+        Ending { records: self.release(), total: None, notes: Vec::new() }
     }
 }

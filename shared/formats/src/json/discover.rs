@@ -17,6 +17,9 @@ pub const WHOLE_DOCUMENT: &str = "/";
 /// The keys under which a document lists its columns, in lower case.
 const NAME_LISTS: [&str; 9] =
     ["columns", "cols", "fields", "header", "headers", "column_names", "columnnames", "names", "meta"];
+/// The keys under which a document has its table, in lower case.
+const TABLE_KEYS: [&str; 8] = ["data", "rows", "values", "records", "items", "results", "result", "table"];
+const MIN_ROWS_OF_NO_FIELD: usize = 10;
 /// Fewer objects than this, under keys without digits, are the parts of one record.
 const MIN_RECORDS_UNDER_WORDS: usize = 4;
 
@@ -49,7 +52,8 @@ pub fn find_records(outline: &Outline, declared: &Parsing) -> Result<Parsing> {
     let mut lists = outline.paths_where(|path, _| outline.is_record_list(path));
     lists.retain(|list| !others.iter().any(|table| table.holds(list)));
     if lists.is_empty() || given.is_some() {
-        lists.extend(others.iter().map(|table| table.path.as_str()));
+        let may_be_meant = others.iter().filter(|table| given.is_some() || !table.may_be_a_field(outline));
+        lists.extend(may_be_meant.map(|table| table.path.as_str()));
     }
     // The object that holds a keyed table is no record, though a sender may name it for the table.
     all.retain(|path| !others.iter().any(|table| table.path.strip_suffix("/*") == Some(path)));
@@ -64,13 +68,32 @@ pub fn find_records(outline: &Outline, declared: &Parsing) -> Result<Parsing> {
         // An envelope around an empty list must not pass for one record.
         None if is_one_object && !outline.has_only_empty_lists() => Ok(at("")),
         None => {
-            let message = "The file holds no records. Expected an array of objects, such as [{\"id\": 1}, {\"id\": 2}].";
+            let message = "The file holds no records. Expected an array of objects, such as [{\"id\": 1}, {\"id\": 2}]. \
+                           If the whole file is one record, give the record_path / (--record-path).";
             Err(Error::unreadable(ErrorKind::NotFound, Position::WholeFile, message))
         }
     }
 }
 
 impl OtherTable {
+    /// Whether the table is short, and lies under a name of its own beside plain values, as a record's field would.
+    fn may_be_a_field(&self, outline: &Outline) -> bool {
+        let container = self.path.strip_suffix("/*").unwrap_or(&self.path);
+        let Some((parent, key)) = container.rsplit_once('/') else { return false };
+        let rows = match self.form {
+            RecordForm::Keyed => outline.members_of(container).count(),
+            RecordForm::Columns => {
+                let first_list = outline.members_of(container).next();
+                first_list.and_then(|(_, list)| length_of_column(outline, list)).unwrap_or(0)
+            }
+            RecordForm::Arrays | RecordForm::ArraysWithHeader => outline.at(&self.path).arrays as usize,
+        };
+        let is_named_as_table =
+            self.names_path.is_some() || TABLE_KEYS.contains(&key.to_ascii_lowercase().as_str());
+        let has_plain_values = outline.members_of(parent).any(|(_, member)| outline.at(member).scalars > 0);
+        rows < MIN_ROWS_OF_NO_FIELD && !is_named_as_table && has_plain_values
+    }
+
     /// Whether the list of objects at `path` is a part of this table.
     fn holds(&self, path: &str) -> bool {
         let container = self.path.strip_suffix("/*").unwrap_or(&self.path);

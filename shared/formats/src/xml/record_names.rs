@@ -1,7 +1,7 @@
 //! What the names of XML elements say of which are records, and which are a record's fields.
 
 /// Elements that are records by their very name, in lower case.
-const RECORD_NAMES: [&str; 5] = ["item", "entry", "row", "record", "url"];
+const RECORD_NAMES: [&str; 4] = ["item", "entry", "row", "record"];
 /// A feed's own `link` or `category` may repeat, but only its items are records.
 const FEED_NAMES: [&str; 2] = ["channel", "feed"];
 const FEED_DETAILS: [&str; 6] = ["link", "category", "author", "contributor", "owner", "image"];
@@ -43,8 +43,12 @@ pub fn is_list_of(parent: &str, name: &str) -> bool {
         || matches!(parent.strip_suffix(&name), Some("arrayof" | "listof"))
 }
 
+pub fn is_feed(name: &str) -> bool {
+    is_one_of(&FEED_NAMES, name)
+}
+
 pub fn describes_feed(parent: &str, name: &str) -> bool {
-    is_one_of(&FEED_NAMES, parent) && is_one_of(&FEED_DETAILS, name)
+    is_feed(parent) && is_one_of(&FEED_DETAILS, name)
 }
 
 pub fn is_field_name(name: &str) -> bool {

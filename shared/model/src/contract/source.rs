@@ -33,6 +33,10 @@ pub(super) fn complete(given: Value, known: &Parsing, contract: &Contract) -> se
     if given.get("header_row").is_some() {
         known.header_rows = None;
     }
+    if given.get("record_path").is_some_and(|path| path.as_str() != known.record_path.as_deref()) {
+        known.record_form = None;
+        known.names_path = None;
+    }
     let mut rules = json!(known);
     if let (Value::Object(rules), Value::Object(given)) = (&mut rules, given) {
         rules.extend(given);

@@ -18,13 +18,16 @@ use crate::source::SourceFile;
 /// The keys under which an object that describes a column has its name, from the most to the least likely.
 const NAME_KEYS: [&str; 6] = ["name", "id", "label", "title", "text", "field"];
 
-/// Without a contract, a first array of words is taken for the header, and `parsing` is changed to say so.
+/// Without a contract, a first array of names is taken for the header, and `parsing` is changed to say so.
 pub fn read(source: SourceFile, parsing: &mut Parsing, writer: &mut RecordWriter) -> Result<Seen> {
     let mut names = match &source.parsing.names_path {
         Some(path) => Some(listed_names(source, path)?),
         None => None,
     };
     let path = source.parsing.record_path.as_deref().unwrap_or("");
+    if source.contract.is_none() && names.is_none() && starts_with_header(source, path)? {
+        parsing.record_form = Some(RecordForm::ArraysWithHeader);
+    }
     for_each_member(source.open_text()?, path, |member| {
         let Ok(Some(values)) = Scanner::new(member.json, true).elements(limits::NESTING) else {
             return writer.end_malformed(member.line, "it is not an array".to_owned());
@@ -37,9 +40,6 @@ pub fn read(source: SourceFile, parsing: &mut Parsing, writer: &mut RecordWriter
             return Err(too_many_columns());
         }
         let given: Vec<String> = values.iter().map(|json| name_in(json).unwrap_or_default()).collect();
-        if source.contract.is_none() && is_header(&values, &given) {
-            parsing.record_form = Some(RecordForm::ArraysWithHeader);
-        }
         if parsing.record_form == Some(RecordForm::ArraysWithHeader) {
             names = Some(complete_names(given));
             return Ok(Flow::Continue);
@@ -69,10 +69,21 @@ fn write_record(
     writer.end(member.line)
 }
 
-fn is_header(values: &[&str], names: &[String]) -> bool {
-    let words = names.iter().filter(|name| Class::of(Kind::Text, name) == Class::Word).count();
-    let has_other_than_names = names.iter().any(|name| Class::of(Kind::Text, name) == Class::Figure);
-    values.iter().all(|json| json.starts_with('"')) && words * 2 > names.len() && !has_other_than_names
+/// The first array is a header if it has only strings, and either all are words or the next array has other values.
+fn starts_with_header(source: SourceFile, path: &str) -> Result<bool> {
+    let mut arrays: Vec<Vec<Value>> = Vec::new();
+    for_each_member(source.open_text()?, path, |member| {
+        arrays.push(serde_json::from_str(member.json).unwrap_or_default());
+        Ok(if arrays.len() < 2 { Flow::Continue } else { Flow::Enough })
+    })?;
+    let Some(first) = arrays.first() else { return Ok(false) };
+    let Some(names) = first.iter().map(Value::as_str).collect::<Option<Vec<&str>>>() else {
+        return Ok(false);
+    };
+
+    let are_words = names.iter().all(|name| name.is_empty() || Class::of(Kind::Text, name) == Class::Word);
+    let next_has_numbers = arrays.get(1).is_some_and(|next| next.iter().any(Value::is_number));
+    Ok(!names.is_empty() && (are_words || next_has_numbers))
 }
 
 fn listed_names(source: SourceFile, path: &str) -> Result<Vec<String>> {
