@@ -94,7 +94,8 @@ fn sorted_points<'a>(cells: &'a [SampledCell], column: &Column) -> Vec<Point<'a>
     let (converter, _faults) = Converter::compile(column, from_json);
 
     let mut points = Vec::new();
-    for cell in cells {
+    // A long sample is cut short, and a JSON one would then be JSON no more.
+    for cell in cells.iter().filter(|cell| cell.kind != Kind::Json) {
         if let Ok(value) = converter.convert(cell.kind, &cell.text)
             && let Some(position) = position_on_axis(value)
         {

@@ -99,13 +99,20 @@ fn lists_by_column_must_be_of_one_length() {
 #[test]
 fn objects_that_are_keyed_by_id_are_records_and_keep_their_keys() {
     let users = r#"{"u17": {"town": "Ulm"}, "u42": {"town": "Hof"}}"#;
-    for text in [users.to_owned(), format!(r#"{{"count": 2, "users": {users}}}"#)] {
+    let in_envelope = format!(r#"{{"count": 2, "data": {users}}}"#);
+    for text in [users.to_owned(), format!(r#"{{"users": {users}}}"#), in_envelope] {
         file(Json, text).assert_reads_as(&["key='u17' town='Ulm'", "key='u42' town='Hof'"]);
     }
 
     // By itself, this file would not show that its key is data.
     let later = file(Json, r#"{"ada": {"town": "Kiel"}}"#);
     assert_eq!(later.validate(&file(Json, users).proposal()).records, ["key='ada' town='Kiel'"]);
+}
+
+#[test]
+fn a_few_keyed_objects_beside_plain_values_are_fields_of_one_record() {
+    file(Json, r#"{"id": 7, "doors": {"d1": {"open": 8}, "d2": {"open": 9}}}"#)
+        .assert_reads_as(&["id=7 doors_d1_open=8 doors_d2_open=9"]);
 }
 
 #[test]

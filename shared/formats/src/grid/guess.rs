@@ -17,6 +17,8 @@ use super::titles::are_mostly_wide;
 
 /// Pairs of a label and a value look like the records of a table with two columns. This many may be a preamble.
 const MAX_PAIRS_LIKE_RECORDS: usize = 2;
+/// More rows than this, with no gap and no wider row after them, are the table itself.
+const MAX_UNBROKEN_PREAMBLE_ROWS: usize = 10;
 /// No record has this many different words in typed columns, and no value in any.
 const MIN_NAMES_OF_NO_RECORD: usize = 5;
 /// A longer word in each column, such as `absent`, is a value and no unit.
@@ -69,7 +71,7 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
     let between = &head[earlier + 1..later];
     let is_wider = lower.value_count() > upper.value_count();
     let is_set_apart = lower.follows_blank || !head[later - 1].has_several_values();
-    let is_among_records = !is_wider && !is_set_apart && between.len() >= MAX_HEADER_ROWS;
+    let is_among_records = !is_wider && !is_set_apart && between.len() > MAX_UNBROKEN_PREAMBLE_ROWS;
     if is_among_records && !is_remark(head, earlier) {
         return false;
     }

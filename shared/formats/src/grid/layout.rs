@@ -252,12 +252,12 @@ fn end_of_unnamed(contract: &Contract, margin: usize) -> usize {
 /// Returns how many fields the records of a CSV file have when no header says so, or `None` for a worksheet.
 ///
 /// The first record decides, unless it seems to be a short one: shorter than the contract expects while
-/// another record is not, or, with no contract, shorter than most records.
+/// another record is not, or, where no contract has room for it, shorter than most records.
 fn fields_without_header(rows: &[HeldRow], contract_fields: Option<usize>) -> Option<usize> {
     let first = rows.first()?.form.fields?;
     let widths: Vec<usize> = rows.iter().filter_map(|row| row.form.fields).collect();
 
-    let Some(expected) = contract_fields else {
+    let Some(expected) = contract_fields.filter(|&expected| expected >= first) else {
         return Some(first.max(most_frequent(&widths)));
     };
     let is_first_short = first < expected && widths.iter().any(|&width| width >= expected);
@@ -311,6 +311,7 @@ mod tests {
             ("1,2\n1,2\n1,2,3", None, 2),
             ("1,2\n1,2\n1,2,3", Some(3), 3),
             ("1,2\n1,2", Some(3), 2),
+            ("1,2,3\n1,2,,\n1,2,,", Some(2), 4),
         ];
         for (text, contract_fields, expected) in cases {
             let rows = HeldRow::from_lines(text);

@@ -115,7 +115,7 @@ fn path_of_only_record<'o>(outline: &'o Outline, lone_members: &[&'o PathSummary
         [] => Ok(&record.path),
         _ if is_named_as_member(record) => Ok(&record.path),
         [first, rest @ ..]
-            if names::is_feed(first.parent_name())
+            if names::is_never_a_detail(first.parent_name(), first.name())
                 && rest.iter().all(|it| is_within(&it.path, &first.path)) =>
         {
             Ok(&first.path)

@@ -43,7 +43,12 @@ pub fn is_list_of(parent: &str, name: &str) -> bool {
         || matches!(parent.strip_suffix(&name), Some("arrayof" | "listof"))
 }
 
-pub fn is_feed(name: &str) -> bool {
+/// Whether the element can only be a record. Outside a feed, an `item` or `entry` may be a line of one.
+pub fn is_never_a_detail(parent: &str, name: &str) -> bool {
+    is_feed(parent) || is_one_of(&["row", "record"], name)
+}
+
+fn is_feed(name: &str) -> bool {
     is_one_of(&FEED_NAMES, name)
 }
 
