@@ -252,13 +252,17 @@ fn end_of_unnamed(contract: &Contract, margin: usize) -> usize {
 /// Returns how many fields the records of a CSV file have when no header says so, or `None` for a worksheet.
 ///
 /// The first record decides, unless it seems to be a short one: shorter than the contract expects while
-/// another record is not, or, where no contract has room for it, shorter than most records.
+/// another record is not, or, where no contract has room for it, too short for the values of most records.
+/// Empty fields at their end do not count, because a contract that is made from the file has no column for them.
 fn fields_without_header(rows: &[HeldRow], contract_fields: Option<usize>) -> Option<usize> {
     let first = rows.first()?.form.fields?;
     let widths: Vec<usize> = rows.iter().filter_map(|row| row.form.fields).collect();
 
     let Some(expected) = contract_fields.filter(|&expected| expected >= first) else {
-        return Some(first.max(most_frequent(&widths)));
+        let usual_width = most_frequent(&widths);
+        let usual_rows = rows.iter().filter(|row| row.form.fields == Some(usual_width));
+        let last_cells = usual_rows.filter_map(|row| row.cells.last());
+        return Some(last_cells.map(|cell| cell.column + 1).fold(first, usize::max));
     };
     let is_first_short = first < expected && widths.iter().any(|&width| width >= expected);
     Some(if is_first_short { expected } else { first })
@@ -311,7 +315,10 @@ mod tests {
             ("1,2\n1,2\n1,2,3", None, 2),
             ("1,2\n1,2\n1,2,3", Some(3), 3),
             ("1,2\n1,2", Some(3), 2),
-            ("1,2,3\n1,2,,\n1,2,,", Some(2), 4),
+            ("1,2\n1,2,3,\n1,2,,", None, 3),
+            ("1,2,3\n1,2,,\n1,2,,", None, 3),
+            ("1,2,3\n1,2,,\n1,2,,", Some(2), 3),
+            ("1,2,3\n1,2,,\n1,2,,", Some(3), 3),
         ];
         for (text, contract_fields, expected) in cases {
             let rows = HeldRow::from_lines(text);
