@@ -38,6 +38,11 @@ impl TextPattern {
         Self::compile(pattern).map_err(|problem| Error::Fault(format!("a pattern of the contract {problem}")))
     }
 
+    /// Returns the pattern that matches `text` and nothing else.
+    pub fn for_exactly(text: &str) -> String {
+        regex::escape(text)
+    }
+
     pub fn is_match(&self, text: &str) -> bool {
         if let Some(length) = &self.length
             && !length.contains(&text.chars().count())

@@ -1,5 +1,7 @@
 //! Notes the rows of a grid that are labelled as totals, and so may be no records.
 
+use std::sync::LazyLock;
+
 use fleet_formats::{Issue, Kind, Row, RowChunk, RowTally};
 
 /// The words that label a total, in lower case.
@@ -32,7 +34,7 @@ const STATISTICS: [&str; 8] = ["max", "min", "maximum", "minimum", "average", "a
 /// These may stand before such a word.
 const QUALIFIERS: [&str; 4] = ["grand ", "sub ", "sub-", "overall "];
 /// A label is among a row's first values.
-const LABEL_CELLS: usize = 2;
+const LABEL_CELLS: usize = 3;
 const MAX_LABEL_BYTES: usize = 80;
 const MAX_PATTERNS: usize = 8;
 
@@ -46,6 +48,15 @@ pub struct Label {
     pub is_bare: bool,
 }
 
+/// The first of some labelled rows that follow each other.
+#[derive(Debug, Clone)]
+pub struct RunStart {
+    pub column: usize,
+    pub text: String,
+    /// How many rows came before it.
+    pub ordinal: u64,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct TotalSigns {
     bare_rows: RowTally,
@@ -53,6 +64,8 @@ pub struct TotalSigns {
     pub earlier_labels: Vec<Label>,
     /// The last label, and how many rows came before its row.
     pub last_label: Option<(Label, u64)>,
+    /// Where the run of labelled rows starts that ends with `last_label`.
+    pub last_run: Option<RunStart>,
     /// The labels of statistics, such as an average.
     pub statistics: Vec<Label>,
     /// The column of the first value in the last row.
@@ -68,10 +81,12 @@ impl TotalSigns {
         let cells_looked_at = if wants_all_labels { LABEL_CELLS } else { 1 };
         for (ordinal, row) in (chunk.rows_before()..).zip(chunk.rows()) {
             let mut cells = row.cells().take(cells_looked_at).filter(|&(_, kind, _)| kind == Kind::Text);
-            if let Some(label) = cells.find_map(|(column, _, text)| Label::of(column, text)) {
+            let labelled = cells.find_map(|(column, _, text)| Some((Label::of(column, text)?, text)));
+            if let Some((label, text)) = labelled {
                 if label.is_bare {
                     signs.bare_rows.add(row.place.row);
                 }
+                signs.start_run(RunStart { column: label.column, text: text.trim().to_owned(), ordinal });
                 signs.set_last_label(label, ordinal);
             } else if wants_all_labels {
                 signs.add_other_row(row);
@@ -80,6 +95,13 @@ impl TotalSigns {
         let last_row = chunk.row_count().checked_sub(1).map(|index| chunk.row(index));
         signs.last_rows_first_column = last_row.and_then(|row| row.cells().next()).map(|(column, ..)| column);
         signs
+    }
+
+    /// Does nothing if `start` only continues the last run.
+    fn start_run(&mut self, start: RunStart) {
+        if self.last_label.as_ref().is_none_or(|(_, last)| last + 1 < start.ordinal) {
+            self.last_run = Some(start);
+        }
     }
 
     fn set_last_label(&mut self, label: Label, ordinal: u64) {
@@ -104,6 +126,9 @@ impl TotalSigns {
     /// Adds the signs of the rows that come next.
     pub fn append(&mut self, later: Self) {
         self.bare_rows.append(later.bare_rows);
+        if let Some(start) = later.last_run {
+            self.start_run(start);
+        }
         if let Some((label, ordinal)) = later.last_label {
             self.set_last_label(label, ordinal);
         }
@@ -138,18 +163,36 @@ fn add_new(labels: &mut Vec<Label>, label: &Label) {
     }
 }
 
+/// Whether the text has the first or the last three bytes of a total's word. This rules out most cells quickly.
+#[inline]
+fn has_end_of_total_word(text: &str) -> bool {
+    static STARTS: LazyLock<Vec<u32>> =
+        LazyLock::new(|| TOTAL_WORDS.into_iter().chain(QUALIFIERS).map(first_bytes).collect());
+    static ENDS: LazyLock<Vec<u32>> = LazyLock::new(|| TOTAL_WORDS.map(last_bytes).to_vec());
+    STARTS.contains(&first_bytes(text)) || ENDS.contains(&last_bytes(text))
+}
+
+fn first_bytes(text: &str) -> u32 {
+    text.as_bytes().first_chunk().map_or(0, in_one_case)
+}
+
+fn last_bytes(text: &str) -> u32 {
+    text.as_bytes().last_chunk().map_or(0, in_one_case)
+}
+
+/// Packs the bytes into a number that is the same for upper and lower case.
+fn in_one_case(bytes: &[u8; 3]) -> u32 {
+    u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]) | 0x20_2020
+}
+
 impl Label {
     #[inline]
     fn of(column: usize, text: &str) -> Option<Self> {
-        // Most cells are told from a label by their ends alone.
-        let ends_with_digit = text.as_bytes().last().is_some_and(u8::is_ascii_digit);
-        let starts_like_label =
-            text.as_bytes().first().is_some_and(|byte| b"tsgoizr".contains(&(byte | 0x20)));
-        if text.len() > MAX_LABEL_BYTES || (ends_with_digit && !starts_like_label) {
+        let text = text.trim_ascii_start().trim_end_matches([':', ' ', ')']);
+        if text.len() > MAX_LABEL_BYTES || !has_end_of_total_word(text) {
             return None;
         }
 
-        let text = text.trim_ascii_start().trim_end_matches([':', ' ', ')']);
         let qualifier = QUALIFIERS.into_iter().find(|qualifier| {
             text.get(..qualifier.len()).is_some_and(|start| start.eq_ignore_ascii_case(qualifier))
         });

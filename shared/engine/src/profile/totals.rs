@@ -5,7 +5,7 @@
 //! a last row may sell all that the others bought.
 
 use bigdecimal::BigDecimal;
-use fleet_formats::{Issue, Parallelism, Result, SourceFile, Table, TotalCell, read};
+use fleet_formats::{Issue, Parallelism, Result, SourceFile, Table, TextPattern, TotalCell, read};
 use fleet_model::Parsing;
 use fleet_model::contract::Column;
 use fleet_model::names::quoted;
@@ -20,6 +20,8 @@ use crate::sums::{self, Adder, Sum};
 const MAX_ROWS_BELOW_TOTAL: u64 = 50;
 /// With fewer rows than this, one column may add up by chance, so most must.
 const MIN_ROWS_FOR_ONE_COLUMN: u64 = 4;
+/// A row with this many right sums is a total, however many rates and averages it has beside them.
+const SUMS_BEYOND_CHANCE: usize = 3;
 
 /// A file, and a way to profile it by other rules.
 pub struct TotalsFinder<'a> {
@@ -47,17 +49,20 @@ impl TotalsFinder<'_> {
             }
         }
 
+        let has_earlier_labels = !signs.earlier_labels.is_empty();
+        let last_label = signs.last_label.as_ref().map(|(label, _)| label);
+        subtotals.extend(last_label.filter(|last| !signs.earlier_labels.contains(last)));
+        if let Some(total_row) = first_of_closing_totals(plain) {
+            let with_total = Parsing { total_row: Some(total_row), ..declared.clone() };
+            if let Some(profile) = self.try_total(&skipping(with_total, &subtotals, plain))? {
+                return Ok(Some(profile));
+            }
+        }
+
         // Without a total, nothing would notice if a later file's record were taken for a subtotal. So there must be
         // several, and their labels must say nothing else.
-        subtotals.extend(
-            signs
-                .last_label
-                .iter()
-                .map(|(label, _)| label)
-                .filter(|last| !signs.earlier_labels.contains(last)),
-        );
         let are_plain = subtotals.iter().all(|label| label.is_bare) && signs.statistics.is_empty();
-        if signs.earlier_labels.is_empty() || !are_plain {
+        if !has_earlier_labels || !are_plain {
             return Ok(None);
         }
         self.try_subtotals(&skipping(declared.clone(), &subtotals, plain))
@@ -85,7 +90,8 @@ impl TotalsFinder<'_> {
         }
         let says_no_more = texts.all(|cell| is_bare_label(&cell.text));
         let is_one_column_enough = says_no_more && profile.rows >= MIN_ROWS_FOR_ONE_COLUMN;
-        if proof.right <= proof.wrong && !(proof.right > 0 && is_one_column_enough) {
+        let is_beyond_chance = proof.right >= SUMS_BEYOND_CHANCE && profile.rows > 1;
+        if proof.right <= proof.wrong && !is_beyond_chance && !(proof.right > 0 && is_one_column_enough) {
             return Ok(None);
         }
         if let Some(total_row) = &mut profile.source.total_row {
@@ -133,10 +139,19 @@ fn last_row_as_total(plain: &Profile) -> Option<TotalRow> {
         Some((label, ordinal))
             if is_at_end(plain) && (empty_column.is_none() || ordinal + 1 == plain.rows) =>
         {
-            (column_of(plain, label)?, format!("(?i){}", label.pattern))
+            (column_of(plain, label.column)?, format!("(?i){}", label.pattern))
         }
         _ => (empty_column?, String::new()),
     };
+    Some(TotalRow { column: column.name.clone(), pattern, sums: Vec::new() })
+}
+
+/// Returns the rule for the first of several labelled rows that end the table. The others may divide it up.
+fn first_of_closing_totals(plain: &Profile) -> Option<TotalRow> {
+    let (_, last_ordinal) = plain.total_signs.last_label.as_ref().filter(|_| is_at_end(plain))?;
+    let first = plain.total_signs.last_run.as_ref().filter(|first| first.ordinal < *last_ordinal)?;
+    let column = column_of(plain, first.column)?;
+    let pattern = format!("(?i){}", TextPattern::for_exactly(&first.text));
     Some(TotalRow { column: column.name.clone(), pattern, sums: Vec::new() })
 }
 
@@ -157,7 +172,7 @@ pub fn unproven_total(plain: &Profile) -> Option<Issue> {
     let message = format!(
         "The last row is read as data, though {} calls it a total, because the rows above do not add up to it. \
          If it is one, this in `source` leaves it out unchecked: {}",
-        quoted(&column_of(plain, label)?.name),
+        quoted(&column_of(plain, label.column)?.name),
         json!({"total_row": total_row})
     );
     Some(Issue::new("unproven_total", message))
@@ -165,7 +180,7 @@ pub fn unproven_total(plain: &Profile) -> Option<Issue> {
 
 fn skipping(mut parsing: Parsing, labels: &[&Label], plain: &Profile) -> Parsing {
     for label in labels {
-        if let Some(column) = column_of(plain, label) {
+        if let Some(column) = column_of(plain, label.column) {
             let pattern = format!("(?i){}", label.pattern);
             parsing.skip_rows.push(SkipRule { column: column.name.clone(), pattern });
         }
@@ -173,8 +188,8 @@ fn skipping(mut parsing: Parsing, labels: &[&Label], plain: &Profile) -> Parsing
     parsing
 }
 
-fn column_of<'p>(profile: &'p Profile, label: &Label) -> Option<&'p ColumnProfile> {
-    profile.columns.iter().find(|column| column.number == label.column)
+fn column_of(profile: &Profile, number: usize) -> Option<&ColumnProfile> {
+    profile.columns.iter().find(|column| column.number == number)
 }
 
 /// Returns a way to read each column that holds numbers, even if it is proposed as text for now.

@@ -170,6 +170,36 @@ fn subtotals_are_left_out_and_do_not_count_towards_the_total() {
 }
 
 #[test]
+fn of_several_closing_totals_the_first_is_checked_and_the_others_are_left_out() {
+    let ending = "Total: all parts (net),16,10.50\nTotal: steel,14,2.00\nTotal: brass,2,8.50\n";
+    let contract = parts_above(ending).proposal();
+    assert_eq!(parts_above(ending).refusal(&contract, None), None);
+
+    let output = parts_above(ending).validate(&contract);
+    assert_eq!(output.records, PART_RECORDS);
+    assert_eq!(output.findings.skipped_rows, 3);
+
+    let wrong = parts_above(&ending.replace("16", "17"));
+    assert_has_phrases(&fault_of_total(&wrong, &contract), &[r#"row 5 does not add up: "Qty" has 17"#]);
+}
+
+#[test]
+fn last_records_that_are_named_like_totals_stay_records() {
+    assert_eq!(parts_above("Total Tools,5,1.00\nTotal Parts,3,2.00\n").read().records.len(), 5);
+}
+
+#[test]
+fn a_total_may_have_more_averages_than_sums_and_its_label_in_the_third_column() {
+    let header = "Area,Code,Depot,In,Out,Lost,Rate,Speed,Load,Age\n";
+    let rows = "N,a,Hof,4,10,1,0.5,20,3,7\nN,b,Ulm,6,30,2,0.7,40,5,9\n";
+    let proposed_total =
+        |last: &str| csv(format!("{header}{rows}{last}")).proposal().source.unwrap().total_row;
+
+    assert_eq!(proposed_total("N,z,Area total,10,40,3,0.6,30,4,8\n").unwrap().sums, ["In", "Out", "Lost"]);
+    assert_eq!(proposed_total("N,z,Total Depot,10,40,2,0.6,30,4,8\n"), None);
+}
+
+#[test]
 fn the_total_of_a_rounded_column_is_held_to_the_numbers_as_they_were_sent() {
     let total_row = json!({"column": "Part", "pattern": "Total", "sums": ["Cost"]});
     let cost = merged(column("Cost", "decimal"), json!({"precision": 12, "scale": 2, "round": "half_up"}));
@@ -234,6 +264,20 @@ fn notes_below_the_table_are_skipped_and_reported() {
         let report = parts_above(notes);
         report.assert_reads_as(PART_RECORDS);
         assert_has_phrases(&report.read().warnings(), &[&format!("Skipped notes below the table: {rows}.")]);
+    }
+}
+
+#[test]
+fn a_closing_balance_and_a_list_of_facts_are_notes() {
+    let statement = "Day,Payee,Ref,Out,In\n2026-05-01,Rent,a,5,\n2026-05-02,Fee,b,6,\n2026-05-03,Pay,c,,40\n\
+                     2026-05-04,Tea,d,2,\n2026-05-05,Bus,e,3,\n2026-05-06,Pay,f,,40\n2026-05-07,Fee,g,6,\n";
+    for ending in ["Closing balance,,,,58\n", "\nPublisher,the branch\nNext update,in July\n"] {
+        assert_eq!(
+            csv(format!("{statement}{ending}")).read().records,
+            csv(statement).read().records,
+            "{ending}"
+        );
+        assert_eq!(csv(format!("{statement}{ending}")).read().errors(), Vec::<String>::new(), "{ending}");
     }
 }
 

@@ -96,7 +96,19 @@ impl FirstLines {
                 best_score = score;
             }
         }
-        best_delimiter
+        if self.lines[0].contains(best_delimiter) {
+            return best_delimiter;
+        }
+        self.delimiter_of_ragged_table(best_score).unwrap_or(best_delimiter)
+    }
+
+    /// Returns a delimiter that splits every line into more fields than the `rival` does, though not into equally
+    /// many. The rival is then likely to be a decimal comma.
+    fn delimiter_of_ragged_table(&self, rival: Score) -> Option<&'static str> {
+        let min_count = rival.delimiters_per_line.max(1) + 1;
+        let splits_every_line =
+            |delimiter: &&str| self.counts(delimiter).iter().all(|&count| count >= min_count);
+        [";", "\t"].into_iter().find(splits_every_line)
     }
 
     fn score(&self, delimiter: &str) -> Score {
@@ -199,6 +211,8 @@ mod tests {
             ("tags\nx|y\nx|z\n", ","),
             ("a;b\n5\" disk;2\n3;4\n6;7", ";"),
             ("Bank\nBranch\nHolder\nMonth\na;b;c\n1;2;3\n4;5;6", ";"),
+            ("a;b;c\n1,5;2;3;4\n2,5;2;3;4;5\n3,5;2;3;4;5;6", ";"),
+            ("Sales; May; final\na,b\n1,x;y;z\n2,x;y;z", ","),
             ("", ","),
         ];
         for (text, expected) in cases {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use fleet_model::names::comparable;
 use fleet_model::parsing::MAX_HEADER_ROWS;
 
-use super::body::Body;
+use super::body::{Body, BodyColumn};
 use super::class::Class;
 use super::head::HeldRow;
 use super::header::joined_names;
@@ -45,7 +45,7 @@ pub fn header(head: &[HeldRow]) -> Range<usize> {
         return main - 1..main;
     }
     let mut rows = main..main + 1;
-    if has_units_below(head, main) {
+    while rows.len() < MAX_HEADER_ROWS && has_units_below(head, rows.end - 1) {
         rows.end += 1;
     }
     while rows.len() < MAX_HEADER_ROWS && has_names_above(head, rows.clone(), &body) {
@@ -87,7 +87,8 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
     if records_above > 0 {
         let are_pairs = body.width() == 2 && records_above <= MAX_PAIRS_LIKE_RECORDS;
         let is_own_table = records_above > 1 && body.is_named_by(upper);
-        return are_pairs && !is_own_table && names_typed_columns && lower.follows_blank;
+        let is_below_pairs = are_pairs && !is_own_table && names_typed_columns && lower.follows_blank;
+        return is_below_pairs || is_header_below_summary(upper, lower, &body);
     }
 
     let is_adjacent = between.is_empty() && !lower.follows_blank;
@@ -127,6 +128,14 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
     let may_be_header =
         lacks_only_last_names && upper.is_all_words() && upper.form.fields == lower.form.fields;
     names_typed_columns || (is_wider && (!is_adjacent || (is_narrow && !may_be_header)))
+}
+
+/// Whether `lower` names every column and cannot be a record, while `upper` leaves several without a name. The
+/// figures between them are then a summary, which only lines up with the table.
+fn is_header_below_summary(upper: &HeldRow, lower: &HeldRow, body: &Body) -> bool {
+    let contrast = body.contrast(lower);
+    let is_no_record = contrast.values == 0 && contrast.distinct_names >= MIN_NAMES_OF_NO_RECORD;
+    is_no_record && body.columns_without(lower).is_empty() && body.columns_without(upper).len() > 1
 }
 
 /// Whether `row` has a word of its own in the first column, where the records have their labels.
@@ -182,8 +191,14 @@ fn has_units_below(head: &[HeldRow], main: usize) -> bool {
     let mut units = row.values().filter(|cell| Some(cell.column) != body.first_column());
     let are_in_brackets = units.all(|cell| cell.class == Class::Word && is_in_brackets(cell.text.trim()));
     let is_one_unit = row.values().all(|cell| cell.text.trim().chars().count() <= MAX_UNIT_CHARS);
+    let are_several_names = contrast.names > 1 && (contrast.distinct_names > 1 || is_one_unit);
+    // The records may have only one typed column, or leave the others empty in their first rows.
+    let fills_no_text_column =
+        row.values().all(|cell| body.column(cell.column).is_none_or(BodyColumn::is_typed));
+    let is_only_name = contrast.names == 1 && fills_no_text_column && row.is_all_words();
+    let names_what_it_can = is_only_name && (body.typed_columns() == 1 || row.has_several_values());
     let is_no_record = (are_in_brackets && row.has_several_values())
-        || (lacks_label && contrast.names > 1 && (contrast.distinct_names > 1 || is_one_unit))
+        || (lacks_label && (are_several_names || names_what_it_can))
         || (contrast.distinct_names >= MIN_NAMES_OF_NO_RECORD && body.is_named_by(row));
     contrast.names > 0 && contrast.values == 0 && is_no_record
 }
@@ -198,6 +213,11 @@ fn has_names_above(head: &[HeldRow], rows: Range<usize>, body: &Body) -> bool {
     let more_names = joined_names(&head[rows.start - 1..rows.end]);
 
     let is_unnamed = |column: usize| names.get(column).is_none_or(String::is_empty);
+    let lies_beside_table =
+        upper.values().all(|cell| cell.column >= names.len() && body.column(cell.column).is_none());
+    if lies_beside_table {
+        return false;
+    }
     let fills_gap = upper.values().any(|cell| is_unnamed(cell.column) && body.column(cell.column).is_some());
     let leaves_first_column = body.first_column().is_some_and(|first| upper.value_in(first).is_none());
     if !upper.has_several_values() {
@@ -247,7 +267,12 @@ mod tests {
                 "Day|Who|Why|Ref|Sum",
             ),
             ("Crops,May 2026\n\nFarm,2024,2025\nHill,12,14\nDale,9,8", "Farm|2024|2025"),
+            (
+                "Limit,,,9,9,9,9\nMean,,2,3,4,5,6\nWho,Age,A,B,C,D,E\nAda,9,1,2,3,4,5\nBen,8,3,4,5,6,7",
+                "Who|Age|A|B|C|D|E",
+            ),
             ("Report\nname,\nx,1\ny,2", "name"),
+            (",,,,As of,2026-05-01\nItem,Qty,Net,,,\nTea,2,5.50,,,\nBun,1,2.00,,,", "Item|Qty|Net"),
         ]);
     }
 
@@ -261,6 +286,11 @@ mod tests {
             (",2024,,2025,\nTown,In,Out,In,Out\nUlm,1,2,3,4", "Town|2024 In|2024 Out|2025 In|2025 Out"),
             ("A,A,B,B\nx,y,x,y\n1,2,3,4\n5,6,7,8", "A x|A y|B x|B y"),
             ("Day,Rain,Wind\n,mm,knots\nMon,1,2\nTue,3,4", "Day|Rain mm|Wind knots"),
+            ("Item,Stock\n,at close\n,boxes\nTea,12\nBun,7", "Item|Stock at close boxes"),
+            (
+                "Who,No,Paid,Owed\n,,in cash,on credit\nAda,1,5,\nBen,2,6,",
+                "Who|No|Paid in cash|Owed on credit",
+            ),
             (",Count,Share\nYear,of cases,of all\n2024,1,2", "Year|Count of cases|Share of all"),
             ("Id,A,,B,\n,x,,y,\n,n,%,n,%\nk,1,2,3,4", "Id|A x n|A x %|B y n|B y %"),
         ]);
@@ -285,6 +315,8 @@ mod tests {
             ("Name,Tel,Tel\nAda,ask her,see file\nBen,555,556\nCy,557,558", "Name|Tel|Tel"),
             ("Name,Math,Art\n,absent,absent\nBen,5,6\nCy,7,8", "Name|Math|Art"),
             ("Name,Team,Pay\nAda,x,open\n\nBen,y,open\nCy,z,5\nDi,z,6", "Name|Team|Pay"),
+            ("Name,Math,Art\n,absent,\nBen,5,6\nCy,7,8", "Name|Math|Art"),
+            ("Name,Team,Pay\n,Pack,open\nBen,Ship,6\nCy,Ship,8", "Name|Team|Pay"),
             ("Size,10,20\nBolt,5,6\nNut,7,8", "Size|10|20"),
             ("# id,name\nx,Ada\ny,Ben", "# id|name"),
         ]);

@@ -43,7 +43,9 @@ pub struct Layout {
     disagreement: Option<Disagreement>,
     /// The cells of each row of the header, if a repeat of it is to be skipped.
     repeatable_rows: Vec<Vec<(usize, String)>>,
-    total_label: Option<TotalLabel>,
+    total_label: Option<RowLabel>,
+    /// The labels of `skip_rows`, which the grid needs only for the rows below a total.
+    skipped_labels: Vec<RowLabel>,
 }
 
 struct Disagreement {
@@ -52,7 +54,7 @@ struct Disagreement {
     record_fields: usize,
 }
 
-struct TotalLabel {
+struct RowLabel {
     column: usize,
     pattern: TextPattern,
 }
@@ -118,14 +120,20 @@ impl Layout {
         }
 
         if let Some(total) = &parsing.total_row {
-            let name = comparable(&total.column);
-            let is_label = |&column: &usize| comparable(&self.column_name(column, self.margin)) == name;
-            if let Some(column) = (0..self.width).find(is_label) {
-                let pattern = TextPattern::of_contract(&total.pattern)?;
-                self.total_label = Some(TotalLabel { column, pattern });
+            self.total_label = self.row_label(&total.column, &total.pattern)?;
+            for rule in &parsing.skip_rows {
+                self.skipped_labels.extend(self.row_label(&rule.column, &rule.pattern)?);
             }
         }
         Ok(())
+    }
+
+    /// Returns `None` if the table has no column of that name.
+    fn row_label(&self, column_name: &str, pattern: &str) -> Result<Option<RowLabel>> {
+        let name = comparable(column_name);
+        let has_name = |&column: &usize| comparable(&self.column_name(column, self.margin)) == name;
+        let Some(column) = (0..self.width).find(has_name) else { return Ok(None) };
+        Ok(Some(RowLabel { column, pattern: TextPattern::of_contract(pattern)? }))
     }
 
     /// Returns how many columns the header names, or else the records fill.
@@ -152,10 +160,23 @@ impl Layout {
         label.pattern.is_match(text.trim()) && row.cells().any(|(column, ..)| column != label.column)
     }
 
+    /// Whether `skip_rows` leaves the row out, so that it may follow the total.
+    pub fn is_skipped(&self, row: &HeldRow) -> bool {
+        let has_label = |label: &RowLabel| {
+            label.pattern.is_match(row.value_in(label.column).map_or("", |cell| cell.text.trim()))
+        };
+        row.form.malformed.is_none() && self.skipped_labels.iter().any(has_label)
+    }
+
     /// Whether the row is worth a closer look, as the first of the notes.
     #[inline]
     pub fn may_start_notes(&self, row: Row, follows_blank: bool) -> bool {
-        self.skips_notes && (follows_blank || (row.cell_count() == 1 && self.body.rows > 0))
+        let is_sparse = match row.cell_count() {
+            1 => self.body.rows > 0,
+            2 => self.body.width() > 2,
+            _ => false,
+        };
+        self.skips_notes && (follows_blank || is_sparse)
     }
 
     /// Returns why a row does not fit the table, if it is too wide or too short.

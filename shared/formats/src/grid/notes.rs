@@ -2,6 +2,7 @@
 //! every doubt is settled for the record.
 
 use super::body::{Body, has_digit};
+use super::class::Class;
 use super::head::{HeldCell, HeldRow};
 
 /// The words with which a note opens, before a colon.
@@ -21,11 +22,15 @@ const OPENING_WORDS: [&str; 12] = [
 ];
 /// The words with which a report's footer says when it was made.
 const FOOTER_WORDS: [&str; 6] = ["generated", "printed", "exported", "created", "prepared", "downloaded"];
+/// The words with which a bank statement labels its balance.
+const BALANCE_WORDS: [&str; 4] = ["balance", "saldo", "solde", "kontostand"];
 /// A text of this many words is a sentence, if no value in its column is half as long.
 const MIN_SENTENCE_WORDS: usize = 7;
 /// A text that ends with a full stop or has a footnote's mark needs only this many, and more than any value.
 const MIN_PHRASE_WORDS: usize = 3;
 const MAX_FOOTNOTE_MARK_BYTES: usize = 3;
+/// In a table of up to this many columns, a line of two fields may be a record that lacks its end.
+const MAX_NARROW_WIDTH: usize = 4;
 
 /// How much a row looks like a note. The variants are in rising order.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -49,7 +54,10 @@ pub fn likeness(row: &HeldRow, body: &Body, width: usize) -> Likeness {
     let is_note = match cells.as_slice() {
         [_] if has_values => false,
         [cell] if width > 1 => return likeness_of_lone(cell, row, body, width),
+        [label, _] if width > 2 && labels_balance(label, body) => return Likeness::Marked,
         [label, _] if label.text.trim_end().ends_with(':') => width > 2,
+        // A line of two fields would be a bad row of a wide table, and has none of its numbers or dates.
+        [_, _] if row.form.fields == Some(2) && width > MAX_NARROW_WIDTH && !has_values => true,
         [mark, text] if is_footnote_mark(mark.text.trim()) => width > 3 && is_phrase(text, body),
         // A CSV note may have commas of its own.
         [first, ..] => !has_values && (opens_as_note(first.text.trim()) || is_footnote(first, body)),
@@ -94,7 +102,6 @@ fn most_words_above(cell: &HeldCell, body: &Body) -> usize {
 
 /// Whether the text starts like `Source: …`, `Printed on 3 May` or `© …`.
 fn opens_as_note(text: &str) -> bool {
-    let is_one_of = |words: &[&str], word: &str| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     let is_labelled =
         text.split_once(':').is_some_and(|(label, _)| is_one_of(&OPENING_WORDS, label.trim_end()));
 
@@ -103,6 +110,17 @@ fn opens_as_note(text: &str) -> bool {
         && is_one_of(&["on", "by", "at", ""], words.next().unwrap_or("?"))
         && (has_digit(text) || text.contains(':'));
     is_labelled || is_footer || text.starts_with('©')
+}
+
+/// Whether the cell is such as `Closing balance`, and stands where the records have their dates.
+fn labels_balance(cell: &HeldCell, body: &Body) -> bool {
+    let is_among_dates = body.column(cell.column).is_some_and(|column| column.class == Class::Date);
+    let mut words = cell.text.split(|c: char| !c.is_alphabetic());
+    is_among_dates && words.any(|word| is_one_of(&BALANCE_WORDS, word))
+}
+
+fn is_one_of(words: &[&str], word: &str) -> bool {
+    words.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// Whether the cell is a phrase that starts like `* …`, `(a) …` or `[1] …`.
@@ -146,6 +164,23 @@ mod tests {
         ];
         for (line, expected) in cases {
             assert_eq!(likeness(&HeldRow::from_lines(line)[0], &body, 4), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_balance_or_a_short_pair_is_a_note_only_where_no_record_could_be() {
+        let body = Body::of(&HeldRow::from_lines("2026-05-01,Ulm,Rent,1,5.5\n2026-05-02,Hof,Fee,2,6"));
+        let cases = [
+            ("Closing balance,,,,11.5", Likeness::Marked),
+            ("not yet known,,,,11.5", Likeness::Record),
+            (",,Balance transfer,,11.5", Likeness::Record),
+            ("Closing balance,Ulm,,,11.5", Likeness::Record),
+            ("Next update,in July", Likeness::Note),
+            ("2026-05-03,Ulm", Likeness::Record),
+            ("Next update,in July,,,", Likeness::Record),
+        ];
+        for (line, expected) in cases {
+            assert_eq!(likeness(&HeldRow::from_lines(line)[0], &body, 5), expected, "{line}");
         }
     }
 }

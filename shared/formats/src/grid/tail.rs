@@ -40,9 +40,12 @@ impl Tail {
             return records;
         }
 
-        let likeness = match layout.skips_notes {
-            true => notes::likeness(&row, &layout.body, layout.named_width()),
-            false => Likeness::Record,
+        let likeness = if self.total.is_some() && layout.is_skipped(&row) {
+            Likeness::Note
+        } else if layout.skips_notes {
+            notes::likeness(&row, &layout.body, layout.named_width())
+        } else {
+            Likeness::Record
         };
         let least = if row.follows_blank || !self.is_empty() { Likeness::Sparse } else { Likeness::Marked };
         self.bytes += row.bytes();

@@ -38,6 +38,7 @@ const ZONES: [(&str, i32); 31] = [
 ];
 
 /// Takes a zone's name from the start of `rest`, and returns its offset in seconds east of UTC.
+#[inline(never)]
 pub fn take_zone_name(rest: &mut &[u8]) -> Option<i32> {
     let length = rest.iter().take_while(|byte| byte.is_ascii_uppercase()).count();
     let (_, minutes) = ZONES.iter().find(|(name, _)| name.as_bytes() == &rest[..length])?;
