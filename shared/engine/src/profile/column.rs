@@ -35,6 +35,8 @@ pub struct ColumnTracker {
     pub uniqueness: Uniqueness,
     samples: Vec<String>,
     inference: Inference,
+    /// A malformed row has a list here. Its values are not inferred from, but the reader has kept it in one cell.
+    pub has_json_in_malformed_row: bool,
     personal_data: PersonalDataDetector,
     /// The probe is present only while no value has converted under the contract.
     probe: Option<Box<ContractProbe>>,
@@ -51,6 +53,7 @@ impl ColumnTracker {
             uniqueness: Uniqueness::new(),
             samples: Vec::new(),
             inference: Inference::default(),
+            has_json_in_malformed_row: false,
             personal_data: PersonalDataDetector::default(),
             probe,
         }
@@ -107,7 +110,10 @@ impl ColumnTracker {
             Some(column) => column.sensitive,
             None => personal_kind.is_some(),
         };
-        let inferred = self.inference.settle(file, masked);
+        let mut inferred = self.inference.settle(file, masked);
+        if self.values == 0 && self.has_json_in_malformed_row {
+            inferred.column = Column::new("", "", DataType::Json);
+        }
         for issue in self.issues(&inferred, personal_kind, masked) {
             issues.push(issue.about(name));
         }

@@ -140,6 +140,11 @@ impl<'a> Profiler<'a> {
 
     fn add_malformed(&mut self, row: Row, problem: &str) {
         self.invalid_rows += 1;
+        for (column, ..) in row.cells().filter(|&(_, kind, _)| kind == Kind::Json) {
+            if let Some(tracker) = self.trackers.get_mut(column) {
+                tracker.has_json_in_malformed_row = true;
+            }
+        }
         if self.malformed.len() >= MAX_MALFORMED_ROWS {
             return;
         }

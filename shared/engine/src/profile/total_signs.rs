@@ -44,14 +44,14 @@ pub struct Label {
     pub column: usize,
     /// A regular expression for this label, and for those that differ from it only where a group is named.
     pub pattern: String,
-    /// The label says no more than that the row is a total.
+    /// The label cannot be a record's name, since it has only the word for a total, or a colon after that.
     pub is_bare: bool,
 }
 
 /// The first of some labelled rows that follow each other.
 #[derive(Debug, Clone)]
 pub struct RunStart {
-    pub column: usize,
+    pub label: Label,
     pub text: String,
     /// How many rows came before it.
     pub ordinal: u64,
@@ -86,7 +86,7 @@ impl TotalSigns {
                 if label.is_bare {
                     signs.bare_rows.add(row.place.row);
                 }
-                signs.start_run(RunStart { column: label.column, text: text.trim().to_owned(), ordinal });
+                signs.start_run(RunStart { label: label.clone(), text: text.trim().to_owned(), ordinal });
                 signs.set_last_label(label, ordinal);
             } else if wants_all_labels {
                 signs.add_other_row(row);
@@ -205,6 +205,10 @@ impl Label {
             return label(format!("{qualifier}{}:?", known(rest)?), true);
         };
         if let Some(word) = known(first_word) {
+            // A name may start with the word, but has no colon after it.
+            if rest[first_word.len()..].starts_with(':') {
+                return label(format!("{qualifier}{word}:.*"), true);
+            }
             return label(format!(r"{qualifier}{word}\b.*"), false);
         }
         let last_word = rest.rsplit([' ', '-', '(']).next()?;
@@ -222,6 +226,7 @@ mod tests {
             (" TOTAL: ", Some("total:?")),
             ("Grand Total", Some("grand total:?")),
             ("Total for May 2026", Some(r"total\b.*")),
+            ("Total: drinks", Some("total:.*")),
             ("North subtotal", Some(r".*\bsubtotal[:)]?")),
             ("Wales (Total)", Some(r".*\btotal[:)]?")),
             ("Totally Bikes", None),

@@ -8,7 +8,7 @@ use bigdecimal::BigDecimal;
 use fleet_formats::{Issue, Parallelism, Result, SourceFile, Table, TextPattern, TotalCell, read};
 use fleet_model::Parsing;
 use fleet_model::contract::Column;
-use fleet_model::names::quoted;
+use fleet_model::names::{listed, quoted};
 use fleet_model::parsing::{SkipRule, TotalRow};
 use serde_json::json;
 
@@ -22,6 +22,7 @@ const MAX_ROWS_BELOW_TOTAL: u64 = 50;
 const MIN_ROWS_FOR_ONE_COLUMN: u64 = 4;
 /// A row with this many right sums is a total, however many rates and averages it has beside them.
 const SUMS_BEYOND_CHANCE: usize = 3;
+const MAX_LISTED_COLUMNS: usize = 10;
 
 /// A file, and a way to profile it by other rules.
 pub struct TotalsFinder<'a> {
@@ -42,9 +43,7 @@ impl TotalsFinder<'_> {
             if let Some(profile) = self.try_total(&with_total)? {
                 return Ok(Some(profile));
             }
-            if !subtotals.is_empty()
-                && let Some(profile) = self.try_total(&skipping(with_total, &subtotals, plain))?
-            {
+            if let Some(profile) = self.try_skipping(with_total, &subtotals, plain)? {
                 return Ok(Some(profile));
             }
         }
@@ -54,7 +53,7 @@ impl TotalsFinder<'_> {
         subtotals.extend(last_label.filter(|last| !signs.earlier_labels.contains(last)));
         if let Some(total_row) = first_of_closing_totals(plain) {
             let with_total = Parsing { total_row: Some(total_row), ..declared.clone() };
-            if let Some(profile) = self.try_total(&skipping(with_total, &subtotals, plain))? {
+            if let Some(profile) = self.try_skipping(with_total, &subtotals, plain)? {
                 return Ok(Some(profile));
             }
         }
@@ -66,6 +65,26 @@ impl TotalsFinder<'_> {
             return Ok(None);
         }
         self.try_subtotals(&skipping(declared.clone(), &subtotals, plain))
+    }
+
+    /// Tries the total without the rows that have `labels`. The bare ones are tried first, since another may be a
+    /// record's name.
+    fn try_skipping(
+        &self,
+        with_total: Parsing,
+        labels: &[&Label],
+        plain: &Profile,
+    ) -> Result<Option<Profile>> {
+        let bare: Vec<&Label> = labels.iter().copied().filter(|label| label.is_bare).collect();
+        if !bare.is_empty()
+            && let Some(profile) = self.try_total(&skipping(with_total.clone(), &bare, plain))?
+        {
+            return Ok(Some(profile));
+        }
+        if bare.len() == labels.len() {
+            return Ok(None);
+        }
+        self.try_total(&skipping(with_total, labels, plain))
     }
 
     fn try_total(&self, parsing: &Parsing) -> Result<Option<Profile>> {
@@ -91,11 +110,22 @@ impl TotalsFinder<'_> {
         let says_no_more = texts.all(|cell| is_bare_label(&cell.text));
         let is_one_column_enough = says_no_more && profile.rows >= MIN_ROWS_FOR_ONE_COLUMN;
         let is_beyond_chance = proof.right >= SUMS_BEYOND_CHANCE && profile.rows > 1;
-        if proof.right <= proof.wrong && !is_beyond_chance && !(proof.right > 0 && is_one_column_enough) {
+        if proof.right <= proof.wrong_names.len()
+            && !is_beyond_chance
+            && !(proof.right > 0 && is_one_column_enough)
+        {
             return Ok(None);
         }
         if let Some(total_row) = &mut profile.source.total_row {
             total_row.sums = proof.typed_names;
+        }
+        if !proof.wrong_names.is_empty() {
+            let message = format!(
+                "The total's row does not have the sum of {}, so that will not be checked in any file. Unless it \
+                 has an average or a rate there, ask the sender why.",
+                listed(proof.wrong_names.iter().map(|name| quoted(name)), MAX_LISTED_COLUMNS, ", ")
+            );
+            profile.issues.push(Issue::new("unchecked_total", message));
         }
         Ok(Some(profile))
     }
@@ -111,7 +141,7 @@ impl TotalsFinder<'_> {
             .map(|(all, records)| Some(&all.total - &records.total).filter(|_| all.total != records.total))
             .collect();
         let proof = Proof::of(&profile, &columns, &of_records, &stated);
-        Ok(Some(profile).filter(|_| proof.right > proof.wrong))
+        Ok(Some(profile).filter(|_| proof.right > proof.wrong_names.len()))
     }
 
     fn add_up(&self, adder: &Adder, parsing: &Parsing) -> Result<(Vec<Sum>, Table)> {
@@ -146,11 +176,14 @@ fn last_row_as_total(plain: &Profile) -> Option<TotalRow> {
     Some(TotalRow { column: column.name.clone(), pattern, sums: Vec::new() })
 }
 
-/// Returns the rule for the first of several labelled rows that end the table. The others may divide it up.
+/// Returns the rule for the first of several rows with labels of one form that end the table. The others may divide it up.
 fn first_of_closing_totals(plain: &Profile) -> Option<TotalRow> {
-    let (_, last_ordinal) = plain.total_signs.last_label.as_ref().filter(|_| is_at_end(plain))?;
-    let first = plain.total_signs.last_run.as_ref().filter(|first| first.ordinal < *last_ordinal)?;
-    let column = column_of(plain, first.column)?;
+    let (last, last_ordinal) = plain.total_signs.last_label.as_ref().filter(|_| is_at_end(plain))?;
+    let first = plain.total_signs.last_run.as_ref()?;
+    if first.ordinal == *last_ordinal || first.label != *last {
+        return None;
+    }
+    let column = column_of(plain, last.column)?;
     let pattern = format!("(?i){}", TextPattern::for_exactly(&first.text));
     Some(TotalRow { column: column.name.clone(), pattern, sums: Vec::new() })
 }
@@ -209,7 +242,8 @@ fn numeric_readings(profile: &Profile) -> Vec<Column> {
 struct Proof {
     /// How many columns add up, leaving aside those of nothing but zeros.
     right: usize,
-    wrong: usize,
+    /// The names of the columns that do not.
+    wrong_names: Vec<String>,
     /// The names of the columns that add up, and that are proposed as numbers.
     typed_names: Vec<String>,
 }
@@ -220,7 +254,7 @@ impl Proof {
         for ((column, sum), stated) in columns.iter().zip(sums).zip(stated) {
             let Some(stated) = stated else { continue };
             if !sum.agrees_with(stated) {
-                proof.wrong += 1;
+                proof.wrong_names.push(column.source_name.clone());
             } else if !sum.is_of_zeros() {
                 proof.right += 1;
                 let is_typed =

@@ -62,7 +62,8 @@ impl<'c> Figures<'c> {
         let Some(total_row) = table.layout.and_then(|layout| layout.total) else {
             if table.rows > 0 {
                 findings.refusal = Some(SchemaValidationFailed.because(format!(
-                    "The table does not end with its total, a row whose {} matches {}. Is the file cut short?",
+                    "The table does not end with its total, a row whose {} matches {}. Is the file cut short, or does \
+                     a record follow the total?",
                     quoted(&rule.column),
                     quoted(&rule.pattern)
                 )));

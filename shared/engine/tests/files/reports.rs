@@ -101,6 +101,7 @@ fn a_header_that_was_sorted_in_among_its_records_is_drift() {
     let texts = [
         "Bolt,4,1.25\nCog,2,8.50\nPart,Qty,Cost\nRivet,7,0.25\nWasher,9,0.15\n",
         "Bolt,4,1.25\nCog,2,8.50\nNut,10,0.75\nPart,Qty,Cost\n",
+        "Bolt,4,\nCog,2,\nNut,10,\nPart,Qty,Cost\nRivet,7,0.25\n",
     ];
     for text in texts {
         let drift = csv(text).drift_from(&contract).join("; ");
@@ -185,7 +186,31 @@ fn of_several_closing_totals_the_first_is_checked_and_the_others_are_left_out() 
 
 #[test]
 fn last_records_that_are_named_like_totals_stay_records() {
-    assert_eq!(parts_above("Total Tools,5,1.00\nTotal Parts,3,2.00\n").read().records.len(), 5);
+    for ending in ["Total Tools,5,1.00\nTotal Parts,3,2.00\n", "Total,16,10.50\nTotal Tools,3,2.00\n"] {
+        assert_eq!(parts_above(ending).read().records.len(), 5, "{ending}");
+    }
+}
+
+#[test]
+fn a_record_that_adds_nothing_is_not_skipped_with_the_subtotals() {
+    let report = parts_above("Total Tools,0,0.00\nSubtotal,16,10.50\nTotal,16,10.50\n");
+    report.assert_reads_as(&[PART_RECORDS, &["part='Total Tools' qty=0 cost=0.00"]].concat());
+}
+
+#[test]
+fn totals_by_group_are_left_out_if_together_they_are_the_sum() {
+    let ending = "Total: steel,14,2.00\nTotal: brass,2,8.50\n";
+    parts_above(ending).assert_reads_as(PART_RECORDS);
+
+    let later = parts_above(&format!("Total Tools,3,2.00\n{ending}"));
+    assert_eq!(later.validate(&parts_above(ending).proposal()).records.len(), 4);
+}
+
+#[test]
+fn the_profile_names_the_columns_of_a_total_that_go_unchecked() {
+    let report = csv("Part,Qty,Cost\nBolt,4,1.25\nNut,10,0.75\nCog,2,8.50\nPin,1,1.00\nTotal,17,99.00\n");
+    assert_eq!(report.proposal().source.unwrap().total_row.unwrap().sums, ["Qty"]);
+    assert_has_phrases(&report.issue("unchecked_total").message, &[r#""Cost""#, "not be checked"]);
 }
 
 #[test]
@@ -271,7 +296,7 @@ fn notes_below_the_table_are_skipped_and_reported() {
 fn a_closing_balance_and_a_list_of_facts_are_notes() {
     let statement = "Day,Payee,Ref,Out,In\n2026-05-01,Rent,a,5,\n2026-05-02,Fee,b,6,\n2026-05-03,Pay,c,,40\n\
                      2026-05-04,Tea,d,2,\n2026-05-05,Bus,e,3,\n2026-05-06,Pay,f,,40\n2026-05-07,Fee,g,6,\n";
-    for ending in ["Closing balance,,,,58\n", "\nPublisher,the branch\nNext update,in July\n"] {
+    for ending in ["Closing balance,,,,58\n", "\nNotes:\nPublisher,the branch\nNext update,in July\n"] {
         assert_eq!(
             csv(format!("{statement}{ending}")).read().records,
             csv(statement).read().records,
@@ -279,6 +304,13 @@ fn a_closing_balance_and_a_list_of_facts_are_notes() {
         );
         assert_eq!(csv(format!("{statement}{ending}")).read().errors(), Vec::<String>::new(), "{ending}");
     }
+}
+
+#[test]
+fn short_lines_below_a_wide_table_are_bad_rows_unless_a_heading_calls_them_notes() {
+    let report =
+        csv("Name,Town,Qty,Cost,Tag\nAda,Ulm,2,1.5,a\nBen,Hof,3,2.5,b\nCy,Ulm,4,3.5,c\n\nDi,Bonn\nEd,Kiel\n");
+    assert_eq!(report.read().errors(), ["6 - row", "7 - row"]);
 }
 
 #[test]

@@ -96,19 +96,27 @@ impl FirstLines {
                 best_score = score;
             }
         }
-        if self.lines[0].contains(best_delimiter) {
+        let is_in_doubt = !self.lines[0].contains(best_delimiter)
+            || (best_delimiter == "," && self.has_only_decimal_commas());
+        if !is_in_doubt {
             return best_delimiter;
         }
-        self.delimiter_of_ragged_table(best_score).unwrap_or(best_delimiter)
-    }
 
-    /// Returns a delimiter that splits every line into more fields than the `rival` does, though not into equally
-    /// many. The rival is then likely to be a decimal comma.
-    fn delimiter_of_ragged_table(&self, rival: Score) -> Option<&'static str> {
-        let min_count = rival.delimiters_per_line.max(1) + 1;
+        // The lines of a ragged table do not split alike, so its decimal commas may have fitted them better.
+        let min_count = best_score.delimiters_per_line.max(1);
         let splits_every_line =
             |delimiter: &&str| self.counts(delimiter).iter().all(|&count| count >= min_count);
-        [";", "\t"].into_iter().find(splits_every_line)
+        [";", "\t"].into_iter().find(splits_every_line).unwrap_or(best_delimiter)
+    }
+
+    /// Whether there are enough lines below the first for a table, and each of their commas is between digits.
+    fn has_only_decimal_commas(&self) -> bool {
+        let is_digit = |c: char| c.is_ascii_digit();
+        let is_between_digits =
+            |line: &str, at: usize| line[..at].ends_with(is_digit) && line[at + 1..].starts_with(is_digit);
+        let rows = &self.lines[1..];
+        rows.len() >= MIN_TABLE_LINES
+            && rows.iter().all(|line| line.match_indices(',').all(|(at, _)| is_between_digits(line, at)))
     }
 
     fn score(&self, delimiter: &str) -> Score {
@@ -212,7 +220,9 @@ mod tests {
             ("a;b\n5\" disk;2\n3;4\n6;7", ";"),
             ("Bank\nBranch\nHolder\nMonth\na;b;c\n1;2;3\n4;5;6", ";"),
             ("a;b;c\n1,5;2;3;4\n2,5;2;3;4;5\n3,5;2;3;4;5;6", ";"),
-            ("Sales; May; final\na,b\n1,x;y;z\n2,x;y;z", ","),
+            ("a;b\nx;1,5;p\ny;2,5\nz;3,5;q;r", ";"),
+            ("a;b, EUR;c\nx;1,5;p\ny;2,5\nz;3,5", ";"),
+            ("Sales; May\na,b\n1,x;y;z\n2,x;y", ","),
             ("", ","),
         ];
         for (text, expected) in cases {

@@ -112,6 +112,10 @@ impl Body {
         self.columns.values().filter(|column| column.is_typed()).count()
     }
 
+    pub fn has_dates(&self) -> bool {
+        self.columns.values().any(|column| column.class == Class::Date)
+    }
+
     /// Returns the body's columns in which `row` has no value.
     pub fn columns_without(&self, row: &HeldRow) -> Vec<usize> {
         self.columns.keys().copied().filter(|&column| row.value_in(column).is_none()).collect()

@@ -11,7 +11,7 @@ use fleet_model::parsing::MAX_HEADER_ROWS;
 
 use super::body::{Body, BodyColumn};
 use super::class::Class;
-use super::head::HeldRow;
+use super::head::{HeldCell, HeldRow};
 use super::header::joined_names;
 use super::titles::are_mostly_wide;
 
@@ -21,8 +21,12 @@ const MAX_PAIRS_LIKE_RECORDS: usize = 2;
 const MAX_UNBROKEN_PREAMBLE_ROWS: usize = 10;
 /// No record has this many different words in typed columns, and no value in any.
 const MIN_NAMES_OF_NO_RECORD: usize = 5;
+/// Fewer will do where every column is typed, since such a record would have no value at all.
+const MIN_NAMES_OF_ALL_COLUMNS: usize = 3;
 /// A longer word in each column, such as `absent`, is a value and no unit.
 const MAX_UNIT_CHARS: usize = 5;
+/// These label a row of the header, and no record.
+const HEADER_LABELS: [&str; 4] = ["unit", "units", "note", "notes"];
 /// A longer text is a title, and not the only name in a header.
 const MAX_LONE_NAME_WORDS: usize = 3;
 
@@ -88,7 +92,11 @@ fn gives_way(head: &[HeldRow], earlier: usize, later: usize) -> bool {
         let are_pairs = body.width() == 2 && records_above <= MAX_PAIRS_LIKE_RECORDS;
         let is_own_table = records_above > 1 && body.is_named_by(upper);
         let is_below_pairs = are_pairs && !is_own_table && names_typed_columns && lower.follows_blank;
-        return is_below_pairs || is_header_below_summary(upper, lower, &body);
+        let is_own_header = lower.follows_blank && is_wider && names_typed_columns && lower.is_all_words();
+        let is_below_small_table = is_own_header
+            && records_above <= MAX_PAIRS_LIKE_RECORDS
+            && body.contrast(lower).distinct_names > 1;
+        return is_below_pairs || is_below_small_table || is_header_below_summary(upper, lower, &body);
     }
 
     let is_adjacent = between.is_empty() && !lower.follows_blank;
@@ -182,25 +190,40 @@ fn is_lone_name(row: &HeldRow, next: &HeldRow, body: &Body) -> bool {
 fn has_units_below(head: &[HeldRow], main: usize) -> bool {
     let Some(row) = head.get(main + 1).filter(|row| !row.follows_blank) else { return false };
     let body = Body::of(&head[main + 2..]);
-    let is_in_brackets = |text: &str| text.starts_with(['(', '[']) && text.ends_with([')', ']']);
-
     let contrast = body.contrast(row);
-    let lacks_label = body.first_column().is_some_and(|first| {
-        row.value_in(first).is_none() && body.column(first).is_some_and(|column| column.is_always_filled)
-    });
-    let mut units = row.values().filter(|cell| Some(cell.column) != body.first_column());
-    let are_in_brackets = units.all(|cell| cell.class == Class::Word && is_in_brackets(cell.text.trim()));
-    let is_one_unit = row.values().all(|cell| cell.text.trim().chars().count() <= MAX_UNIT_CHARS);
-    let are_several_names = contrast.names > 1 && (contrast.distinct_names > 1 || is_one_unit);
+    let Some(first) = body.first_column().filter(|_| contrast.names > 0 && contrast.values == 0) else {
+        return false;
+    };
+
+    // A record may have a mark such as `(D)` for each figure that is withheld, but it has a label as well.
+    let is_in_brackets = |cell: &HeldCell| {
+        let text = cell.text.trim();
+        cell.class == Class::Word && text.starts_with(['(', '[']) && text.ends_with([')', ']'])
+    };
+    let is_of_header =
+        |cell: &HeldCell| is_in_brackets(cell) || HEADER_LABELS.contains(&comparable(&cell.text).as_str());
+    let has_label = has_own_label(row, &head[main], &body) && !row.value_in(first).is_some_and(is_of_header);
+    if row.has_several_values() && row.values().filter(|cell| cell.column != first).all(is_in_brackets) {
+        return !has_label;
+    }
+
+    let first_column = body.column(first);
+    let names_every_column =
+        contrast.names == body.width() && contrast.distinct_names >= MIN_NAMES_OF_ALL_COLUMNS;
+    if names_every_column || (contrast.distinct_names >= MIN_NAMES_OF_NO_RECORD && body.is_named_by(row)) {
+        return true;
+    }
+    if row.value_in(first).is_some() || !first_column.is_some_and(|column| column.is_always_filled) {
+        return false;
+    }
+    if contrast.names > 1 {
+        let is_one_unit = row.values().all(|cell| cell.text.trim().chars().count() <= MAX_UNIT_CHARS);
+        return contrast.distinct_names > 1 || is_one_unit;
+    }
     // The records may have only one typed column, or leave the others empty in their first rows.
     let fills_no_text_column =
         row.values().all(|cell| body.column(cell.column).is_none_or(BodyColumn::is_typed));
-    let is_only_name = contrast.names == 1 && fills_no_text_column && row.is_all_words();
-    let names_what_it_can = is_only_name && (body.typed_columns() == 1 || row.has_several_values());
-    let is_no_record = (are_in_brackets && row.has_several_values())
-        || (lacks_label && (are_several_names || names_what_it_can))
-        || (contrast.distinct_names >= MIN_NAMES_OF_NO_RECORD && body.is_named_by(row));
-    contrast.names > 0 && contrast.values == 0 && is_no_record
+    fills_no_text_column && row.is_all_words() && (body.typed_columns() == 1 || row.has_several_values())
 }
 
 /// Whether the row above `rows` belongs to the header: it groups their names, or gives some that they lack.
@@ -271,6 +294,7 @@ mod tests {
                 "Limit,,,9,9,9,9\nMean,,2,3,4,5,6\nWho,Age,A,B,C,D,E\nAda,9,1,2,3,4,5\nBen,8,3,4,5,6,7",
                 "Who|Age|A|B|C|D|E",
             ),
+            ("Account,Open,Close\n7,1.5,2.5\n\nDay,Who,Sum,Left\n1/2,A,1,2\n1/3,B,2,3", "Day|Who|Sum|Left"),
             ("Report\nname,\nx,1\ny,2", "name"),
             (",,,,As of,2026-05-01\nItem,Qty,Net,,,\nTea,2,5.50,,,\nBun,1,2.00,,,", "Item|Qty|Net"),
         ]);
@@ -291,6 +315,9 @@ mod tests {
                 "Who,No,Paid,Owed\n,,in cash,on credit\nAda,1,5,\nBen,2,6,",
                 "Who|No|Paid in cash|Owed on credit",
             ),
+            ("Time,Heat,Rain\ns,degC,mm\n1,1.5,2\n2,2.5,3", "Time s|Heat degC|Rain mm"),
+            ("Site,Heat\nUnits,(degC)\nUlm,1.5\nHof,2.5", "Site Units|Heat (degC)"),
+            ("Site,Heat\n(code),(degC)\nUlm,1.5\nHof,2.5", "Site (code)|Heat (degC)"),
             (",Count,Share\nYear,of cases,of all\n2024,1,2", "Year|Count of cases|Share of all"),
             ("Id,A,,B,\n,x,,y,\n,n,%,n,%\nk,1,2,3,4", "Id|A x n|A x %|B y n|B y %"),
         ]);
@@ -317,6 +344,7 @@ mod tests {
             ("Name,Team,Pay\nAda,x,open\n\nBen,y,open\nCy,z,5\nDi,z,6", "Name|Team|Pay"),
             ("Name,Math,Art\n,absent,\nBen,5,6\nCy,7,8", "Name|Math|Art"),
             ("Name,Team,Pay\n,Pack,open\nBen,Ship,6\nCy,Ship,8", "Name|Team|Pay"),
+            ("Area,Farms,Acres\nMoor,(D),(Z)\nDale,20,30\nHill,30,40", "Area|Farms|Acres"),
             ("Size,10,20\nBolt,5,6\nNut,7,8", "Size|10|20"),
             ("# id,name\nx,Ada\ny,Ben", "# id|name"),
         ]);

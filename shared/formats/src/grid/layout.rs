@@ -273,17 +273,19 @@ fn end_of_unnamed(contract: &Contract, margin: usize) -> usize {
 /// Returns how many fields the records of a CSV file have when no header says so, or `None` for a worksheet.
 ///
 /// The first record decides, unless it seems to be a short one: shorter than the contract expects while
-/// another record is not, or, where no contract has room for it, too short for the values of most records.
-/// Empty fields at their end do not count, because a contract that is made from the file has no column for them.
+/// another record is not, or, where no contract has room for it, shorter than most records. One of those must
+/// fill its last field, or a contract that is made from the file would have no column there.
 fn fields_without_header(rows: &[HeldRow], contract_fields: Option<usize>) -> Option<usize> {
     let first = rows.first()?.form.fields?;
     let widths: Vec<usize> = rows.iter().filter_map(|row| row.form.fields).collect();
 
     let Some(expected) = contract_fields.filter(|&expected| expected >= first) else {
         let usual_width = most_frequent(&widths);
-        let usual_rows = rows.iter().filter(|row| row.form.fields == Some(usual_width));
-        let last_cells = usual_rows.filter_map(|row| row.cells.last());
-        return Some(last_cells.map(|cell| cell.column + 1).fold(first, usize::max));
+        let fills_usual_width = |row: &HeldRow| {
+            let is_sound = row.form.malformed.is_none() && !row.form.has_loose_quote;
+            is_sound && row.form.fields == Some(usual_width) && row.value_in(usual_width - 1).is_some()
+        };
+        return Some(if rows.iter().any(fills_usual_width) { first.max(usual_width) } else { first });
     };
     let is_first_short = first < expected && widths.iter().any(|&width| width >= expected);
     Some(if is_first_short { expected } else { first })
@@ -336,7 +338,7 @@ mod tests {
             ("1,2\n1,2\n1,2,3", None, 2),
             ("1,2\n1,2\n1,2,3", Some(3), 3),
             ("1,2\n1,2", Some(3), 2),
-            ("1,2\n1,2,3,\n1,2,,", None, 3),
+            ("1,2\n1,2,3,\n1,2,,", None, 2),
             ("1,2,3\n1,2,,\n1,2,,", None, 3),
             ("1,2,3\n1,2,,\n1,2,,", Some(2), 3),
             ("1,2,3\n1,2,,\n1,2,,", Some(3), 3),

@@ -16,6 +16,9 @@ use crate::error::{Error, ErrorKind, Position, Result};
 use crate::source::SourceFile;
 use crate::text_pattern::TextPattern;
 
+/// So many labels just above a header, each with a value of its column's kind, are sparse records.
+const MIN_PAIRS_OF_RECORDS: usize = 3;
+
 /// Returns the indexes of the header's rows in `head`, which is not empty.
 pub fn header(head: &[HeldRow], source: SourceFile) -> Result<Range<usize>> {
     let parsing = source.parsing;
@@ -33,6 +36,15 @@ pub fn header(head: &[HeldRow], source: SourceFile) -> Result<Range<usize>> {
         }
     }
     let guessed = guess::header(head);
+    // The guess must not bring back a header that was passed over for the records above it.
+    if let Some(contract) = source.contract {
+        let expected = ExpectedNames::new(contract, parsing)?;
+        if expected.compare(&head[guessed.clone()]).is_whole
+            && has_pairs_above(head, guessed.clone(), parsing)
+        {
+            return Ok(0..1);
+        }
+    }
     Ok(match height {
         Some(height) => with_height(head, guessed, height),
         None => guessed,
@@ -111,14 +123,13 @@ fn has_records_above(
         return !is_set_apart;
     }
     // Labels and their values look like the records of two columns.
-    let had_preamble = parsing.header_row.is_some_and(|row| row > 1);
-    if expected.columns == 2 && is_set_apart && had_preamble {
+    if expected.columns == 2 && is_set_apart && had_preamble(parsing) {
         return false;
     }
 
     // With no blank row between, even a sparse or faulty record counts. A label with its value beside it does not.
     let body = Body::of(&head[header.end..]);
-    let first_adjacent = (0..=header.start).rfind(|&index| head[index].follows_blank).unwrap_or(0);
+    let first_adjacent = first_adjacent(head, header.start);
     let is_record = |index: usize| {
         let row = &head[index];
         let is_full = row.value_count() >= head[header.end - 1].value_count().max(2);
@@ -128,6 +139,24 @@ fn has_records_above(
         body.fits(row) || (is_full && (is_adjacent || body.rows == 0)) || (has_typed_value && is_adjacent)
     };
     (0..header.start).any(|index| is_record(index) && !guess::is_remark(head, index))
+        || has_pairs_above(head, header, parsing)
+}
+
+/// Whether several rows just above the header may be sparse records, in a version that has had no preamble.
+fn has_pairs_above(head: &[HeldRow], header: Range<usize>, parsing: &Parsing) -> bool {
+    let body = Body::of(&head[header.end..]);
+    let is_record = |&index: &usize| body.may_be_record(&head[index]) && !guess::is_remark(head, index);
+    let adjacent = first_adjacent(head, header.start)..header.start;
+    !had_preamble(parsing) && adjacent.filter(is_record).count() >= MIN_PAIRS_OF_RECORDS
+}
+
+fn had_preamble(parsing: &Parsing) -> bool {
+    parsing.header_row.is_some_and(|row| row > 1)
+}
+
+/// Returns the index of the first row that no blank one parts from the row at `index`.
+fn first_adjacent(head: &[HeldRow], index: usize) -> usize {
+    (0..=index).rfind(|&index| head[index].follows_blank).unwrap_or(0)
 }
 
 /// The names that a contract expects in a header.

@@ -24,6 +24,8 @@ const OPENING_WORDS: [&str; 12] = [
 const FOOTER_WORDS: [&str; 6] = ["generated", "printed", "exported", "created", "prepared", "downloaded"];
 /// The words with which a bank statement labels its balance.
 const BALANCE_WORDS: [&str; 4] = ["balance", "saldo", "solde", "kontostand"];
+/// These tell a statement's last balance from a record such as `Balance transfer`.
+const CLOSING_WORDS: [&str; 5] = ["closing", "ending", "end", "final", "forward"];
 /// A text of this many words is a sentence, if no value in its column is half as long.
 const MIN_SENTENCE_WORDS: usize = 7;
 /// A text that ends with a full stop or has a footnote's mark needs only this many, and more than any value.
@@ -54,16 +56,21 @@ pub fn likeness(row: &HeldRow, body: &Body, width: usize) -> Likeness {
     let is_note = match cells.as_slice() {
         [_] if has_values => false,
         [cell] if width > 1 => return likeness_of_lone(cell, row, body, width),
-        [label, _] if width > 2 && labels_balance(label, body) => return Likeness::Marked,
+        [label, amount] if width > 2 && is_balance(label, amount, body) => return Likeness::Marked,
         [label, _] if label.text.trim_end().ends_with(':') => width > 2,
-        // A line of two fields would be a bad row of a wide table, and has none of its numbers or dates.
-        [_, _] if row.form.fields == Some(2) && width > MAX_NARROW_WIDTH && !has_values => true,
         [mark, text] if is_footnote_mark(mark.text.trim()) => width > 3 && is_phrase(text, body),
         // A CSV note may have commas of its own.
         [first, ..] => !has_values && (opens_as_note(first.text.trim()) || is_footnote(first, body)),
         [] => false,
     };
     if is_note { Likeness::Note } else { Likeness::Record }
+}
+
+/// Whether the row is a line of two fields, without the numbers or dates of a wide table. Below a heading such as
+/// `Notes:`, that is a label with its text.
+pub fn is_short_pair(row: &HeldRow, body: &Body, width: usize) -> bool {
+    let is_pair = row.form.fields == Some(2) && row.form.malformed.is_none();
+    is_pair && width > MAX_NARROW_WIDTH && body.contrast(row).values == 0
 }
 
 fn likeness_of_lone(cell: &HeldCell, row: &HeldRow, body: &Body, width: usize) -> Likeness {
@@ -112,11 +119,13 @@ fn opens_as_note(text: &str) -> bool {
     is_labelled || is_footer || text.starts_with('©')
 }
 
-/// Whether the cell is such as `Closing balance`, and stands where the records have their dates.
-fn labels_balance(cell: &HeldCell, body: &Body) -> bool {
-    let is_among_dates = body.column(cell.column).is_some_and(|column| column.class == Class::Date);
-    let mut words = cell.text.split(|c: char| !c.is_alphabetic());
-    is_among_dates && words.any(|word| is_one_of(&BALANCE_WORDS, word))
+/// Whether a row of two values is such as `Closing balance` with its amount, and has no date as the records do.
+fn is_balance(label: &HeldCell, amount: &HeldCell, body: &Body) -> bool {
+    let has_word =
+        |words: &[&str]| label.text.split(|c: char| !c.is_alphabetic()).any(|it| is_one_of(words, it));
+    let is_among_dates = body.column(label.column).is_some_and(|column| column.class == Class::Date);
+    let is_closing = has_word(&CLOSING_WORDS) && body.has_dates();
+    amount.class == Class::Figure && has_word(&BALANCE_WORDS) && (is_among_dates || is_closing)
 }
 
 fn is_one_of(words: &[&str], word: &str) -> bool {
@@ -168,16 +177,15 @@ mod tests {
     }
 
     #[test]
-    fn a_balance_or_a_short_pair_is_a_note_only_where_no_record_could_be() {
+    fn a_balance_is_a_note_only_where_no_record_could_be() {
         let body = Body::of(&HeldRow::from_lines("2026-05-01,Ulm,Rent,1,5.5\n2026-05-02,Hof,Fee,2,6"));
         let cases = [
             ("Closing balance,,,,11.5", Likeness::Marked),
             ("not yet known,,,,11.5", Likeness::Record),
             (",,Balance transfer,,11.5", Likeness::Record),
             ("Closing balance,Ulm,,,11.5", Likeness::Record),
-            ("Next update,in July", Likeness::Note),
-            ("2026-05-03,Ulm", Likeness::Record),
-            ("Next update,in July,,,", Likeness::Record),
+            (",,Closing balance,,11.5", Likeness::Marked),
+            ("2026-05-03,,Closing balance,,11.5", Likeness::Record),
         ];
         for (line, expected) in cases {
             assert_eq!(likeness(&HeldRow::from_lines(line)[0], &body, 5), expected, "{line}");

@@ -17,6 +17,7 @@ pub struct Tail {
     bytes: usize,
     /// How many of `notes` are more than sparse rows.
     clear_notes: usize,
+    has_marked_note: bool,
 }
 
 /// What the held rows are, now that the file has ended.
@@ -40,13 +41,7 @@ impl Tail {
             return records;
         }
 
-        let likeness = if self.total.is_some() && layout.is_skipped(&row) {
-            Likeness::Note
-        } else if layout.skips_notes {
-            notes::likeness(&row, &layout.body, layout.named_width())
-        } else {
-            Likeness::Record
-        };
+        let likeness = self.likeness_of(&row, layout);
         let least = if row.follows_blank || !self.is_empty() { Likeness::Sparse } else { Likeness::Marked };
         self.bytes += row.bytes();
         if likeness < least || self.notes.len() == MAX_TAIL_ROWS || self.bytes > limits::RECORD_BYTES {
@@ -55,8 +50,23 @@ impl Tail {
             return records;
         }
         self.clear_notes += usize::from(likeness >= Likeness::Note);
+        self.has_marked_note |= likeness == Likeness::Marked;
         self.notes.push(row);
         Vec::new()
+    }
+
+    /// Some rows are notes only for what stands above them.
+    fn likeness_of(&self, row: &HeldRow, layout: &Layout) -> Likeness {
+        if self.total.is_some() && layout.is_skipped(row) {
+            return Likeness::Note;
+        }
+        if !layout.skips_notes {
+            return Likeness::Record;
+        }
+        if self.has_marked_note && notes::is_short_pair(row, &layout.body, layout.named_width()) {
+            return Likeness::Note;
+        }
+        notes::likeness(row, &layout.body, layout.named_width())
     }
 
     fn release(&mut self) -> Vec<HeldRow> {
