@@ -13,7 +13,15 @@ from tests.driver import binary
 ROOT = Path(__file__).parents[2]
 WITH_EXAMPLES = ["README.md"] + [
     f"docs/{name}.md"
-    for name in ("contracts", "events", "operations", "reports", "reviewing", "sending-files", "warehouse")
+    for name in (
+        "contracts",
+        "events",
+        "operations",
+        "reports",
+        "reviewing",
+        "sending-files",
+        "warehouse",
+    )
 ]
 
 

@@ -213,7 +213,7 @@ def test_guessed_code_page_shows_no_value_that_looks_personal(tenant, tmp_path):
     assert_is_shown_nowhere(tenant, "hush")
 
 
-def test_uploads_warning_of_a_code_page_shows_no_value_that_the_contract_calls_sensitive(tenant, tmp_path):
+def test_uploads_warning_of_a_code_page_shows_no_sensitive_value(tenant, tmp_path):
     data = csv("V1,hush Besançon", "V2,hush Zürich", header="Asset,Depot").encode("cp1252")
     upload(tenant, saved(tmp_path, data))
     contract = proposal(tenant)

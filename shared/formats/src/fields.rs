@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fleet_model::contract::{Contract, Type};
+use fleet_model::contract::Type;
 use fleet_model::limits;
 use fleet_model::names::comparable;
 
@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::label::Label;
 use crate::reader_limits::too_many_columns;
 use crate::row_sink::RowSink;
+use crate::source::SourceFile;
 
 /// The index of the record itself. It is no field's child or sibling, so in those places it means "none".
 pub const ROOT: usize = 0;
@@ -52,11 +53,12 @@ pub struct FieldTree {
 }
 
 impl FieldTree {
-    /// Starts a tree in which the contract's JSON columns, and those named in `kept_as_json`, are not flattened.
-    pub fn new(contract: Option<&Contract>, kept_as_json: &[String]) -> Self {
+    /// Starts a tree in which the contract's JSON columns, the list that is to be exploded, and the fields named in
+    /// `kept_as_json` are not flattened.
+    pub fn new(source: SourceFile, kept_as_json: &[String]) -> Self {
         let mut json_names: HashSet<String> = kept_as_json.iter().map(|name| comparable(name)).collect();
         let mut group_names = HashSet::new();
-        if let Some(contract) = contract {
+        if let Some(contract) = source.contract {
             for column in &contract.columns {
                 let name = comparable(&column.source_name);
                 for (dot, _) in name.match_indices('.') {
@@ -69,13 +71,9 @@ impl FieldTree {
         }
         // A field must be flattened if the contract has columns within it.
         json_names.retain(|name| !group_names.contains(name));
+        json_names.extend(source.parsing.explode.as_deref().map(comparable));
 
         Self { fields: vec![Field::default()], columns_by_name: HashMap::new(), json_names, group_names }
-    }
-
-    /// Keeps the field `name` as JSON, even if the contract has columns within it.
-    pub fn keep_as_json(&mut self, name: &str) {
-        self.json_names.insert(comparable(name));
     }
 
     pub fn field_count(&self) -> usize {

@@ -183,6 +183,23 @@ fn plain_values_are_exploded_into_the_column_of_their_list() {
 }
 
 #[test]
+fn a_lone_object_in_place_of_an_exploded_list_is_its_one_item() {
+    let lines = [
+        r#"{"id": 1, "line": [{"sku": "A"}, {"sku": "B"}]}"#,
+        r#"{"id": 2, "line": {"sku": "C"}}"#,
+        r#"{"id": 3, "line.sku": "D"}"#,
+    ];
+    let mut sent = file(Jsonl, lines.join("\n"));
+    sent.parsing.explode = Some("line".into());
+    sent.assert_reads_as(&[
+        "id=1 line_sku='A'",
+        "id=1 line_sku='B'",
+        "id=2 line_sku='C'",
+        "id=3 line_sku='D'",
+    ]);
+}
+
+#[test]
 fn an_exploded_element_may_hold_only_text() {
     let sent = file(
         Xml,

@@ -79,6 +79,11 @@ pub fn by_names(head: &[HeldRow], source: SourceFile) -> Result<Option<Range<usi
     let expected = ExpectedNames::new(contract, parsing)?;
 
     let pinned = head.iter().position(|row| Some(row.number) == parsing.header_row);
+    // Only a copy of the header in its usual row comes before it. The one in that row is then a repeat.
+    let pinned_header = pinned.filter(|&start| {
+        let end = head.len().min(start + parsing.header_rows.unwrap_or(1));
+        expected.compare(&head[start..end]).is_whole
+    });
     let heights = parsing.header_rows.into_iter().chain(1..=MAX_HEADER_ROWS);
     let mut best = None;
     let mut most_found = expected.required.div_ceil(2).saturating_sub(1);
@@ -89,6 +94,11 @@ pub fn by_names(head: &[HeldRow], source: SourceFile) -> Result<Option<Range<usi
                 continue;
             }
             if Some(start) != pinned && has_records_above(head, start..end, &expected, parsing) {
+                continue;
+            }
+            if pinned_header
+                .is_some_and(|pinned| start < pinned && !head[start].has_same_text_as(&head[pinned]))
+            {
                 continue;
             }
             if matched.is_whole {

@@ -40,7 +40,7 @@ impl<'a> DocumentReader<'a> {
             parsing: source.parsing,
             record_path,
             walk: Walk::default(),
-            records: RecordReader::new(source.contract, rows),
+            records: RecordReader::new(source, rows),
             surroundings: Surroundings::default(),
         }
     }

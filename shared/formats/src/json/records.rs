@@ -1,6 +1,5 @@
 //! Flattens JSON objects into rows, with a column for each nested key.
 
-use fleet_model::contract::Contract;
 use fleet_model::{Parsing, limits};
 
 use super::scan::{Scan, Scanner, Stop};
@@ -12,6 +11,7 @@ use crate::fields::{FieldTree, ROOT};
 use crate::issue::Issue;
 use crate::reader_limits::record_too_long;
 use crate::row_sink::{ColumnCounts, RowSink};
+use crate::source::SourceFile;
 use crate::table::Table;
 use crate::text::{Cursor, Part};
 
@@ -30,8 +30,8 @@ pub struct RecordState {
 }
 
 impl RecordReader {
-    pub fn new(contract: Option<&Contract>, rows: RowSink) -> Self {
-        Self { rows, fields: FieldTree::new(contract, &[]), record_start: 0 }
+    pub fn new(source: SourceFile, rows: RowSink) -> Self {
+        Self { rows, fields: FieldTree::new(source, &[]), record_start: 0 }
     }
 
     pub fn state(&self) -> RecordState {

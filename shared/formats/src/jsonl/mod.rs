@@ -35,7 +35,7 @@ impl Format for JsonLines {
     fn read(&self, source: SourceFile, pass: &Pass) -> Result<Table> {
         let text = source.open_text()?;
         let issues = text.issues();
-        let records = RecordReader::new(source.contract, RowSink::new(source.contract));
+        let records = RecordReader::new(source, RowSink::new(source.contract));
         pass.cut(text, LineReader { parsing: source.parsing, records }, likely_cut, issues)
     }
 }

@@ -86,7 +86,11 @@ impl Columns {
     /// This must be called before the rows of each chunk, since a chunk may bring new columns.
     pub fn bind_new(&mut self, file_names: &[String], rows: &mut RowSink) -> Result<()> {
         for name in &file_names[self.by_file_column.len()..] {
-            let column = self.add(name, rows)?;
+            // A key such as `lines.sku` shares its column with the field `sku` of the exploded `lines`.
+            let column = match self.fields_by_name.remove(name) {
+                Some(column) => column,
+                None => self.add(name, rows)?,
+            };
             self.by_file_column.push(column);
             if let Some((unpivot, pattern)) = &self.unpivot
                 && pattern.is_match(name)
@@ -134,6 +138,9 @@ impl Columns {
             return Ok(list);
         }
         if let Some(&column) = self.fields_by_name.get(&name) {
+            return Ok(column);
+        }
+        if let Some(&column) = self.by_file_column.iter().find(|&&column| self.name(column) == name) {
             return Ok(column);
         }
         let column = self.add(&name, rows)?;

@@ -2,7 +2,10 @@
 //!
 //! Unless a contract pins these, the outline takes a pass of its own over the file.
 
+use std::collections::HashSet;
+
 use fleet_model::contract::Contract;
+use fleet_model::names::comparable;
 use fleet_model::parsing::NamedFields;
 
 use super::events::Events;
@@ -152,6 +155,7 @@ fn as_named_field(element: &PathSummary) -> Option<NamedFields> {
 
 fn shape_at(outline: &Outline, record_path: &str) -> RecordShape {
     let mut shape = RecordShape { path: record_path.to_owned(), ..RecordShape::default() };
+    let mut seeming_groups = HashSet::new();
     for element in outline.elements() {
         if element.path != record_path && !is_within(&element.path, record_path) {
             continue;
@@ -165,10 +169,16 @@ fn shape_at(outline: &Outline, record_path: &str) -> RecordShape {
                 shape.marked_attributes.push(format!("{prefix}@{attribute}"));
             }
         }
+        for member in element.attributes.iter().chain(element.children.keys()) {
+            let starts = member.match_indices('.').map(|(dot, _)| &member[..dot]);
+            seeming_groups.extend(starts.map(|start| comparable(&format!("{prefix}{start}"))));
+        }
         if element.repeats && !name.is_empty() {
             shape.named_fields = shape.named_fields.or_else(|| as_named_field(element));
             shape.repeated_elements.push(name);
         }
     }
+    // A contract cannot keep `link` as JSON beside a name such as `link.rel`, which reads as a column within it.
+    shape.repeated_elements.retain(|name| !seeming_groups.contains(&comparable(name)));
     shape
 }

@@ -55,13 +55,9 @@ pub struct RecordReader {
 
 impl RecordReader {
     pub fn new(source: SourceFile, shape: &RecordShape) -> Self {
-        let mut fields = FieldTree::new(source.contract, &shape.repeated_elements);
-        if let Some(name) = &source.parsing.explode {
-            fields.keep_as_json(name);
-        }
         Self {
             rows: RowSink::new(source.contract).with_record_numbers(),
-            fields,
+            fields: FieldTree::new(source, &shape.repeated_elements),
             named_fields: shape.named_fields.clone(),
             keeps_type: source.parsing.xsi_type,
             marked_attributes: shape.marked_attributes.iter().cloned().collect(),

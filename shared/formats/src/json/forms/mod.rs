@@ -28,7 +28,7 @@ const KEY_COLUMN: &str = "_key";
 pub fn read(source: SourceFile, form: RecordForm, outlet: &mut Outlet) -> Result<Table> {
     let mut parsing = source.parsing.clone();
     let path = source.parsing.record_path.as_deref().unwrap_or("");
-    let mut writer = RecordWriter::new(source.contract, outlet);
+    let mut writer = RecordWriter::new(source, outlet);
     let mut issues = source.open_text()?.issues();
 
     let mut seen = match form {

@@ -1,12 +1,11 @@
 //! Collects the fields of one record, and then has them flattened like those of any JSON object.
 
-use fleet_model::contract::Contract;
-
 use crate::error::Result;
 use crate::json::records::RecordReader;
 use crate::json::write::write_string;
 use crate::pass::{Flow, Outlet};
 use crate::row_sink::RowSink;
+use crate::source::SourceFile;
 use crate::text::Part;
 
 pub struct RecordWriter<'w, 'o> {
@@ -16,9 +15,9 @@ pub struct RecordWriter<'w, 'o> {
 }
 
 impl<'w, 'o> RecordWriter<'w, 'o> {
-    pub fn new(contract: Option<&Contract>, outlet: &'w mut Outlet<'o>) -> Self {
-        let rows = RowSink::new(contract).with_record_numbers();
-        Self { records: RecordReader::new(contract, rows), outlet, object: Vec::new() }
+    pub fn new(source: SourceFile, outlet: &'w mut Outlet<'o>) -> Self {
+        let rows = RowSink::new(source.contract).with_record_numbers();
+        Self { records: RecordReader::new(source, rows), outlet, object: Vec::new() }
     }
 
     pub fn add(&mut self, name: &str, json: &[u8]) {
