@@ -35,7 +35,7 @@ pub struct ColumnTracker {
     pub uniqueness: Uniqueness,
     samples: Vec<String>,
     inference: Inference,
-    /// A malformed row has a list here. Its values are not inferred from, but the reader has kept it in one cell.
+    /// A malformed row has a list here, which only a `json` column keeps in one cell. Nothing else in such a row counts.
     pub has_json_in_malformed_row: bool,
     personal_data: PersonalDataDetector,
     /// The probe is present only while no value has converted under the contract.
@@ -110,10 +110,11 @@ impl ColumnTracker {
             Some(column) => column.sensitive,
             None => personal_kind.is_some(),
         };
-        let mut inferred = self.inference.settle(file, masked);
-        if self.values == 0 && self.has_json_in_malformed_row {
-            inferred.column = Column::new("", "", DataType::Json);
-        }
+        let inferred = if self.has_json_in_malformed_row {
+            Inferred { column: Column::new("", "", DataType::Json), ..Inferred::default() }
+        } else {
+            self.inference.settle(file, masked)
+        };
         for issue in self.issues(&inferred, personal_kind, masked) {
             issues.push(issue.about(name));
         }

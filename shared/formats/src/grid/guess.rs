@@ -44,6 +44,9 @@ pub fn header(head: &[HeldRow]) -> Range<usize> {
         }
     }
 
+    // A header that is repeated heads the table from its first copy on.
+    let main = head.iter().position(|row| row.has_same_text_as(&head[main])).unwrap_or(main);
+
     let body = Body::of(&head[main + 1..]);
     if main == first_wide && main > 0 && is_lone_name(&head[main - 1], &head[main], &body) {
         return main - 1..main;

@@ -102,7 +102,13 @@ pub fn by_names(head: &[HeldRow], source: SourceFile) -> Result<Option<Range<usi
                 continue;
             }
             if matched.is_whole {
-                return Ok(Some(below_titles(head, start..end, &expected)));
+                let has_all_fields = expected.columns == 1 || head[start].has_several_fields();
+                let is_usual = start == pinned.unwrap_or(0) && has_all_fields;
+                return Ok(Some(if is_usual {
+                    start..end
+                } else {
+                    below_titles(head, start..end, &expected)
+                }));
             }
             most_found = matched.found;
             best = Some(start..end);
