@@ -35,7 +35,7 @@ pub struct ColumnTracker {
     pub uniqueness: Uniqueness,
     samples: Vec<String>,
     inference: Inference,
-    /// A malformed row has a list here, which only a `json` column keeps in one cell. Nothing else in such a row counts.
+    /// A malformed row has a list here. Its values count for nothing, but only a `json` column keeps it in one cell.
     pub has_json_in_malformed_row: bool,
     personal_data: PersonalDataDetector,
     /// The probe is present only while no value has converted under the contract.

@@ -176,7 +176,7 @@ fn last_row_as_total(plain: &Profile) -> Option<TotalRow> {
     Some(TotalRow { column: column.name.clone(), pattern, sums: Vec::new() })
 }
 
-/// Returns the rule for the first of several rows with labels of one form that end the table. The others may divide it up.
+/// Returns the rule for the first of several last rows whose labels have one form. The others may divide it up.
 fn first_of_closing_totals(plain: &Profile) -> Option<TotalRow> {
     let (last, last_ordinal) = plain.total_signs.last_label.as_ref().filter(|_| is_at_end(plain))?;
     let first = plain.total_signs.last_run.as_ref()?;

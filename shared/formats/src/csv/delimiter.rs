@@ -104,8 +104,11 @@ impl FirstLines {
 
         // The lines of a ragged table do not split alike, so its decimal commas may have fitted them better.
         let min_count = best_score.delimiters_per_line.max(1);
-        let splits_every_line =
-            |delimiter: &&str| self.counts(delimiter).iter().all(|&count| count >= min_count);
+        let splits = |line: &str, delimiter: &str| {
+            // A spreadsheet that saves a file with another delimiter may only pad the lines with its own.
+            line.trim_end_matches(delimiter).matches(delimiter).count() >= min_count
+        };
+        let splits_every_line = |delimiter: &&str| self.lines.iter().all(|line| splits(line, delimiter));
         [";", "\t"].into_iter().find(splits_every_line).unwrap_or(best_delimiter)
     }
 
@@ -222,6 +225,7 @@ mod tests {
             ("a;b;c\n1,5;2;3;4\n2,5;2;3;4;5\n3,5;2;3;4;5;6", ";"),
             ("a;b\nx;1,5;p\ny;2,5\nz;3,5;q;r", ";"),
             ("a;b, EUR;c\nx;1,5;p\ny;2,5\nz;3,5", ";"),
+            ("a,b;\n1,2;\n3,4;\n5,6;", ","),
             ("Sales; May\na,b\n1,x;y;z\n2,x;y", ","),
             ("", ","),
         ];
