@@ -17,5 +17,6 @@ mod repeats;
 mod reports;
 mod reshaping;
 mod support;
+mod totals;
 mod trees;
 mod workbooks;
