@@ -48,7 +48,6 @@ impl TotalsFinder<'_> {
             }
         }
 
-        let has_earlier_labels = !signs.earlier_labels.is_empty();
         let last_label = signs.last_label.as_ref().map(|(label, _)| label);
         subtotals.extend(last_label.filter(|last| !signs.earlier_labels.contains(last)));
         if let Some(total_row) = first_of_closing_totals(plain) {
@@ -61,7 +60,7 @@ impl TotalsFinder<'_> {
         // Without a total, nothing would notice if a later file's record were taken for a subtotal. So there must be
         // several, and their labels must say nothing else.
         let are_plain = subtotals.iter().all(|label| label.is_bare) && signs.statistics.is_empty();
-        if !has_earlier_labels || !are_plain {
+        if signs.earlier_labels.is_empty() || !are_plain {
             return Ok(None);
         }
         self.try_subtotals(&skipping(declared.clone(), &subtotals, plain))
@@ -110,10 +109,9 @@ impl TotalsFinder<'_> {
         let says_no_more = texts.all(|cell| is_bare_label(&cell.text));
         let is_one_column_enough = says_no_more && profile.rows >= MIN_ROWS_FOR_ONE_COLUMN;
         let is_beyond_chance = proof.right >= SUMS_BEYOND_CHANCE && profile.rows > 1;
-        if proof.right <= proof.wrong_names.len()
-            && !is_beyond_chance
-            && !(proof.right > 0 && is_one_column_enough)
-        {
+        let is_proven =
+            proof.is_mostly_right() || is_beyond_chance || (proof.right > 0 && is_one_column_enough);
+        if !is_proven {
             return Ok(None);
         }
         if let Some(total_row) = &mut profile.source.total_row {
@@ -141,7 +139,7 @@ impl TotalsFinder<'_> {
             .map(|(all, records)| Some(&all.total - &records.total).filter(|_| all.total != records.total))
             .collect();
         let proof = Proof::of(&profile, &columns, &of_records, &stated);
-        Ok(Some(profile).filter(|_| proof.right > proof.wrong_names.len()))
+        Ok(Some(profile).filter(|_| proof.is_mostly_right()))
     }
 
     fn add_up(&self, adder: &Adder, parsing: &Parsing) -> Result<(Vec<Sum>, Table)> {
@@ -265,5 +263,9 @@ impl Proof {
             }
         }
         proof
+    }
+
+    fn is_mostly_right(&self) -> bool {
+        self.right > self.wrong_names.len()
     }
 }
