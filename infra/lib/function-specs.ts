@@ -48,7 +48,7 @@ export const FUNCTIONS = {
     size: "reader",
     scratchGib: 10,
     timeoutSeconds: 900,
-    reads: ["landing", "schemas", "validation", "ready", "quarantine", "originals"],
+    reads: ["landing", "schemas", "validation", "ready", "quarantine", "originals", "records"],
     writes: ["profiling", "validation", "ready", "quarantine"],
   },
   publish: {

@@ -26,7 +26,7 @@ pub struct Dataset {
     /// Approve a new version by itself when its only change is added optional columns
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     auto_approve: Option<bool>,
-    /// Hold a `replace` that would drop more than this share of the rows: 20%, 0.2 or off
+    /// Hold a file that would drop or delete more than this share of its table, or of a partition: 20%, 0.2 or off
     #[arg(long, value_name = "SHARE", value_parser = parse_share)]
     max_drop: Option<Setting<f64>>,
     /// How often a file should come, counted from the last accepted one: 12h, 1d, 2w, 1mo or off

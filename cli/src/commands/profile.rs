@@ -47,8 +47,9 @@ impl Profile {
             }
             Err(error) => return Err(error.into()),
         };
+        let contract = propose(&profile, &self.file.file_stem().unwrap_or_default().to_string_lossy());
+        let notes = Vec::from_iter(contract.note_on_periods());
         if let Some(path) = &self.emit_contract {
-            let contract = propose(&profile, &self.file.file_stem().unwrap_or_default().to_string_lossy());
             if path.as_os_str() == "-" {
                 terminal::json(&contract);
                 return Ok(Exit::Done);
@@ -59,9 +60,11 @@ impl Profile {
             let mut report = json!(profile);
             report["preview"] = json!(profile.preview);
             report["issues"] = json!(profile.issues);
+            report["notes"] = json!(notes);
             terminal::json(&report);
         } else {
             print_profile(&profile);
+            terminal::list("For the contract", &notes);
         }
         Ok(Exit::Done)
     }

@@ -28,6 +28,9 @@ pub fn options(contract: &Contract, column: &Column) -> String {
     } else if column.required {
         options.push("required".to_owned());
     }
+    if contract.partition_by.contains(&column.target_name) {
+        options.push("partition".to_owned());
+    }
     for (name, value) in json!(column).as_object().into_iter().flatten() {
         match value {
             _ if SHOWN_APART.contains(&name.as_str()) => {}
@@ -38,8 +41,14 @@ pub fn options(contract: &Contract, column: &Column) -> String {
     options.join(" ")
 }
 
-/// Prints the filter and the checks, if there are any.
+/// Prints what the contract says of history, deletes, the filter and the checks, if it says anything.
 pub fn conditions(contract: &Contract) {
+    if contract.history {
+        say!("\nKeeps the history of each key");
+    }
+    if let Some(condition) = &contract.delete_when {
+        say!("\nA row deletes its key when {}", printable(condition));
+    }
     if let Some(filter) = &contract.filter {
         say!("\nKeeps the rows where {}", printable(filter));
     }

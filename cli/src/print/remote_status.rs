@@ -43,6 +43,13 @@ fn standing(status: &Value) -> String {
             _ => format!(" ({rows})"),
         };
     }
+    if status["retracted"] == true {
+        line += ", and since retracted";
+    } else if let Some(correction) = status["superseded_by"].as_str() {
+        line += &format!(", and since superseded by {correction}");
+    } else if status["replaced"] == true {
+        line += ", and all replaced by other uploads";
+    }
     if status["failed"] == true {
         line += ", but Fleet failed, and its operator must see to it";
     }

@@ -108,8 +108,7 @@ fn standing(summary: &Summary) -> String {
         remarks.push(format!("{} left out", terminal::count(rows, "bad row")));
     }
     if let Some(hold) = &facts.held {
-        remarks
-            .push(format!("held, because it would replace {}", terminal::count(hold.replaced_rows, "row")));
+        remarks.push(format!("held, because it would {}", hold.effect()));
     }
     if let Some(revision @ 2..) = facts.revision {
         remarks.push(format!("revision {revision}"));
@@ -119,6 +118,9 @@ fn standing(summary: &Summary) -> String {
     }
     if let Some(correction) = &facts.superseded_by {
         remarks.push(format!("superseded by {correction}"));
+    }
+    if facts.replaced {
+        remarks.push("all replaced by other uploads".into());
     }
     if let Some(fault) = &facts.fault {
         remarks.push(format!("{} failed", fault.stage));
@@ -138,6 +140,8 @@ fn fields(summary: &Summary) {
         ("Dataset", Some(format!("{} {}", summary.dataset, terminal::or_blank(&summary.schema_version)))),
         ("Batch", summary.batch_id.as_ref().map(ToString::to_string)),
         ("Corrects", facts.corrects.as_ref().map(ToString::to_string)),
+        ("Load", facts.changes.map(|changes| changes.to_string())),
+        ("Retraction", facts.retraction_changes.map(|changes| changes.to_string())),
         ("Landing", facts.landing_path.clone()),
         ("Raw", facts.raw_path.clone()),
         ("Quarantine", facts.quarantine_path.clone()),

@@ -11,6 +11,7 @@ pub mod parquet;
 mod plan;
 pub mod profile;
 pub mod proposal;
+pub mod record_groups;
 mod record_labels;
 mod repeats;
 mod snake_case;

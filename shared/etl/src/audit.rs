@@ -10,10 +10,11 @@ use fleet_store::records::Tenant;
 use fleet_store::{Error, ObjectInput, Result};
 use serde_json::Value;
 
-use crate::contracts::KnownContract;
+use crate::contracts::{KnownContract, shape_of};
 use crate::ledger::{Role, live_entry};
 use crate::sql::Sql;
-use crate::sql::audit::{count_curated, count_staged};
+use crate::sql::audit::{Comparison, comparisons, count_staged};
+use crate::sql::exports::marks_empty_batches;
 use crate::sql::ledger::select_ledger;
 use crate::{Entry, Etl, Export, Rows, Warehouse, await_rows, rules};
 
@@ -62,7 +63,7 @@ pub fn audit_entity(
     }
 
     let sql = Sql { dialect: warehouse.dialect(), entity };
-    let mut auditor = Auditor { etl, warehouse, tenant, sql, mismatches: Vec::new() };
+    let mut auditor = Auditor { etl, warehouse, tenant, sql, least_exported_rows: 0, mismatches: Vec::new() };
     match auditor.run(expected) {
         Ok(()) => {}
         Err(Error::Invalid(cause)) => {
@@ -78,6 +79,8 @@ struct Auditor<'a> {
     warehouse: &'a dyn Warehouse,
     tenant: &'a Tenant,
     sql: Sql<'a>,
+    /// How many rows the export of an empty batch has.
+    least_exported_rows: u64,
     mismatches: Vec<String>,
 }
 
@@ -87,9 +90,12 @@ impl Auditor<'_> {
         let contracts = self.read_contracts(&entries)?;
         let staged_rows = self.count_staged_rows(&contracts)?;
 
+        self.least_exported_rows = marks_empty_batches(&shape_of(&contracts).rule).into();
         self.check_batches(expected, &entries, staged_rows)?;
         if !contracts.is_empty() {
-            self.check_curated(&contracts)?;
+            for comparison in comparisons(self.sql, &contracts) {
+                self.check_table(&comparison)?;
+            }
         }
         Ok(())
     }
@@ -200,7 +206,7 @@ impl Auditor<'_> {
         }
 
         let wanted = match entry.export {
-            Export::Done => batch_rows,
+            Export::Done => batch_rows.max(self.least_exported_rows),
             Export::None => 0,
             Export::Due | Export::Stale => return Ok(Some(format!("has an unfinished export in {folder}"))),
         };
@@ -210,9 +216,9 @@ impl Auditor<'_> {
         Ok(Some(format!("should have {wanted} rows in {folder}, and has {exported}")))
     }
 
-    /// Checks that the curated table has exactly the rows that its batches in staging give.
-    fn check_curated(&mut self, contracts: &[KnownContract]) -> Result<()> {
-        let counts: Vec<Value> = self.query(&count_curated(self.sql, contracts))?.values.concat();
+    /// Checks that a table has exactly the rows that the batches in staging give.
+    fn check_table(&mut self, comparison: &Comparison) -> Result<()> {
+        let counts: Vec<Value> = self.query(&comparison.query)?.values.concat();
         let numbers: Vec<u64> = counts.iter().filter_map(Value::as_u64).collect();
         if let [wanted, found, shared] = numbers[..]
             && wanted == found
@@ -221,12 +227,12 @@ impl Auditor<'_> {
             return Ok(());
         }
 
-        let entity = self.sql.entity;
+        let table = &comparison.table;
         let wanted = counts.first().cloned().unwrap_or_default();
         let found = counts.get(1).cloned().unwrap_or_default();
         let shared = counts.get(2).cloned().unwrap_or_default();
         self.mismatches.push(format!(
-            "curated.{entity} has {found} rows, of which {shared} are among the {wanted} that its batches give"
+            "{table} has {found} rows, of which {shared} are among the {wanted} that its batches give"
         ));
         Ok(())
     }

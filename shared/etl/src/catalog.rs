@@ -10,7 +10,6 @@ use fleet_model::names::folded;
 use fleet_model::{Dataset, SourceType, Version};
 
 use crate::Route;
-use crate::strategy::strategy_of;
 
 /// One stream of data that a source yields.
 #[derive(Debug, Clone, PartialEq)]
@@ -152,8 +151,8 @@ impl Catalogs {
                     faults.push(format!("entity {entity} depends on the undeclared staging table {name}"));
                 }
             }
-            if let Some(fault) = strategy_of(&target.rule).rule_fault(&target.rule) {
-                faults.push(format!("entity {entity} {fault}"));
+            if target.rule.strategy.needs_key() && target.rule.primary_key.is_empty() {
+                faults.push(format!("entity {entity} is merged, but has no key"));
             }
         }
     }

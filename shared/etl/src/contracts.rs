@@ -6,13 +6,13 @@
 
 use fleet_model::entity::Shape;
 
-use crate::{Entry, Route};
+use crate::{Entry, LoadRoute};
 
 /// One of the contracts or amended rules that have shaped the entity, with the entry that introduced it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct KnownContract {
     pub entry: Entry,
-    pub route: Route,
+    pub route: LoadRoute,
 }
 
 impl KnownContract {
@@ -51,8 +51,8 @@ pub fn shape_of(contracts: &[KnownContract]) -> Shape {
 
 /// The routes of the staging tables that may hold live rows. Only their values are sure to fit the shape.
 /// They come in the order of their approval, so that they fill statements as they did when they were approved.
-pub fn live_routes(contracts: &[KnownContract]) -> Vec<&Route> {
-    let mut routes: Vec<&Route> =
+pub fn live_routes(contracts: &[KnownContract]) -> Vec<&LoadRoute> {
+    let mut routes: Vec<&LoadRoute> =
         contracts.iter().filter(|contract| contract.sets_types()).map(|contract| &contract.route).collect();
     routes.sort_by_key(|route| route.precedence);
     routes

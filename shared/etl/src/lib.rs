@@ -9,7 +9,9 @@
 //! | The two stages | `convert`, `load` |
 //! | Why a batch is loaded exactly once | `ledger` |
 //! | What a load does next | `plan` |
-//! | What `append`, `merge` and `replace` do | `strategy` |
+//! | What `append`, `merge` and `replace` do | `strategy`, `sql::moved` |
+//! | The table of a key's states | `history` |
+//! | What a load did, and which batches still have rows | `sql::load_log`, `load::results` |
 //! | The statements, and how warehouses differ | `sql`, `sql::dialect` |
 //! | Replay, retraction, `fleet rebuild` and `fleet verify` | `batches`, `rebuild`, `audit` |
 //! | The views of models, and orphans | `load::serving`, `sql::serving` |
@@ -23,6 +25,7 @@ mod contracts;
 pub mod convert;
 #[cfg(test)]
 mod fixtures;
+mod history;
 mod ledger;
 pub mod load;
 pub mod package;
@@ -48,7 +51,7 @@ pub use audit::ExpectedBatch;
 pub use catalog::{Catalogs, CuratedTarget, ExtractOperation, NormalizationContract, StagingTable};
 pub use ledger::{Entry, Export};
 pub use package::RawPackage;
-pub use route::Route;
+pub use route::{LoadRoute, Route};
 pub use rules::apply_amended_rule;
 pub use source::Source;
 pub use step::{RedshiftAccess, Step};

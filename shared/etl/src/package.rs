@@ -6,13 +6,13 @@ use fleet_model::{Order, Position};
 use fleet_store::records::Tenant;
 use fleet_store::{Error, Result};
 
-use crate::{Etl, Route};
+use crate::{Etl, LoadRoute};
 
 /// A raw package whose manifest has been checked.
 pub struct RawPackage {
     pub batch: Batch,
     pub manifest: RawManifest,
-    pub route: Route,
+    pub route: LoadRoute,
 }
 
 impl RawPackage {
@@ -62,10 +62,10 @@ fn read_manifest(etl: &Etl, batch: &Batch) -> Result<RawManifest> {
     Ok(manifest)
 }
 
-fn find_route(etl: &Etl, batch: &Batch, manifest: &RawManifest) -> Result<Route> {
+fn find_route(etl: &Etl, batch: &Batch, manifest: &RawManifest) -> Result<LoadRoute> {
     let key = batch.manifest();
     let source = etl.source(&batch.source_type)?;
-    let catalogs = source.catalogs(&*etl.services.objects, batch, manifest)?;
+    let (catalogs, options) = source.catalogs_and_options(&*etl.services.objects, batch, manifest)?;
 
     let faults = catalogs.faults();
     if !faults.is_empty() {
@@ -73,8 +73,15 @@ fn find_route(etl: &Etl, batch: &Batch, manifest: &RawManifest) -> Result<Route>
         return Err(fault_at(&key, &problem));
     }
 
-    let route = catalogs.route(&batch.schema.dataset, &batch.schema.schema_version);
-    route.ok_or_else(|| fault_at(&key, "the source's catalogs do not have this dataset and version"))
+    let Some(route) = catalogs.route(&batch.schema.dataset, &batch.schema.schema_version) else {
+        return Err(fault_at(&key, "the source's catalogs do not have this dataset and version"));
+    };
+    let route = LoadRoute::new(route, options);
+    let faults = route.faults();
+    if !faults.is_empty() {
+        return Err(fault_at(&key, &format!("the source's options are unsound: {}", faults.join("; "))));
+    }
+    Ok(route)
 }
 
 /// Who retracted the batch and why, if raw has a marker of its retraction.

@@ -7,8 +7,7 @@ use fleet_model::entity::{CuratedColumn, Shape};
 
 use crate::contracts::{KnownContract, shape_of};
 use crate::ledger::{Role, live_entry};
-use crate::strategy::{Refill, strategy_of};
-use crate::{Entry, Export, Route};
+use crate::{Entry, Export, LoadRoute};
 
 /// Each export takes up to three statements, and the Redshift Data API allows 40 in a transaction.
 const MAX_EXPORTS_PER_TRANSACTION: usize = 8;
@@ -32,7 +31,7 @@ impl LedgerSnapshot {
 pub struct WantedEntry {
     pub entry: Entry,
     /// A batch of another entity has no route here.
-    pub route: Option<Route>,
+    pub route: Option<LoadRoute>,
 }
 
 /// What a load must do next.
@@ -59,6 +58,12 @@ pub struct LiveChange {
     pub ended: Option<Entry>,
     /// The entry that becomes live.
     pub begun: Option<Entry>,
+}
+
+impl LiveChange {
+    pub fn is_empty(&self) -> bool {
+        self.ended.is_none() && self.begun.is_none()
+    }
 }
 
 /// One transaction that changes the ledger, and brings the curated table up to date with it.
@@ -215,7 +220,7 @@ impl LedgerUpdate {
     }
 
     /// The batch whose rows this update copies into staging, and its route.
-    pub fn staged_batch(&self) -> Option<(&Entry, &Route)> {
+    pub fn staged_batch(&self) -> Option<(&Entry, &LoadRoute)> {
         let Change::Add(entry) = &self.change else { return None };
         if entry.role() != Role::Staged {
             return None;
@@ -223,11 +228,6 @@ impl LedgerUpdate {
         let contract =
             self.contracts_after.iter().find(|known| known.route.staging_table == entry.staging_table)?;
         Some((entry, &contract.route))
-    }
-
-    /// The id of the batch that stops being live.
-    pub fn ended_batch(&self) -> Option<&str> {
-        self.live.ended.as_ref().map(|entry| entry.id.as_str())
     }
 
     /// The contract or amended rule that is new to the ledger.
@@ -261,14 +261,6 @@ impl LedgerUpdate {
         self.contracts_before.is_empty()
             || self.changes_types_or_rule()
             || self.added_columns().len() > MAX_ADDED_COLUMNS
-    }
-
-    /// Which batches are read from staging into the curated table.
-    pub fn refill(&self) -> Refill {
-        if self.recreates_curated() {
-            return Refill::EffectiveBatches;
-        }
-        strategy_of(&self.shape_after.rule).refill(self.ended_batch())
     }
 }
 

@@ -10,7 +10,7 @@ use fleet_store::{Error, Mode, Result, Services};
 
 use crate::ledger::{NOT_APPLICABLE, Role};
 use crate::plan::WantedEntry;
-use crate::{Entry, Etl, RawPackage, Route, batches, package};
+use crate::{Entry, Etl, LoadRoute, RawPackage, batches, package};
 
 /// Puts the rule in raw beside a published batch of its entity, and has that batch's load apply it.
 pub fn apply_amended_rule(services: &Services, beside: &Batch, rule: &AmendedRule) -> Result<()> {
@@ -41,7 +41,7 @@ pub(crate) fn rules_beside(etl: &Etl, package: &RawPackage) -> Result<Vec<Wanted
 }
 
 /// The route of the contract or amended rule that the entry introduces.
-pub(crate) fn route_of(etl: &Etl, entry: &Entry) -> Result<Route> {
+pub(crate) fn route_of(etl: &Etl, entry: &Entry) -> Result<LoadRoute> {
     let batch_route = package::read(etl, &entry.batch)?.route;
     if entry.role() == Role::Rule {
         return read_rule(etl, &entry.raw_key, &batch_route.entity);
@@ -49,11 +49,11 @@ pub(crate) fn route_of(etl: &Etl, entry: &Entry) -> Result<Route> {
     Ok(batch_route)
 }
 
-fn read_rule(etl: &Etl, key: &str, entity: &str) -> Result<Route> {
+fn read_rule(etl: &Etl, key: &str, entity: &str) -> Result<LoadRoute> {
     let Some(amended) = etl.services.objects.get_json::<AmendedRule>(key)? else {
         return Err(Error::Fault(format!("{key} is missing")));
     };
-    Ok(Route {
+    Ok(LoadRoute {
         fields: amended.fields,
         staging_table: NOT_APPLICABLE.into(),
         entity: entity.into(),

@@ -1,6 +1,7 @@
 //! The interface through which a source of data plugs into the standard ETL.
 
 use fleet_model::artifacts::RawManifest;
+use fleet_model::entity::LoadOptions;
 use fleet_model::paths::Batch;
 use fleet_model::stage::SourceDescriptor;
 use fleet_model::{Order, TenantId};
@@ -59,6 +60,17 @@ pub trait Source: Send + Sync {
     /// Return [`Error::Fault`](fleet_store::Error::Fault) if the package is at fault, and
     /// [`Error::Outage`](fleet_store::Error::Outage) if a retry may succeed.
     fn catalogs(&self, objects: &dyn Objects, batch: &Batch, manifest: &RawManifest) -> Result<Catalogs>;
+
+    /// Returns the catalogs, and the options of the rule by which they load this package. A source needs this only
+    /// for partitions or history. The ETL calls it in place of [`catalogs`](Self::catalogs), on the same terms.
+    fn catalogs_and_options(
+        &self,
+        objects: &dyn Objects,
+        batch: &Batch,
+        manifest: &RawManifest,
+    ) -> Result<(Catalogs, LoadOptions)> {
+        Ok((self.catalogs(objects, batch, manifest)?, LoadOptions::default()))
+    }
 
     /// The entities that belong to this source in every tenant's warehouse. No upload's contract that loads
     /// one of them can be approved.

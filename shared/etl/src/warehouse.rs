@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use fleet_engine::parquet::BATCH_ID;
 use fleet_model::contract::Field;
-use fleet_model::entity::LoadRule;
+use fleet_model::entity::TableRule;
 use fleet_model::models::{COMPANY_COLUMN, DATASET_COLUMN, TENANT_COLUMN};
 use fleet_model::{Dataset, Digest, ModelName};
 use fleet_store::records::Tenant;
@@ -14,6 +15,8 @@ use crate::Step;
 use crate::sql::Dialect;
 
 pub(crate) const ENTITY_COLUMN: &str = "_entity";
+/// This is raised when every entity gains a table, so that each is granted again at its next load.
+const GRANTS_EDITION: &str = "2";
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A query's result. Decimals, dates and times are strings.
@@ -55,9 +58,17 @@ pub struct ExportTable {
     /// The prefix in the bucket under which all of the entity's exports lie.
     pub folder: String,
     pub fields: Vec<Field>,
-    pub rule: LoadRule,
+    pub rule: TableRule,
     /// This grows with each change of shape, so that an earlier description never replaces a later one.
     pub generation: u64,
+}
+
+impl ExportTable {
+    /// The entity's columns, without those that Fleet adds after them.
+    pub(crate) fn own_columns(&self) -> &[Field] {
+        let count = self.fields.iter().take_while(|field| field.name != BATCH_ID).count();
+        &self.fields[..count]
+    }
 }
 
 /// One tenant's table, as a part of a model's table over all tenants.
@@ -91,7 +102,7 @@ impl DatabaseRoles {
     }
 
     pub(crate) fn digest(&self) -> Digest {
-        Digest::of_parts([self.readers.join(","), self.operators.join(",")])
+        Digest::of_parts([self.readers.join(","), self.operators.join(","), GRANTS_EDITION.into()])
     }
 }
 

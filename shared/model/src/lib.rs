@@ -4,6 +4,7 @@
 
 pub mod artifacts;
 pub mod contract;
+mod date_range;
 mod digest;
 mod encoding;
 pub mod entity;
@@ -26,6 +27,7 @@ mod status;
 mod stored_name;
 pub mod structure;
 
+pub use date_range::DateRange;
 pub use digest::{Digest, Hasher};
 pub use encoding::encoding_named;
 pub use file_type::FileType;

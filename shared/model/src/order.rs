@@ -18,6 +18,7 @@
 //! - Each link of a sequence is earlier than the link before it.
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::{UploadId, limits};
@@ -47,6 +48,12 @@ impl Order {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// The time, in UTC, that puts the order of this text where it is.
+    pub fn time_of(text: &str) -> Option<DateTime> {
+        let (digits, _) = text.split_once('-')?;
+        DateTime::strptime(TIME_FORMAT, digits).ok()
     }
 
     /// Text that sorts the other way round, by the times alone: ids and reruns are left out. It is part of a

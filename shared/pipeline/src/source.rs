@@ -3,6 +3,7 @@
 use fleet_etl::{Catalogs, CuratedTarget, ExtractOperation, NormalizationContract, Source, StagingTable};
 use fleet_model::artifacts::RawManifest;
 use fleet_model::contract::Contract;
+use fleet_model::entity::{LoadOptions, LoadRule};
 use fleet_model::paths::{self, Batch, SchemaKey};
 use fleet_model::stage::{IngestionMode, IngestionSourceType, SourceDescriptor};
 use fleet_model::{Order, SourceType, Status, TenantId};
@@ -28,11 +29,21 @@ impl Source for FleetSource {
     }
 
     fn catalogs(&self, objects: &dyn Objects, batch: &Batch, manifest: &RawManifest) -> Result<Catalogs> {
+        Ok(self.catalogs_and_options(objects, batch, manifest)?.0)
+    }
+
+    fn catalogs_and_options(
+        &self,
+        objects: &dyn Objects,
+        batch: &Batch,
+        manifest: &RawManifest,
+    ) -> Result<(Catalogs, LoadOptions)> {
         let Some(file) = &manifest.contract_file else {
             return Err(Error::Fault(format!("{} names no contract", batch.manifest())));
         };
         let contract = contracts::read_sealed(objects, &batch.raw(paths::RAW_CONTRACT), &file.sha256)?;
-        Ok(catalogs_of(&batch.schema, &contract, file.approval_number))
+        let (rule, options) = contract.table_rule().split();
+        Ok((catalogs_of(&batch.schema, &contract, rule, file.approval_number), options))
     }
 
     fn corrected_batches(&self, registry: &Registry, tenant: &TenantId, place: &Order) -> Result<Vec<Batch>> {
@@ -58,7 +69,7 @@ impl Source for FleetSource {
     }
 }
 
-fn catalogs_of(id: &SchemaKey, contract: &Contract, approval_number: u32) -> Catalogs {
+fn catalogs_of(id: &SchemaKey, contract: &Contract, rule: LoadRule, approval_number: u32) -> Catalogs {
     let normalization = NormalizationContract {
         contract_name: id.contract_id(),
         stream_name: id.dataset.to_string(),
@@ -79,7 +90,7 @@ fn catalogs_of(id: &SchemaKey, contract: &Contract, approval_number: u32) -> Cat
         curated_targets: vec![CuratedTarget {
             entity: contract.entity.clone(),
             staging_tables: vec![table.table_name.clone()],
-            rule: contract.load_rule(),
+            rule,
             precedence: approval_number,
         }],
         normalization_contracts: vec![normalization],
@@ -139,6 +150,7 @@ fn add_to_history(upload: &Upload, transaction: &mut Transaction) {
             .map(|profiled| profiled.percent_empty.clone())
             .unwrap_or_default(),
         retracted: upload.retraction.is_some(),
+        period: verdict.period.clone(),
     });
     transaction.put(&KnownContent {
         tenant_id: landing.tenant_id.clone(),

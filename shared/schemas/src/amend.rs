@@ -28,11 +28,13 @@ pub fn amend(
 ) -> Result<SchemaVersion> {
     let reprocess = scope == Scope::AllUploads;
     let present = check(services, version, approval.contract)?;
-    if approval.contract.model != present.model && !reprocess && has_published_upload(services, version)? {
-        return Err(Error::Invalid(
-            "An amendment that changes the model must reprocess, so that the rows loaded so far follow it."
-                .into(),
-        ));
+    if !reprocess
+        && let Some(changed) = change_that_needs_reprocessing(&present, approval.contract)
+        && has_published_upload(services, version)?
+    {
+        return Err(Error::Invalid(format!(
+            "An amendment that changes {changed} must reprocess, so that the rows loaded so far follow it."
+        )));
     }
     let revised = Contract { revision: Some(version.revision() + 1), ..approval.contract.clone() };
     let hash = if approval.contract.says_the_same_as(&present) {
@@ -66,13 +68,21 @@ pub fn amend(
         let owed = FollowUp {
             audit: approval.actor.did(action, transaction.now),
             reprocess,
-            changes_load_rule: revised.load_rule() != present.load_rule(),
+            changes_load_rule: revised.table_rule() != present.table_rule(),
         };
         latest.decide_and_follow_up(SchemaStatus::Approved, owed);
         Ok(())
     })?;
     follow_up::finish(services, &amended.id)?;
     Ok(amended)
+}
+
+/// Each of these holds for the whole table, but is applied when a file is read.
+fn change_that_needs_reprocessing(present: &Contract, amended: &Contract) -> Option<&'static str> {
+    if amended.model != present.model {
+        return Some("the model");
+    }
+    (amended.delete_when != present.delete_when).then_some("`delete_when`")
 }
 
 /// Checks that `contract` may take the place of the version's present contract, and returns that one.
@@ -100,14 +110,14 @@ pub fn check(services: &Services, version: &SchemaVersion, contract: &Contract) 
     }
 
     let amends_but_keeps_load_rule =
-        !contract.says_the_same_as(&present) && contract.load_rule() == present.load_rule();
+        !contract.says_the_same_as(&present) && contract.table_rule() == present.table_rule();
     if let Some(entity) = entity
         && amends_but_keeps_load_rule
-        && entity.shape.rule != present.load_rule()
+        && entity.shape.rule != present.table_rule()
     {
         return Err(Error::Invalid(format!(
             "A later version has changed how {} is loaded, and this contract would change it back. Give it the same \
-             `load_strategy` ({}), `primary_key` and `event_time_column` as that version.",
+             `load_strategy` ({}), `primary_key`, `event_time_column`, `partition_by` and `history` as that version.",
             entity.name, entity.shape.rule.strategy
         )));
     }

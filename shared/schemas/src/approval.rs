@@ -61,7 +61,7 @@ pub(crate) fn extend_entity(
         )));
     }
 
-    let effects = entity.shape.absorb(&contract.fields(), &contract.load_rule());
+    let effects = entity.shape.absorb(&contract.fields(), &contract.table_rule());
     if entity.shape.columns.len() > MAX_CURATED_COLUMNS {
         return Err(needs_another_entity(&format!(
             "The entity {} would have more than {MAX_CURATED_COLUMNS} columns.",

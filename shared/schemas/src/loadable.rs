@@ -18,7 +18,7 @@ pub(crate) fn obstacle(
 ) -> Result<Option<String>> {
     let mut field_lists = approved_fields(services, version, &contract.entity)?;
     field_lists.push(contract.fields());
-    load_obstacle(&contract.entity, field_lists, &contract.load_rule())
+    load_obstacle(&contract.entity, field_lists, &contract.table_rule())
 }
 
 /// The fields of every revision that has been approved for the entity. Each has a staging table, and a retraction

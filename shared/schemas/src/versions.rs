@@ -2,7 +2,7 @@
 
 use fleet_model::paths::{self, SchemaKey};
 use fleet_model::{Dataset, TenantId, Version};
-use fleet_store::records::{OpenWork, SchemaVersion, Tenant, Upload, Work, WorkState};
+use fleet_store::records::{OpenWork, SchemaVersion, Tenant, Upload, VersionUpload, Work, WorkState};
 use fleet_store::{Error, Object, Objects, Registry, Result, Services};
 use serde_json::{Value, json};
 
@@ -113,14 +113,7 @@ pub fn parked_uploads(registry: &Registry, id: &SchemaKey) -> Result<Vec<Upload>
 
 /// Every upload of the version whose files are pinned, with the runs that reprocess them, in batch order.
 pub(crate) fn pinned_uploads(registry: &Registry, id: &SchemaKey) -> Result<Vec<Upload>> {
-    let mut uploads = Vec::new();
-    registry.each(&Upload::all_of(&id.tenant_id), |upload: Upload| {
-        let is_of_version = upload.batch().is_some_and(|batch| batch.schema == *id);
-        if is_of_version && upload.package.is_some() {
-            uploads.push(upload);
-        }
-        Ok(())
-    })?;
+    let mut uploads = VersionUpload::uploads_of(registry, id)?;
     uploads.sort_by(|a, b| a.position.sequence.cmp(&b.position.sequence));
     Ok(uploads)
 }

@@ -3,6 +3,7 @@
 //! A package under another company's prefix can carry any tenant's id, so each upload's company is checked too.
 
 use fleet_model::contract::Contract;
+use fleet_model::entity::RowChanges;
 use fleet_model::report::Findings;
 use fleet_model::{CustomerStatus, Dataset, ReasonCode, UploadId, Version};
 use fleet_store::records::{ApiUpload, SchemaStatus, SchemaVersion, Tenant, Upload};
@@ -41,6 +42,12 @@ pub struct UploadStatus {
     pub corrects: Option<UploadId>,
     pub superseded_by: Option<UploadId>,
     pub retracted: bool,
+    /// Later files have taken the place of all its rows.
+    pub replaced: bool,
+    /// Whether any of its rows or deletes still counts in the warehouse. Null until that is known.
+    pub in_warehouse: Option<bool>,
+    /// What loading it did to the table.
+    pub changes: Option<RowChanges>,
 }
 
 /// The record of the upload that the tenant sent under this id, if it has become an upload.
@@ -122,6 +129,9 @@ fn own_status(tenant: &Tenant, summary: Summary) -> Option<UploadStatus> {
         corrects: facts.corrects,
         superseded_by: facts.superseded_by,
         retracted: facts.retracted,
+        replaced: facts.replaced,
+        in_warehouse: facts.in_warehouse,
+        changes: facts.changes,
     })
 }
 
@@ -144,5 +154,8 @@ fn status_before_manifest_check(started: ApiUpload) -> UploadStatus {
         corrects: manifest.and_then(|manifest| manifest.corrects().cloned()),
         superseded_by: None,
         retracted: false,
+        replaced: false,
+        in_warehouse: None,
+        changes: None,
     }
 }

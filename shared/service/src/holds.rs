@@ -20,10 +20,13 @@ pub fn discard(fleet: &Fleet, tenant: &TenantId, id: &UploadId, actor: &Actor) -
     end_hold(fleet, tenant, id, |upload, hold, now| {
         upload.note(actor.did(Action::Discard, now));
         upload.verdict = None;
-        let message = format!(
-            "The file's {} rows would have replaced {}, and the operator discarded it. Send the whole export.",
-            hold.rows, hold.replaced_rows
-        );
+        let message = match hold.cause {
+            None => format!(
+                "The file's {} rows would have replaced {}, and the operator discarded it. Send the whole export.",
+                hold.rows, hold.replaced_rows
+            ),
+            Some(_) => format!("The operator discarded the file, since it would {}.", hold.effect()),
+        };
         upload.refuse(SchemaValidationFailed.because(message), now);
     })
 }

@@ -1,6 +1,7 @@
 //! What an operator does with business models. The rules themselves are in `fleet_schemas`.
 
 use fleet_etl::RowVisitor;
+use fleet_etl::sql::ServedView;
 use fleet_model::artifacts::Actor;
 use fleet_model::models::Model;
 use fleet_model::{Dataset, ModelName, TenantId};
@@ -115,10 +116,15 @@ pub fn serving_tenants(fleet: &Fleet, model: &Model) -> Result<Vec<Tenant>> {
     Ok(tenants)
 }
 
-/// Gives `visit` each row of the tenant's view of the model.
-pub fn each_served_row(fleet: &Fleet, tenant: &Tenant, model: &Model, visit: &mut RowVisitor) -> Result<()> {
+/// Gives `visit` each row that the tenant has in one of a model's views.
+pub fn each_served_row(
+    fleet: &Fleet,
+    tenant: &Tenant,
+    view: &ServedView,
+    visit: &mut RowVisitor,
+) -> Result<()> {
     let warehouse = crate::warehouse::require(fleet)?;
-    let query = format!("SELECT * FROM {}", warehouse.dialect().serving_view(&model.name));
+    let query = format!("SELECT * FROM {}", warehouse.dialect().serving_view(&view.name));
     warehouse.each_row(tenant, &query, visit).map_err(|error| match error {
         Error::Invalid(cause) => {
             Error::Invalid(format!("The rows of tenant {} cannot be read: {cause}", tenant.tenant_id))

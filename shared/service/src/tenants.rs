@@ -3,7 +3,7 @@
 use fleet_etl::WarehouseAddress;
 use fleet_model::artifacts::Actor;
 use fleet_model::{CompanyId, TenantId, paths};
-use fleet_store::records::{Company, Tenant, Tombstone, WarehouseAdditions};
+use fleet_store::records::{Company, Tenant, Tombstone, VersionsListed, WarehouseAdditions};
 use fleet_store::{Error, Result, Transaction};
 
 use crate::fleet::Fleet;
@@ -43,6 +43,7 @@ pub fn add(
         };
         take_place_in_warehouse(fleet, &tenant, transaction)?;
         transaction.put(&Company { company_id: company.clone() });
+        transaction.put(&VersionsListed { tenant_id: id.clone() });
         transaction.put(&tenant);
         Ok(tenant)
     })

@@ -68,7 +68,7 @@ impl Amend {
 
         let reach = if self.reprocess {
             "and reprocess all its uploads"
-        } else if contract.load_rule() != present.load_rule() {
+        } else if contract.table_rule() != present.table_rule() {
             "and apply its key and strategy to the whole table now"
         } else {
             "for new uploads only"

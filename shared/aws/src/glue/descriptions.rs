@@ -4,7 +4,7 @@ use aws_sdk_glue::types::builders::{StorageDescriptorBuilder, TableInputBuilder}
 use aws_sdk_glue::types::{Column, SerDeInfo, StorageDescriptor, TableInput};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fleet_etl::ExportTable;
-use fleet_etl::sql::CurrentRowsView;
+use fleet_etl::sql::AthenaView;
 use fleet_model::contract::{DataType, Field};
 use fleet_store::Result;
 use serde_json::json;
@@ -33,7 +33,7 @@ pub(super) fn parquet_storage(exports: &ExportTable, location: &str) -> Result<S
 }
 
 /// Athena keeps a view in Glue as a JSON definition, encoded in Base64 inside an SQL comment.
-pub(super) fn athena_view(view: &CurrentRowsView, database: &str) -> Result<TableInputBuilder> {
+pub(super) fn athena_view(view: &AthenaView, database: &str) -> Result<TableInputBuilder> {
     let mut columns = Vec::new();
     for field in &view.fields {
         columns.push(json!({"name": field.name, "type": trino_type(field.data_type)}));

@@ -1,4 +1,4 @@
-//! Describes an entity's exports to Athena, as a Glue table over the files and a view of the current rows.
+//! Describes an entity's exports to Athena, as a Glue table over the files and views of its rows and its history.
 //!
 //! Each table and view records the generation of the entity's shape that it describes, and is replaced only
 //! by a later generation, or by the same one in a later format. A writer that loses a race gets an outage, and
@@ -12,8 +12,9 @@ use aws_sdk_glue::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_glue::types::builders::TableInputBuilder;
 use aws_sdk_glue::types::{DatabaseInput, Table};
 use fleet_etl::ExportTable;
-use fleet_etl::sql::current_rows_view;
+use fleet_etl::sql::{AthenaView, AthenaViews, entity_views};
 use fleet_model::TenantId;
+use fleet_model::entity::HISTORY_SUFFIX;
 use fleet_model::names::folded;
 use fleet_store::Result;
 
@@ -25,7 +26,7 @@ const NOT_FOUND: &str = "EntityNotFoundException";
 const GENERATION_PARAMETER: &str = "fleet_generation";
 const FORMAT_PARAMETER: &str = "fleet_format";
 /// This is raised whenever the same shape is described differently. A table without the parameter has format 1.
-const FORMAT: u64 = 2;
+const FORMAT: u64 = 3;
 
 /// The stack's part of the Glue catalog, which has one database for each tenant, and one for the models.
 pub struct Catalog {
@@ -39,16 +40,43 @@ impl Catalog {
         Self { client: Client::new(&CONFIG), stack: stack.to_lowercase().replace('-', "_") }
     }
 
-    /// Creates or updates the table over the files at `location`, and the view of the current rows.
+    /// Creates or updates the table over the files at `location`, and its views.
     pub fn describe_exports(&self, tenant: &TenantId, exports: &ExportTable, location: &str) -> Result<()> {
         let database = self.database_name(tenant);
-
         let table = external_table(exports, location)?;
-        self.put_table(&database, &exports.entity, table, exports.generation)?;
+        self.put_with_views(&database, exports, table, entity_views(exports, &database))
+    }
 
-        let view = athena_view(&current_rows_view(exports, &database), &database)?;
-        let view_name = format!("{}_current", exports.entity);
-        self.put_table(&database, &view_name, view, exports.generation)
+    /// The view of the current rows is written last, so if that is up to date, then all are.
+    fn put_with_views(
+        &self,
+        database: &str,
+        exports: &ExportTable,
+        table: TableInputBuilder,
+        views: AthenaViews,
+    ) -> Result<()> {
+        let ExportTable { entity, generation, .. } = exports;
+        let action = format!("describing {database}.{entity} to Glue");
+        self.put_table(database, entity, table, *generation)?;
+
+        let current_name = format!("{entity}_current");
+        if self
+            .find_table(database, &current_name, &action)?
+            .is_some_and(|view| is_current(&view, *generation))
+        {
+            return Ok(());
+        }
+        let history_name = format!("{entity}{HISTORY_SUFFIX}");
+        let history = match views.history {
+            Some(view) => Some(view),
+            None => {
+                self.find_table(database, &history_name, &action)?.map(|_| AthenaView::of_ended_history())
+            }
+        };
+        if let Some(view) = history {
+            self.put_table(database, &history_name, athena_view(&view, database)?, *generation)?;
+        }
+        self.put_table(database, &current_name, athena_view(&views.current, database)?, *generation)
     }
 
     /// Removes the tenant's database. Glue removes the tables with it.

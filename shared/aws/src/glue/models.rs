@@ -1,14 +1,14 @@
 //! Keeps each model's table over all tenants, in which each tenant's entity is one partition.
 
 use aws_sdk_glue::types::{BatchUpdatePartitionRequestEntry, Partition, PartitionInput, StorageDescriptor};
-use fleet_etl::sql::model_rows_view;
+use fleet_etl::sql::model_views;
 use fleet_etl::{ExportTable, ModelPart};
 use fleet_model::contract::DataType;
 use fleet_model::models::TENANT_COLUMN;
 use fleet_model::{ModelName, TenantId};
 use fleet_store::{Error, Result};
 
-use super::descriptions::{athena_view, column, external_table, parquet_storage};
+use super::descriptions::{column, external_table, parquet_storage};
 use super::{Catalog, GENERATION_PARAMETER, unless_missing};
 use crate::errors::{builder_error, request_error};
 use crate::sdk::block_on;
@@ -19,17 +19,14 @@ impl Catalog {
         format!("fleet_{}__models", self.stack)
     }
 
-    /// Creates or updates the model's table at `location`, and its view of the current rows.
+    /// Creates or updates the model's table at `location`, and its views.
     pub fn describe_model(&self, whole: &ExportTable, location: &str) -> Result<()> {
         let database = self.models_database();
         let mut table = external_table(whole, location)?;
         for name in ModelPart::COLUMNS {
             table = table.partition_keys(column(name, DataType::String)?);
         }
-        self.put_table(&database, &whole.entity, table, whole.generation)?;
-
-        let view = athena_view(&model_rows_view(whole, &database), &database)?;
-        self.put_table(&database, &format!("{}_current", whole.entity), view, whole.generation)
+        self.put_with_views(&database, whole, table, model_views(whole, &database))
     }
 
     /// Makes the files at `location` a partition of the model's table, unless Glue has this description of

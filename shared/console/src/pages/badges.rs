@@ -51,6 +51,7 @@ pub fn of_summary(summary: &Summary) -> Markup {
         @if facts.fault.is_some() { (badge(Tone::Bad, "Failed")) }
         @if facts.retracted { (badge(Tone::Plain, "Retracted")) }
         @if facts.superseded { (badge(Tone::Plain, "Superseded")) }
+        @if facts.replaced { (badge(Tone::Plain, "Replaced")) }
     }
 }
 

@@ -75,7 +75,7 @@ fn policy_facts(policy: &Policy) -> Markup {
     facts(&[
         ("Expected", html! { (expected) }),
         ("Added optional columns", html! { (added_columns) }),
-        ("Holds a replace that drops", max_drop),
+        ("Holds a file that drops", max_drop),
     ])
 }
 

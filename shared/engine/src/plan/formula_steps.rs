@@ -1,4 +1,4 @@
-//! The steps of the row plan that evaluate an expression: deriving a column, filtering, and checking a row.
+//! The steps of the row plan that evaluate an expression: deriving a column, and marking, filtering or checking a row.
 //!
 //! An expression is not evaluated for a row in which a value that it reads is unknown. That row has an error for the
 //! cell already, and a second one that followed from it would only mislead.
@@ -56,6 +56,22 @@ impl Step<'_, '_> {
         }
     }
 
+    pub fn mark_deletes(mut self) {
+        let formula = self.formula;
+        for row in self.typed.rows() {
+            if !self.typed.knows(row, &formula.expression.columns) {
+                continue;
+            }
+            match formula.expression.test(&self.typed.inputs(row, self.context)) {
+                Ok(Some(true)) => self.typed.set_delete(row),
+                Ok(Some(false) | None) => {}
+                Err(failure) => {
+                    self.add_error(row, Violation::new(EXPRESSION_RULE, failure.problem(), formula.text))
+                }
+            }
+        }
+    }
+
     /// A row is left out whatever is wrong with the cells that the filter does not read.
     pub fn filter(mut self) {
         let formula = self.formula;
@@ -65,6 +81,8 @@ impl Step<'_, '_> {
             }
             match formula.expression.test(&self.typed.inputs(row, self.context)) {
                 Ok(Some(true)) => {}
+                // A delete need not have the values that the filter reads, and must not be lost for lack of them.
+                Ok(None) if self.typed.is_delete(row) => {}
                 // A row that lacks a required value is a bad one, and must not vanish because of that null.
                 Ok(None)
                     if self.typed.has_error_in(row, &[&formula.cells[..], &formula.expression.columns]) => {}

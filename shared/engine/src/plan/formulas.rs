@@ -1,7 +1,7 @@
 //! Compiles all the expressions of a contract, and works out which cells each one reads.
 //!
 //! Each column and each expression about a row has a *position*: first the file's columns that are not ignored, then
-//! the derived columns, then `where`, and then the checks. An error names its cause by that position.
+//! the derived columns, then `delete_when` and `where`, and then the checks. An error names its cause by that position.
 
 use fleet_model::contract::{Check, Column, Contract};
 use fleet_model::names::quoted;
@@ -22,6 +22,7 @@ pub struct Formula<'c> {
 #[derive(Clone, Copy)]
 pub enum Role<'c> {
     Derived(&'c Column),
+    Delete,
     Filter,
     Check(&'c Check),
     FileCheck(&'c Check),
@@ -31,6 +32,7 @@ impl<'c> Role<'c> {
     pub fn name(self) -> &'c str {
         match self {
             Self::Derived(column) => &column.target_name,
+            Self::Delete => "delete_when",
             Self::Filter => "where",
             Self::Check(check) | Self::FileCheck(check) => &check.name,
         }
@@ -40,6 +42,7 @@ impl<'c> Role<'c> {
     pub fn subject(self) -> String {
         match self {
             Self::Derived(_) => self.name().to_owned(),
+            Self::Delete => "the contract's condition for a delete".into(),
             Self::Filter => "the contract's filter".into(),
             Self::Check(_) | Self::FileCheck(_) => format!("the check {}", self.name()),
         }
@@ -49,7 +52,7 @@ impl<'c> Role<'c> {
     fn place(self) -> String {
         match self {
             Self::Derived(_) => format!("derived column {}", quoted(self.name())),
-            Self::Filter => "`where`".into(),
+            Self::Delete | Self::Filter => format!("`{}`", self.name()),
             Self::Check(_) => format!("check {}", quoted(self.name())),
             Self::FileCheck(_) => format!("file check {}", quoted(self.name())),
         }
@@ -58,7 +61,7 @@ impl<'c> Role<'c> {
     fn purpose(self) -> Purpose {
         match self {
             Self::Derived(column) => Purpose::Column(column.data_type()),
-            Self::Filter | Self::Check(_) => Purpose::RowCondition,
+            Self::Delete | Self::Filter | Self::Check(_) => Purpose::RowCondition,
             Self::FileCheck(_) => Purpose::FileCondition,
         }
     }
@@ -119,6 +122,7 @@ impl<'c> Formulas<'c> {
 fn expressions_of(contract: &Contract) -> Vec<(Role<'_>, &str)> {
     let mut all: Vec<(Role, &str)> = Vec::new();
     all.extend(contract.derived.iter().map(|derived| (Role::Derived(&derived.column), &*derived.expression)));
+    all.extend(contract.delete_when.as_deref().map(|text| (Role::Delete, text)));
     all.extend(contract.filter.as_deref().map(|text| (Role::Filter, text)));
     all.extend(contract.checks.iter().map(|check| (Role::Check(check), &*check.expression)));
     all.extend(contract.file_checks.iter().map(|check| (Role::FileCheck(check), &*check.expression)));

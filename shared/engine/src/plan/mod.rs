@@ -5,6 +5,7 @@
 //! columns' rules and to the checks. `formulas` explains the positions by which columns and expressions are known.
 
 mod column;
+mod deletes;
 mod file_columns;
 mod formula_steps;
 mod formulas;
@@ -13,15 +14,16 @@ mod typed_rows;
 use std::ops::Range;
 
 use fleet_formats::{Error, Kind, Label, Result, RowChunk, SourceFile};
-use fleet_model::Parsing;
 use fleet_model::contract::{Column, Contract};
 use fleet_model::names::quoted;
 use fleet_model::parsing::Unpivot;
+use fleet_model::{DateRange, Parsing};
 
 use crate::expression::{self, Context};
 use crate::record_labels::record_labels;
-use crate::value::{Converter, Violation};
+use crate::value::{Converter, Value, Violation};
 pub use column::PlannedColumn;
+use deletes::DeleteRules;
 pub use file_columns::FileColumns;
 use formula_steps::{DerivedRules, Step};
 pub use formulas::{Formula, Formulas, Role, names_in_expressions, spread_sensitivity};
@@ -39,12 +41,16 @@ pub struct RowPlan<'c> {
     /// What the expressions have asked of the file. It is empty until `look_up_context` is called.
     pub context: Context,
     derived_rules: Vec<DerivedRules>,
+    /// The rules for the rows that delete their key, and the text before a record's mark of that.
+    deletes: Option<(DeleteRules, Label)>,
     /// The position of each value of a record, with the text before it.
     published: Vec<(usize, Label)>,
     /// The positions of the primary key's columns.
     pub key_columns: Vec<usize>,
     /// The positions of the `unique` columns.
     pub unique_columns: Vec<usize>,
+    /// The position of the column that dates the rows.
+    period_column: Option<usize>,
 }
 
 /// What an error is about.
@@ -72,7 +78,9 @@ impl<'c> RowPlan<'c> {
             let wanted = contract.valued().enumerate().filter(|(_, column)| is_wanted(column));
             wanted.map(|(position, _)| position).collect()
         };
-        let labels = record_labels(contract.published().map(|column| column.target_name.as_str()));
+        let mut labels = record_labels(contract.fields().iter().map(|field| field.name.as_str()));
+        let deletes = DeleteRules::of(contract, &formulas).and_then(|rules| Some((rules, labels.pop()?)));
+        let period_column = contract.period_column();
         let mut key_columns = Vec::new();
         for name in &contract.primary_key {
             key_columns.extend(positions_where(&|column| column.target_name == *name));
@@ -83,9 +91,11 @@ impl<'c> RowPlan<'c> {
             formulas,
             context: Context::default(),
             derived_rules,
+            deletes,
             published: positions_where(&Column::is_published).into_iter().zip(labels).collect(),
             key_columns,
             unique_columns: positions_where(&|column| column.unique),
+            period_column: positions_where(&|column| Some(column) == period_column).pop(),
         })
     }
 
@@ -156,6 +166,7 @@ impl<'c> RowPlan<'c> {
             let step = Step { formula, position, context: &self.context.values, typed };
             match formula.role {
                 Role::Derived(column) => step.derive(column, &self.derived_rules[index]),
+                Role::Delete => step.mark_deletes(),
                 Role::Filter => step.filter(),
                 Role::Check(check) | Role::FileCheck(check) => step.check(check),
             }
@@ -163,7 +174,20 @@ impl<'c> RowPlan<'c> {
         for (position, column) in self.columns.iter().enumerate() {
             column.check(position, chunk, file_columns, typed);
         }
+        if let Some((rules, _)) = &self.deletes {
+            rules.apply(chunk, file_columns, typed);
+        }
         typed.sort_errors();
+    }
+
+    /// The row's value in the contract's period column.
+    #[inline]
+    pub fn date_of(&self, typed: &TypedRows, row: usize) -> Option<DateRange> {
+        match *typed.value(row, self.period_column?) {
+            Value::Date(date) => Some(DateRange::at(date.into())),
+            Value::Timestamp(time) => Some(DateRange::at(time)),
+            _ => None,
+        }
     }
 
     /// Appends the row's line of `records.jsonl` to `out`.
@@ -172,6 +196,10 @@ impl<'c> RowPlan<'c> {
         for (position, label) in &self.published {
             label.write(out);
             typed.value(row, *position).write_json(out);
+        }
+        if let Some((_, label)) = &self.deletes {
+            label.write(out);
+            Value::Boolean(typed.is_delete(row)).write_json(out);
         }
         out.extend_from_slice(b"}\n");
     }

@@ -41,6 +41,8 @@ pub struct TypedRows<'a> {
     unknown: Vec<Vec<usize>>,
     /// For each row, whether no expression may look at it. It is empty until one is malformed or filtered.
     closed: Vec<Option<Closed>>,
+    /// For each row, whether it deletes its key. It is empty until one does.
+    deletes: Vec<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,6 +60,7 @@ impl<'a> TypedRows<'a> {
         self.errors.clear();
         self.unknown.clear();
         self.closed.clear();
+        self.deletes.clear();
     }
 
     #[inline]
@@ -97,6 +100,33 @@ impl<'a> TypedRows<'a> {
 
     pub(super) fn set_filtered(&mut self, row: usize) {
         self.close(row, Closed::Filtered);
+    }
+
+    pub(super) fn set_delete(&mut self, row: usize) {
+        self.deletes.resize(self.rows.len(), false);
+        self.deletes[row - self.rows.start] = true;
+    }
+
+    #[inline]
+    pub fn is_delete(&self, row: usize) -> bool {
+        self.deletes.get(row - self.rows.start) == Some(&true)
+    }
+
+    /// Drops the errors that `is_excused` picks, and makes null the values that they are about.
+    pub(super) fn excuse_errors(&mut self, is_excused: impl Fn(&Self, &RowError) -> bool) {
+        for error in std::mem::take(&mut self.errors) {
+            if !is_excused(self, &error) {
+                self.errors.push(error);
+                continue;
+            }
+            // The position of a check lies beyond those of the values.
+            if let Some(position) = error.column
+                && let Some(value) =
+                    self.values.get_mut(position * self.rows.len() + error.row - self.rows.start)
+            {
+                *value = Value::Null;
+            }
+        }
     }
 
     fn close(&mut self, row: usize, reason: Closed) {

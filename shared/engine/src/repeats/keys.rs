@@ -51,7 +51,7 @@ impl PartKeys {
         }
         for &column in &plan.unique_columns {
             let value = typed.value(row, column);
-            if !matches!(value, Value::Null) {
+            if !matches!(value, Value::Null) && !typed.is_delete(row) {
                 self.add(column as u16, [value], row, before);
             }
         }

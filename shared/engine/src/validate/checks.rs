@@ -65,10 +65,8 @@ impl CheckTally {
     pub fn add_row<'a>(&mut self, plan: &'a RowPlan, chunk: &RowChunk, typed: &TypedRows<'a>, row: usize) {
         let inputs = typed.inputs(row, &plan.context.values);
         for tally in &mut self.warnings {
-            if matches!(
-                plan.formulas.of_rows[tally.formula].expression.test(&inputs),
-                Ok(Some(false)) | Err(_)
-            ) {
+            let result = plan.formulas.of_rows[tally.formula].expression.test(&inputs);
+            if matches!(result, Ok(Some(false)) | Err(_)) && !typed.is_delete(row) {
                 tally.count += 1;
                 if tally.first_rows.len() < MAX_LISTED_ROWS {
                     tally.first_rows.push(chunk.row(row).place);

@@ -23,7 +23,7 @@ use fleet_formats::{Error, Extent, Result, RowChunk, Table, read_in_parts};
 use fleet_model::contract::Contract;
 use fleet_model::names::shortened;
 use fleet_model::report::Findings;
-use fleet_model::{Refusal, limits};
+use fleet_model::{DateRange, Refusal, limits};
 
 use crate::drift;
 use crate::plan::RowPlan;
@@ -54,6 +54,8 @@ pub struct Checked {
     pub findings: Findings,
     /// If the findings refuse the file, its rejected rows are complete, but its records may still hold repeats.
     pub refusal: Option<Refusal>,
+    /// What the good rows have in the contract's period column.
+    pub period: Option<DateRange>,
     first_records: FirstLines,
 }
 
@@ -124,7 +126,7 @@ fn settle(
     whole_file: WholeFile,
     mut outputs: Outputs,
 ) -> Result<Checked> {
-    let Tally { mut findings, mut errors, repeat_finder, names, .. } = tally;
+    let Tally { mut findings, mut errors, repeat_finder, names, period, .. } = tally;
     findings.skipped_rows = whole_file.skipped_rows;
     let mut repeats = repeat_finder.finish()?;
     if let Some(repeats) = &mut repeats {
@@ -144,7 +146,7 @@ fn settle(
         Some(repeats) => first_records = repeated_rows::remove_from_first_lines(repeats, &first_records)?,
         None => {}
     }
-    Ok(Checked { findings, refusal, first_records })
+    Ok(Checked { findings, refusal, period, first_records })
 }
 
 fn warnings(table: &Table, profile: &Profile) -> Vec<String> {

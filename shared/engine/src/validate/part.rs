@@ -2,8 +2,8 @@
 
 use fleet_formats::parallel::{Gate, Turn};
 use fleet_formats::{Result, RowChunk};
-use fleet_model::limits;
 use fleet_model::report::Findings;
+use fleet_model::{DateRange, limits};
 
 use super::bad_row::BadRow;
 use super::checks::CheckTally;
@@ -30,6 +30,7 @@ pub struct Tally {
     /// One sum for each column of the [`Figures`].
     pub sums: Vec<Sum>,
     pub checks: CheckTally,
+    pub period: Option<DateRange>,
 }
 
 impl Tally {
@@ -41,6 +42,7 @@ impl Tally {
             names: Vec::new(),
             sums: figures.zero(),
             checks: CheckTally::new(plan),
+            period: None,
         }
     }
 }
@@ -65,6 +67,14 @@ struct Held {
     filtered_count: u64,
     errors: ErrorSummary,
     keys: PartKeys,
+    period: Option<DateRange>,
+}
+
+#[inline]
+fn widen(period: &mut Option<DateRange>, further: Option<DateRange>) {
+    if let Some(further) = further {
+        *period = Some(period.map_or(further, |so_far| so_far.union(further)));
+    }
 }
 
 impl<'a, 'p, 'o> PartChecker<'a, 'p, 'o> {
@@ -147,6 +157,7 @@ impl Held {
             return Err(Violation::new("row", "it is too large for the warehouse", "at most 4 MiB"));
         }
         self.keys.add_row(plan, typed, row, self.written);
+        widen(&mut self.period, plan.date_of(typed, row));
         self.written.records += 1;
         Ok(())
     }
@@ -175,10 +186,11 @@ impl Held {
     }
 
     fn count_in(&mut self, turn: &mut Turn<Tally>, chunk: &RowChunk) -> Result<()> {
-        let Tally { findings, errors, repeat_finder, names, .. } = turn.wait()?;
+        let Tally { findings, errors, repeat_finder, names, period, .. } = turn.wait()?;
         let before = Written { records: findings.accepted_rows, rejected: findings.rejected_rows };
         repeat_finder.add(&self.keys, chunk, before)?;
         self.keys.clear();
+        widen(period, self.period.take());
 
         let written = std::mem::take(&mut self.written);
         findings.accepted_rows += written.records;

@@ -43,7 +43,7 @@ impl FirstLines {
 
 /// Returns the first few records, with the values of their sensitive columns masked.
 pub fn masked(records: &FirstLines, contract: &Contract) -> Result<Vec<u8>> {
-    let labels = record_labels(contract.published().map(|column| column.target_name.as_str()));
+    let labels = record_labels(contract.fields().iter().map(|field| field.name.as_str()));
     let mut preview = Vec::new();
     for line in String::from_utf8_lossy(&records.bytes).lines().take(MAX_PREVIEW_ROWS) {
         if write_masked(line, contract, &labels, &mut preview).is_none() {
@@ -56,13 +56,15 @@ pub fn masked(records: &FirstLines, contract: &Contract) -> Result<Vec<u8>> {
 fn write_masked(record: &str, contract: &Contract, labels: &[Label], out: &mut Vec<u8>) -> Option<()> {
     let is_complete = true;
     let mut scanner = Scanner::new(record, is_complete);
-    for (column, label) in contract.published().zip(labels) {
+    let mut columns = contract.published();
+    for label in labels {
+        let is_sensitive = columns.next().is_some_and(|column| column.sensitive);
         if !scanner.take_label(label) {
             return None;
         }
         let json = scanner.value(MAX_RECORD_NESTING).ok()?;
         label.write(out);
-        if column.sensitive && json != "null" {
+        if is_sensitive && json != "null" {
             write_string(MASK, out);
         } else {
             out.extend_from_slice(json.as_bytes());

@@ -7,15 +7,16 @@ use serde_json::json;
 use super::context::Load;
 use super::exports::{delete_stale_exports, describe_exports, has_lost_export};
 use super::grants::submit_due_grants;
-use super::outcome::{give_up, record_success};
+use super::outcome::{give_up, loaded_as, record_success};
+use super::results::{self, Page};
 use super::serving;
-use super::submission::{Submission, Work};
+use super::submission::{Loaded, ResultsQuery, Submission, Work};
 use crate::contracts::KnownContract;
 use crate::ledger::{NOT_APPLICABLE, Role};
 use crate::plan::{self, LedgerSnapshot, Next, WantedEntry};
 use crate::sql::copy::copy_source;
 use crate::sql::transactions::{
-    UpdateContext, export_transaction, lost_export_transaction, update_transaction,
+    UpdateContext, export_transaction, lost_export_transaction, results_transaction, update_transaction,
 };
 use crate::{Entry, Rows, rules};
 
@@ -42,6 +43,8 @@ pub(super) fn advance(load: &mut Load, finished: &Work, rows: &Rows) -> Result<A
     let wanted = wanted_entries(load)?;
     let steps = match plan::next(&snapshot, &load.entry, &wanted) {
         Next::Update(update) => {
+            // The update may note batches of a page of results that has been read already.
+            load.state.results_after.clear();
             let batch_has_rows = load.package.manifest.data_file.row_count > 0;
             if update.staged_batch().is_some() {
                 write_copy_manifest(load)?;
@@ -89,8 +92,7 @@ fn leave_entity(load: &mut Load, snapshot: &LedgerSnapshot, change: Work) -> Res
     if !load.state.entities_to_visit.is_empty() {
         describe_exports(load, snapshot)?;
         serving::note_table(load, snapshot)?;
-        load.state.entities_to_visit.remove(0);
-        return Ok(Advance::Submitted(load.submit_ledger_read()?));
+        return read_results(load, snapshot, None);
     }
 
     // Each load looks for its export once, so that a replay restores an export that someone removed.
@@ -107,8 +109,30 @@ fn leave_entity(load: &mut Load, snapshot: &LedgerSnapshot, change: Work) -> Res
         return Ok(Advance::Submitted(submission));
     }
     describe_exports(load, snapshot)?;
-    record_success(load, snapshot)?;
-    Ok(Advance::Finished)
+    read_results(load, snapshot, Some(loaded_as(load, snapshot)))
+}
+
+/// An entity that has no contract yet has no table either, and so no results.
+fn read_results(load: &mut Load, snapshot: &LedgerSnapshot, loaded: Option<Loaded>) -> Result<Advance> {
+    let query = ResultsQuery { started_at: load.etl.services.now(), loaded };
+    if snapshot.contracts.is_empty() {
+        return after_results(load, &query, &Rows::default());
+    }
+    let statements =
+        results_transaction(load.sql(), &snapshot.contracts, &load.entry.id, &load.state.results_after);
+    Ok(Advance::Submitted(load.submit_plain(statements, Work::ReadResults(query))?))
+}
+
+/// Records a page of results. After the last, the load goes on to the next entity, or is finished.
+pub(super) fn after_results(load: &mut Load, query: &ResultsQuery, rows: &Rows) -> Result<Advance> {
+    if results::record(load, query, rows)? == Page::Last {
+        if let Some(loaded) = &query.loaded {
+            record_success(load, loaded)?;
+            return Ok(Advance::Finished);
+        }
+        load.state.entities_to_visit.remove(0);
+    }
+    Ok(Advance::Submitted(load.submit_ledger_read()?))
 }
 
 /// Completes the entries with their contracts, which the ledger only points to in raw.

@@ -12,7 +12,7 @@
 //! - A batch's rows are staged by its own load alone.
 //! - The number of the request is read before the retraction and the amended rules. So each of those is
 //!   either seen by this load, or belongs to a later request that stays unfulfilled.
-//! - A request is recorded as fulfilled only when nothing is due, exports included. Until then the batch is
+//! - A request is recorded as fulfilled only when nothing is due, exports and results included. Until then the batch is
 //!   open work, which the sweep restarts.
 //! - Only a few loads of an entity have work in the warehouse at once. They run there one after another anyway, and
 //!   the rest would only use up the statements that the warehouse accepts for all tenants together.
@@ -26,6 +26,7 @@ mod grants;
 mod outcome;
 mod poll;
 mod recovery;
+mod results;
 mod serving;
 mod state;
 mod submission;

@@ -8,27 +8,33 @@ use serde_json::json;
 
 use super::context::Load;
 use super::exports::is_exported;
-use super::submission::Submission;
+use super::submission::{Loaded, Submission};
 use crate::contracts::shape_of;
 use crate::plan::LedgerSnapshot;
 use crate::{Failure, Progress, batches};
 
 const MAX_WAREHOUSE_ERROR_LENGTH: usize = 2000;
 
+pub(super) fn loaded_as(load: &Load, snapshot: &LedgerSnapshot) -> Loaded {
+    Loaded {
+        strategy: shape_of(&snapshot.contracts).rule.strategy,
+        is_live: snapshot.entries.iter().any(|entry| entry.id == load.entry.id && entry.live),
+        is_exported: is_exported(load, snapshot),
+    }
+}
+
 /// Records the load's request as fulfilled.
-pub(super) fn record_success(load: &Load, snapshot: &LedgerSnapshot) -> Result<()> {
+pub(super) fn record_success(load: &Load, loaded: &Loaded) -> Result<()> {
     let entity = &load.package.route.entity;
-    let shape = shape_of(&snapshot.contracts);
-    let is_live = snapshot.entries.iter().any(|entry| entry.id == load.entry.id && entry.live);
     let details = json!({
         "entity": entity,
         "staging_table": load.entry.staging_table,
-        "load_strategy": shape.rule.strategy,
-        "live": is_live,
+        "load_strategy": loaded.strategy,
+        "live": loaded.is_live,
     });
 
     let mut artifacts = Vec::new();
-    if is_exported(load, snapshot) {
+    if loaded.is_exported {
         artifacts.push(load.package.batch.curated(entity));
     }
 

@@ -2,7 +2,7 @@
 
 use fleet_store::Result;
 
-use super::advance::{Advance, advance};
+use super::advance::{Advance, advance, after_results};
 use super::context::Load;
 use super::grants::record_grants;
 use super::outcome::give_up;
@@ -74,14 +74,22 @@ fn go_on(load: &mut Load, finished: &Work, rows: &Rows) -> Result<AfterPoll> {
             load.state.pending = serving::after_count(load, count, rows)?;
             return Ok(AfterPoll::PollAgain);
         }
+        Work::ReadResults(query) => {
+            let advanced = after_results(load, query, rows)?;
+            return Ok(follow(load, advanced));
+        }
     }
+    let advanced = advance(load, finished, rows)?;
+    Ok(follow(load, advanced))
+}
 
-    match advance(load, finished, rows)? {
+fn follow(load: &mut Load, advanced: Advance) -> AfterPoll {
+    match advanced {
         Advance::Submitted(next) => {
             load.state.pending = Some(next);
-            Ok(AfterPoll::PollAgain)
+            AfterPoll::PollAgain
         }
-        Advance::Finished => Ok(AfterPoll::Return(LoadStatus::Finished)),
+        Advance::Finished => AfterPoll::Return(LoadStatus::Finished),
     }
 }
 

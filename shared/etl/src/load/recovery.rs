@@ -37,6 +37,7 @@ enum Phase {
     ReadViews,
     WriteView,
     CountOrphans,
+    ReadResults,
 }
 
 impl Phase {
@@ -49,6 +50,7 @@ impl Phase {
             Work::ReadViews => Self::ReadViews,
             Work::WriteView(_) => Self::WriteView,
             Work::CountOrphans(_) => Self::CountOrphans,
+            Work::ReadResults(_) => Self::ReadResults,
         }
     }
 }

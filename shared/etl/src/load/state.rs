@@ -41,6 +41,9 @@ pub(super) struct State {
     pub rebuilds: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub serving: ServingProgress,
+    /// The last batch id of the page of results that was read last, if there are more pages.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub results_after: String,
 }
 
 /// How far a load has come with the views of models.
@@ -71,6 +74,7 @@ impl State {
             entities_to_visit: Vec::new(),
             rebuilds,
             serving: ServingProgress::default(),
+            results_after: String::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What a load has asked of the warehouse. This is part of the load's state, so its serialized names must not change.
 
+use fleet_model::contract::LoadStrategy;
 use fleet_model::{Dataset, Digest, ModelName};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,23 @@ pub(super) enum Work {
     /// Replaces a serving view, and reads that list again.
     WriteView(ModelName),
     CountOrphans(OrphanCount),
+    /// Reads what the load has done to the current entity's table.
+    ReadResults(ResultsQuery),
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct ResultsQuery {
+    pub started_at: Timestamp,
+    /// What is recorded of the load after its last results. It is `None` while there is another entity to visit.
+    pub loaded: Option<Loaded>,
+}
+
+/// How the batch stands in the ledger, now that nothing more is due.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Loaded {
+    pub strategy: LoadStrategy,
+    pub is_live: bool,
+    pub is_exported: bool,
 }
 
 /// A count that the warehouse has been asked for.

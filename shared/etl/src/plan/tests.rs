@@ -6,10 +6,9 @@ use fleet_model::contract::LoadStrategy::{self, Append, Merge, Replace};
 use super::*;
 use crate::fixtures::{entry, route};
 use crate::ledger::NOT_APPLICABLE;
-use crate::strategy::Refill::{BegunBatch, EffectiveBatches};
 
 /// A ledger whose one batch is live and exported, and has introduced the route's contract.
-fn ledger_with(id: &str, place: &str, route: &Route) -> LedgerSnapshot {
+fn ledger_with(id: &str, place: &str, route: &LoadRoute) -> LedgerSnapshot {
     let entry = Entry { introduces: 1, ..exported(id, place, route) };
     LedgerSnapshot {
         entries: vec![entry.clone()],
@@ -17,28 +16,28 @@ fn ledger_with(id: &str, place: &str, route: &Route) -> LedgerSnapshot {
     }
 }
 
-fn exported(id: &str, place: &str, route: &Route) -> Entry {
+fn exported(id: &str, place: &str, route: &LoadRoute) -> Entry {
     Entry { export: Export::Done, owed_by: NOT_APPLICABLE.into(), ..entry(id, place, route) }
 }
 
-fn batch(id: &str, place: &str, route: &Route) -> WantedEntry {
+fn batch(id: &str, place: &str, route: &LoadRoute) -> WantedEntry {
     let entry = Entry { live: false, export: Export::None, ..entry(id, place, route) };
     WantedEntry { entry, route: Some(route.clone()) }
 }
 
-fn retracted(id: &str, place: &str, route: &Route) -> WantedEntry {
+fn retracted(id: &str, place: &str, route: &LoadRoute) -> WantedEntry {
     let mut wanted = batch(id, place, route);
     wanted.entry.retracted = true;
     wanted
 }
 
-fn of_other_entity(id: &str, place: &str, route: &Route) -> WantedEntry {
+fn of_other_entity(id: &str, place: &str, route: &LoadRoute) -> WantedEntry {
     let entry = Entry { staging_table: NOT_APPLICABLE.into(), ..batch(id, place, route).entry };
     WantedEntry { entry, route: None }
 }
 
 fn amended_rule(beside: &Entry, precedence: u32, strategy: LoadStrategy) -> WantedEntry {
-    let route = Route { staging_table: NOT_APPLICABLE.into(), ..route(precedence, strategy, &[]) };
+    let route = LoadRoute { staging_table: NOT_APPLICABLE.into(), ..route(precedence, strategy, &[]) };
     WantedEntry { entry: Entry::of_rule(&beside.batch, precedence), route: Some(route) }
 }
 
@@ -137,31 +136,6 @@ fn a_retraction_brings_back_the_corrected_batch_and_is_never_undone() {
     ];
     for (name, wanted, expected) in cases {
         assert_eq!(describe(&next_for(&ledger, &wanted)), expected, "{name}");
-    }
-}
-
-#[test]
-fn the_strategy_decides_how_much_of_staging_is_read() {
-    // The columns are the strategy, then the refill if no batch ends, and then the refill if one does.
-    let cases = [
-        (Append, BegunBatch, BegunBatch),
-        (Merge, BegunBatch, EffectiveBatches),
-        (Replace, EffectiveBatches, EffectiveBatches),
-    ];
-    for (strategy, if_none_ends, if_one_ends) in cases {
-        let v1 = route(1, strategy, &[]);
-        let ledger = ledger_with("b5", "p5", &v1);
-        let arrivals = [
-            ("a new batch", batch("b6", "p6", &v1), if_none_ends),
-            ("a late batch", batch("b4", "p4", &v1), if_none_ends),
-            ("a correction", batch("b6", "p5", &v1), if_one_ends),
-            ("a retraction", retracted("b5", "p5", &v1), if_one_ends),
-        ];
-        for (name, wanted, expected) in arrivals {
-            let update = expect_update(next_for(&ledger, &wanted));
-            assert!(!update.recreates_curated(), "{name} under {strategy}");
-            assert_eq!(update.refill(), expected, "{name} under {strategy}");
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use fleet_engine::parquet::{BATCH_ID, ROW};
 use fleet_model::contract::{DataType, Field};
-use fleet_model::entity::Shape;
+use fleet_model::entity::{DELETED, Shape};
 
 use super::dialect::{Dialect, quote, quote_all};
 
@@ -10,7 +10,7 @@ use super::dialect::{Dialect, quote, quote_all};
 pub const ORDER: &str = "_order";
 
 /// The columns that follow the entity's own in each curated row.
-pub(super) const LINEAGE_COLUMNS: [&str; 3] = [BATCH_ID, ROW, ORDER];
+pub(crate) const LINEAGE_COLUMNS: [&str; 3] = [BATCH_ID, ROW, ORDER];
 
 /// The name of the exported column that has what a timestamp column has beyond whole milliseconds.
 pub(crate) fn micros_column(timestamp_column: &str) -> String {
@@ -26,6 +26,39 @@ pub(crate) fn columns_of(shape: &Shape) -> Vec<Field> {
     columns
 }
 
+/// The entity's columns of these names, in the order of the names.
+pub(crate) fn columns_named<'a>(shape: &Shape, names: impl IntoIterator<Item = &'a String>) -> Vec<Field> {
+    let mut columns: Vec<Field> = Vec::new();
+    for name in names {
+        if let Some(data_type) = shape.type_of(name)
+            && columns.iter().all(|column| column.name != *name)
+        {
+            columns.push(Field { name: name.clone(), data_type, required: false });
+        }
+    }
+    columns
+}
+
+/// The column that marks a row as a delete, if the entity has deletes. It is null where a contract has none.
+pub(crate) fn delete_mark(shape: &Shape) -> Option<Field> {
+    shape.applies_deletes().then(|| Field {
+        name: DELETED.into(),
+        data_type: DataType::Boolean,
+        required: false,
+    })
+}
+
+/// The condition that a row with that column is a delete.
+pub(crate) fn is_delete() -> String {
+    format!(r#"COALESCE("{DELETED}", FALSE)"#)
+}
+
+/// The quoted names of the columns, separated by commas.
+pub(crate) fn names_of(columns: &[Field]) -> String {
+    let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
+    quote_all(&names)
+}
+
 /// The quoted names of the columns and then of the lineage columns, separated by commas.
 pub(crate) fn column_list(columns: &[Field]) -> String {
     let mut names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
@@ -39,7 +72,7 @@ pub(super) fn staged_type(data_type: DataType) -> DataType {
     if data_type == DataType::Json { DataType::String } else { data_type }
 }
 
-pub(super) fn definition(dialect: Dialect, name: &str, data_type: DataType) -> String {
+pub(crate) fn definition(dialect: Dialect, name: &str, data_type: DataType) -> String {
     format!("{} {}", quote(name), dialect.column_type(data_type))
 }
 
@@ -53,15 +86,15 @@ pub(super) fn staging_definitions(dialect: Dialect, fields: &[Field]) -> String 
     definitions.join(", ")
 }
 
-/// The column definitions of a curated table.
-pub(crate) fn curated_definitions(dialect: Dialect, shape: &Shape) -> String {
-    let mut definitions = Vec::new();
-    for column in &shape.columns {
-        definitions.push(definition(dialect, &column.name, column.data_type));
-    }
-    definitions.push(batch_and_row_definitions());
-    definitions.push(format!("{} VARCHAR(256) NOT NULL", quote(ORDER)));
-    definitions.join(", ")
+/// The definitions of the columns and then of the lineage columns.
+pub(crate) fn with_lineage_definitions(dialect: Dialect, columns: &[Field]) -> String {
+    let order = place_definition(ORDER);
+    format!("{}, {}, {order}", dialect.definitions(columns), batch_and_row_definitions())
+}
+
+/// Defines a column that holds a place in the batch order.
+pub(crate) fn place_definition(name: &str) -> String {
+    format!("{} VARCHAR(256) NOT NULL", quote(name))
 }
 
 fn batch_and_row_definitions() -> String {

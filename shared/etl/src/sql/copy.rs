@@ -11,7 +11,7 @@ use fleet_model::paths::Batch;
 use super::columns::{staged_type, staging_definitions};
 use super::dialect::{Dialect, quote};
 use super::tables::Sql;
-use crate::{Route, Step};
+use crate::{LoadRoute, Step};
 
 /// This temporary table hides no curated table, because no entity's name has a `__`.
 const COPIED: &str = r#""copied__rows""#;
@@ -33,7 +33,7 @@ pub(crate) fn copy_source(dialect: Dialect, batch: &Batch, fields: &[Field]) -> 
     }
 }
 
-pub(super) fn copy_to_staging(sql: Sql, batch: &Batch, route: &Route) -> Vec<Step> {
+pub(super) fn copy_to_staging(sql: Sql, batch: &Batch, route: &LoadRoute) -> Vec<Step> {
     let staging = sql.staging(&route.staging_table);
     let copy_into = |table: &str| Step::Copy {
         table: table.to_owned(),

@@ -1,66 +1,119 @@
-//! The statements that keep the curated table equal to what the live batches give in batch order.
+//! The statements that keep the curated table, and the tables beside it, equal to what the live batches give.
 
-use fleet_model::entity::Shape;
+use fleet_engine::parquet::{BATCH_ID, ROW};
 
-use super::columns::definition;
+use super::columns::{definition, with_lineage_definitions};
+use super::entity_tables::EntityTables;
 use super::ledger::is_entry;
-use super::staging::StagedRows;
+use super::load_log;
+use super::moved::{self, MOVED};
 use super::tables::Sql;
-use crate::contracts::live_routes;
+use crate::history;
 use crate::plan::LedgerUpdate;
-use crate::strategy::{Refill, strategy_of};
+use crate::strategy::strategy_of;
 
-/// Whether an update alters the curated table in place, or drops it and creates it again.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum CuratedTable {
-    Kept,
-    Recreated,
+/// The curated table and all that may stand beside it, which are dropped together.
+pub(super) fn all_tables(sql: Sql) -> Vec<String> {
+    vec![sql.curated(), sql.history(), sql.deletes()]
 }
 
-/// Brings the curated table up to date. These statements read the ledger, so they must follow its changes.
-pub(super) fn update_curated(sql: Sql, update: &LedgerUpdate, table: CuratedTable) -> Vec<String> {
-    let (mut statements, batches) = match table {
-        CuratedTable::Kept => (alter_in_place(sql, update), update.refill()),
-        CuratedTable::Recreated => (recreate(sql, &update.shape_after), Refill::EffectiveBatches),
-    };
-    statements.extend(refill(sql, update, batches));
-    statements
-}
-
-fn recreate(sql: Sql, shape: &Shape) -> Vec<String> {
-    let mut statements = vec![format!("DROP TABLE IF EXISTS {}", sql.curated()), sql.create_table(shape)];
-    if let Some(index) = strategy_of(&shape.rule).create_index(sql, &shape.rule) {
-        statements.push(index);
+/// Creates the tables anew, and empty.
+pub(super) fn recreate(tables: EntityTables) -> Vec<String> {
+    let EntityTables { sql, shape, .. } = tables;
+    let mut statements = sql.syntax().drop_tables(&all_tables(sql));
+    statements.push(sql.create_table(shape));
+    if shape.applies_deletes() {
+        let definitions = with_lineage_definitions(sql.dialect, &tables.deciding_columns());
+        statements.push(format!("CREATE TABLE {} ({definitions})", sql.deletes()));
+    }
+    if shape.rule.history {
+        statements.push(history::create_table(sql, shape));
     }
     statements
 }
 
-/// Adds the new columns, and deletes the rows that no longer count.
-fn alter_in_place(sql: Sql, update: &LedgerUpdate) -> Vec<String> {
+/// Fills the empty tables from all batches that the ledger has as live.
+pub(super) fn fill(tables: EntityTables) -> Vec<String> {
+    let mut statements = strategy_of(&tables.shape.rule).fill(tables);
+    if tables.shape.rule.history {
+        statements.extend(history::fill(tables));
+    }
+    statements
+}
+
+pub(super) fn add_columns(sql: Sql, update: &LedgerUpdate) -> Vec<String> {
+    let mut tables = vec![sql.curated()];
+    if update.shape_after.rule.history {
+        tables.push(sql.history());
+    }
     let mut statements = Vec::new();
     for column in update.added_columns() {
         let column = definition(sql.dialect, &column.name, column.data_type);
-        statements.push(format!("ALTER TABLE {} ADD COLUMN {column}", sql.curated()));
-    }
-    if let Some(delete) = strategy_of(&update.shape_after.rule).delete_outdated(sql, update.ended_batch()) {
-        statements.push(delete);
+        statements.extend(tables.iter().map(|table| format!("ALTER TABLE {table} ADD COLUMN {column}")));
     }
     statements
 }
 
-fn refill(sql: Sql, update: &LedgerUpdate, batches: Refill) -> Vec<String> {
-    let shape = &update.shape_after;
-    let strategy = strategy_of(&shape.rule);
-    let mut routes = live_routes(&update.contracts_after);
-    let batches = match batches {
-        Refill::EffectiveBatches => strategy.effective_batches(sql),
-        Refill::BegunBatch => {
-            let Some(begun) = &update.live.begun else {
-                return Vec::new();
-            };
-            routes.retain(|route| route.staging_table == begun.staging_table);
-            is_entry(sql, begun)
+/// Creates the indexes by which `follow` finds its rows, unless they exist.
+pub(super) fn create_indexes(tables: EntityTables) -> Vec<String> {
+    let sql = tables.sql;
+    let rule = &tables.shape.rule;
+    let competing = strategy_of(rule).competing_columns(rule);
+
+    let mut statements = Vec::new();
+    for table in moved::holding_tables(tables) {
+        statements.extend(sql.create_index(&table, &[], &[BATCH_ID, ROW]));
+        if !competing.is_empty() {
+            statements.extend(sql.create_index(&table, competing, &[]));
         }
-    };
-    strategy.insert(sql, StagedRows { routes: &routes, batches: &batches, shape })
+    }
+    if rule.history {
+        statements.extend(history::create_indexes(tables));
+    }
+
+    // The history's index of each staging table begins with the key.
+    if !competing.is_empty() && !(rule.history && competing == rule.primary_key) {
+        for route in tables.routes.iter().filter(|route| competing.iter().all(|name| route.has_field(name))) {
+            statements.extend(sql.create_index(&sql.staging(&route.staging_table), competing, &[]));
+        }
+    }
+    statements
+}
+
+/// Brings the tables from the state before the update to that after it, and notes what that did. The ledger must have
+/// been changed already.
+pub(super) fn follow(tables: EntityTables, update: &LedgerUpdate) -> Vec<String> {
+    let sql = tables.sql;
+    let rule = &tables.shape.rule;
+    let strategy = strategy_of(rule);
+    let live = &update.live;
+    if live.is_empty() {
+        return load_log::note_nothing_moved(sql, update).into_iter().collect();
+    }
+
+    let mut statements = Vec::new();
+    let mut temporary_tables = Vec::new();
+    match (&live.begun, &live.ended) {
+        (Some(begun), None) if !strategy.displaces_rows() && begun.id == update.owner => {
+            statements.extend(tables.only_of(begun).copy_to_curated(&is_entry(sql, begun)));
+            statements.extend(load_log::note_all_added(sql, update, &begun.id));
+        }
+        _ => {
+            statements.push(moved::create(tables));
+            statements.extend(strategy.find_moved(tables, live));
+            statements.extend(load_log::note_moved(tables, update));
+            statements.extend(moved::delete_leaving(tables));
+            statements.extend(moved::insert_entering(tables));
+            statements.push(load_log::note_presence_of_moved(tables, update));
+            temporary_tables.push(MOVED.to_owned());
+        }
+    }
+    if rule.history {
+        statements.extend(history::follow(tables, &update.place, live));
+        temporary_tables.extend(history::TEMPORARY_TABLES.map(str::to_owned));
+    }
+    if !temporary_tables.is_empty() {
+        statements.extend(sql.syntax().drop_tables(&temporary_tables));
+    }
+    statements
 }

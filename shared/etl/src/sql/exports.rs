@@ -1,29 +1,27 @@
-//! The statements that export batches to `curated/`, and the view that makes a table of the exports.
+//! The statements that export batches to `curated/`.
 
 use fleet_engine::parquet::{BATCH_ID, ROW};
 use fleet_model::contract::{DataType, Field};
-use fleet_model::entity::Shape;
-use fleet_model::models::{COMPANY_COLUMN, DATASET_COLUMN, TENANT_COLUMN};
+use fleet_model::entity::{Shape, TableRule};
 
-use super::columns::{LINEAGE_COLUMNS, ORDER, columns_of, micros_column};
-use super::dialect::{Dialect, quote, quote_all};
+use super::columns::{LINEAGE_COLUMNS, ORDER, columns_of, delete_mark, micros_column};
+use super::dialect::{Dialect, quote};
 use super::guard::guard;
-use super::ledger::{is_entry, is_in_place, set_export};
+use super::ledger::{IS_LIVE, is_entry, is_in_place, set_export};
 use super::limits::MAX_COLUMNS;
-use super::staging::{named, select_values, staged_values};
+use super::staging::{named, staged_rows, staged_rows_or_nulls, staged_values};
 use super::tables::Sql;
 use crate::contracts::{KnownContract, shape_of};
 use crate::ledger::{Entry, Export, NOT_APPLICABLE};
 use crate::plan::LedgerUpdate;
 use crate::strategy::strategy_of;
-use crate::warehouse::ENTITY_COLUMN;
-use crate::{ExportTable, Route, Step};
+use crate::{LoadRoute, Step};
 
 /// More could push the statement that exports them past the Data API's 100 KB.
 const MAX_SPLIT_TIMESTAMPS: usize = 100;
 
-/// Every column of an export: the entity's own, the lineage columns, and then the microseconds of each timestamp
-/// that is split.
+/// Every column of an export: the entity's own, the lineage columns, the microseconds of each timestamp that is
+/// split, and the mark of a delete.
 pub fn export_fields(dialect: Dialect, shape: &Shape) -> Vec<Field> {
     let optional = |name: String, data_type| Field { name, data_type, required: false };
     let mut fields = exported_columns(dialect, shape);
@@ -35,6 +33,7 @@ pub fn export_fields(dialect: Dialect, shape: &Shape) -> Vec<Field> {
     for name in split_columns(dialect, shape) {
         fields.push(optional(micros_column(name), DataType::Integer));
     }
+    fields.extend(delete_mark(shape));
     fields
 }
 
@@ -44,8 +43,8 @@ fn split_columns(dialect: Dialect, shape: &Shape) -> Vec<&str> {
     if dialect.syntax().timestamp_split().is_none() {
         return Vec::new();
     }
-    let room =
-        MAX_COLUMNS.saturating_sub(shape.columns.len() + LINEAGE_COLUMNS.len()).min(MAX_SPLIT_TIMESTAMPS);
+    let other_columns = shape.columns.len() + LINEAGE_COLUMNS.len() + usize::from(shape.applies_deletes());
+    let room = MAX_COLUMNS.saturating_sub(other_columns).min(MAX_SPLIT_TIMESTAMPS);
 
     let mut timestamps: Vec<(usize, &str)> = Vec::new();
     for (index, column) in shape.columns.iter().enumerate() {
@@ -73,7 +72,7 @@ fn exported_columns(dialect: Dialect, shape: &Shape) -> Vec<Field> {
 }
 
 /// Exports the entry's rows, in the columns that `export_fields` lists.
-pub(super) fn unload(sql: Sql, entry: &Entry, route: &Route, shape: &Shape) -> Step {
+pub(super) fn unload(sql: Sql, entry: &Entry, route: &LoadRoute, shape: &Shape) -> Step {
     let columns = exported_columns(sql.dialect, shape);
     let split_names = split_columns(sql.dialect, shape);
     let mut values = Vec::new();
@@ -89,54 +88,46 @@ pub(super) fn unload(sql: Sql, entry: &Entry, route: &Route, shape: &Shape) -> S
     }
     values.extend(LINEAGE_COLUMNS.map(quote));
     values.extend(micros);
+    if let Some(mark) = delete_mark(shape) {
+        values.extend(
+            staged_values(sql, route, std::slice::from_ref(&mark))
+                .into_iter()
+                .map(|value| named(value, &mark.name)),
+        );
+    }
+    let batch = is_entry(sql, entry);
+    let rows = if marks_empty_batches(&shape.rule) {
+        staged_rows_or_nulls(sql, route, &batch)
+    } else {
+        staged_rows(sql, route, &batch)
+    };
     Step::Unload {
-        query: select_values(sql, route, &values, &is_entry(sql, entry)),
+        query: format!("SELECT {} {rows}", values.join(", ")),
         fields: export_fields(sql.dialect, shape),
         folder: entry.batch.curated(sql.entity),
     }
 }
 
-/// A view in Athena's SQL.
-pub struct CurrentRowsView {
-    pub fields: Vec<Field>,
-    pub query: String,
-}
-
-/// The view that gives the rows of the curated table, from the exports in the Glue database `database`.
-pub fn current_rows_view(table: &ExportTable, database: &str) -> CurrentRowsView {
-    view_of(table, database, table.fields.clone(), &[])
-}
-
-/// The view that gives the rows of all tenants' serving views, from a model's table in the Glue database `database`.
-pub fn model_rows_view(table: &ExportTable, database: &str) -> CurrentRowsView {
-    let lineage = table.fields.iter().position(|field| field.name == BATCH_ID).unwrap_or(table.fields.len());
-    let mut fields = table.fields[..lineage].to_vec();
-    for name in [DATASET_COLUMN, COMPANY_COLUMN, TENANT_COLUMN] {
-        fields.push(Field { name: name.into(), data_type: DataType::String, required: true });
-    }
-    fields.extend(table.fields.iter().skip(lineage + LINEAGE_COLUMNS.len()).cloned());
-    view_of(table, database, fields, &[TENANT_COLUMN, ENTITY_COLUMN])
-}
-
-fn view_of(table: &ExportTable, database: &str, fields: Vec<Field>, scope: &[&str]) -> CurrentRowsView {
-    let names: Vec<&str> = fields.iter().map(|field| field.name.as_str()).collect();
-    let exports = format!("{}.{}", quote(database), quote(&table.entity));
-    let query = strategy_of(&table.rule).select_current(table, &quote_all(&names), &exports, scope);
-    CurrentRowsView { fields, query }
+/// The history of a table that is replaced whole must know of each batch, since even an empty one ends every state.
+/// So there, the export of an empty batch has one row, in which all but `_order` is null.
+pub(crate) fn marks_empty_batches(rule: &TableRule) -> bool {
+    rule.history && strategy_of(rule).supersedes_other_places()
 }
 
 /// Marks the exports that the update makes stale or due, as owed by the batch that is being loaded.
 pub(super) fn flag_exports(sql: Sql, update: &LedgerUpdate) -> Vec<String> {
     let strategy = strategy_of(&update.shape_after.rule);
-    let is_effective = strategy.effective_batches(sql);
-    let mut becomes_stale = format!(r#""export" IN ('due', 'done') AND NOT ({is_effective})"#);
-    let mut becomes_due = is_effective;
+    // Athena works the history out from the exports, and needs every live batch for that.
+    let has_history = update.shape_after.rule.history;
+    let is_exported = if has_history { IS_LIVE.into() } else { strategy.effective_batches(sql) };
+    let mut becomes_stale = format!(r#""export" IN ('due', 'done') AND NOT ({is_exported})"#);
+    let mut becomes_due = is_exported;
 
     // After a change of shape every export is written again, because files in the old types would not fit the
     // new table over them.
     if !update.changes_types_or_rule() {
         becomes_due.push_str(r#" AND "export" NOT IN ('due', 'done')"#);
-        if !strategy.supersedes_other_places() {
+        if has_history || !strategy.supersedes_other_places() {
             let in_place = is_in_place(sql, &update.place);
             becomes_stale = format!("{in_place} AND {becomes_stale}");
             becomes_due = format!("{in_place} AND {becomes_due}");
@@ -170,7 +161,7 @@ pub(super) fn settle_exports(
     steps
 }
 
-fn write_export(sql: Sql, entry: &Entry, route: &Route, contracts: &[KnownContract]) -> Vec<Step> {
+fn write_export(sql: Sql, entry: &Entry, route: &LoadRoute, contracts: &[KnownContract]) -> Vec<Step> {
     let ledger = sql.ledger();
     let same_turn = is_in_same_turn(sql, entry);
     let is_no_longer_due =

@@ -1,15 +1,18 @@
 //! The statements that open an entity's tables to the database roles of analysts and operators.
 //!
-//! Readers may query the curated table. Operators may query every table, for `fleet verify`, and drop it, for
+//! Readers may query the curated table and its history. Operators may query every table, for `fleet verify`, and drop it, for
 //! `fleet rebuild`. Only the loader, which owns the tables, may write to them.
+
+use fleet_model::entity::Shape;
 
 use super::dialect::quote_all;
 use super::tables::{CURATED_SCHEMA, STAGING_SCHEMA, Sql};
 use crate::DatabaseRoles;
 
-/// Some of an entity's tables, besides its ledger.
+/// Some of an entity's tables, besides its ledger and its log.
 pub(super) struct GrantedTables<'a> {
-    pub has_curated: bool,
+    /// The shape of the curated table, if that is granted together with the tables beside it.
+    pub curated: Option<&'a Shape>,
     pub staging_tables: Vec<&'a str>,
 }
 
@@ -20,13 +23,20 @@ pub(super) fn grant_schemas(sql: Sql, roles: &DatabaseRoles) -> Vec<String> {
     statements
 }
 
-/// Grants the tables, and the ledger with them.
+/// Grants the tables, and the ledger and the log with them.
 pub(super) fn grant_tables(sql: Sql, tables: &GrantedTables, roles: &DatabaseRoles) -> Vec<String> {
     let mut statements = Vec::new();
-    let mut names = vec![sql.ledger()];
-    if tables.has_curated {
-        statements.extend(grant(sql, &format!("SELECT ON {}", sql.curated()), &roles.readers));
-        names.push(sql.curated());
+    let mut names = vec![sql.ledger(), sql.load_log()];
+    if let Some(shape) = tables.curated {
+        let mut readable = vec![sql.curated()];
+        if shape.rule.history {
+            readable.push(sql.history());
+        }
+        statements.extend(grant(sql, &format!("SELECT ON {}", readable.join(", ")), &roles.readers));
+        names.extend(readable);
+        if shape.applies_deletes() {
+            names.push(sql.deletes());
+        }
     }
     for table in &tables.staging_tables {
         names.push(sql.staging(table));

@@ -1,14 +1,18 @@
 //! The statements that create, read and change the ledger.
 
 use super::dialect::{quote, quote_all};
+use super::load_log;
 use super::tables::{CURATED_SCHEMA, STAGING_SCHEMA, Sql};
 use crate::ledger::{COLUMNS, Entry, Export, NOT_APPLICABLE, Role};
 use crate::plan::{Change, LedgerUpdate};
 
+/// The condition on the ledger that holds for every live batch.
+pub(crate) const IS_LIVE: &str = r#""live" = 1"#;
+
 const INDEXES: [&[&str]; 6] =
     [&["batch_id"], &["place"], &["introduces"], &["owed_by"], &["export"], &["staging_table", "live"]];
 
-/// Creates the schemas, the ledger and its indexes, unless they exist.
+/// Creates the schemas, the ledger, the log of loads and their indexes, unless they exist.
 pub(crate) fn create_ledger(sql: Sql) -> Vec<String> {
     let mut statements = Vec::new();
     for schema in [STAGING_SCHEMA, CURATED_SCHEMA] {
@@ -26,6 +30,7 @@ pub(crate) fn create_ledger(sql: Sql) -> Vec<String> {
             statements.push(statement);
         }
     }
+    statements.extend(load_log::create(sql));
     statements
 }
 
@@ -46,8 +51,16 @@ pub(crate) fn select_snapshot(sql: Sql, batch: &Entry) -> String {
 }
 
 /// The condition on the ledger that holds for this entry alone.
-pub(super) fn is_entry(sql: Sql, entry: &Entry) -> String {
+pub(crate) fn is_entry(sql: Sql, entry: &Entry) -> String {
     format!(r#""batch_id" = {}"#, sql.literal(&entry.id))
+}
+
+/// The condition on the ledger that holds for every live batch but this one.
+pub(crate) fn is_other_live_batch(sql: Sql, entry: Option<&Entry>) -> String {
+    match entry {
+        Some(entry) => format!("{IS_LIVE} AND NOT {}", is_entry(sql, entry)),
+        None => IS_LIVE.into(),
+    }
 }
 
 /// The condition on the ledger that holds for the entries of one place.
@@ -58,15 +71,19 @@ pub(super) fn is_in_place(sql: Sql, place: &str) -> String {
 /// Writes the update to the ledger, apart from the state of the exports.
 pub(super) fn record_update(sql: Sql, update: &LedgerUpdate) -> Vec<String> {
     let mut statements = Vec::new();
+    let mut begun = update.live.begun.as_ref();
     match &update.change {
-        Change::Add(entry) => statements.push(insert_entry(sql, entry)),
+        Change::Add(entry) => {
+            let is_live = begun.take_if(|begun| begun.id == entry.id).is_some();
+            statements.push(insert_entry(sql, entry, is_live));
+        }
         Change::Retract(entry) => statements.push(update_entry(sql, entry, r#""retracted" = 1"#)),
         Change::Retire(_) => {}
     }
     if let Some(ended) = &update.live.ended {
         statements.push(update_entry(sql, ended, r#""live" = 0"#));
     }
-    if let Some(begun) = &update.live.begun {
+    if let Some(begun) = begun {
         statements.push(update_entry(sql, begun, r#""live" = 1"#));
     }
 
@@ -85,15 +102,13 @@ fn update_entry(sql: Sql, entry: &Entry, assignment: &str) -> String {
     format!("UPDATE {} SET {assignment} WHERE {}", sql.ledger(), is_entry(sql, entry))
 }
 
-/// Inserts an entry that is not live yet.
-fn insert_entry(sql: Sql, entry: &Entry) -> String {
+fn insert_entry(sql: Sql, entry: &Entry, is_live: bool) -> String {
     // A staged batch begins with a stale export, because it may have been exported under a ledger that a
     // rebuild has since dropped.
     let is_staged = entry.role() == Role::Staged;
     let export = if is_staged { Export::Stale } else { Export::None };
     let owed_by = if is_staged { entry.id.as_str() } else { NOT_APPLICABLE };
 
-    let live = "0".to_owned();
     let turn = "0".to_owned();
     let values = [
         sql.literal(&entry.id),
@@ -103,7 +118,7 @@ fn insert_entry(sql: Sql, entry: &Entry) -> String {
         sql.literal(&entry.staging_table),
         entry.introduces.to_string(),
         u8::from(entry.retracted).to_string(),
-        live,
+        u8::from(is_live).to_string(),
         sql.literal(export.name()),
         sql.literal(owed_by),
         turn,

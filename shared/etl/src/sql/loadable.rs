@@ -4,7 +4,7 @@
 //! instead, by writing out the largest transaction and the exports that the entity's contracts can lead to.
 
 use fleet_model::contract::Field;
-use fleet_model::entity::LoadRule;
+use fleet_model::entity::TableRule;
 use fleet_store::Result;
 
 use super::copy::copy_file_fields;
@@ -16,7 +16,7 @@ use super::transactions::{UpdateContext, update_transaction};
 use crate::contracts::{KnownContract, shape_of};
 use crate::package::batch_at;
 use crate::plan::LedgerUpdate;
-use crate::{DatabaseRoles, Entry, RedshiftAccess, Route, Step};
+use crate::{DatabaseRoles, Entry, LoadRoute, RedshiftAccess, Step};
 
 const LONGEST_TABLE_NAME: usize = 127;
 const LONGEST_BATCH_ID: usize = 64;
@@ -25,12 +25,13 @@ const ADDRESS_BYTES: usize = 1000;
 
 /// Says why Redshift could not load an entity that has live batches of contracts with these fields, worded to
 /// follow the entity's name. The contracts are in the order of their approval.
-pub fn load_obstacle(entity: &str, field_lists: Vec<Vec<Field>>, rule: &LoadRule) -> Result<Option<String>> {
+pub fn load_obstacle(entity: &str, field_lists: Vec<Vec<Field>>, rule: &TableRule) -> Result<Option<String>> {
     let sql = Sql { dialect: Dialect::Redshift, entity };
     let mut contracts = Vec::new();
     for (precedence, fields) in (1..).zip(field_lists) {
         let staging_table = format!("{precedence:_<LONGEST_TABLE_NAME$}");
-        let route = Route { fields, staging_table, entity: entity.into(), rule: rule.clone(), precedence };
+        let route =
+            LoadRoute { fields, staging_table, entity: entity.into(), rule: rule.clone(), precedence };
         contracts.push(KnownContract { entry: sample_entry(&route)?, route });
     }
 
@@ -65,7 +66,7 @@ pub fn load_obstacle(entity: &str, field_lists: Vec<Vec<Field>>, rule: &LoadRule
 }
 
 /// The entry of a live batch that has introduced the route.
-fn sample_entry(route: &Route) -> Result<Entry> {
+fn sample_entry(route: &LoadRoute) -> Result<Entry> {
     let id = format!("{:0>LONGEST_BATCH_ID$}", route.precedence);
     let folders = "company_id=c/tenant_id=t/source_type=s/dataset=d/schema_version=1.0/dt=2000-01-01";
     let batch = batch_at(&format!("raw/{folders}/batch_id={id}/"))?;
@@ -127,10 +128,10 @@ mod tests {
             ("timestamps with long names", vec![fields('a', 300, 100, DataType::Timestamp)], None),
         ];
 
-        let rule = LoadRule {
+        let rule = TableRule {
             strategy: LoadStrategy::Merge,
             primary_key: vec!["id".into()],
-            event_time_column: None,
+            ..TableRule::default()
         };
         for (name, field_lists, expected) in cases {
             match (load_obstacle("orders", field_lists, &rule).unwrap(), expected) {

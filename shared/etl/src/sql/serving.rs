@@ -5,6 +5,7 @@
 
 use fleet_engine::parquet::BATCH_ID;
 use fleet_model::contract::{DataType, Field};
+use fleet_model::entity::HISTORY_SUFFIX;
 use fleet_model::models::{DATASET_COLUMN, LoadedTable, Model};
 use fleet_model::{Dataset, Digest, ModelName};
 
@@ -13,6 +14,7 @@ use super::dialect::{Dialect, SERVING_SCHEMA, ViewDefinition, quote};
 use super::staging::named;
 use super::tables::{STAGING_SCHEMA, Sql};
 use crate::DatabaseRoles;
+use crate::history::{self, VALID_FROM, VALID_TO};
 
 /// The record of a column's orphans has room for this many batches.
 const MAX_BATCHES_WITH_ORPHANS: usize = 2000;
@@ -25,11 +27,49 @@ pub(crate) struct Member<'a> {
     pub table: &'a LoadedTable,
 }
 
-/// The columns of a model's serving view.
-pub fn served_fields(model: &Model) -> Vec<Field> {
-    let mut fields = model.fields();
-    fields.push(Field { name: DATASET_COLUMN.into(), data_type: DataType::String, required: true });
-    fields
+/// One of a model's views, which is called `serving.NAME`.
+pub struct ServedView {
+    pub name: String,
+    /// The last of these is the dataset.
+    pub fields: Vec<Field>,
+    is_history: bool,
+}
+
+/// The view of the model's current rows, and then that of its history if it keeps one.
+pub fn served_views(model: &Model) -> Vec<ServedView> {
+    let dataset = vec![Field { name: DATASET_COLUMN.into(), data_type: DataType::String, required: true }];
+    let fields = [model.fields(), dataset.clone()].concat();
+    let mut views = vec![ServedView { name: model.name.to_string(), fields, is_history: false }];
+    if model.history {
+        let fields = [model.fields(), history::time_fields(), dataset].concat();
+        views.push(ServedView { name: history_view_name(model), fields, is_history: true });
+    }
+    views
+}
+
+fn history_view_name(model: &Model) -> String {
+    format!("{}{HISTORY_SUFFIX}", model.name)
+}
+
+impl ServedView {
+    /// Selects the member's rows in the view's columns.
+    fn select(&self, dialect: Dialect, member: &Member) -> String {
+        let mut values = Vec::new();
+        for field in &self.fields {
+            let value = match field.name.as_str() {
+                DATASET_COLUMN => dialect.syntax().text(member.dataset.as_str()),
+                VALID_FROM | VALID_TO => quote(&field.name),
+                _ => value_of(dialect, member, field),
+            };
+            values.push(named(value, &field.name));
+        }
+        let sql = Sql { dialect, entity: member.entity };
+        format!(
+            "SELECT {} FROM {}",
+            values.join(", "),
+            if self.is_history { sql.history() } else { sql.curated() }
+        )
+    }
 }
 
 fn list_of_views(dialect: Dialect) -> String {
@@ -47,40 +87,36 @@ pub(crate) fn read_views(dialect: Dialect) -> Vec<String> {
     vec![format!("CREATE TABLE IF NOT EXISTS {} ({columns})", list_of_views(dialect)), select_views(dialect)]
 }
 
-/// A model's view as it should be.
+/// A model's views as they should be.
 pub(crate) struct ServingView<'a> {
     dialect: Dialect,
     model: &'a ModelName,
-    /// These create the view in place of any earlier one, and grant it.
+    /// These create the views in place of any earlier ones, and grant them.
     statements: Vec<String>,
 }
 
 impl<'a> ServingView<'a> {
     pub fn new(dialect: Dialect, model: &'a Model, members: &[Member], roles: &DatabaseRoles) -> Self {
         let syntax = dialect.syntax();
-        let fields = served_fields(model);
-        let mut selects = Vec::new();
-        for member in members {
-            let mut values: Vec<String> =
-                model.fields().iter().map(|field| value_of(dialect, member, field)).collect();
-            values.push(syntax.text(member.dataset.as_str()));
-            let values: Vec<String> =
-                values.into_iter().zip(&fields).map(|(value, field)| named(value, &field.name)).collect();
-            let table = Sql { dialect, entity: member.entity }.curated();
-            selects.push(format!("SELECT {} FROM {table}", values.join(", ")));
+        let mut statements: Vec<String> = syntax.create_schema(SERVING_SCHEMA).into_iter().collect();
+        let mut names = Vec::new();
+        for view in served_views(model) {
+            let selects = members.iter().map(|member| view.select(dialect, member)).collect();
+            statements.extend(syntax.replace_view(&ViewDefinition {
+                model: &view.name,
+                fields: &view.fields,
+                selects,
+            }));
+            names.push(dialect.serving_view(&view.name));
+        }
+        if !model.history {
+            statements.extend(syntax.drop_view(&history_view_name(model)));
         }
 
-        let mut statements: Vec<String> = syntax.create_schema(SERVING_SCHEMA).into_iter().collect();
-        statements.extend(syntax.replace_view(&ViewDefinition {
-            model: model.name.as_str(),
-            fields: &fields,
-            selects,
-        }));
         let grantees = [&roles.readers[..], &roles.operators].concat();
         if !grantees.is_empty() {
             statements.extend(syntax.grant(&format!("USAGE ON SCHEMA {}", quote(SERVING_SCHEMA)), &grantees));
-            statements
-                .extend(syntax.grant(&format!("SELECT ON {}", dialect.serving_view(&model.name)), &grantees));
+            statements.extend(syntax.grant(&format!("SELECT ON {}", names.join(", ")), &grantees));
         }
         Self { dialect, model: &model.name, statements }
     }
@@ -130,7 +166,7 @@ pub(crate) fn count_orphans(
         && let [key] = &parent.primary_key[..]
     {
         let key = quote(key);
-        let view = dialect.serving_view(&parent.name);
+        let view = dialect.serving_view(parent.name.as_str());
         is_orphan += &format!(" AND {value} NOT IN (SELECT {key} FROM {view} WHERE {key} IS NOT NULL)");
     }
     let table = Sql { dialect, entity: member.entity }.curated();

@@ -4,38 +4,21 @@ use std::collections::HashMap;
 
 use fleet_engine::parquet::BATCH_ID;
 use fleet_model::contract::{DataType, Field};
-use fleet_model::entity::Shape;
 
-use super::columns::{LINEAGE_COLUMNS, ORDER, column_list, columns_of, staged_type, staging_definitions};
+use super::columns::{LINEAGE_COLUMNS, ORDER, staged_type, staging_definitions};
 use super::dialect::quote;
 use super::limits::MAX_STATEMENT_BYTES;
 use super::tables::Sql;
-use crate::Route;
+use crate::LoadRoute;
 
 /// SQLite joins at most 500 queries in a union, and even the shortest do not reach that within this length.
 const MAX_UNION_BYTES: usize = 50_000;
 const UNION: &str = " UNION ALL ";
 
-/// The staged rows of some batches.
-#[derive(Clone, Copy)]
-pub(crate) struct StagedRows<'a> {
-    /// The routes of the staging tables that are read.
-    pub routes: &'a [&'a Route],
-    /// The condition on the ledger that chooses the batches.
-    pub batches: &'a str,
-    /// The shape that the rows are cast to.
-    pub shape: &'a Shape,
-}
+/// The condition that joins staged rows to [`chosen_batches`].
+pub(super) const IS_OF_CHOSEN: &str = r#""_of" = "_batch_id""#;
 
-/// Whether a query's computed columns need names.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Aliases {
-    Needed,
-    /// An INSERT matches columns by position, and a statement's length is limited.
-    Omitted,
-}
-
-pub(super) fn create_staging(sql: Sql, route: &Route) -> Vec<String> {
+pub(super) fn create_staging(sql: Sql, route: &LoadRoute) -> Vec<String> {
     let table = sql.staging(&route.staging_table);
     let mut statements = vec![
         // The ledger has no batch in this table, so any table of the same name holds only leftover rows.
@@ -48,39 +31,48 @@ pub(super) fn create_staging(sql: Sql, route: &Route) -> Vec<String> {
     statements
 }
 
-/// Selects `columns` and the lineage columns from the route's staging table. `batches` is the condition on
-/// the ledger that chooses the batches.
-pub(super) fn select_staged(
-    sql: Sql,
-    route: &Route,
-    columns: &[Field],
-    batches: &str,
-    aliases: Aliases,
-) -> String {
-    let mut values = Vec::new();
-    for (column, value) in columns.iter().zip(staged_values(sql, route, columns)) {
-        match aliases {
-            Aliases::Needed => values.push(named(value, &column.name)),
-            Aliases::Omitted => values.push(value),
-        }
-    }
-    values.extend(LINEAGE_COLUMNS.map(quote));
-    select_values(sql, route, &values, batches)
+/// A FROM and a WHERE, for the rows that some batches have in the route's staging table. `batches` is a condition on
+/// the ledger.
+pub(crate) fn staged_rows(sql: Sql, route: &LoadRoute, batches: &str) -> String {
+    let staging = sql.staging(&route.staging_table);
+    // SQLite keeps the order of a cross join, and so starts from the few batches, not from the many rows.
+    format!("FROM {} CROSS JOIN {staging} WHERE {IS_OF_CHOSEN}", chosen_batches(sql, batches))
 }
 
-/// Selects expressions over the route's columns and the lineage columns, from the batches that `batches` chooses.
-pub(super) fn select_values(sql: Sql, route: &Route, values: &[String], batches: &str) -> String {
-    let values = values.join(", ");
-    let ledger = sql.ledger();
+/// Does the same, but gives a row of nulls for a batch that has none.
+pub(super) fn staged_rows_or_nulls(sql: Sql, route: &LoadRoute, batches: &str) -> String {
     let staging = sql.staging(&route.staging_table);
-    let chosen = format!(r#"SELECT "batch_id" AS "_of", "place" AS "{ORDER}" FROM {ledger} WHERE {batches}"#);
+    format!("FROM {} LEFT JOIN {staging} ON {IS_OF_CHOSEN}", chosen_batches(sql, batches))
+}
 
-    // SQLite keeps the order of a cross join, and so starts from the few batches, not from the many rows.
-    format!(r#"SELECT {values} FROM ({chosen}) AS b CROSS JOIN {staging} WHERE "_of" = "{BATCH_ID}""#)
+/// A table of some batches, which gives their staged rows the column `_order`.
+pub(super) fn chosen_batches(sql: Sql, batches: &str) -> String {
+    format!(
+        r#"(SELECT "batch_id" AS "_of", "place" AS "{ORDER}" FROM {} WHERE {batches}) AS b"#,
+        sql.ledger()
+    )
+}
+
+/// The values of `columns` and of the lineage columns, for an INSERT. They have no names, since a statement's length
+/// is limited.
+pub(crate) fn unnamed_row(sql: Sql, route: &LoadRoute, columns: &[Field]) -> String {
+    let mut values = staged_values(sql, route, columns);
+    values.extend(LINEAGE_COLUMNS.map(quote));
+    values.join(", ")
+}
+
+/// The same values, each under its column's name.
+pub(crate) fn named_row(sql: Sql, route: &LoadRoute, columns: &[Field]) -> String {
+    let mut values = Vec::new();
+    for (column, value) in columns.iter().zip(staged_values(sql, route, columns)) {
+        values.push(named(value, &column.name));
+    }
+    values.extend(LINEAGE_COLUMNS.map(quote));
+    values.join(", ")
 }
 
 /// An expression for each column: a cast if the route has the column, and a null if it lacks it.
-pub(super) fn staged_values(sql: Sql, route: &Route, columns: &[Field]) -> Vec<String> {
+pub(crate) fn staged_values(sql: Sql, route: &LoadRoute, columns: &[Field]) -> Vec<String> {
     let mut staged_types: HashMap<&str, DataType> = HashMap::new();
     for field in &route.fields {
         staged_types.insert(field.name.as_str(), staged_type(field.data_type));
@@ -102,15 +94,13 @@ pub(super) fn named(value: String, name: &str) -> String {
     if value == name { value } else { format!("{value} AS {name}") }
 }
 
-/// Inserts the rows into `table`, joining the staging tables into as few statements as their length allows.
-pub(crate) fn insert_staged(sql: Sql, table: &str, rows: StagedRows) -> Vec<String> {
-    let columns = columns_of(rows.shape);
-    let insert = format!("INSERT INTO {table} ({}) ", column_list(&columns));
+/// Inserts the rows of the queries into `target`, in as few statements as their length allows.
+pub(crate) fn insert_all(target: &str, selects: impl IntoIterator<Item = String>) -> Vec<String> {
+    let insert = format!("INSERT INTO {target} ");
     let room = MAX_STATEMENT_BYTES.saturating_sub(insert.len()).min(MAX_UNION_BYTES);
 
     let mut unions: Vec<String> = Vec::new();
-    for route in rows.routes {
-        let select = select_staged(sql, route, &columns, rows.batches, Aliases::Omitted);
+    for select in selects {
         if let Some(last) = unions.last_mut()
             && last.len() + UNION.len() + select.len() <= room
         {

@@ -1,10 +1,10 @@
 //! Names a tenant's database and the tables of one entity.
 
 use fleet_model::TenantId;
-use fleet_model::entity::Shape;
+use fleet_model::entity::{HISTORY_SUFFIX, Shape};
 use fleet_model::names::folded;
 
-use super::columns::curated_definitions;
+use super::columns::{columns_of, with_lineage_definitions};
 use super::dialect::{Dialect, Syntax};
 
 pub(super) const STAGING_SCHEMA: &str = "staging";
@@ -32,6 +32,21 @@ impl Sql<'_> {
         self.staging(&format!("batches__{}", self.entity))
     }
 
+    /// The quoted name of the table of each key's states, which only some entities have.
+    pub(crate) fn history(&self) -> String {
+        self.syntax().table(CURATED_SCHEMA, &format!("{}{HISTORY_SUFFIX}", self.entity))
+    }
+
+    /// The quoted name of the table of the deletes that win their keys, which only some entities have.
+    pub(crate) fn deletes(&self) -> String {
+        self.staging(&format!("deletes__{}", self.entity))
+    }
+
+    /// The quoted name of the table that says what each load did.
+    pub(crate) fn load_log(&self) -> String {
+        self.staging(&format!("loads__{}", self.entity))
+    }
+
     /// The quoted name of a staging table.
     pub fn staging(&self, table: &str) -> String {
         self.syntax().table(STAGING_SCHEMA, table)
@@ -39,7 +54,17 @@ impl Sql<'_> {
 
     /// The statement that creates the entity's curated table.
     pub fn create_table(&self, shape: &Shape) -> String {
-        format!("CREATE TABLE {} ({})", self.curated(), curated_definitions(self.dialect, shape))
+        format!(
+            "CREATE TABLE {} ({})",
+            self.curated(),
+            with_lineage_definitions(self.dialect, &columns_of(shape))
+        )
+    }
+
+    /// The statement that indexes a table by these columns and then by `more`, if the dialect has indexes.
+    pub(crate) fn create_index(&self, table: &str, columns: &[String], more: &[&str]) -> Option<String> {
+        let names: Vec<&str> = columns.iter().map(String::as_str).chain(more.iter().copied()).collect();
+        self.syntax().create_index(table, &names)
     }
 
     pub(crate) fn syntax(&self) -> &'static dyn Syntax {

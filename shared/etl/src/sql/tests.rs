@@ -1,33 +1,35 @@
 //! Pins the statements that Redshift is sent.
 
 use fleet_model::contract::{DataType, LoadStrategy};
-use fleet_model::entity::Shape;
+use fleet_model::entity::{DELETED, Shape, TableRule};
 use fleet_model::limits;
 
 use super::ledger::{create_ledger, select_snapshot};
-use super::transactions::{UpdateContext, export_transaction, grant_transaction, update_transaction};
-use super::{Dialect, Sql, current_rows_view, export_fields};
+use super::transactions::{
+    UpdateContext, export_transaction, grant_transaction, results_transaction, update_transaction,
+};
+use super::{Dialect, Sql, entity_views, export_fields};
 use crate::contracts::KnownContract;
 use crate::fixtures::{ENTITY, entry, route};
 use crate::ledger::NOT_APPLICABLE;
 use crate::plan::{LedgerSnapshot, Next, WantedEntry, next};
-use crate::{DatabaseRoles, Entry, ExportTable, RedshiftAccess, Route, Step};
+use crate::{DatabaseRoles, Entry, ExportTable, LoadRoute, RedshiftAccess, Step};
 
 const SQL: Sql = Sql { dialect: Dialect::Redshift, entity: ENTITY };
 
 /// A contract that was introduced by a live batch in the place `p1`.
-fn live_contract(batch_id: &str, route: &Route) -> KnownContract {
+fn live_contract(batch_id: &str, route: &LoadRoute) -> KnownContract {
     let entry = Entry { introduces: 1, ..entry(batch_id, "p1", route) };
     KnownContract { entry, route: route.clone() }
 }
 
 /// The next statements for `wanted`, in a warehouse that has loaded the batch `b1` by the route `first`.
-fn statements_after_b1(first: &Route, wanted: &Entry, route: &Route) -> Vec<String> {
+fn statements_after_b1(first: &LoadRoute, wanted: &Entry, route: &LoadRoute) -> Vec<String> {
     next_statements(vec![live_contract("b1", first)], wanted, Some(route))
 }
 
 /// The next statements for `wanted`, in a warehouse whose only entries are those of `contracts`.
-fn next_statements(contracts: Vec<KnownContract>, wanted: &Entry, route: Option<&Route>) -> Vec<String> {
+fn next_statements(contracts: Vec<KnownContract>, wanted: &Entry, route: Option<&LoadRoute>) -> Vec<String> {
     let entries = contracts.iter().map(|contract| contract.entry.clone()).collect();
     let snapshot = LedgerSnapshot { entries, contracts };
     let wanted_entries = [WantedEntry { entry: wanted.clone(), route: route.cloned() }];
@@ -61,6 +63,11 @@ fn redshift_gets_these_statements() {
     let over_64_bits = DataType::Decimal { precision: 19, scale: 2 };
     let uncopyable = route(1, LoadStrategy::Append, &[("opens", DataType::Time), ("pay", over_64_bits)]);
 
+    let mut by_day = route(1, LoadStrategy::Replace, &[("day", DataType::Date)]);
+    by_day.rule.partition_by = vec!["day".into()];
+    let mut feed = route(1, LoadStrategy::Merge, &[(DELETED, DataType::Boolean)]);
+    feed.rule.history = true;
+
     let retracted = Entry { retracted: true, ..entry("b1", "p1", &append) };
     let of_other_entity = Entry { staging_table: NOT_APPLICABLE.into(), ..entry("b2", "p1", &append) };
 
@@ -83,6 +90,9 @@ fn redshift_gets_these_statements() {
         ("merge", statements_after_b1(&merge, &entry("b2", "p2", &merge), &merge)),
         ("correction", statements_after_b1(&merge, &entry("b2", "p1", &merge), &merge)),
         ("replace", statements_after_b1(&replace, &entry("b2", "p2", &replace), &replace)),
+        ("partitions", statements_after_b1(&by_day, &entry("b2", "p1", &by_day), &by_day)),
+        ("deletes_and_history", statements_after_b1(&feed, &entry("b2", "p1", &feed), &feed)),
+        ("results", results_transaction(SQL, &[live_contract("b1", &feed)], "b1", "")),
         ("retraction", statements_after_b1(&append, &retracted, &append)),
         ("added_column", statements_after_b1(&append, &entry("b2", "p2", &with_pay), &with_pay)),
         ("breaking_change", statements_after_b1(&merge, &entry("b2", "p2", &with_pay), &with_pay)),
@@ -106,6 +116,27 @@ fn the_widest_contract_stays_within_the_data_apis_limits() {
     for statements in [correction_that_adds_columns, export] {
         assert!((1..40).contains(&statements.len()), "{} statements", statements.len());
         assert!(statements.iter().all(|statement| statement.len() < 100_000));
+    }
+}
+
+#[test]
+fn a_first_load_and_a_correction_have_room_to_count_their_rows_under_every_option() {
+    let columns = [("opens", DataType::Time), ("day", DataType::Date), (DELETED, DataType::Boolean)];
+    for (strategy, partition_by) in
+        [(LoadStrategy::Merge, vec![]), (LoadStrategy::Replace, vec!["day".into()])]
+    {
+        let mut route = route(1, strategy, &columns);
+        route.rule = TableRule { partition_by, history: true, ..route.rule };
+
+        let first_load = next_statements(Vec::new(), &entry("b1", "p1", &route), Some(&route));
+        let correction = statements_after_b1(&route, &entry("b2", "p1", &route), &route);
+        for statements in [&first_load, &correction] {
+            assert!(statements.iter().any(|statement| statement.contains("'load'")), "under {strategy}");
+        }
+        assert!(
+            !correction.iter().any(|statement| statement.starts_with("CREATE TABLE")),
+            "under {strategy}"
+        );
     }
 }
 
@@ -134,7 +165,7 @@ fn a_wide_export_splits_the_timestamps_that_it_has_room_for_and_always_the_event
     for (timestamps, expected_splits) in [(2, 3), (500, 100), (1590, 4)] {
         let names: Vec<String> = (0..timestamps).map(|number| format!("t{number}")).collect();
         let columns: Vec<_> = names.iter().map(|name| (name.as_str(), DataType::Timestamp)).collect();
-        let Route { fields, mut rule, .. } = route(1, LoadStrategy::Merge, &columns);
+        let LoadRoute { fields, mut rule, .. } = route(1, LoadStrategy::Merge, &columns);
         rule.event_time_column = names.last().cloned();
         let mut shape = Shape::default();
         shape.absorb(&fields, &rule);
@@ -149,7 +180,7 @@ fn a_wide_export_splits_the_timestamps_that_it_has_room_for_and_always_the_event
 
 #[test]
 fn athenas_view_tells_times_apart_that_differ_by_microseconds() {
-    let Route { entity, fields, mut rule, .. } =
+    let LoadRoute { entity, fields, mut rule, .. } =
         route(1, LoadStrategy::Merge, &[("day", DataType::Timestamp)]);
     rule.primary_key = vec!["day".into()];
     let mut shape = Shape::default();
@@ -157,7 +188,8 @@ fn athenas_view_tells_times_apart_that_differ_by_microseconds() {
     let fields = export_fields(Dialect::Redshift, &shape);
 
     let view =
-        current_rows_view(&ExportTable { entity, folder: String::new(), fields, rule, generation: 1 }, "db")
+        entity_views(&ExportTable { entity, folder: String::new(), fields, rule, generation: 1 }, "db")
+            .current
             .query;
     let ranking = concat!(
         r#"PARTITION BY "day", COALESCE("_micros_day", 0) "#,
@@ -171,7 +203,7 @@ fn athenas_view_picks_the_rows_that_the_strategy_keeps() {
     let all_rows = r#"SELECT "tag", "seen", "extras" FROM "db"."user""#;
     let last_batch = format!(r#"{all_rows} WHERE "_order" = (SELECT MAX("_order") FROM "db"."user")"#);
     let winners = concat!(
-        r#"SELECT "tag", "seen", "extras" FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY rtrim("tag") "#,
+        r#"SELECT "tag", "seen", "extras" FROM (SELECT *, RANK() OVER (PARTITION BY rtrim("tag") "#,
         r#"ORDER BY "seen" DESC NULLS LAST, "_order" DESC, "_row" DESC) AS "_rank" FROM "db"."user") "#,
         r#"AS ranked WHERE ("_rank" = 1 OR "tag" IS NULL)"#,
     );
@@ -181,8 +213,8 @@ fn athenas_view_picks_the_rows_that_the_strategy_keeps() {
         (LoadStrategy::Merge, winners),
     ];
     for (strategy, expected) in cases {
-        let Route { entity, fields, rule, .. } = route(1, strategy, &[]);
+        let LoadRoute { entity, fields, rule, .. } = route(1, strategy, &[]);
         let table = ExportTable { entity, folder: String::new(), fields, rule, generation: 1 };
-        assert_eq!(current_rows_view(&table, "db").query, expected);
+        assert_eq!(entity_views(&table, "db").current.query, expected);
     }
 }

@@ -5,16 +5,18 @@
 //! the curated table's columns must wait for its readers.
 
 use super::copy::copy_to_staging;
-use super::curated::{CuratedTable, update_curated};
+use super::dialect::Dialect;
+use super::entity_tables::EntityTables;
 use super::exports::{flag_exports, mark_due_again, settle_exports};
 use super::grants::{GrantedTables, grant_schemas, grant_tables};
-use super::guard::guard_update;
+use super::guard::{guard, guard_update};
 use super::ledger::record_update;
-use super::limits::MAX_STEPS;
+use super::limits::{MAX_STATEMENT_BYTES, MAX_STEPS};
 use super::staging::create_staging;
 use super::tables::Sql;
+use super::{curated, load_log};
 use crate::DatabaseRoles;
-use crate::contracts::KnownContract;
+use crate::contracts::{KnownContract, live_routes, shape_of};
 use crate::ledger::{Entry, Role};
 use crate::plan::LedgerUpdate;
 use crate::step::{Step, sql_steps};
@@ -27,24 +29,42 @@ pub(crate) struct UpdateContext<'a> {
     pub batch_has_rows: bool,
 }
 
+/// How a transaction brings the curated table up to date.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    /// It moves the rows that the update concerns.
+    InPlace,
+    /// It creates the table anew as it was before the update, and then moves those rows.
+    RecreateAndMove,
+    /// It creates the table anew as it is after the update. This takes the fewest statements, but cannot count what
+    /// the update did.
+    Recreate,
+}
+
 /// Changes the ledger and the rows together. The whole transaction fails if the ledger is no longer what
 /// the update was planned from.
 pub(crate) fn update_transaction(sql: Sql, update: &LedgerUpdate, context: UpdateContext) -> Vec<Step> {
-    if !update.recreates_curated() {
-        // Each added column takes a statement. If there is no room for those, the table is created anew.
-        let steps = update_steps(sql, update, context, CuratedTable::Kept);
-        if steps.len() <= MAX_STEPS {
-            return steps;
-        }
-    }
-    update_steps(sql, update, context, CuratedTable::Recreated)
+    // Every warehouse takes the method that fits Redshift, so that all behave alike.
+    let fits = |method: Method| {
+        let steps = update_steps(Sql { dialect: Dialect::Redshift, ..sql }, update, context, method);
+        let is_too_long = |step: &Step| matches!(step, Step::Sql(text) if text.len() > MAX_STATEMENT_BYTES);
+        steps.len() <= MAX_STEPS && !steps.iter().any(is_too_long)
+    };
+    let method = if !update.recreates_curated() && fits(Method::InPlace) {
+        Method::InPlace
+    } else if fits(Method::RecreateAndMove) {
+        Method::RecreateAndMove
+    } else {
+        Method::Recreate
+    };
+    update_steps(sql, update, context, method)
 }
 
-fn update_steps(sql: Sql, update: &LedgerUpdate, context: UpdateContext, curated: CuratedTable) -> Vec<Step> {
+fn update_steps(sql: Sql, update: &LedgerUpdate, context: UpdateContext, method: Method) -> Vec<Step> {
     let mut steps = begin(sql);
     steps.push(Step::Sql(guard_update(sql, update)));
 
-    let mut created = GrantedTables { has_curated: false, staging_tables: Vec::new() };
+    let mut created = GrantedTables { curated: None, staging_tables: Vec::new() };
     if let Some((entry, route)) = update.staged_batch() {
         if update.introduced_contract().is_some() {
             steps.extend(sql_steps(create_staging(sql, route)));
@@ -54,24 +74,71 @@ fn update_steps(sql: Sql, update: &LedgerUpdate, context: UpdateContext, curated
             steps.extend(copy_to_staging(sql, &entry.batch, route));
         }
     }
-    steps.extend(sql_steps(record_update(sql, update)));
 
     // Another entity's batch may be recorded before this entity has a contract, and so a curated table.
-    if !update.contracts_after.is_empty() {
-        steps.extend(sql_steps(update_curated(sql, update, curated)));
+    if update.contracts_after.is_empty() {
+        steps.extend(sql_steps(record_update(sql, update)));
+    } else {
+        steps.extend(sql_steps(update_ledger_and_rows(sql, update, method)));
         steps.extend(sql_steps(flag_exports(sql, update)));
-        created.has_curated = curated == CuratedTable::Recreated;
+        created.curated = (method != Method::InPlace).then_some(&update.shape_after);
     }
 
-    if created.has_curated || !created.staging_tables.is_empty() {
+    if created.curated.is_some() || !created.staging_tables.is_empty() {
         steps.extend(sql_steps(grant_tables(sql, &created, context.roles)));
     }
     steps
 }
 
+fn update_ledger_and_rows(sql: Sql, update: &LedgerUpdate, method: Method) -> Vec<String> {
+    let routes = live_routes(&update.contracts_after);
+    let tables = EntityTables { sql, shape: &update.shape_after, routes: &routes };
+    let has_earlier_rows = !update.contracts_before.is_empty();
+    match method {
+        Method::InPlace => [
+            curated::add_columns(sql, update),
+            curated::create_indexes(tables),
+            record_update(sql, update),
+            vec![load_log::note_presence_of_all_at_first(sql, &update.owner)],
+            curated::follow(tables, update),
+        ]
+        .concat(),
+        Method::RecreateAndMove => [
+            curated::recreate(tables),
+            if has_earlier_rows { curated::fill(tables) } else { Vec::new() },
+            curated::create_indexes(tables),
+            record_update(sql, update),
+            vec![load_log::note_presence_of_all(sql, &update.owner)],
+            curated::follow(tables, update),
+        ]
+        .concat(),
+        Method::Recreate => [
+            record_update(sql, update),
+            curated::recreate(tables),
+            curated::fill(tables),
+            curated::create_indexes(tables),
+            vec![load_log::note_presence_of_all(sql, &update.owner)],
+        ]
+        .concat(),
+    }
+}
+
+/// Reads what the loads of the batch `owner` have noted. It fails if the entity's contracts are no longer these.
+pub(crate) fn results_transaction(
+    sql: Sql,
+    contracts: &[KnownContract],
+    owner: &str,
+    after: &str,
+) -> Vec<String> {
+    let tables = EntityTables { sql, shape: &shape_of(contracts), routes: &[] };
+    vec![guard(sql, "1 = 0", contracts), load_log::select_results(tables, owner, after)]
+}
+
 /// Grants the schemas, and every table that the entity has under these contracts.
 pub(crate) fn grant_transaction(sql: Sql, contracts: &[KnownContract], roles: &DatabaseRoles) -> Vec<Step> {
-    let mut existing = GrantedTables { has_curated: !contracts.is_empty(), staging_tables: Vec::new() };
+    let shape = shape_of(contracts);
+    let mut existing =
+        GrantedTables { curated: (!contracts.is_empty()).then_some(&shape), staging_tables: Vec::new() };
     for contract in contracts {
         if contract.entry.role() == Role::Staged {
             existing.staging_tables.push(&contract.route.staging_table);
@@ -107,7 +174,8 @@ pub(crate) fn lost_export_transaction(sql: Sql, entry: &Entry) -> Vec<Step> {
 /// Drops all of the entity's tables, so that its batches can be loaded again from raw. The ledger comes first,
 /// because dropping a table locks it.
 pub(crate) fn drop_transaction(sql: Sql, staging_tables: &[String]) -> Vec<Step> {
-    let mut tables = vec![sql.ledger(), sql.curated()];
+    let mut tables = vec![sql.ledger(), sql.load_log()];
+    tables.extend(curated::all_tables(sql));
     for table in staging_tables {
         tables.push(sql.staging(table));
     }

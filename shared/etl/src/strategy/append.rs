@@ -1,50 +1,23 @@
 //! The `append` strategy, under which the curated table holds every row of every live batch.
 
-use fleet_engine::parquet::BATCH_ID;
-use fleet_model::entity::LoadRule;
-
-use super::interface::{IS_LIVE, Refill, Strategy};
-use crate::ExportTable;
-use crate::sql::Sql;
-use crate::sql::staging::{StagedRows, insert_staged};
+use super::interface::Strategy;
+use crate::plan::LiveChange;
+use crate::sql::compared::Compared;
+use crate::sql::entity_tables::EntityTables;
+use crate::sql::moved;
 
 pub(super) struct Append;
 
 impl Strategy for Append {
-    fn rule_fault(&self, _rule: &LoadRule) -> Option<&'static str> {
-        None
-    }
-
-    fn effective_batches(&self, _sql: Sql) -> String {
-        IS_LIVE.into()
-    }
-
-    fn supersedes_other_places(&self) -> bool {
+    fn displaces_rows(&self) -> bool {
         false
     }
 
-    fn create_index(&self, _sql: Sql, _rule: &LoadRule) -> Option<String> {
-        None
+    fn find_moved(&self, tables: EntityTables, change: &LiveChange) -> Vec<String> {
+        moved::add_ended_and_begun(tables, change)
     }
 
-    fn delete_outdated(&self, sql: Sql, ended: Option<&str>) -> Option<String> {
-        let ended = sql.literal(ended?);
-        Some(format!(r#"DELETE FROM {} WHERE "{BATCH_ID}" = {ended}"#, sql.curated()))
-    }
-
-    fn refill(&self, _ended: Option<&str>) -> Refill {
-        Refill::BegunBatch
-    }
-
-    fn insert(&self, sql: Sql, rows: StagedRows) -> Vec<String> {
-        insert_staged(sql, &sql.curated(), rows)
-    }
-
-    fn select_expected(&self, _rule: &LoadRule, names: &str, history: &str) -> String {
-        format!("SELECT {names} FROM {history}")
-    }
-
-    fn select_current(&self, _table: &ExportTable, names: &str, exports: &str, _scope: &[&str]) -> String {
-        format!("SELECT {names} FROM {exports}")
+    fn select_kept(&self, _compared: &Compared, names: &str, rows: &str) -> String {
+        format!("SELECT {names} FROM {rows}")
     }
 }

@@ -1,63 +1,55 @@
 //! The trait that holds everything in which load strategies differ.
 
-use fleet_model::entity::LoadRule;
+use fleet_model::entity::TableRule;
 
-use crate::ExportTable;
+use crate::plan::LiveChange;
 use crate::sql::Sql;
-use crate::sql::staging::StagedRows;
-
-/// The condition on the ledger that holds for every live batch.
-pub(super) const IS_LIVE: &str = r#""live" = 1"#;
-
-/// Which batches a transaction reads from staging to complete the curated table.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Refill {
-    /// Only the batch that becomes live, if one does.
-    BegunBatch,
-    /// Every batch whose rows count.
-    EffectiveBatches,
-}
+use crate::sql::compared::Compared;
+use crate::sql::entity_tables::EntityTables;
+use crate::sql::ledger::IS_LIVE;
 
 /// How the live batches of an entity are combined into its curated table.
 ///
-/// Each transaction changes the ledger first. It then runs `delete_outdated`, and `insert` with the batches
-/// that `refill` chooses. If the table is created anew, it runs only `insert`, with every effective batch.
-/// Either way the table must end up the same, in whichever order the batches were loaded.
+/// A new table is filled by `fill`. After that, each change of the live batches moves only the rows that `find_moved`
+/// finds. Either way the table must end up the same, in whichever order the batches were loaded.
 ///
-/// The same result is worked out in two more places: by `select_expected` for `fleet verify`, and by
-/// `select_current` for Athena.
-///
-/// An argument `ended` is the id of the batch that stops being live in the transaction, if one does.
+/// The same result is worked out as one query by `select_kept`, for `fleet verify` and for Athena.
 pub(crate) trait Strategy {
-    /// What the rule lacks for this strategy, worded to follow "entity NAME".
-    fn rule_fault(&self, rule: &LoadRule) -> Option<&'static str>;
+    /// The condition on the ledger for the effective batches, which are the live batches whose rows may count.
+    fn effective_batches(&self, _sql: Sql) -> String {
+        IS_LIVE.into()
+    }
 
-    /// The condition on the ledger for the effective batches, which are the live batches whose rows count.
-    /// These are also the batches that have exports.
-    fn effective_batches(&self, sql: Sql) -> String;
+    /// Whether a change in one place of the batch order can change which batches of other places are effective.
+    fn supersedes_other_places(&self) -> bool {
+        false
+    }
 
-    /// Whether a change in one place of the batch order can change which batches of other places are
-    /// effective.
-    fn supersedes_other_places(&self) -> bool;
+    /// Whether a batch can take the rows of other places out of the table.
+    fn displaces_rows(&self) -> bool {
+        true
+    }
 
-    /// The statement that indexes a new curated table, if the strategy looks rows up in it.
-    fn create_index(&self, sql: Sql, rule: &LoadRule) -> Option<String>;
+    /// The columns in which rows must agree for one to displace another, and by which they are looked up.
+    fn competing_columns<'a>(&self, _rule: &'a TableRule) -> &'a [String] {
+        &[]
+    }
 
-    /// The statement that deletes the curated rows that may no longer count, if there can be any.
-    fn delete_outdated(&self, sql: Sql, ended: Option<&str>) -> Option<String>;
+    /// The statements that fill an empty curated table.
+    fn fill(&self, tables: EntityTables) -> Vec<String> {
+        tables.copy_to_curated(&self.effective_batches(tables.sql))
+    }
 
-    /// Which batches must be inserted after `delete_outdated`.
-    fn refill(&self, ended: Option<&str>) -> Refill;
+    /// The statements that put into the table of `sql::moved` exactly the rows that enter or leave the curated table.
+    /// The ledger has the change already, and the curated table does not.
+    fn find_moved(&self, tables: EntityTables, change: &LiveChange) -> Vec<String>;
 
-    /// The statements that combine staged rows with those that the curated table has.
-    fn insert(&self, sql: Sql, rows: StagedRows) -> Vec<String>;
+    /// Selects the column list `names` for the rows that the curated table should have. The table expression `rows`
+    /// has every row of the effective batches, and perhaps those of batches that have just stopped being effective.
+    fn select_kept(&self, compared: &Compared, names: &str, rows: &str) -> String;
 
-    /// Selects the column list `names` for the rows that the curated table should have. The table expression
-    /// `history` has every row of the effective batches.
-    fn select_expected(&self, rule: &LoadRule, names: &str, history: &str) -> String;
-
-    /// Selects the column list `names` for the rows of the curated table, in Athena's SQL. The table
-    /// `exports` has every exported row, which may include a batch that has just stopped being effective. If it
-    /// has the rows of several curated tables, the columns `scope` tell those apart.
-    fn select_current(&self, table: &ExportTable, names: &str, exports: &str, scope: &[&str]) -> String;
+    /// Does as `select_kept`, where `table` is a stored table, which a query may name twice.
+    fn select_kept_in_table(&self, compared: &Compared, names: &str, table: &str) -> String {
+        self.select_kept(compared, names, table)
+    }
 }

@@ -1,23 +1,25 @@
 //! The load strategies, each in a file of its own.
 //!
-//! To add a strategy, add a variant to `LoadStrategy`, implement `Strategy` in a new file, and name it in
-//! `strategy_of`. No other code in this crate asks which strategy an entity has.
+//! To add a strategy, implement `Strategy` in a new file, and name it in `strategy_of`. What the rest of Fleet needs to
+//! know of it is asked of `LoadStrategy`.
 
 mod append;
+mod contest;
 mod interface;
 mod merge;
+mod partitions;
 mod replace;
 
 use fleet_model::contract::LoadStrategy;
-use fleet_model::entity::LoadRule;
+use fleet_model::entity::TableRule;
 
-pub use interface::Refill;
 pub(crate) use interface::Strategy;
 
-pub(crate) fn strategy_of(rule: &LoadRule) -> &'static dyn Strategy {
+pub(crate) fn strategy_of(rule: &TableRule) -> &'static dyn Strategy {
     match rule.strategy {
         LoadStrategy::Append => &append::Append,
         LoadStrategy::Merge => &merge::Merge,
-        LoadStrategy::Replace => &replace::Replace,
+        LoadStrategy::Replace if rule.partition_by.is_empty() => &replace::Replace,
+        LoadStrategy::Replace => &partitions::ReplacePartitions,
     }
 }

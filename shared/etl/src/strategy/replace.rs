@@ -1,21 +1,18 @@
 //! The `replace` strategy, under which the curated table holds only the last live batch in batch order.
 
 use fleet_engine::parquet::BATCH_ID;
-use fleet_model::entity::LoadRule;
 
-use super::interface::{IS_LIVE, Refill, Strategy};
-use crate::ExportTable;
-use crate::sql::dialect::quote_all;
-use crate::sql::staging::{StagedRows, insert_staged};
-use crate::sql::{ORDER, Sql};
+use super::interface::Strategy;
+use super::partitions;
+use crate::plan::LiveChange;
+use crate::sql::compared::Compared;
+use crate::sql::entity_tables::EntityTables;
+use crate::sql::ledger::IS_LIVE;
+use crate::sql::{ORDER, Sql, moved};
 
 pub(super) struct Replace;
 
 impl Strategy for Replace {
-    fn rule_fault(&self, _rule: &LoadRule) -> Option<&'static str> {
-        None
-    }
-
     fn effective_batches(&self, sql: Sql) -> String {
         let ledger = sql.ledger();
         let last_place =
@@ -27,39 +24,33 @@ impl Strategy for Replace {
         true
     }
 
-    fn create_index(&self, _sql: Sql, _rule: &LoadRule) -> Option<String> {
-        None
+    /// The plan sees the batches of one place alone, so it leaves the warehouse to find the last batch. The table has
+    /// the rows of one batch, and either all of them stay or all leave.
+    fn find_moved(&self, tables: EntityTables, _change: &LiveChange) -> Vec<String> {
+        let sql = tables.sql;
+        let is_last = self.effective_batches(sql);
+        let present_batch = format!(r#"SELECT MIN("{BATCH_ID}") FROM {}"#, sql.curated());
+        let last_batch = format!(r#"SELECT "batch_id" FROM {} WHERE {is_last}"#, sql.ledger());
+        let is_outdated = format!("COALESCE(({present_batch}), '') <> COALESCE(({last_batch}), '')");
+
+        let mut statements = moved::add_present(tables, |table| format!("FROM {table} WHERE {is_outdated}"));
+        let entering = format!("{is_last} AND {is_outdated}");
+        statements.extend(moved::add_staged(
+            tables.select_staged(&entering, |route| moved::staged_row(tables, route)),
+        ));
+        statements
     }
 
-    fn delete_outdated(&self, sql: Sql, _ended: Option<&str>) -> Option<String> {
-        let last_batch =
-            format!(r#"SELECT "batch_id" FROM {} WHERE {}"#, sql.ledger(), self.effective_batches(sql));
-        Some(format!(r#"DELETE FROM {} WHERE "{BATCH_ID}" NOT IN ({last_batch})"#, sql.curated()))
+    /// The whole table is one partition.
+    fn select_kept(&self, compared: &Compared, names: &str, rows: &str) -> String {
+        partitions::ranking(compared).select_kept(names, rows)
     }
 
-    /// The plan sees the batches of one place alone, so it leaves the warehouse to find the last batch.
-    fn refill(&self, _ended: Option<&str>) -> Refill {
-        Refill::EffectiveBatches
-    }
-
-    fn insert(&self, sql: Sql, rows: StagedRows) -> Vec<String> {
-        // If any rows have survived the deletion, the table already holds the last batch.
-        let curated = sql.curated();
-        let batches = format!("{} AND NOT EXISTS (SELECT 1 FROM {curated})", rows.batches);
-        insert_staged(sql, &curated, StagedRows { routes: rows.routes, batches: &batches, shape: rows.shape })
-    }
-
-    fn select_expected(&self, _rule: &LoadRule, names: &str, history: &str) -> String {
-        format!("SELECT {names} FROM {history}")
-    }
-
-    fn select_current(&self, _table: &ExportTable, names: &str, exports: &str, scope: &[&str]) -> String {
-        if !scope.is_empty() {
-            let last = format!(r#"MAX("{ORDER}") OVER (PARTITION BY {}) AS "_last""#, quote_all(scope));
-            return format!(
-                r#"SELECT {names} FROM (SELECT *, {last} FROM {exports}) AS ranked WHERE "{ORDER}" = "_last""#
-            );
+    /// This spares Athena a window over all rows, which one of its nodes would have to work out alone.
+    fn select_kept_in_table(&self, compared: &Compared, names: &str, table: &str) -> String {
+        if !compared.partition.is_empty() {
+            return self.select_kept(compared, names, table);
         }
-        format!(r#"SELECT {names} FROM {exports} WHERE "{ORDER}" = (SELECT MAX("{ORDER}") FROM {exports})"#)
+        format!(r#"SELECT {names} FROM {table} WHERE "{ORDER}" = (SELECT MAX("{ORDER}") FROM {table})"#)
     }
 }

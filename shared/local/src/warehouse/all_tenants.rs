@@ -4,7 +4,7 @@
 //! are first gathered in a SQLite database on temporary disk, and the query runs there.
 
 use fleet_etl::Rows;
-use fleet_etl::sql::{Dialect, quote, served_fields};
+use fleet_etl::sql::{Dialect, ServedView, quote, served_views};
 use fleet_model::contract::{DataType, Field};
 use fleet_model::models::{COMPANY_COLUMN, Model, TENANT_COLUMN};
 use fleet_service::{Fleet, models};
@@ -27,40 +27,41 @@ fn gather_and_query(fleet: &Fleet, sql: &str) -> StepResult<Rows> {
     // A database with an empty name lies on temporary disk, and goes when it is closed.
     connection.execute_batch("ATTACH '' AS serving; PRAGMA serving.journal_mode = OFF")?;
 
-    let all: Vec<Model> = models::all(fleet)?.into_iter().map(|revision| revision.model).collect();
-    for model in &all {
-        let columns = Dialect::Sqlite.definitions(&fields_of(model));
-        connection.execute(&format!("CREATE TABLE {} ({columns})", table_of(model)), [])?;
-    }
-    for model in all.iter().filter(|model| serving::may_name(sql, model.name.as_str())) {
-        gather(fleet, &connection, model)?;
+    for revision in models::all(fleet)? {
+        for view in served_views(&revision.model) {
+            let columns = Dialect::Sqlite.definitions(&fields_of(&view));
+            connection.execute(&format!("CREATE TABLE {} ({columns})", table_of(&view)), [])?;
+            if serving::may_name(sql, &view.name) {
+                gather(fleet, &connection, &revision.model, &view)?;
+            }
+        }
     }
     query::forbid_writing(&mut connection)?;
     query::run_for_person(&connection, sql)
 }
 
-fn table_of(model: &Model) -> String {
-    format!("serving.{}", quote(model.name.as_str()))
+fn table_of(view: &ServedView) -> String {
+    format!("serving.{}", quote(&view.name))
 }
 
-fn fields_of(model: &Model) -> Vec<Field> {
-    let mut fields = served_fields(model);
+fn fields_of(view: &ServedView) -> Vec<Field> {
+    let mut fields = view.fields.clone();
     for name in [COMPANY_COLUMN, TENANT_COLUMN] {
         fields.push(Field { name: name.into(), data_type: DataType::String, required: true });
     }
     fields
 }
 
-fn gather(fleet: &Fleet, connection: &Connection, model: &Model) -> StepResult<()> {
-    let fields = served_fields(model);
-    let places = vec!["?"; fields_of(model).len()].join(", ");
+fn gather(fleet: &Fleet, connection: &Connection, model: &Model, view: &ServedView) -> StepResult<()> {
+    let fields = &view.fields;
+    let places = vec!["?"; fields_of(view).len()].join(", ");
     let transaction = connection.unchecked_transaction()?;
-    let mut insert = connection.prepare(&format!("INSERT INTO {} VALUES ({places})", table_of(model)))?;
+    let mut insert = connection.prepare(&format!("INSERT INTO {} VALUES ({places})", table_of(view)))?;
 
     for tenant in models::serving_tenants(fleet, model)? {
         // A tenant's view may be of an earlier revision of the model, so its columns are found by name.
         let mut indexes: Vec<Option<usize>> = Vec::new();
-        models::each_served_row(fleet, &tenant, model, &mut |columns, mut row| {
+        models::each_served_row(fleet, &tenant, view, &mut |columns, mut row| {
             if indexes.is_empty() {
                 indexes =
                     fields.iter().map(|field| columns.iter().position(|name| *name == field.name)).collect();

@@ -4,6 +4,8 @@
 
 use std::cmp::Ordering;
 
+use fleet_formats::iso::write_timestamp;
+use fleet_model::Order;
 use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::{Connection, Result};
 
@@ -17,6 +19,7 @@ pub fn install(connection: &Connection) -> Result<()> {
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
     connection.create_scalar_function("float_text", 1, flags, sql_float_text)?;
     connection.create_scalar_function("with_scale", 2, flags, sql_with_scale)?;
+    connection.create_scalar_function("time_of_place", 1, flags, sql_time_of_place)?;
     connection.create_window_function("sum", 1, flags, ExactSum)?;
     Ok(())
 }
@@ -39,6 +42,15 @@ fn sql_with_scale(context: &mut Context<'_>) -> Result<Option<String>> {
     let Some(decimal) = Decimal::from_sql(context.get_raw(0)) else { return Ok(None) };
     let rescaled = decimal.with_scale(scale).ok_or_else(overflow_error)?;
     Ok(Some(rescaled.to_text()))
+}
+
+/// Implements `time_of_place(place)`, which gives the time with which a place in the batch order begins.
+fn sql_time_of_place(context: &mut Context<'_>) -> Result<Option<String>> {
+    let place: Option<String> = context.get(0)?;
+    let Some(time) = place.as_deref().and_then(Order::time_of) else { return Ok(None) };
+    let mut text = Vec::new();
+    write_timestamp(time, &mut text);
+    Ok(Some(String::from_utf8_lossy(&text).into_owned()))
 }
 
 fn compare_timestamps(left: &str, right: &str) -> Ordering {

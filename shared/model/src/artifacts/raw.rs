@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::audit::Audit;
 use crate::contract::{Field, NormalizedFormat};
-use crate::entity::LoadRule;
+use crate::entity::TableRule;
 use crate::paths::SchemaKey;
 use crate::report::Validity;
 use crate::{BatchId, Dataset, Digest, Position, SourceType, UploadId, Version};
@@ -107,7 +107,7 @@ impl Default for Processing {
 /// any batch has the amended contract, and it survives a rebuild from raw.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AmendedRule {
-    pub rule: LoadRule,
+    pub rule: TableRule,
     /// The columns that the rule names.
     pub fields: Vec<Field>,
     pub approval_number: u32,

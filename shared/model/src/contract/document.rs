@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::column::Column;
 use super::expressions::{Check, Derived};
 use super::load_strategy::LoadStrategy;
-use super::options::Control::{Choice, Number, Text};
+use super::options::Control::{Choice, Flag, List, Number, Text};
 use super::options::Topic::{Identity, Loading, Rule};
 use super::options::{ContractOption, LoadRulePart, is_default, option, struct_with_options, variant_names};
-use super::types::Field;
+use super::types::{DataType, Field};
+use crate::entity::DELETED;
 use crate::paths::SchemaKey;
 use crate::structure::Structure;
 use crate::{CompanyId, Dataset, Digest, ModelName, Parsing, TenantId, Version, to_json};
@@ -61,6 +62,16 @@ struct_with_options! {
         #[serde(default, skip_serializing_if = "is_default")]
         pub event_time_column: Option<String> =>
             option(Loading(LoadRulePart::EventTime)).in_form("Event time column", Text),
+        /// Target names. Under `replace`, a file replaces only the rows that have its values in these columns.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub partition_by: Vec<String> =>
+            option(Loading(LoadRulePart::Partition)).in_form("Partition by", List),
+        /// In a merge, a row for which this is true deletes its key, and needs only its key and event time.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub delete_when: Option<String> => option(Identity),
+        /// Keeps each state of each key in `curated.ENTITY__history`.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub history: bool => option(Loading(LoadRulePart::History)).in_form("Keep history", Flag),
         /// What happens to rows of one file that share a primary key.
         #[serde(default, skip_serializing_if = "is_default")]
         pub duplicates: Duplicates =>
@@ -140,15 +151,26 @@ impl Contract {
         column.required || self.primary_key.contains(&column.target_name)
     }
 
-    /// The published columns, as the warehouse sees them.
+    /// Whether every record has a value in the column. One that deletes its key need have only that key.
+    pub fn always_fills(&self, column: &Column) -> bool {
+        match self.delete_when {
+            Some(_) => self.primary_key.contains(&column.target_name),
+            None => self.requires(column),
+        }
+    }
+
+    /// The fields of a record: the published columns, and then the mark of a delete if the contract has deletes.
     pub fn fields(&self) -> Vec<Field> {
         let mut fields = Vec::new();
         for column in self.published() {
             fields.push(Field {
                 name: column.target_name.clone(),
                 data_type: column.data_type(),
-                required: self.requires(column),
+                required: self.always_fills(column),
             });
+        }
+        if self.delete_when.is_some() {
+            fields.push(Field { name: DELETED.into(), data_type: DataType::Boolean, required: true });
         }
         fields
     }

@@ -34,6 +34,14 @@ impl LoadStrategy {
         }
     }
 
+    /// Whether a row can delete its key.
+    pub fn can_delete(self) -> bool {
+        match self {
+            Self::Merge => true,
+            Self::Append | Self::Replace => false,
+        }
+    }
+
     /// Whether a file that is loaded twice has its rows in the table twice.
     pub fn doubles_resent_rows(self) -> bool {
         match self {
@@ -42,7 +50,7 @@ impl LoadStrategy {
         }
     }
 
-    /// Whether each file stands for the whole table, so that a row which it lacks is removed.
+    /// Whether each file stands for the whole table, or for whole partitions, so that a row which it lacks is removed.
     pub fn replaces_table(self) -> bool {
         match self {
             Self::Replace => true,

@@ -8,6 +8,7 @@ mod expressions;
 pub(crate) mod fields;
 mod load_strategy;
 mod options;
+mod periods;
 mod read;
 mod source;
 mod types;

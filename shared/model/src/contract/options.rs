@@ -15,7 +15,7 @@ use crate::json_schema;
 /// What an option is about, which decides how a change to it is classed.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Topic {
-    /// Names the contract or column, or is `source` or a list whose items the diff compares one by one.
+    /// Names the contract or column, or is a part that the diff compares in a way of its own, such as `source`.
     Identity,
     /// Says how a cell is turned into a value.
     Reading,
@@ -25,12 +25,14 @@ pub enum Topic {
     Loading(LoadRulePart),
 }
 
-/// One of the three options that make up a load rule.
+/// One of the options that make up a table's rule.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum LoadRulePart {
     Strategy,
     PrimaryKey,
     EventTime,
+    Partition,
+    History,
 }
 
 /// How a person enters an option's value in a form.

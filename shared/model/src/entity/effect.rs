@@ -1,6 +1,6 @@
 //! Describes, for a reviewer, what a contract does to its curated table.
 
-use super::load_rule::LoadRule;
+use super::load_rule::TableRule;
 use crate::contract::LoadRulePart;
 
 /// One effect of a contract on its curated table.
@@ -29,12 +29,13 @@ impl Effect {
     }
 }
 
-/// One breaking effect for each part in which two load rules differ.
-pub(super) fn load_rule_effects(old: &LoadRule, new: &LoadRule) -> Vec<Effect> {
+/// One effect for each part in which two rules differ. Only beginning to keep history breaks nothing.
+pub(super) fn load_rule_effects(old: &TableRule, new: &TableRule) -> Vec<Effect> {
     let parts = [
         (LoadRulePart::Strategy, "load strategy"),
         (LoadRulePart::PrimaryKey, "primary key"),
         (LoadRulePart::EventTime, "event time column"),
+        (LoadRulePart::Partition, "partitioning"),
     ];
 
     let mut effects = Vec::new();
@@ -47,21 +48,35 @@ pub(super) fn load_rule_effects(old: &LoadRule, new: &LoadRule) -> Vec<Effect> {
             effects.push(Effect { affected: Affected::LoadRule(part), description, breaking: true });
         }
     }
+
+    if old.history != new.history {
+        let description = if new.history {
+            "a table of the history is built from staging"
+        } else {
+            "the table of the history is dropped"
+        };
+        let affected = Affected::LoadRule(LoadRulePart::History);
+        effects.push(Effect { affected, description: description.into(), breaking: old.history });
+    }
     effects
 }
 
-fn shown_value(rule: &LoadRule, part: LoadRulePart) -> String {
+fn shown_value(rule: &TableRule, part: LoadRulePart) -> String {
     let text = match part {
         LoadRulePart::Strategy => rule.strategy.to_string(),
-        LoadRulePart::PrimaryKey => {
-            // The columns are sorted, because their order within a key changes no row.
-            let mut key = rule.primary_key.clone();
-            key.sort();
-            key.join(", ")
-        }
+        LoadRulePart::PrimaryKey => in_any_order(&rule.primary_key),
+        LoadRulePart::Partition => in_any_order(&rule.partition_by),
+        LoadRulePart::History => rule.history.to_string(),
         LoadRulePart::EventTime => rule.event_time_column.clone().unwrap_or_default(),
     };
     if text.is_empty() { "none".into() } else { text }
+}
+
+/// The columns are sorted, because their order within a key or a partition changes no row.
+fn in_any_order(columns: &[String]) -> String {
+    let mut sorted = columns.to_vec();
+    sorted.sort();
+    sorted.join(", ")
 }
 
 #[cfg(test)]
@@ -71,16 +86,16 @@ mod tests {
 
     #[test]
     fn every_change_of_a_load_rule_breaks_except_the_order_of_its_key() {
-        let old = LoadRule {
+        let old = TableRule {
             strategy: LoadStrategy::Merge,
             primary_key: vec!["a".into(), "b".into()],
-            event_time_column: None,
+            ..TableRule::default()
         };
         let cases = [
-            (LoadRule { primary_key: vec!["b".into(), "a".into()], ..old.clone() }, None),
-            (LoadRule { primary_key: vec!["a".into()], ..old.clone() }, Some(LoadRulePart::PrimaryKey)),
-            (LoadRule { strategy: LoadStrategy::Append, ..old.clone() }, Some(LoadRulePart::Strategy)),
-            (LoadRule { event_time_column: Some("t".into()), ..old.clone() }, Some(LoadRulePart::EventTime)),
+            (TableRule { primary_key: vec!["b".into(), "a".into()], ..old.clone() }, None),
+            (TableRule { primary_key: vec!["a".into()], ..old.clone() }, Some(LoadRulePart::PrimaryKey)),
+            (TableRule { strategy: LoadStrategy::Append, ..old.clone() }, Some(LoadRulePart::Strategy)),
+            (TableRule { event_time_column: Some("t".into()), ..old.clone() }, Some(LoadRulePart::EventTime)),
         ];
         for (new, changed_part) in cases {
             let effects = load_rule_effects(&old, &new);

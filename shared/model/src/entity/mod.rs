@@ -2,10 +2,12 @@
 
 mod effect;
 mod load_rule;
+mod row_changes;
 mod shape;
 mod widening;
 
 pub use effect::{Affected, Effect};
-pub use load_rule::LoadRule;
-pub use shape::{CuratedColumn, Shape};
+pub use load_rule::{LoadOptions, LoadRule, TableRule};
+pub use row_changes::RowChanges;
+pub use shape::{CuratedColumn, DELETED, HISTORY_SUFFIX, Shape};
 pub use widening::widened;

@@ -3,15 +3,24 @@
 use serde::{Deserialize, Serialize};
 
 use super::effect::{Effect, load_rule_effects};
-use super::load_rule::LoadRule;
+use super::load_rule::TableRule;
 use super::widening::widened;
-use crate::contract::{DataType, Field};
+use crate::contract::{DataType, Field, is_default};
+
+/// The boolean field that marks a record as the deletion of its key. It is no column of the curated table.
+pub const DELETED: &str = "_fleet_deleted";
+
+/// Follows the name of an entity or a model in the name of its history.
+pub const HISTORY_SUFFIX: &str = "__history";
 
 /// The columns and the load rule of a curated table.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
     pub columns: Vec<CuratedColumn>,
-    pub rule: LoadRule,
+    pub rule: TableRule,
+    /// Whether any of its contracts has the field [`DELETED`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub marks_deletes: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,13 +36,15 @@ impl Shape {
     /// Takes in the fields and the rule of one more contract, and returns its effects on the table.
     ///
     /// No column is ever dropped or narrowed. The first contract creates the table, and so has no effects.
-    pub fn absorb(&mut self, fields: &[Field], rule: &LoadRule) -> Vec<Effect> {
+    pub fn absorb(&mut self, fields: &[Field], rule: &TableRule) -> Vec<Effect> {
         let is_first_contract = self.columns.is_empty();
 
         let mut effects = load_rule_effects(&self.rule, rule);
         self.rule = rule.clone();
         for field in fields {
-            if let Some(effect) = self.absorb_field(field) {
+            if field.name == DELETED {
+                self.marks_deletes = true;
+            } else if let Some(effect) = self.absorb_field(field) {
                 effects.push(effect);
             }
         }
@@ -47,7 +58,13 @@ impl Shape {
     /// Whether a table of this shape becomes one of `next` by adding columns alone.
     pub fn grows_into(&self, next: &Self) -> bool {
         self.rule == next.rule
+            && self.applies_deletes() == next.applies_deletes()
             && self.columns.iter().all(|column| next.type_of(&column.name) == Some(column.data_type))
+    }
+
+    /// Whether a marked record deletes its key. Under any strategy but `merge`, it is a row like the others.
+    pub fn applies_deletes(&self) -> bool {
+        self.marks_deletes && self.rule.strategy.can_delete()
     }
 
     pub fn type_of(&self, name: &str) -> Option<DataType> {
@@ -110,7 +127,7 @@ mod tests {
 
     fn absorb_column(shape: &mut Shape, name: &str, data_type: DataType) -> Vec<Effect> {
         let field = Field { name: name.into(), data_type, required: true };
-        shape.absorb(&[field], &LoadRule::default())
+        shape.absorb(&[field], &TableRule::default())
     }
 
     #[test]

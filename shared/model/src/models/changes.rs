@@ -1,7 +1,7 @@
 //! Lists what differs between two revisions of a model, and says which of it is breaking.
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::column::ModelColumn;
 use super::document::Model;
@@ -31,7 +31,7 @@ impl Model {
         if self.description != new.description {
             changes.push(ModelChange::safe("the description changes".into()));
         }
-        let rule_change = describe_differences(&json!(self.load_rule()), &json!(new.load_rule()), |_| true);
+        let rule_change = describe_differences(&loading_of(self), &loading_of(new), |_| true);
         changes.extend(rule_change.map(ModelChange::breaking));
 
         for column in &new.columns {
@@ -52,6 +52,12 @@ impl Model {
         changes.extend(of_checks.into_iter().map(ModelChange::breaking));
         changes
     }
+}
+
+fn loading_of(model: &Model) -> Value {
+    let mut options = json!(model.table_rule());
+    options["delete_when"] = json!(model.delete_when);
+    options
 }
 
 fn shared_names<'a>(model: &'a Model, other: &Model) -> Vec<&'a str> {

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::column::{COMPANY_COLUMN, ModelColumn, TENANT_COLUMN};
 use crate::contract::fields::{parse, read_fields, read_list, take_list};
 use crate::contract::{Check, Contract, Field, LoadStrategy, is_default};
-use crate::entity::LoadRule;
+use crate::entity::{DELETED, TableRule};
 use crate::names::{comparable, quoted};
 use crate::{ModelName, json_schema, limits, to_json};
 
@@ -31,6 +31,15 @@ pub struct Model {
     /// In a merge, the row with the greatest value here wins. Every contract must give this column.
     #[serde(default, skip_serializing_if = "is_default")]
     pub event_time_column: Option<String>,
+    /// Under `replace`, a file replaces only the rows that have its values here. Every contract must give these.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub partition_by: Vec<String>,
+    /// In a merge, a row for which this is true deletes its key. If this is unset, each contract may have its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub delete_when: Option<String>,
+    /// Keeps each state of each key, and serves them as `serving.NAME__history`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub history: bool,
     pub columns: Vec<ModelColumn>,
     /// Conditions on each row.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -63,12 +72,14 @@ impl Model {
         self.columns.iter().find(|column| column.name() == name)
     }
 
-    pub fn load_rule(&self) -> LoadRule {
-        self.as_contract().load_rule()
+    pub fn table_rule(&self) -> TableRule {
+        self.as_contract().table_rule()
     }
 
     pub fn fields(&self) -> Vec<Field> {
-        self.as_contract().fields()
+        let mut fields = self.as_contract().fields();
+        fields.retain(|field| field.name != DELETED);
+        fields
     }
 
     /// Whether every contract of the model must give the column.
@@ -77,6 +88,7 @@ impl Model {
         column.column.required
             || self.primary_key.contains(name)
             || self.event_time_column.as_ref() == Some(name)
+            || self.partition_by.contains(name)
     }
 
     /// The contract of a file that has exactly the model's columns. A model has every fault that this has.
@@ -86,6 +98,9 @@ impl Model {
             load_strategy: self.load_strategy,
             primary_key: self.primary_key.clone(),
             event_time_column: self.event_time_column.clone(),
+            partition_by: self.partition_by.clone(),
+            delete_when: self.delete_when.clone(),
+            history: self.history,
             columns: self.columns.iter().map(|column| column.column.clone()).collect(),
             checks: self.checks.clone(),
             file_checks: self.file_checks.clone(),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::document::Model;
 use crate::contract::{DataType, Field};
-use crate::entity::{LoadRule, widened};
+use crate::entity::{TableRule, widened};
 
 /// A curated table, as the warehouse has it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub struct LoadedTable {
     pub has_foreign_rows: bool,
     /// A column is `required` if every live batch has it.
     pub fields: Vec<Field>,
-    pub rule: LoadRule,
+    pub rule: TableRule,
 }
 
 impl LoadedTable {
@@ -41,7 +41,7 @@ impl Model {
                 return Some(format!("its {name} is {}, and the model's is {wanted}", field.data_type));
             }
         }
-        (table.rule != self.load_rule()).then(|| "it has another key or strategy than the model".to_owned())
+        (table.rule != self.table_rule()).then(|| "it has another key or strategy than the model".to_owned())
     }
 }
 
@@ -62,7 +62,7 @@ mod tests {
         let field = |name: &str, data_type, required| Field { name: name.into(), data_type, required };
         let id = field("id", DataType::String, true);
         let obstacle = |fields: &[Field], strategy| {
-            let rule = LoadRule { strategy, ..LoadRule::default() };
+            let rule = TableRule { strategy, ..TableRule::default() };
             model
                 .obstacle_to_serving(&LoadedTable { has_foreign_rows: false, fields: fields.to_vec(), rule })
                 .unwrap_or_default()

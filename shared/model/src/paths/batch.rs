@@ -7,7 +7,7 @@ use super::file_names::{LOAD_RULES, RAW_MANIFEST};
 use super::schema_key::SchemaKey;
 use super::segments::Segments;
 use super::zones::{CURATED_ZONE, FAILED_ZONE, LOAD_ZONE, RAW, RAW_ZONE, READY_ZONE, VALIDATION_ZONE};
-use crate::{BatchId, SourceType, TenantId};
+use crate::{BatchId, Digest, SourceType, TenantId};
 
 /// One batch of any source, as its raw key names it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +52,11 @@ impl Batch {
     /// The key of a file in the batch's validation folder.
     pub fn validation(&self, name: &str) -> String {
         format!("{}batch_id={}/{name}", self.schema.version_folder_in(VALIDATION_ZONE), self.batch_id)
+    }
+
+    /// A count of the batch's records by some of their fields, which `grouping` is the hash of.
+    pub fn record_groups(&self, grouping: &Digest) -> String {
+        self.validation(&format!("groups-{}.json", grouping.prefix(16)))
     }
 
     /// The key of a file in the batch's ready package.

@@ -1,6 +1,7 @@
 //! Compares two contracts. An option's topic, which is declared beside the option, decides the class of a change.
 
-use fleet_model::contract::{Column, Contract, LoadRulePart, Topic, describe_differences};
+use fleet_model::contract::LoadRulePart::{EventTime, History, Partition, PrimaryKey, Strategy};
+use fleet_model::contract::{Column, Contract, Topic, describe_differences};
 use fleet_model::entity::{Affected, Shape};
 use fleet_model::names::{comparable, quoted};
 use serde_json::json;
@@ -20,7 +21,7 @@ pub fn compare(
 ) -> Diff {
     let old = previous.map(|previous| &previous.contract);
     let mut shape = shape.unwrap_or_else(|| shape_before(old, contract));
-    let effects = shape.absorb(&contract.fields(), &contract.load_rule());
+    let effects = shape.absorb(&contract.fields(), &contract.table_rule());
     let mut changes = ChangeList { unexplained_effects: effects, changes: Vec::new() };
 
     let destination = format!("rows are loaded into curated.{}", contract.entity);
@@ -56,7 +57,7 @@ fn shape_before(old: Option<&Contract>, new: &Contract) -> Shape {
     if let Some(old) = old
         && old.entity == new.entity
     {
-        shape.absorb(&old.fields(), &old.load_rule());
+        shape.absorb(&old.fields(), &old.table_rule());
     }
     shape
 }
@@ -80,16 +81,17 @@ fn shared_columns<'a>(contract: &'a Contract, other: &Contract) -> Vec<&'a str> 
 fn compare_file_options(old: &Contract, new: &Contract, changes: &mut ChangeList) {
     let old = json!(old);
     let new = json!(new);
-    for part in [LoadRulePart::PrimaryKey, LoadRulePart::Strategy, LoadRulePart::EventTime] {
-        let class = match part {
-            LoadRulePart::PrimaryKey => Class::PrimaryKeyChanged,
-            LoadRulePart::Strategy | LoadRulePart::EventTime => Class::LoadStrategyChanged,
-        };
+    for part in [PrimaryKey, Strategy, EventTime, Partition, History] {
+        let class = if part == PrimaryKey { Class::PrimaryKeyChanged } else { Class::LoadStrategyChanged };
         if let Some(description) = describe_topic(&old, &new, Contract::OPTIONS, Topic::Loading(part)) {
             changes
                 .add(class, description, NO_EFFECT)
                 .explains(|affected| *affected == Affected::LoadRule(part));
         }
+    }
+    if let Some(description) = describe_differences(&old, &new, |name| name == "delete_when") {
+        let effect = "it decides which rows of a file are deletes, once that file is read by this contract";
+        changes.add(Class::LoadStrategyChanged, description, effect);
     }
     if let Some(description) = describe_topic(&old, &new, Contract::OPTIONS, Topic::Rule) {
         changes.add(Class::RulesChanged, description, NO_EFFECT);

@@ -123,7 +123,7 @@ fn a_first_version_is_one_safe_change() {
 fn a_clash_with_another_version_of_the_entity_is_reported_though_the_contracts_agree() {
     let other = with_columns(json!([id(), column("Day", "day", "boolean")]));
     let mut shape = Shape::default();
-    shape.absorb(&other.fields(), &other.load_rule());
+    shape.absorb(&other.fields(), &other.table_rule());
     let diff = compare(Some(&previous()), &previous().contract, Some(shape), &[]);
     assert_eq!(classes(&diff), [(TypeOrFormatChanged, BREAKING)]);
 }

@@ -1,6 +1,7 @@
 //! Writes the JSON Schema of one line of `records.jsonl`.
 
 use fleet_model::contract::{Column, Contract, Type};
+use fleet_model::entity::DELETED;
 use serde_json::{Map, Value, json};
 
 use super::constraints::{allowed_values, constraints, without_nulls};
@@ -10,7 +11,11 @@ pub fn json_schema(contract: &Contract) -> Value {
     for column in contract.published() {
         properties.insert(column.target_name.clone(), property(contract, column));
     }
-    let names: Vec<&String> = contract.published().map(|column| &column.target_name).collect();
+    if let Some(condition) = &contract.delete_when {
+        let description = format!("Whether the record deletes its key: {condition}");
+        properties.insert(DELETED.into(), json!({"description": description, "type": "boolean"}));
+    }
+    let names: Vec<&String> = properties.keys().collect();
     let mut schema = json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": contract.entity,
@@ -43,7 +48,7 @@ fn property(contract: &Contract, column: &Column) -> Value {
         Type::Timestamp => (Some("string"), Some("date-time")),
         Type::Json => (None, None),
     };
-    let is_nullable = !contract.requires(column);
+    let is_nullable = !contract.always_fills(column);
     let types = type_name.map(|name| if is_nullable { json!([name, "null"]) } else { json!(name) });
     let mut allowed = allowed_values(column);
     if let Some(allowed) = &mut allowed

@@ -36,6 +36,14 @@ pub fn odcs(version: &SchemaVersion, contract: &Contract) -> Value {
     if let Some(custom) = document["customProperties"].as_array_mut() {
         custom.extend(contract.model.iter().map(|model| json!({"property": "model", "value": model})));
         custom.extend(contract.filter.iter().map(|filter| json!({"property": "where", "value": filter})));
+        if !contract.partition_by.is_empty() {
+            custom.push(json!({"property": "partitionBy", "value": contract.partition_by}));
+        }
+        custom
+            .extend(contract.delete_when.iter().map(|text| json!({"property": "deleteWhen", "value": text})));
+        if contract.history {
+            custom.push(json!({"property": "history", "value": true}));
+        }
     }
     let of_rows = contract.checks.iter().map(|check| quality_rule(check, "row"));
     let rules: Vec<Value> =

@@ -3,7 +3,7 @@
 use fleet_model::Status;
 use fleet_model::artifacts::{AmendedRule, Audit};
 use fleet_model::paths::Batch;
-use fleet_store::records::{SchemaVersion, Upload};
+use fleet_store::records::{SchemaVersion, VersionUpload};
 use fleet_store::{Registry, Result, Services};
 
 use crate::contracts;
@@ -21,7 +21,7 @@ pub(super) fn apply(services: &Services, version: &SchemaVersion, audit: &Audit)
         return Ok(RuleStored::NoBatchYet);
     };
     let contract = contracts::current(&*services.objects, version)?;
-    let rule = contract.load_rule();
+    let rule = contract.table_rule();
     let fields = contract.fields().into_iter().filter(|field| rule.uses(&field.name)).collect();
     let amended = AmendedRule { rule, fields, approval_number, audit: audit.clone() };
     fleet_etl::apply_amended_rule(services, &batch, &amended)?;
@@ -36,23 +36,28 @@ struct Preference {
     status: Status,
 }
 
-/// Finds a published batch of any version that loads the same entity as `version`.
+const BEST: Preference = Preference { is_standing: true, status: Status::StandardEtlSucceeded };
+
+/// Finds a published batch of `version`, or else of another version that loads the same entity.
 fn batch_of_entity(registry: &Registry, version: &SchemaVersion) -> Result<Option<Batch>> {
     let tenant = &version.id.tenant_id;
     let mut versions: Vec<SchemaVersion> =
         registry.all(&SchemaVersion::all_of(tenant, Some(&version.id.dataset)))?;
     versions.retain(|other| other.target_entity == version.target_entity);
+    versions.sort_by_key(|other| other.id != version.id);
 
     let mut best: Option<(Preference, Batch)> = None;
-    registry.each(&Upload::all_of(tenant), |upload: Upload| {
-        let Some(batch) = upload.batch() else { return Ok(()) };
-        let loads_entity = versions.iter().any(|other| other.id == batch.schema);
-        let preference = Preference { is_standing: upload.retraction.is_none(), status: upload.status };
-        let is_better = best.as_ref().is_none_or(|(known, _)| preference > *known);
-        if upload.status.is_published() && loads_entity && is_better {
-            best = Some((preference, batch));
+    for other in &versions {
+        for upload in VersionUpload::uploads_of(registry, &other.id)? {
+            let preference = Preference { is_standing: upload.retraction.is_none(), status: upload.status };
+            let is_better = best.as_ref().is_none_or(|(known, _)| preference > *known);
+            if upload.status.is_published() && is_better {
+                best = upload.batch().map(|batch| (preference, batch));
+            }
         }
-        Ok(())
-    })?;
+        if best.as_ref().is_some_and(|(found, _)| *found == BEST) {
+            break;
+        }
+    }
     Ok(best.map(|(_, batch)| batch))
 }

@@ -14,7 +14,7 @@ mod terms;
 use fleet_model::contract::Contract;
 use fleet_model::paths::SchemaKey;
 use fleet_model::stage::{Entry, Message};
-use fleet_store::records::{FollowUp, SchemaVersion, Upload};
+use fleet_store::records::{FollowUp, SchemaVersion, Upload, VersionsListed};
 use fleet_store::{Cause, Record, Registry, Result, Services};
 
 use crate::resends::{self, Resend};
@@ -32,6 +32,7 @@ pub fn finish(services: &Services, id: &SchemaKey) -> Result<()> {
         reprocess: follow_up.reprocess,
         contract: Some(&version.contract),
     };
+    VersionsListed::ensure(&services.registry, &id.tenant_id)?;
     let uploads = versions::pinned_uploads(&services.registry, id)?;
     let resends = resends_among(services, &version, &uploads, &terms)?;
 

@@ -2,7 +2,7 @@
 
 use fleet_engine::names_in_expressions;
 use fleet_model::contract::{Check, Column, Contract, Derived, LoadStrategy};
-use fleet_model::entity::widened;
+use fleet_model::entity::{TableRule, widened};
 use fleet_model::models::{Model, ModelColumn};
 use fleet_store::records::ModelRevision;
 use serde_json::{Value, json};
@@ -69,10 +69,11 @@ fn drop_terms(contract: &mut Contract, earlier: &Model, current: &Model) {
     contract.derived.retain(|derived| !is_stand_in(derived) || earlier.column(derived.name()).is_none());
     contract.checks.retain(|check| !earlier.checks.contains(check));
     contract.file_checks.retain(|check| !earlier.file_checks.contains(check));
-    if contract.load_rule() == earlier.load_rule() {
-        contract.load_strategy = LoadStrategy::default();
-        contract.primary_key.clear();
-        contract.event_time_column = None;
+    if contract.table_rule() == earlier.table_rule() {
+        contract.set_table_rule(TableRule::default());
+    }
+    if contract.delete_when == earlier.delete_when {
+        contract.delete_when = None;
     }
 
     for column in contract.valued_mut() {
@@ -138,14 +139,24 @@ fn take_load_rule(contract: &mut Contract, model: &Model) -> Vec<String> {
     if contract.event_time_column.is_some() && contract.event_time_column != model.event_time_column {
         refuse("event_time_column", json!(model.event_time_column));
     }
+    if !contract.partition_by.is_empty() && contract.partition_by != model.partition_by {
+        refuse("partition_by", json!(model.partition_by));
+    }
+    if contract.history && !model.history {
+        refuse("history", json!(model.history));
+    }
+    // Senders mark their deletes in ways of their own, so a contract may have a condition where the model has none.
+    if let Some(condition) = &model.delete_when
+        && contract.delete_when.get_or_insert_with(|| condition.clone()) != condition
+    {
+        refuse("delete_when", json!(condition));
+    }
 
     // A rule that names an absent column would only repeat the fault of that column.
-    let rule = model.load_rule();
+    let rule = model.table_rule();
     let is_published = |name: &str| contract.published().any(|column| column.target_name == name);
     if model.columns.iter().all(|column| !rule.uses(column.name()) || is_published(column.name())) {
-        contract.load_strategy = rule.strategy;
-        contract.primary_key = rule.primary_key;
-        contract.event_time_column = rule.event_time_column;
+        contract.set_table_rule(rule);
     }
     faults
 }
@@ -204,7 +215,7 @@ mod tests {
         assert_eq!(take_terms(&mut contract, &model, None), [""; 0]);
 
         assert_eq!(contract_faults(&contract), [""; 0]);
-        assert_eq!(contract.load_rule(), model.model.load_rule());
+        assert_eq!(contract.table_rule(), model.model.table_rule());
         assert_eq!(contract.checks, model.model.checks);
         let pay = &contract.columns[1];
         assert_eq!((&pay.min, &pay.max, pay.sensitive), (&Some(json!(0)), &Some(json!(99)), true));

@@ -5,6 +5,7 @@ use fleet_model::Version;
 use fleet_model::contract::{Contract, Duplicates, LoadStrategy};
 use fleet_model::structure::Binding;
 
+use super::draft::Proposal;
 use super::previous_source;
 use super::sketch::Sketch;
 
@@ -50,6 +51,10 @@ fn keep_absent_optional_fields(previous: &Contract, matched: &[Option<usize>], c
 
 fn drop_rules_of_absent_columns(contract: &mut Contract, notes: &mut Vec<String>) {
     let is_absent = |name: &&String| !contract.published().any(|column| column.target_name == **name);
+    // Without its partitions each file would replace the whole table, so only the reviewer may drop them.
+    for name in contract.partition_by.iter().filter(is_absent) {
+        notes.push(Proposal::note_of_fault(&format!("the partition column {name} is not in the file")));
+    }
     if let Some(name) = contract.primary_key.iter().find(is_absent) {
         notes.push(format!(
             "The key column {name} is not in the file, so the proposal has no key. Choose one."
@@ -57,7 +62,8 @@ fn drop_rules_of_absent_columns(contract: &mut Contract, notes: &mut Vec<String>
         contract.primary_key = Vec::new();
         contract.event_time_column = None;
         contract.duplicates = Duplicates::Reject;
-        if contract.load_strategy.needs_key() {
+        // Deletes and history stay, and keep the contract from being approved until it has a key again.
+        if contract.load_strategy.needs_key() && contract.delete_when.is_none() {
             contract.load_strategy = LoadStrategy::Append;
         }
     } else if let Some(name) = contract.event_time_column.as_ref().filter(is_absent) {

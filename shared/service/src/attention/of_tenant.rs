@@ -66,10 +66,11 @@ fn troubled_work(fleet: &Fleet, open: &OpenWork) -> Result<Option<Attention>> {
     let item = |kind, detail| Attention::about(kind, &summary, open.since, detail);
 
     if let Some(hold) = &summary.facts.held {
-        return Ok(Some(item(
-            Need::Held,
-            format!("rows: {} would replace {}", hold.rows, hold.replaced_rows),
-        )));
+        let detail = match hold.cause {
+            None => format!("rows: {} would replace {}", hold.rows, hold.replaced_rows),
+            Some(_) => format!("it would {}", hold.effect()),
+        };
+        return Ok(Some(item(Need::Held, detail)));
     }
     if let Some(fault) = &summary.facts.fault {
         return Ok(Some(item(Need::Failed, format!("{} failed", fault.stage)).caused_by(fault)));

@@ -1,10 +1,10 @@
 //! Summarizes an upload together with its reruns, its corrections and its batches.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use fleet_model::{BatchId, Order, TenantId};
 use fleet_store::Result;
-use fleet_store::records::{Correction, CorrectionChain, EtlBatch, OpenWork, Upload, Work};
+use fleet_store::records::{BatchRows, Correction, CorrectionChain, EtlBatch, OpenWork, Upload, Work};
 
 use super::summary::{Summary, landing_path};
 use crate::filter::Filter;
@@ -32,6 +32,7 @@ struct ExtraReads {
     corrected_places: BTreeSet<Order>,
     /// Only an unsettled batch can have a fault, or wait for a warehouse.
     unsettled_batches: HashSet<BatchId>,
+    batch_rows: HashMap<BatchId, BatchRows>,
 }
 
 impl ExtraReads {
@@ -44,16 +45,26 @@ impl ExtraReads {
                 unsettled_batches.insert(id);
             }
         }
-        Ok(Self { corrected_places, unsettled_batches })
+        let all_rows: Vec<BatchRows> = fleet.registry().all(&BatchRows::all_of(tenant))?;
+        let batch_rows = all_rows.into_iter().map(|rows| (rows.batch_id.clone(), rows)).collect();
+        Ok(Self { corrected_places, unsettled_batches, batch_rows })
     }
 }
 
 fn summarize(fleet: &Fleet, target: &Target, extra_reads: Option<&ExtraReads>) -> Result<Summary> {
-    match target {
-        Target::Upload(upload) => summarize_upload(fleet, upload, extra_reads),
-        Target::UnclaimedRefusal(unclaimed) => Ok(Summary::of_unclaimed(fleet, unclaimed)),
-        Target::Batch(record) => Ok(Summary::of_batch(fleet, record)),
+    let mut summary = match target {
+        Target::Upload(upload) => summarize_upload(fleet, upload, extra_reads)?,
+        Target::UnclaimedRefusal(unclaimed) => Summary::of_unclaimed(fleet, unclaimed),
+        Target::Batch(record) => Summary::of_batch(fleet, record),
+    };
+    if let Some(batch) = summary.batch_id.as_ref().filter(|_| summary.status.is_published()) {
+        let rows = match extra_reads {
+            Some(known) => known.batch_rows.get(batch).cloned(),
+            None => fleet.registry().get(&BatchRows::key_of(&summary.tenant_id, batch))?,
+        };
+        summary.set_rows(rows.as_ref());
     }
+    Ok(summary)
 }
 
 /// An upload has the status of its last published run, but keeps its own arrival and retraction.

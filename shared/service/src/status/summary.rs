@@ -1,11 +1,12 @@
 //! The short form of a status, and what each kind of record says of itself.
 
 use fleet_model::artifacts::Fault;
+use fleet_model::entity::RowChanges;
 use fleet_model::paths;
 use fleet_model::{
     BatchId, CompanyId, CustomerStatus, Dataset, Digest, ReasonCode, Status, TenantId, UploadId, Version,
 };
-use fleet_store::records::{EtlBatch, Hold, UnclaimedRefusal, Upload};
+use fleet_store::records::{BatchRows, EtlBatch, Hold, UnclaimedRefusal, Upload};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -50,6 +51,15 @@ pub struct Facts {
     pub retracted: bool,
     pub superseded: bool,
     pub superseded_by: Option<UploadId>,
+    /// Later files have taken the place of all its rows.
+    pub replaced: bool,
+    /// Whether it still counts in its curated table, by a row or by a delete. It is null until that is known.
+    pub in_warehouse: Option<bool>,
+    /// What its load did to that table. For an upload that was reprocessed, this is the last run's load.
+    pub changes: Option<RowChanges>,
+    /// What its retraction did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retraction_changes: Option<RowChanges>,
     pub fault: Option<Fault>,
     /// Nothing more will happen until someone acts, or a fault is cured.
     pub at_rest: bool,
@@ -75,6 +85,19 @@ impl Summary {
             has_warehouse: fleet.has_warehouse(),
         });
         self
+    }
+
+    /// Sets what is known of the batch's rows in the table. It must be known by now whether they were taken back.
+    pub(super) fn set_rows(&mut self, rows: Option<&BatchRows>) {
+        let facts = &mut self.facts;
+        facts.changes = rows.and_then(|rows| rows.loaded);
+        facts.retraction_changes = rows.and_then(|rows| rows.retracted);
+        if facts.retracted || facts.superseded {
+            facts.in_warehouse = Some(false);
+        } else {
+            facts.in_warehouse = rows.and_then(|rows| rows.presence).map(|presence| presence.has_rows);
+            facts.replaced = facts.in_warehouse == Some(false) && facts.row_count > Some(0);
+        }
     }
 
     /// What the record of an upload or of a rerun says by itself. The caller completes it by `with_at_rest`.

@@ -28,7 +28,10 @@ fn play_random_schedule(seed: u64) -> Run {
         loss_chance: random.choice([0.0, 0.0, 0.2]).unwrap(),
     };
     let tenants: usize = random.choice([1, 1, 2, 3]).unwrap();
-    let options = RandomOptions { tenants, max_uploads_per_tenant: 5 - tenants, has_mistakes: true };
+    let strategies: &[Strategy] =
+        if seed.is_multiple_of(2) { &Strategy::WITH_OPTIONS } else { &Strategy::PLAIN };
+    let options =
+        RandomOptions { tenants, strategies, max_uploads_per_tenant: 5 - tenants, has_mistakes: true };
     play_seed(random_scenario(&mut random, options), seed, plan)
 }
 
@@ -92,8 +95,10 @@ fn a_correction_reaches_through_refused_manifests() {
 
 #[test]
 fn curated_follows_the_model_in_whatever_order_batches_load() {
-    for_seeds(40, |seed| {
-        let options = RandomOptions { tenants: 1, max_uploads_per_tenant: 10, has_mistakes: false };
+    for_seeds(90, |seed| {
+        let strategies: &[Strategy] = if seed < 40 { &Strategy::PLAIN } else { &Strategy::WITH_OPTIONS };
+        let options =
+            RandomOptions { tenants: 1, strategies, max_uploads_per_tenant: 10, has_mistakes: false };
         let scenario = random_scenario(&mut Rng::with_seed(seed), options);
         let plan = FaultPlan { switch_chance: 0.05, duplicate_chance: 0.15, ..FaultPlan::default() };
         play_seed(scenario, seed, plan);
@@ -103,13 +108,14 @@ fn curated_follows_the_model_in_whatever_order_batches_load() {
 #[test]
 fn a_view_and_its_orphans_follow_two_tables_whatever_races_or_fails() {
     for_seeds(number_from_environment("FLEET_SCHEDULES").unwrap_or(60), |seed| {
-        let mut scenario = Scenario::of(Strategy::ALL[seed as usize % Strategy::ALL.len()]).with_models();
+        let strategies = Strategy::all();
+        let mut scenario = Scenario::of(strategies[seed as usize % strategies.len()]).with_models();
         for version in [0, 2, 0, 2] {
             scenario = scenario.send(PackageKind::Good).in_version(version);
         }
         scenario = scenario.correcting(0).then(Action::Approve(0)).then(Action::Approve(2));
         scenario = scenario.then(Action::Retract(upload_id(1))).then(Action::ExtendModel);
-        if seed % 3 == 0 {
+        if seed % 4 == 0 {
             scenario = scenario.then(Action::Rebuild { is_retried: true });
         }
         let plan = FaultPlan {

@@ -4,7 +4,7 @@ use fleet_model::{Dataset, Digest, Position, TenantId, UploadId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CorrectionChain, SchemaVersion, Upload};
+use super::{CorrectionChain, RowPeriod, SchemaVersion, Upload};
 use crate::{Key, Page, Record, Registry, Result};
 
 /// An `UploadStats` sums up one published upload or rerun, for comparison with the uploads that follow it.
@@ -22,6 +22,8 @@ pub struct UploadStats {
     /// The percentage of empty cells in each of the contract's columns, in the contract's order.
     pub percent_empty: Vec<u8>,
     pub retracted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period: Option<RowPeriod>,
 }
 
 impl UploadStats {

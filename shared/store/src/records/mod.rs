@@ -28,11 +28,13 @@ mod retention;
 mod schema;
 mod serving;
 mod slot;
+mod table_rows;
 mod template;
 mod tenant;
 #[cfg(test)]
 mod tests;
 mod upload;
+mod version_uploads;
 mod warehouse;
 
 pub use api_upload::ApiUpload;
@@ -56,39 +58,43 @@ pub use retention::Retention;
 pub use schema::{Entity, FollowUp, SchemaStatus, SchemaVersion};
 pub use serving::{LastLoad, ModelTable, Orphans};
 pub use slot::Slot;
+pub use table_rows::{BatchRows, Presence, TableRows};
 pub use template::Template;
 pub use tenant::{Company, Remains, Tenant, Tombstone};
-pub use upload::{Hold, Package, Profiled, Refused, StatusChange, Upload, Verdict};
+pub use upload::{Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Upload, Verdict};
+pub use version_uploads::{VersionUpload, VersionsListed};
 pub use warehouse::{GrantedRoles, WarehouseAdditions};
 
 /// The partitions that each tenant has to itself, with the records that they hold. In a key, the name is followed
 /// by `#` and the tenant's id. A purge empties exactly these, so a new partition of this kind must be added here.
-pub const TENANT_PARTITIONS: [&str; 27] = [
-    "credentials",  // Credential
-    "downloads",    // Download
-    "listed",       // ListEntry
-    "rates",        // RequestRate
-    "rehearsals",   // DryRunJob
-    "started",      // ApiUpload
-    "open",         // OpenWork
-    "events",       // Event
-    "letters",      // PendingNotification
-    "contacts",     // Contact
-    "arrivals",     // LastArrival
-    "batch-ids",    // BatchClaim
-    "contents",     // KnownContent
-    "corrections",  // Correction
-    "deliveries",   // UploadStats
-    "entities",     // Entity
-    "etl-batches",  // EtlBatch
-    "grants",       // GrantedRoles
-    "load-slots",   // Slot
-    "model-tables", // ModelTable
-    "orphans",      // Orphans
-    "policies",     // Policy
-    "rebuilds",     // Rebuilds and SplitChain
-    "schemas",      // SchemaVersion
-    "slots",        // Slot
-    "turned-away",  // UnclaimedRefusal
-    "uploads",      // Upload
+pub const TENANT_PARTITIONS: [&str; 29] = [
+    "credentials",     // Credential
+    "downloads",       // Download
+    "listed",          // ListEntry
+    "rates",           // RequestRate
+    "rehearsals",      // DryRunJob
+    "started",         // ApiUpload
+    "open",            // OpenWork
+    "events",          // Event
+    "letters",         // PendingNotification
+    "contacts",        // Contact
+    "arrivals",        // LastArrival
+    "batch-ids",       // BatchClaim
+    "contents",        // KnownContent
+    "corrections",     // Correction
+    "deliveries",      // UploadStats
+    "entities",        // Entity
+    "etl-batches",     // EtlBatch
+    "grants",          // GrantedRoles
+    "load-slots",      // Slot
+    "model-tables",    // ModelTable
+    "orphans",         // Orphans
+    "policies",        // Policy
+    "rebuilds",        // Rebuilds and SplitChain
+    "schemas",         // SchemaVersion
+    "slots",           // Slot
+    "table-rows",      // BatchRows and TableRows
+    "turned-away",     // UnclaimedRefusal
+    "uploads",         // Upload
+    "version-uploads", // VersionUpload and VersionsListed
 ];

@@ -17,8 +17,8 @@ pub struct Policy {
     pub dataset: Dataset,
     /// Whether a version is approved without review when its only change is to add optional columns.
     pub auto_approve: bool,
-    /// The share of its table's rows, from 0 to 1, that a `replace` may drop. An upload that would drop more is
-    /// held for an operator.
+    /// The share of the rows of its table or of a partition, from 0 to 1, that an upload may drop or delete. One
+    /// that would drop more is held for an operator.
     pub max_drop: Option<f64>,
     /// How often a file should arrive. Without this, the dataset is never overdue.
     pub expected: Option<Expectation>,

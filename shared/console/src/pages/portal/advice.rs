@@ -15,6 +15,7 @@ pub fn badges(upload: &UploadStatus) -> Markup {
         }
         @if upload.superseded_by.is_some() { (badge(Tone::Plain, "Corrected")) }
         @if upload.retracted { (badge(Tone::Plain, "Withdrawn")) }
+        @if upload.replaced { (badge(Tone::Plain, "Replaced")) }
     }
 }
 
@@ -26,13 +27,15 @@ pub fn message(upload: &UploadStatus) -> Markup {
 
 fn tone_and_advice(upload: &UploadStatus) -> (Tone, &str) {
     if upload.held {
-        let text =
-            "The file has far fewer rows than the last one, so a person will look at it before it is loaded.";
+        let text = "The file would remove many rows, so a person will look at it before it is loaded.";
         return (Tone::Wait, text);
     }
     let Some(status) = upload.customer_status else {
         return (Tone::Wait, "The file did not arrive whole. Send it again.");
     };
+    if let Some(text) = why_it_no_longer_counts(upload).filter(|_| status != CustomerStatus::Rejected) {
+        return (Tone::Plain, text);
+    }
     match status {
         CustomerStatus::Uploaded => (Tone::Plain, "The file has arrived, and is being checked."),
         CustomerStatus::WaitingForSchemaApproval => {
@@ -46,6 +49,21 @@ fn tone_and_advice(upload: &UploadStatus) -> (Tone, &str) {
         CustomerStatus::AcceptedForEtl => {
             (Tone::Good, "Every row passed, and the file is on its way to the warehouse.")
         }
-        CustomerStatus::Loaded => (Tone::Good, "Every row passed, and is in the warehouse."),
+        CustomerStatus::Loaded if upload.in_warehouse == Some(true) => {
+            (Tone::Good, "Every row passed, and the file is in the warehouse.")
+        }
+        CustomerStatus::Loaded => (Tone::Good, "Every row passed, and the file was loaded."),
+    }
+}
+
+fn why_it_no_longer_counts(upload: &UploadStatus) -> Option<&'static str> {
+    if upload.retracted {
+        Some("The file was withdrawn, and its rows no longer count.")
+    } else if upload.superseded_by.is_some() {
+        Some("A correction has taken the place of this file, whose rows no longer count.")
+    } else if upload.replaced {
+        Some("Other files have newer rows for all that this one had, so none of its rows counts now.")
+    } else {
+        None
     }
 }

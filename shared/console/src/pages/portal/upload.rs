@@ -80,6 +80,7 @@ fn main_facts(status: &UploadStatus) -> Markup {
         ("Sent", time(status.created_at_utc)),
         ("Rows accepted", html! { (number_or_dash(status.row_count)) }),
         ("Bad rows", html! { (number_or_dash(status.rejected_rows)) }),
+        ("Rows of the table", html! { (or_blank(&status.changes)) }),
         ("Corrects", link_to(&status.corrects)),
         ("Corrected by", link_to(&status.superseded_by)),
     ])

@@ -16,6 +16,9 @@ pub(super) fn section(contract: &Value, hides_values: bool) -> Markup {
     if contract["where"].is_string() {
         rows.push(("Keeps rows where", &Value::Null, &contract["where"]));
     }
+    if contract["delete_when"].is_string() {
+        rows.push(("A row deletes its key when", &Value::Null, &contract["delete_when"]));
+    }
     for (list, error, warning) in
         [("checks", "Check", "Warning"), ("file_checks", "Check of the file", "Warning of the file")]
     {

@@ -66,7 +66,7 @@ fn alerts(details: &Details, masking: &Masking) -> Markup {
             p.alert.bad { strong { (or_blank(&facts.error_code)) ". " } (masking.message(message)) }
         }
         @if let Some(hold) = &facts.held {
-            p.alert.wait { "Its " (grouped(hold.rows)) " rows would replace " (grouped(hold.replaced_rows)) "." }
+            p.alert.wait { "It would " (masking.message(&hold.effect())) "." }
         }
         @for orphans in &details.orphans { p.alert.wait { (orphans) "." } }
         @if let Some(fault) = &facts.fault {
@@ -94,6 +94,8 @@ fn main_facts(details: &Details) -> Markup {
         ("Rows accepted", html! { (number_or_dash(summary.facts.row_count)) }),
         ("Bad rows", html! { (number_or_dash(summary.facts.rejected_rows)) }),
         ("Rows filtered out", html! { @if let Some(rows) = details.filtered_rows { (grouped(rows)) } }),
+        ("Its load", html! { (or_blank(&summary.facts.changes)) }),
+        ("Its retraction", html! { (or_blank(&summary.facts.retraction_changes)) }),
         ("Corrects", link_to(&summary.facts.corrects)),
         ("Superseded by", link_to(&summary.facts.superseded_by)),
     ])

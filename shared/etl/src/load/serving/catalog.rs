@@ -1,7 +1,7 @@
 //! Tells the backend's catalog whether a table's exports are part of its model's table over all tenants.
 
 use fleet_model::contract::Field;
-use fleet_model::entity::{LoadRule, Shape};
+use fleet_model::entity::{Shape, TableRule};
 use fleet_model::paths;
 use fleet_store::Result;
 use fleet_store::records::ModelTable;
@@ -22,16 +22,17 @@ pub(super) fn describe(load: &Load, tenant: &TenantModels, table: &ModelTable) -
         return load.warehouse.remove_from_model(&model.name, part);
     };
 
-    let exported = |fields: &[Field], rule: &LoadRule| {
-        let mut shape = Shape::default();
+    let exported = |fields: &[Field], rule: &TableRule| {
+        // Any tenant's contract may have deletes, whether or not the model has.
+        let mut shape = Shape { marks_deletes: true, ..Shape::default() };
         shape.absorb(fields, rule);
         export_fields(load.warehouse.dialect(), &shape)
     };
     let whole = ExportTable {
         entity: model.name.to_string(),
         folder: paths::CURATED.into(),
-        fields: exported(&model.fields(), &model.load_rule()),
-        rule: model.load_rule(),
+        fields: exported(&model.fields(), &model.table_rule()),
+        rule: model.table_rule(),
         generation: current.revision.into(),
     };
 

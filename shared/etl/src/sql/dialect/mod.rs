@@ -7,12 +7,11 @@ mod redshift;
 mod sqlite;
 mod syntax;
 
-use fleet_model::ModelName;
 use fleet_model::contract::{DataType, Field};
 
 pub use sqlite::SQLITE_VIEW_PREFIX;
 pub use syntax::quote;
-pub(crate) use syntax::{SERVING_SCHEMA, Syntax, ViewDefinition, quote_all};
+pub(crate) use syntax::{SERVING_SCHEMA, Syntax, ViewDefinition, cast_place_to_time, quote_all};
 
 /// The SQL that a warehouse speaks.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,9 +38,9 @@ impl Dialect {
         self.syntax().definitions(fields)
     }
 
-    /// The quoted name of a model's view in a tenant's database.
-    pub fn serving_view(self, model: &ModelName) -> String {
-        self.syntax().serving_view(model.as_str())
+    /// The quoted name of one of a model's views in a tenant's database.
+    pub fn serving_view(self, name: &str) -> String {
+        self.syntax().serving_view(name)
     }
 
     /// The text as an escaped string literal.

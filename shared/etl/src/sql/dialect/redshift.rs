@@ -1,8 +1,9 @@
 //! The SQL of Amazon Redshift.
 
+use fleet_engine::parquet::{BATCH_ID, ROW};
 use fleet_model::contract::{DataType, Field};
 
-use super::syntax::{SERVING_SCHEMA, Syntax, TimestampSplit, ViewDefinition, quote};
+use super::syntax::{SERVING_SCHEMA, Syntax, TimestampSplit, ViewDefinition, cast_place_to_time, quote};
 
 use crate::{RedshiftAccess, Step};
 
@@ -84,10 +85,13 @@ impl Syntax for Redshift {
             query =
                 format!("SELECT {} WHERE 1 = 0", view.fields.iter().map(null).collect::<Vec<_>>().join(", "));
         }
-        vec![
-            format!("DROP VIEW IF EXISTS {name}"),
-            format!("CREATE VIEW {name} AS {query} WITH NO SCHEMA BINDING"),
-        ]
+        let mut statements = self.drop_view(view.model);
+        statements.push(format!("CREATE VIEW {name} AS {query} WITH NO SCHEMA BINDING"));
+        statements
+    }
+
+    fn drop_view(&self, model: &str) -> Vec<String> {
+        vec![format!("DROP VIEW IF EXISTS {}", self.serving_view(model))]
     }
 
     fn create_schema(&self, schema: &str) -> Option<String> {
@@ -122,6 +126,37 @@ impl Syntax for Redshift {
 
     fn delete_joined(&self, table: &str, other: &str, condition: &dyn Fn(&str) -> String) -> String {
         format!("DELETE FROM {table} USING {other} WHERE {}", condition(table))
+    }
+
+    fn delete_marked(&self, table: &str, marker: &str) -> String {
+        let marks =
+            format!(r#"SELECT "{BATCH_ID}" AS "_of", "{ROW}" AS "_at", {marker} AS "_mark" FROM {table}"#);
+        let is_marked = format!(r#""_of" = "{BATCH_ID}" AND "_at" = "{ROW}" AND "_mark" = 1"#);
+        format!("DELETE FROM {table} USING ({marks}) AS marks WHERE {is_marked}")
+    }
+
+    /// A join on a condition with OR would be a nested loop, so a null is compared as some value of the type.
+    fn same_or_null(&self, left: &str, right: &str, data_type: DataType) -> String {
+        let any_value = match data_type {
+            DataType::Date | DataType::Timestamp => "2000-01-01",
+            DataType::Time => "00:00:00",
+            _ => "0",
+        };
+        let filler = match data_type {
+            DataType::Boolean => "FALSE".to_owned(),
+            _ => format!("CAST('{any_value}' AS {})", self.column_type(data_type)),
+        };
+        format!(
+            "COALESCE({left}, {filler}) = COALESCE({right}, {filler}) AND ({left} IS NULL) = ({right} IS NULL)"
+        )
+    }
+
+    fn comparable(&self, value: &str, data_type: DataType) -> String {
+        if data_type == DataType::Json { format!("JSON_SERIALIZE({value})") } else { value.to_owned() }
+    }
+
+    fn time_of_place(&self, place: &str) -> String {
+        cast_place_to_time(place, 6)
     }
 
     /// The subquery is not correlated, because Redshift supports few correlated subqueries.

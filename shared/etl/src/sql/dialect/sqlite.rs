@@ -9,6 +9,10 @@ pub const SQLITE_VIEW_PREFIX: &str = "serving__";
 
 pub(super) struct Sqlite;
 
+fn empty_table_of(model: &str) -> String {
+    quote(&format!("columns__{model}"))
+}
+
 impl Syntax for Sqlite {
     /// One file holds the tables of both schemas. Their names cannot clash, because every name in staging
     /// has a `__` and no entity's name does.
@@ -63,16 +67,21 @@ impl Syntax for Sqlite {
     /// table with the model's columns stands at both ends.
     fn replace_view(&self, view: &ViewDefinition) -> Vec<String> {
         let name = self.serving_view(view.model);
-        let empty = quote(&format!("columns__{}", view.model));
+        let empty = empty_table_of(view.model);
         let none = [format!("SELECT * FROM {empty}")];
+        let mut statements = self.drop_view(view.model);
+        statements.push(format!("CREATE TABLE {empty} ({})", self.definitions(view.fields)));
+        statements.push(format!(
+            "CREATE VIEW {name} AS {}",
+            [&none[..], &view.selects, &none].concat().join(" UNION ALL ")
+        ));
+        statements
+    }
+
+    fn drop_view(&self, model: &str) -> Vec<String> {
         vec![
-            format!("DROP VIEW IF EXISTS {name}"),
-            format!("DROP TABLE IF EXISTS {empty}"),
-            format!("CREATE TABLE {empty} ({})", self.definitions(view.fields)),
-            format!(
-                "CREATE VIEW {name} AS {}",
-                [&none[..], &view.selects, &none].concat().join(" UNION ALL ")
-            ),
+            format!("DROP VIEW IF EXISTS {}", self.serving_view(model)),
+            format!("DROP TABLE IF EXISTS {}", empty_table_of(model)),
         ]
     }
 
@@ -108,6 +117,19 @@ impl Syntax for Sqlite {
         let matching =
             format!("SELECT c.rowid FROM {other} CROSS JOIN {table} AS c WHERE {}", condition("c"));
         format!("DELETE FROM {table} WHERE rowid IN ({matching})")
+    }
+
+    fn delete_marked(&self, table: &str, marker: &str) -> String {
+        let marks = format!(r#"SELECT rowid AS "_at", {marker} AS "_mark" FROM {table}"#);
+        format!(r#"DELETE FROM {table} WHERE rowid IN (SELECT "_at" FROM ({marks}) WHERE "_mark" = 1)"#)
+    }
+
+    fn same_or_null(&self, left: &str, right: &str, _data_type: DataType) -> String {
+        format!("{left} IS {right}")
+    }
+
+    fn time_of_place(&self, place: &str) -> String {
+        format!("time_of_place({place})")
     }
 
     /// The subquery is correlated, because SQLite can then answer it from an index.

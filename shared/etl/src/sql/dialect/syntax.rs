@@ -15,6 +15,14 @@ pub(crate) fn quote_all(names: &[&str]) -> String {
     quoted.join(", ")
 }
 
+/// Reads the time with which a place begins, with `decimals` digits of its second, in Redshift's and Athena's SQL.
+pub(crate) fn cast_place_to_time(place: &str, decimals: u8) -> String {
+    let digits = |from: u8, count: u8| format!("SUBSTRING({place}, {from}, {count})");
+    let date = [digits(1, 4), digits(5, 2), digits(7, 2)].join(" || '-' || ");
+    let time = [digits(9, 2), digits(11, 2), digits(13, 2)].join(" || ':' || ");
+    format!("CAST({date} || ' ' || {time} || '.' || {} AS TIMESTAMP)", digits(15, decimals))
+}
+
 /// Writes the expressions for the two parts of a timestamp, given the expression for the whole.
 pub(crate) struct TimestampSplit {
     /// The timestamp, rounded down to a whole millisecond.
@@ -98,6 +106,9 @@ pub(crate) trait Syntax {
     /// dropped and created again.
     fn replace_view(&self, view: &ViewDefinition) -> Vec<String>;
 
+    /// The statements that drop a model's view, if it exists.
+    fn drop_view(&self, model: &str) -> Vec<String>;
+
     /// The statement that creates a schema unless it exists, if the dialect has schemas.
     fn create_schema(&self, schema: &str) -> Option<String>;
 
@@ -119,6 +130,21 @@ pub(crate) trait Syntax {
     /// Deletes each row of `table` that meets a condition together with some row of `other`. `condition`
     /// is given the name by which it must refer to `table`.
     fn delete_joined(&self, table: &str, other: &str, condition: &dyn Fn(&str) -> String) -> String;
+
+    /// Deletes each row of `table` for which `marker` is 1. That is an expression with window functions over the
+    /// table, in which `_batch_id` and `_row` together identify a row.
+    fn delete_marked(&self, table: &str, marker: &str) -> String;
+
+    /// A condition that holds if two values of this type are equal or are both null, and on which tables can be joined.
+    fn same_or_null(&self, left: &str, right: &str, data_type: DataType) -> String;
+
+    /// The value in a form by which rows can be grouped.
+    fn comparable(&self, value: &str, _data_type: DataType) -> String {
+        value.to_owned()
+    }
+
+    /// The timestamp with which a place in the batch order begins.
+    fn time_of_place(&self, place: &str) -> String;
 
     /// A condition on a row of the ledger, which holds if any batch in that row's staging table is live.
     fn table_has_live_batch(&self, ledger: &str) -> String;

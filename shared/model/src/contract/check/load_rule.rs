@@ -1,26 +1,38 @@
-//! Checks a contract's primary key and event time column, and the options that need a key.
+//! Checks the options of a contract that say how its rows are loaded.
 
 use crate::contract::{Contract, Duplicates, Type};
 use crate::names::quoted;
 
 const NOT_PUBLISHED: &str = "is not the target_name of a published column";
 
+/// In the embedded warehouse, these begin the names of Fleet's own tables for an entity or a model called `history`.
+const PREFIXES_OF_OWN_TABLES: [&str; 5] = ["batches", "columns", "deletes", "loads", "serving"];
+
 pub(super) fn faults(contract: &Contract) -> Vec<String> {
     let mut faults = Vec::new();
-    for (index, name) in contract.primary_key.iter().enumerate() {
-        let earlier_names = &contract.primary_key[..index];
-        if let Some(fault) = key_column_fault(contract, name, earlier_names) {
-            faults.push(format!("primary_key: {} {fault}", quoted(name)));
+    for (field, names) in [("primary_key", &contract.primary_key), ("partition_by", &contract.partition_by)] {
+        for (index, name) in names.iter().enumerate() {
+            if let Some(fault) = compared_column_fault(contract, name, &names[..index]) {
+                faults.push(format!("{field}: {} {fault}", quoted(name)));
+            }
         }
     }
 
-    if contract.primary_key.is_empty() {
-        if contract.load_strategy.needs_key() {
-            faults.push(format!("load_strategy `{}` needs a primary_key", contract.load_strategy));
-        }
-        if contract.duplicates != Duplicates::Reject {
-            faults.push("`duplicates` needs a primary_key".into());
-        }
+    faults.extend(contract.table_rule().faults());
+    if contract.primary_key.is_empty() && contract.duplicates != Duplicates::Reject {
+        faults.push("`duplicates` needs a primary_key".into());
+    }
+    if contract.delete_when.is_some() && !contract.load_strategy.can_delete() {
+        faults.push(format!(
+            "`delete_when` needs load_strategy `merge`, and this is `{}`",
+            contract.load_strategy
+        ));
+    }
+    if contract.history && PREFIXES_OF_OWN_TABLES.contains(&contract.entity.as_str()) {
+        faults.push(format!(
+            "`history` needs another entity than {}, whose history's name is taken",
+            contract.entity
+        ));
     }
 
     if let Some(name) = &contract.event_time_column
@@ -31,7 +43,7 @@ pub(super) fn faults(contract: &Contract) -> Vec<String> {
     faults
 }
 
-fn key_column_fault(contract: &Contract, name: &str, earlier_names: &[String]) -> Option<&'static str> {
+fn compared_column_fault(contract: &Contract, name: &str, earlier_names: &[String]) -> Option<&'static str> {
     match published_type(contract, name) {
         None => Some(NOT_PUBLISHED),
         Some(Type::Json) => Some("is json, which cannot be compared"),
@@ -68,6 +80,14 @@ mod tests {
             (json!({"primary_key": ["id", "id"]}), Some("is listed twice")),
             (json!({"load_strategy": "merge"}), Some("`merge` needs a primary_key")),
             (json!({"duplicates": "keep_last"}), Some("`duplicates` needs a primary_key")),
+            (json!({"load_strategy": "replace", "partition_by": ["id"]}), None),
+            (json!({"load_strategy": "replace", "partition_by": ["id", "id"]}), Some("is listed twice")),
+            (json!({"load_strategy": "replace", "partition_by": ["extra"]}), Some("is json")),
+            (json!({"partition_by": ["id"]}), Some("needs load_strategy `replace`")),
+            (json!({"delete_when": "id = 0"}), Some("needs load_strategy `merge`")),
+            (json!({"history": true}), Some("`history` needs a primary_key")),
+            (json!({"history": true, "primary_key": ["id"]}), None),
+            (json!({"history": true, "primary_key": ["id"], "entity": "batches"}), Some("another entity")),
             (json!({"event_time_column": "note"}), Some("is not the target_name")),
             (json!({"event_time_column": "extra"}), Some("must be a timestamp")),
         ];

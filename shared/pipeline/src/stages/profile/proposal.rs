@@ -49,6 +49,10 @@ pub fn write(
         job.accept_read(object, mapping::map_onto(&target, as_found, profile, previous, &mut proposal))?;
     }
 
+    if previous.is_none() && !has_template && proposal.contract.model.is_none() {
+        proposal.notes.extend(proposal.contract.note_on_periods());
+    }
+
     let binding = Binding::of(&proposal.contract);
     profile.mask(|name| binding.find(name).is_some_and(|index| proposal.contract.columns[index].sensitive));
     proposal.issues = profile.issues.clone();

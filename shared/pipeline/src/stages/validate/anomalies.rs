@@ -1,11 +1,11 @@
-//! Compares an upload with its dataset's latest ones. What is unusual is a warning or a hold, never a refusal.
+//! Compares an upload with its dataset's latest ones. What is unusual is a warning, never a refusal.
 
 use std::ops::RangeInclusive;
 
 use fleet_model::contract::Contract;
 use fleet_model::manifest;
 use fleet_model::names::quoted;
-use fleet_store::records::{Hold, KnownContent, Policy, Profiled, Upload, UploadStats};
+use fleet_store::records::{CorrectionChain, KnownContent, Profiled, RowPeriod, Upload, UploadStats};
 use fleet_store::{Registry, Result};
 
 use crate::job::Job;
@@ -18,21 +18,16 @@ const MIN_ROWS: u64 = 20;
 /// A column's share of empty cells may stray this many percentage points from its usual range.
 const EMPTY_TOLERANCE: u8 = 25;
 const MAX_EMPTY_WARNINGS: usize = 20;
-/// This keeps a drop of exactly the allowed share from being held through a rounding error.
-const ROUNDING_MARGIN: f64 = 1e-6;
 
-#[derive(Default)]
-pub struct Anomalies {
-    pub warnings: Vec<String>,
-    pub hold: Option<Hold>,
-}
-
-/// `rows` are the upload's accepted rows. A rerun is not compared, since it is no new delivery.
-pub fn find(job: &Job, contract: &Contract, profiled: &Profiled, rows: u64) -> Result<Anomalies> {
+/// `rows` are the upload's accepted rows, and `period` is the time that they cover.
+pub fn find(
+    job: &Job,
+    contract: &Contract,
+    profiled: &Profiled,
+    rows: u64,
+    period: Option<&RowPeriod>,
+) -> Result<Vec<String>> {
     let upload = &job.upload;
-    if upload.reruns_upload.is_some() {
-        return Ok(Anomalies::default());
-    }
     let registry = &job.services.registry;
     let tenant = &upload.landing.tenant_id;
     let dataset = &upload.landing.dataset;
@@ -56,23 +51,36 @@ pub fn find(job: &Job, contract: &Contract, profiled: &Profiled, rows: u64) -> R
         let target = Upload::require(registry, tenant, &corrected.upload_id)?;
         warn_of_resent_target(registry, &target, &mut warnings)?;
     }
-
-    let policy: Option<Policy> = registry.get(&Policy::key_of(tenant, dataset))?;
-    let mut hold = None;
-    if let Some(max_drop) = policy.and_then(|policy| policy.max_drop)
-        && contract.load_strategy.replaces_table()
-        && let Some(last) = recent.first()
-        // A batch that comes before the last one in the order replaces nothing.
-        && last.position.place <= upload.position.place
-        && drops_more_than(max_drop, last.rows, rows)
-    {
-        hold = Some(Hold { rows, replaced_rows: last.rows });
+    if let Some(period) = period {
+        warnings.extend(overlap_warning(job, contract, period, &recent)?);
     }
-    Ok(Anomalies { warnings, hold })
+    Ok(warnings)
 }
 
-fn drops_more_than(share: f64, rows_before: u64, rows_after: u64) -> bool {
-    rows_before.saturating_sub(rows_after) as f64 > share * rows_before as f64 + ROUNDING_MARGIN
+/// Names the latest live upload whose rows cover some of the same time. The upload that this one corrects is none.
+fn overlap_warning(
+    job: &Job,
+    contract: &Contract,
+    period: &RowPeriod,
+    recent: &[UploadStats],
+) -> Result<Option<String>> {
+    for past in recent.iter().filter(|past| past.position.place != job.upload.position.place) {
+        let comparable = past.period.as_ref().filter(|earlier| earlier.column == period.column);
+        let Some(shared) = comparable.and_then(|earlier| earlier.range.overlap(period.range)) else {
+            continue;
+        };
+        let chain = CorrectionChain::read(&job.services.registry, &past.tenant_id, &past.position.place)?;
+        if chain.live().is_some_and(|live| *live.sent_as() == past.upload_id) {
+            return Ok(contract.advice_on_periods().map(|advice| {
+                format!(
+                    "The file's period overlaps that of upload {}: both have rows for {} {shared}, and `append` keeps \
+                     both. If the file sends those rows again, the operator should {advice}.",
+                    past.upload_id, period.column
+                )
+            }));
+        }
+    }
+    Ok(None)
 }
 
 fn range_of<T: Ord + Copy>(values: &[T]) -> Option<RangeInclusive<T>> {

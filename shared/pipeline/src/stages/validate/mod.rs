@@ -6,6 +6,7 @@
 //! - All that is written after the verdict comes from the verdict, so each run writes the same bytes.
 
 mod anomalies;
+mod drops;
 mod late_profile;
 mod ready;
 mod row_files;
@@ -16,12 +17,13 @@ use fleet_model::stage::Outcome;
 use fleet_model::{Status, paths};
 use fleet_schemas::resolve::{Resolution, resolve};
 use fleet_schemas::{contracts, versions};
-use fleet_store::records::{Hold, SchemaVersion, Upload, Verdict};
+use fleet_store::records::{Hold, RowPeriod, SchemaVersion, Upload, Verdict};
 use fleet_store::{Error, Record, Result, Transaction};
 use serde_json::json;
 
 use crate::diagnostics::{record_refusal, record_run};
 use crate::job::{Job, JobResult};
+use drops::Accepted;
 use rows::{CheckedFile, Records};
 
 pub(super) use ready::records_file;
@@ -46,6 +48,7 @@ struct Validation<'a> {
     report: ValidationReport,
     records: Records,
     hold: Option<Hold>,
+    period: Option<RowPeriod>,
 }
 
 fn validate(job: &Job) -> JobResult<Outcome> {
@@ -78,8 +81,16 @@ fn validate(job: &Job) -> JobResult<Outcome> {
     let Some(checked) = rows else { return Ok(job.end_execution()?) };
 
     let mut findings = checked.findings;
-    let anomalies = anomalies::find(job, &contract, profiled, findings.accepted_rows)?;
-    findings.warnings.extend(anomalies.warnings);
+    let mut hold = None;
+    // A rerun is not compared with other uploads, since it is no new delivery.
+    if job.upload.reruns_upload.is_none() {
+        let rows = findings.accepted_rows;
+        findings.warnings.extend(anomalies::find(job, &contract, profiled, rows, checked.period.as_ref())?);
+        if let Records::Written { pin, .. } = &checked.records {
+            let accepted = Accepted { job, contract: &contract, records: pin, rows };
+            hold = drops::find_hold(&accepted, &mut findings.warnings)?;
+        }
+    }
 
     let is_refused = matches!(checked.records, Records::Refused(_));
     let report = ValidationReport {
@@ -101,7 +112,8 @@ fn validate(job: &Job) -> JobResult<Outcome> {
         approval_number,
         report,
         records: checked.records,
-        hold: anomalies.hold,
+        hold,
+        period: checked.period,
     };
     let decided = job.update(|upload, transaction| {
         if upload.verdict.is_none() {
@@ -149,6 +161,7 @@ fn fix_verdict(
                 revision: version.revision(),
                 records: pin.clone(),
                 checksum: Some(checksum.clone()),
+                period: validation.period.clone(),
             });
             upload.hold = validation.hold.clone();
             upload.advance(Status::Validated, now);

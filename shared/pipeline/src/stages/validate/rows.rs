@@ -9,6 +9,7 @@ use fleet_formats::Parallelism;
 use fleet_model::contract::Contract;
 use fleet_model::report::Findings;
 use fleet_model::{Refusal, paths};
+use fleet_store::records::RowPeriod;
 use fleet_store::{Checksum, Copied, Error, Mode, ObjectInput, Pin};
 
 use super::row_files::{RecordsFile, RejectedFile};
@@ -23,6 +24,7 @@ pub struct CheckedFile {
 pub struct CheckedRows {
     pub findings: Findings,
     pub records: Records,
+    pub period: Option<RowPeriod>,
 }
 
 pub enum Records {
@@ -63,12 +65,14 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     let preview = checked.preview(contract).map_err(|error| Error::Fault(error.to_string()))?;
     objects.put(&batch.validation(paths::ACCEPTED_PREVIEW), &preview, Mode::Overwrite)?;
     let findings = checked.findings;
+    let dated = contract.period_column().zip(checked.period);
+    let period = dated.map(|(column, range)| RowPeriod { column: column.target_name.clone(), range });
     if findings.rejected_rows > 0 {
         let workbook = workbook::errors(&ObjectInput { objects, object: &rejected }, contract, &findings)?;
         objects.put(&batch.validation(paths::ERRORS_WORKBOOK), &workbook, Mode::Overwrite)?;
     }
     if let Some(refusal) = checked.refusal {
-        let rows = CheckedRows { findings, records: Records::Refused(refusal) };
+        let rows = CheckedRows { findings, records: Records::Refused(refusal), period: None };
         return Ok(CheckedFile { profile, rows: Some(rows) });
     }
 
@@ -79,6 +83,6 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     let (pin, checksum) = records.commit()?;
     Ok(CheckedFile {
         profile,
-        rows: Some(CheckedRows { findings, records: Records::Written { pin, checksum } }),
+        rows: Some(CheckedRows { findings, records: Records::Written { pin, checksum }, period }),
     })
 }

@@ -95,9 +95,7 @@ pub fn map_onto(
     apply(contract, model, &open_columns, &applied);
     if decided.is_none() {
         // The rule of a contract from before the model gives way to the model's.
-        contract.load_strategy = Default::default();
-        contract.primary_key.clear();
-        contract.event_time_column = None;
+        contract.set_table_rule(Default::default());
     }
     let faults = take_terms(contract, &target.current, earlier);
 

@@ -1,12 +1,16 @@
-//! Checks a tenant's curated tables against a simple model, which knows only the scenario and what was published.
+//! Checks a tenant's curated tables and statuses against a simple model, which knows only the scenario and what was published.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fleet_service::warehouse;
+use fleet_service::{status, targets, warehouse};
+use jiff::Timestamp;
 use serde_json::Value;
 
+use super::table::{File, State, Table};
 use crate::scenario::{Action, Package, Row, Scenario, Strategy, entity_of, tenant_id};
 use crate::scheduler::Run;
+
+const SECONDS_PER_DAY: i64 = 86_400;
 
 pub fn check(run: &Run, tenant: usize, published: &[&Package]) {
     let scenario: &Scenario = &run.scenario;
@@ -22,8 +26,23 @@ pub fn check(run: &Run, tenant: usize, published: &[&Package]) {
         let mut packages = live.clone();
         packages.retain(|package| entity_of(package.version) == entity);
 
-        let expected = expected_rows(scenario, strategy, &packages);
-        assert_eq!(curated_rows(run, tenant, entity), expected, "curated.{entity}, under {strategy:?}");
+        let files: Vec<File> = packages.iter().map(|package| file_of(scenario, package)).collect();
+        let expected = Table::after(strategy, &files);
+        let names = "key, day, text";
+        let rows = query(run, tenant, &format!("SELECT {names} FROM curated.{entity} ORDER BY 1, 2, 3"));
+        let rows: Vec<Row> = rows.iter().map(|values| row_of(values)).collect();
+        assert_eq!(rows, expected.rows(), "curated.{entity}, under {strategy:?}");
+        if strategy.has_history() {
+            let sql = format!(
+                "SELECT {names}, _valid_from, _valid_to FROM curated.{entity}__history ORDER BY 1, 4"
+            );
+            let states: Vec<State> = query(run, tenant, &sql).iter().map(|values| state_of(values)).collect();
+            assert_eq!(states, expected.history(), "the history of {entity}, under {strategy:?}");
+        }
+        for package in published.iter().filter(|package| entity_of(package.version) == entity) {
+            let counts = expected.has_row_of(&package.id);
+            assert_eq!(is_in_warehouse(run, package), Some(counts), "the status of {}", package.id);
+        }
 
         let has_amended_note =
             packages.iter().any(|package| package.version > 0 && is_amended(scenario, package));
@@ -71,51 +90,35 @@ fn precedence(scenario: &Scenario, package: &Package) -> Vec<u32> {
     dates
 }
 
-/// Returns the rows that loading these packages in this order gives, sorted.
-fn expected_rows(scenario: &Scenario, strategy: Strategy, packages: &[&Package]) -> Vec<Row> {
-    let mut rows = Vec::new();
-    for package in packages {
-        if strategy == Strategy::Replace {
-            rows.clear();
-        }
-        for mut row in package.rows.iter().cloned() {
-            if is_amended(scenario, package) {
-                row.text.make_ascii_uppercase();
-            }
-            rows.push(row);
-        }
+fn file_of(scenario: &Scenario, package: &Package) -> File {
+    let mut rows = package.rows.clone();
+    if is_amended(scenario, package) {
+        rows.iter_mut().for_each(|row| row.text.make_ascii_uppercase());
     }
-
-    if strategy == Strategy::MergeByDay {
-        // The sort is stable, so the later package still wins among rows of the same day.
-        rows.sort_by_key(|row| row.day);
-    }
-    if matches!(strategy, Strategy::Merge | Strategy::MergeByDay) {
-        rows = last_row_of_each_key(rows);
-    }
-    rows.sort();
-    rows
+    let original = *scenario.correction_chain(package).last().unwrap();
+    File { id: package.id.clone(), date: date_of(original), rows }
 }
 
-fn last_row_of_each_key(rows: Vec<Row>) -> Vec<Row> {
-    let mut by_key = BTreeMap::new();
-    for row in rows {
-        by_key.insert(row.key, row);
-    }
-    by_key.into_values().collect()
+fn is_in_warehouse(run: &Run, package: &Package) -> Option<bool> {
+    let fleet = run.ports().fleet();
+    let target = targets::find_upload(&fleet, &tenant_id(package.tenant), &package.id).unwrap().unwrap();
+    status::summary(&fleet, &target).unwrap().facts.in_warehouse
 }
 
-fn curated_rows(run: &Run, tenant: usize, entity: &str) -> Vec<Row> {
-    let sql = format!("SELECT key, day, text FROM curated.{entity} ORDER BY 1, 2, 3");
-    let mut rows = Vec::new();
-    for values in query(run, tenant, &sql) {
-        rows.push(Row {
-            key: values[0].as_u64().unwrap() as u8,
-            day: values[1].as_str().map(day_of_month),
-            text: values[2].as_str().unwrap().into(),
-        });
+fn row_of(values: &[Value]) -> Row {
+    Row {
+        key: values[0].as_u64().unwrap() as u8,
+        day: values[1].as_str().map(day_of_month),
+        text: values[2].as_str().unwrap().into(),
     }
-    rows
+}
+
+fn state_of(values: &[Value]) -> State {
+    let date = |value: &Value| {
+        let time: Timestamp = value.as_str()?.parse().unwrap();
+        Some((time.as_second() % SECONDS_PER_DAY / 2) as u32)
+    };
+    State { row: row_of(values), from: date(&values[3]).unwrap(), to: date(&values[4]) }
 }
 
 fn day_of_month(date: &str) -> u8 {

@@ -5,6 +5,7 @@ mod isolation;
 mod outcome;
 mod purge;
 mod serving;
+mod table;
 
 use fleet_service::verify::Verified;
 use fleet_service::{tenants, verify};

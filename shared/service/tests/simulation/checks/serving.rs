@@ -21,6 +21,12 @@ pub fn check(run: &Run, tenant: usize, published: &[&Package]) {
     let rows = sorted(&tables.join(" UNION ALL "));
     assert_eq!(sorted(&format!("SELECT key, day, text, next FROM {view}")), rows);
 
+    if run.scenario.strategies[tenant].has_history() {
+        let states = |table: &str| format!("SELECT key, text, _valid_from, _valid_to FROM {table}__history");
+        let tables: Vec<String> =
+            entities.iter().map(|entity| states(&format!("curated.{entity}"))).collect();
+        assert_eq!(sorted(&states(&view)), sorted(&tables.join(" UNION ALL ")));
+    }
     if run.scenario.has_action(tenant, &Action::ExtendModel) {
         assert_eq!(query(run, tenant, &format!("SELECT count(extra) FROM {view}")), [[0]]);
     }

@@ -15,20 +15,59 @@ pub enum Strategy {
     Merge,
     /// This is a merge in which the row with the latest `day` wins.
     MergeByDay,
+    /// A file replaces the rows of the days that it has.
+    ReplaceDays,
+    /// This is `Merge` with history, in which a row of `DELETING_DAY` deletes its key.
+    Changes,
+    /// This is `MergeByDay` with the same history and deletes.
+    ChangesByDay,
+    /// This is `Replace` with a key and history.
+    Exports,
+    /// This is `ReplaceDays` with a key and history.
+    ExportsOfDays,
 }
 
+/// A delete on the middle day beats some rows by its event time, and loses to others.
+pub const DELETING_DAY: u8 = 2;
+
 impl Strategy {
-    pub const ALL: [Self; 4] = [Self::Append, Self::Replace, Self::Merge, Self::MergeByDay];
+    pub const PLAIN: [Self; 4] = [Self::Append, Self::Replace, Self::Merge, Self::MergeByDay];
+    pub const WITH_OPTIONS: [Self; 5] =
+        [Self::ReplaceDays, Self::Changes, Self::ChangesByDay, Self::Exports, Self::ExportsOfDays];
+
+    pub fn all() -> Vec<Self> {
+        [&Self::PLAIN[..], &Self::WITH_OPTIONS].concat()
+    }
+
+    pub fn merges(self) -> bool {
+        matches!(self, Self::Merge | Self::MergeByDay) || self.has_deletes()
+    }
 
     pub fn has_key(self) -> bool {
-        matches!(self, Self::Merge | Self::MergeByDay)
+        self.merges() || self.has_history()
+    }
+
+    pub fn has_event_time(self) -> bool {
+        matches!(self, Self::MergeByDay | Self::ChangesByDay)
+    }
+
+    pub fn has_partitions(self) -> bool {
+        matches!(self, Self::ReplaceDays | Self::ExportsOfDays)
+    }
+
+    pub fn has_deletes(self) -> bool {
+        matches!(self, Self::Changes | Self::ChangesByDay)
+    }
+
+    pub fn has_history(self) -> bool {
+        self.has_deletes() || matches!(self, Self::Exports | Self::ExportsOfDays)
     }
 
     fn stored_name(self) -> &'static str {
         match self {
             Self::Append => "append",
-            Self::Replace => "replace",
-            Self::Merge | Self::MergeByDay => "merge",
+            _ if self.merges() => "merge",
+            _ => "replace",
         }
     }
 }
@@ -87,8 +126,17 @@ fn document(strategy: Strategy, version: usize) -> Value {
     if strategy.has_key() {
         contract["primary_key"] = json!(["key"]);
     }
-    if strategy == Strategy::MergeByDay {
+    if strategy.has_event_time() {
         contract["event_time_column"] = json!("day");
+    }
+    if strategy.has_partitions() {
+        contract["partition_by"] = json!(["day"]);
+    }
+    if strategy.has_deletes() {
+        contract["delete_when"] = json!(format!("day = DATE '2026-04-{DELETING_DAY:02}'"));
+    }
+    if strategy.has_history() {
+        contract["history"] = json!(true);
     }
     contract
 }

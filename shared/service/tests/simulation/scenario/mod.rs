@@ -9,7 +9,9 @@ mod package;
 mod random;
 
 pub use builder::{Action, Scenario};
-pub use contracts::{Strategy, amended_contract, first_contract, model_document, with_next_key};
+pub use contracts::{
+    DELETING_DAY, Strategy, amended_contract, first_contract, model_document, with_next_key,
+};
 pub use names::{company_id, dataset, entity_of, model_name, schema_key, tenant_id, upload_id, version_id};
 pub use package::{CELL_MARKER, Package, PackageKind, REPLACED_CELL_MARKER, Row};
 pub use random::{RandomOptions, random_scenario};

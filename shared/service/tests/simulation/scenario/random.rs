@@ -28,6 +28,8 @@ const CORRECTABLE: [PackageKind; 4] =
 #[derive(Clone, Copy)]
 pub struct RandomOptions {
     pub tenants: usize,
+    /// Each tenant's strategy is one of these.
+    pub strategies: &'static [Strategy],
     pub max_uploads_per_tenant: usize,
     /// Whether every kind of mistake and race is added to the good files, corrections and retractions.
     pub has_mistakes: bool,
@@ -36,7 +38,7 @@ pub struct RandomOptions {
 pub fn random_scenario(random: &mut Rng, options: RandomOptions) -> Scenario {
     let mut scenario = Scenario { has_spaced_actions: random.u8(..3) == 0, ..Scenario::default() };
     for tenant in 0..options.tenants {
-        scenario = scenario.add_tenant(random.choice(Strategy::ALL).unwrap());
+        scenario = scenario.add_tenant(*random.choice(options.strategies).unwrap());
         scenario = add_uploads(scenario, tenant, random, options);
         for action in draw_tenant_actions(random, options) {
             scenario = scenario.then(action);

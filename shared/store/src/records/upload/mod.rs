@@ -1,6 +1,6 @@
 //! The record of one upload: the claim on its id, its pinned files, its verdict and its history.
 //!
-//! Whenever the record changes, the same transaction updates its open work, lists it if its package is new, and
+//! Whenever the record changes, the same transaction updates its open work, lists it where it is new, and
 //! raises an event if the customer would see a difference.
 
 mod stage_results;
@@ -15,10 +15,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::bounded_list::push_bounded;
-use super::{Event, EventDetail, ListEntry, OpenWork, RecentRefusal, Work, WorkState};
+use super::{Event, EventDetail, ListEntry, OpenWork, RecentRefusal, VersionUpload, Work, WorkState};
 use crate::{Error, Key, Record, Registry, Result, Transaction};
 
-pub use stage_results::{Hold, Package, Profiled, Refused, StatusChange, Verdict};
+pub use stage_results::{Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Verdict};
 
 const MAX_AUDIT_ENTRIES: usize = 24;
 const MAX_STAGE_RUNS: usize = 24;
@@ -220,6 +220,12 @@ impl Record for Upload {
             ListEntry::add(&self.landing, transaction);
         }
 
+        if let Some(listed) = VersionUpload::of(self)
+            && before.and_then(VersionUpload::of).as_ref() != Some(&listed)
+        {
+            transaction.put(&listed);
+        }
+
         if is_news_to_customer(before, self) {
             if self.status.is_refused() {
                 transaction.put(&RecentRefusal { landing: self.landing.clone(), at: now });
@@ -334,7 +340,10 @@ mod tests {
         let waiting =
             Upload { version: Some(version.clone()), ..in_status(Status::WaitingForSchemaApproval) };
         let parked = WorkState::Parked(waiting.landing.schema(&version));
-        let held = Upload { hold: Some(Hold { rows: 1, replaced_rows: 9 }), ..in_status(Status::Validated) };
+        let held = Upload {
+            hold: Some(Hold { rows: 1, replaced_rows: 9, cause: None }),
+            ..in_status(Status::Validated)
+        };
         let cases = [
             ("new", new_upload("a"), Some(WorkState::Running)),
             ("waiting", waiting, Some(parked)),

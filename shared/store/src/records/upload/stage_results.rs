@@ -2,7 +2,7 @@
 
 use fleet_model::manifest::Manifest;
 use fleet_model::paths::Landing;
-use fleet_model::{Digest, Refusal, Status, Version};
+use fleet_model::{DateRange, Digest, Refusal, Status, Version};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -65,10 +65,34 @@ pub struct Profiled {
 /// dataset's policy allows.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hold {
-    /// How many rows the held upload has.
+    /// How many rows the held upload has in the table or in the partition, or how many keys it deletes.
     pub rows: u64,
-    /// How many rows the batch that it would replace has.
+    /// How many rows that table or partition has now.
     pub replaced_rows: u64,
+    /// This is `None` if the upload replaces the whole table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<HoldCause>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HoldCause {
+    /// The partition that would lose the most rows, with its values in quotes unless they are sensitive.
+    Partition(String),
+    Deletes,
+}
+
+impl Hold {
+    /// What the upload would do, worded to follow "it would".
+    pub fn effect(&self) -> String {
+        let Self { rows, replaced_rows, .. } = self;
+        let present = if *replaced_rows == 1 { "1 row".to_owned() } else { format!("{replaced_rows} rows") };
+        match &self.cause {
+            None => format!("replace {present} with {rows}"),
+            Some(HoldCause::Partition(name)) => format!("replace the {present} of {name} with {rows}"),
+            Some(HoldCause::Deletes) => format!("delete {rows} of the table's {present}"),
+        }
+    }
 }
 
 /// A `Verdict` says that validation has accepted an upload, and with which records.
@@ -87,6 +111,17 @@ pub struct Verdict {
     pub records: Pin,
     /// The checksum of that file, by which the conversion to Parquet checks it quickly.
     pub checksum: Option<Checksum>,
+    /// What the records have in the contract's period column, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period: Option<RowPeriod>,
+}
+
+/// A `RowPeriod` is the time that an upload's rows cover.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RowPeriod {
+    /// The target name of the column that dates them.
+    pub column: String,
+    pub range: DateRange,
 }
 
 /// A `Refused` says why and when an upload was refused.
