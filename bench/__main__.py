@@ -14,6 +14,7 @@ from bench.deployed import functions
 from bench.inputs import FORMATS
 from bench.limits import limits
 from bench.mapping import mapping
+from bench.mending import corrections, reprocessing
 from bench.serve import serve
 
 CASES = {
@@ -27,6 +28,8 @@ CASES = {
         cases.repeats,
         cases.wide,
         cases.uploads,
+        corrections,
+        reprocessing,
         serve,
         limits,
         functions,
@@ -47,7 +50,7 @@ def main() -> None:
         prog="python -m bench",
         description=__doc__,
         epilog="cases:\n"
-        + "\n".join(f"  {name:11} {case.__doc__}" for name, case in CASES.items()),
+        + "\n".join(f"  {name:12} {case.__doc__}" for name, case in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("cases", nargs="*", default=["formats"], help="default: formats")

@@ -30,7 +30,14 @@ WRITTEN_PER_BYTE = 6
 class Home:
     """A home in `folder`, or a stack, in which the contract is approved for files like `like`."""
 
-    def __init__(self, folder: Path, like: Input, cache: Path, stack: str | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        like: Input,
+        cache: Path,
+        stack: str | None = None,
+        rule: dict[str, Any] | None = None,
+    ) -> None:
         self.folder = folder
         backend = ("--stack", stack) if stack else ("--home", str(folder))
         self.command = [os.environ["FLEET"], *backend]
@@ -38,7 +45,8 @@ class Home:
         expressions = {}
         if like.derived_columns:
             expressions = shipments.expressions(are_loaded=like.derived_columns == "loaded")
-        contract.write_text(json.dumps(shipments.contract(like.width, like.unique) | expressions))
+        self.contract = shipments.contract(like.width, like.unique) | expressions | (rule or {})
+        contract.write_text(json.dumps(self.contract))
         self.sample = Input(like.format, SAMPLE_ROWS, like.width).path(cache)
         self.ask("tenant", "add", "--company", "bench", *TENANT)
         self.ask(
@@ -126,12 +134,12 @@ def small_uploads(count: int, cache: Path) -> tuple[Measurement, Measurement]:
 def land_small_uploads(home: Home, count: int) -> None:
     [sample] = home.folder.glob("bucket/fleet/landing/**/upload-manifest.json")
     for number in range(count):
-        _land_like(sample, f"small-{number}", home.sample.read_bytes())
+        upload_id = f"small-{number}"
+        land_like(sample, upload_id, home.sample.read_bytes().replace(b"TRK", upload_id.encode()))
 
 
-def _land_like(sample: Path, upload_id: str, data: bytes) -> None:
-    """Lands a package with keys of its own, without the cost of a process for each."""
-    data = data.replace(b"TRK", upload_id.encode())
+def land_like(sample: Path, upload_id: str, data: bytes) -> None:
+    """Lands a package, without the cost of a process for each."""
     manifest = json.loads(sample.read_bytes()) | {"upload_id": upload_id}
     manifest["data_file"]["sha256"] = hashlib.sha256(data).hexdigest()
     received = sample.parents[1]

@@ -5,7 +5,7 @@
 //! key's other batches need not be read, so neither a daily export nor the reprocessing of one costs more as the
 //! history grows. Every other key is worked out again from all its rows.
 
-use fleet_engine::parquet::BATCH_ID;
+use fleet_engine::parquet::{BATCH_ID, ROW};
 use fleet_model::contract::Field;
 
 use super::timeline::{END, ORDER_TO};
@@ -81,11 +81,10 @@ fn nearby_rows(tables: EntityTables, place: &str, next_place: &str, change: &Liv
     let mark = delete_mark(tables.shape);
     let columns: Vec<Field> = deciding.iter().cloned().chain(mark.clone()).collect();
 
-    let state = format!(
-        r#"{}{}, '' AS "{BATCH_ID}", 0 AS "_row", "{ORDER}""#,
-        names_of(&deciding),
-        mark.map(|mark| format!(r#", FALSE AS "{}""#, mark.name)).unwrap_or_default()
-    );
+    let mut state = vec![names_of(&deciding)];
+    state.extend(mark.map(|mark| format!(r#"FALSE AS "{}""#, mark.name)));
+    state.push(format!(r#"{} AS "{BATCH_ID}", 0 AS "{ROW}", "{ORDER}""#, sql.syntax().text("")));
+    let state = state.join(", ");
     let is_just_before = format!(r#""{ORDER_TO}" >= {place} AND "{ORDER}" < {place}"#);
     let earlier_states = |groups: &Groups| {
         format!("SELECT {state} {} AND {is_just_before}", groups.rows_in(sql, &sql.history()))

@@ -75,14 +75,14 @@ impl Groups {
     /// A FROM and a WHERE, for the groups' rows in a table that has the columns in their curated types.
     pub fn rows_in(&self, sql: Sql, table: &str) -> String {
         let matches = self.grouping.matches(sql, &self.grouping.quoted_names());
-        format!("FROM ({}) AS g CROSS JOIN {table} WHERE {matches}", self.query)
+        format!("FROM ({}) AS listed__groups CROSS JOIN {table} WHERE {matches}", self.query)
     }
 
     /// A FROM and a WHERE, for the groups' rows in the route's staging table. `batches` is a condition on the ledger.
     pub fn staged_rows(&self, sql: Sql, route: &LoadRoute, batches: &str, among: Among) -> String {
         let columns = &self.grouping.columns;
         let staging = sql.staging(&route.staging_table);
-        let groups = format!("({}) AS g", self.query);
+        let groups = format!("({}) AS listed__groups", self.query);
         // The empty text keeps SQLite from finding a batch by its staging table, which all batches may share.
         let table = sql.literal(&route.staging_table);
         let chosen = chosen_batches(sql, &format!(r#"{batches} AND "staging_table" || '' = {table}"#));

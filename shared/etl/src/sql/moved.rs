@@ -80,7 +80,7 @@ pub(crate) fn add_ended_and_begun(tables: EntityTables, change: &LiveChange) -> 
 pub(crate) fn delete_leaving(tables: EntityTables) -> Vec<String> {
     let sql = tables.sql;
     let leaving = format!(
-        r#"(SELECT "{BATCH_ID}" AS "_of", "{ROW}" AS "_at" FROM {MOVED} WHERE {WAS_IN} = 1) AS leaving"#
+        r#"(SELECT "{BATCH_ID}" AS "_of", "{ROW}" AS "_at" FROM {MOVED} WHERE {WAS_IN} = 1) AS leaving__rows"#
     );
     let is_leaving = |table: &str| format!(r#"{table}."{BATCH_ID}" = "_of" AND {table}."{ROW}" = "_at""#);
     holding_tables(tables)

@@ -151,7 +151,7 @@ fn a_table_is_created_anew_if_adding_its_columns_would_take_too_many_statements(
         for version in 1..=earlier_contracts {
             contracts.push(live_contract(
                 &format!("b{version}"),
-                &route(version, LoadStrategy::Merge, &columns[15..]),
+                &route(version, LoadStrategy::Merge, &columns[10..]),
             ));
         }
         let correction = next_statements(contracts, &entry("b99", "p1", &wider), Some(&wider));

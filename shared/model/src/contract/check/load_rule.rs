@@ -92,7 +92,7 @@ mod tests {
             (json!({"event_time_column": "extra"}), Some("must be a timestamp")),
         ];
         for (mut json, expected) in cases {
-            json["entity"] = json!("things");
+            json["entity"] = json.get("entity").cloned().unwrap_or(json!("things"));
             json["columns"] = json!([
                 {"source_name": "Id", "target_name": "id", "type": "integer"},
                 {"source_name": "Extra", "target_name": "extra", "type": "json"},
