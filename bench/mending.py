@@ -60,7 +60,7 @@ def _load_and_mend(data: Input, rule: dict[str, Any], cache: Path) -> dict[str, 
 
 
 def reprocessing(settings: Settings) -> Iterator[Row]:
-    """An amendment that changes every row of uploads that share their keys, and ten times as many."""
+    """An amendment that changes every row of uploads with the same keys, and of ten times more."""
     counts = (FEWER_UPLOADS, FEWER_UPLOADS * 10)
     for name, rule in RULES.items():
         rounds = [
@@ -82,8 +82,9 @@ def _reprocess(count: int, rule: dict[str, Any], cache: Path) -> float:
         home = Home(Path(folder), data, cache, rule=rule)
         [sample] = home.folder.glob("bucket/fleet/landing/**/upload-manifest.json")
         rows = data.path(cache).read_bytes()
-        # The sample is the first upload. Each of the others changes one service's rows.
-        for number in range(1, count):
+        home.ask("retract", *TENANT, "--upload", "sample", "--reason", "it is smaller")
+        # Each upload changes the rows of one service.
+        for number in range(count):
             land_like(sample, f"day-{number:04}", rows.replace(b"freight", b"freight%d" % number))
         measure(*home.command, "run")
 
@@ -96,5 +97,5 @@ def _reprocess(count: int, rule: dict[str, Any], cache: Path) -> float:
         amend = ("schema", "amend", *VERSION, "--contract", amended, "--reprocess", "--json")
         seconds = measure(*home.command, *amend).seconds
         revisions = [status["revision"] for status in home.ask("status", *TENANT)]
-        expect([2] * count, revisions, "revisions of the uploads")
+        expect([1] + [2] * count, revisions, "revisions of the uploads")
         return seconds

@@ -36,12 +36,10 @@ def exports_in(stack, storage):
     return pa.concat_tables(files, promote_options="permissive")
 
 
-def engine_with(stack, database, name):
-    """An engine that has a Glue table and its view of the current rows, as Glue describes them."""
-    table, view = (
-        stack.client("glue").get_table(DatabaseName=database, Name=each)["Table"]
-        for each in (name, f"{name}_current")
-    )
+def engine_with(stack, database, name, suffix="_current"):
+    """An engine that has a Glue table and one of its views, as Glue describes them."""
+    glue = stack.client("glue")
+    table = glue.get_table(DatabaseName=database, Name=name)["Table"]
     storage, partition_keys = table["StorageDescriptor"], table.get("PartitionKeys", [])
     engine = duckdb.connect(config={"enable_external_access": False})
     declared = ", ".join(
@@ -62,16 +60,34 @@ def engine_with(stack, database, name):
         engine.register("exports", exports)
         engine.execute(f"INSERT INTO {name} BY NAME SELECT * FROM exports")
 
+    view = glue.get_table(DatabaseName=database, Name=name + suffix)["Table"]
     encoded = re.fullmatch(r"/\* Presto View: (\S+) \*/", view["ViewOriginalText"])[1]
     definition = json.loads(base64.b64decode(encoded))
     [query] = sqlglot.transpile(definition["originalSql"], read="trino", write="duckdb")
-    engine.execute(f"CREATE VIEW {name}_current AS {query}")
-    assert engine.table(f"{name}_current").columns == [c["name"] for c in definition["columns"]]
+    engine.execute(f"CREATE VIEW {name}{suffix} AS {query}")
+    assert engine.table(name + suffix).columns == [c["name"] for c in definition["columns"]]
     return engine
 
 
-def athena(stack, tenant):
-    return engine_with(stack, re.sub(r"\W", "_", f"fleet_{stack.name}_{tenant.id}"), "vehicles")
+def database_of(stack, tenant):
+    return re.sub(r"\W", "_", f"fleet_{stack.name}_{tenant.id}")
+
+
+def athena(stack, tenant, suffix="_current"):
+    return engine_with(stack, database_of(stack, tenant), "vehicles", suffix)
+
+
+def rows_in_athena(stack, tenant):
+    query = "SELECT asset, depot, CAST(serviced AS VARCHAR) FROM vehicles_current"
+    return athena(stack, tenant).sql(query).fetchall()
+
+
+def states_in_athena(stack, tenant):
+    times = [f"strftime({name}, '%Y-%m-%dT%H:%M:%SZ')" for name in ("_valid_from", "_valid_to")]
+    query = (
+        f"SELECT asset, depot, CAST(serviced AS VARCHAR), {', '.join(times)} FROM vehicles__history"
+    )
+    return athena(stack, tenant, "__history").sql(query).fetchall()
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -126,3 +142,19 @@ def test_view_tells_times_apart_that_differ_by_less_than_a_millisecond(stack, te
 
     assert through_the_view[0] == ("01", "Newer", "2026-03-01T10:00:00.000902Z")
     assert through_the_view == tenant.sql(query.format("seen", "curated.vehicles"))
+
+
+def test_empty_export_ends_every_state_and_a_dropped_history_cannot_be_queried(stack, tenant):
+    contract = CONTRACT | {"load_strategy": "replace", "min_rows": 0}
+    tenant.onboard(csv("01,Graz,,"), contract | {"history": True})
+    tenant.send(csv())
+
+    assert rows_in_athena(stack, tenant) == []
+    state = ("01", "Graz", None, "2026-03-09T08:01:00Z", "2026-03-09T08:02:00Z")
+    assert states_in_athena(stack, tenant) == [state]
+
+    tenant.operate(*tenant.schema_arguments("amend", contract=contract), "--breaking")
+
+    name = {"DatabaseName": database_of(stack, tenant), "Name": "vehicles__history"}
+    view = stack.client("glue").get_table(**name)["Table"]
+    assert b"no longer kept" in base64.b64decode(view["ViewOriginalText"].split()[-2])

@@ -38,6 +38,22 @@ def test_view_gives_the_served_rows_of_tenants_that_share_keys(stack, new_tenant
     assert (sorted(through_the_view), len(served)) == (sorted(served), count)
 
 
+def test_history_view_keeps_tenants_apart_and_follows_their_own_deletes(stack, new_tenant):
+    north, south = new_tenant(), new_tenant()
+    model = Model(stack, north.scratch, MODEL | {"history": True})
+    model.onboard(south, csv("P1,Bergen,1.00"), CONTRACT)
+    model.onboard(north, csv("P1,Bergen,1.00"), CONTRACT | {"delete_when": "fee = 0"})
+    north.send(csv("P1,,0"))
+
+    def through(suffix, columns):
+        engine = engine_with(stack, stack.models_catalog, model.name, suffix)
+        return set(engine.sql(f"SELECT {columns} FROM {model.name}{suffix}").fetchall())
+
+    assert through("_current", "tenant_id, town") == {(south.id, "Bergen")}
+    is_open = "tenant_id, _valid_to IS NULL"
+    assert through("__history", is_open) == {(south.id, True), (north.id, False)}
+
+
 def test_purge_removes_the_tenants_partitions_and_no_others(stack, new_tenant):
     leaving = new_tenant()
     staying = new_tenant(tenant_id=f"{leaving.id}2")

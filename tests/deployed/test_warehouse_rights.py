@@ -43,6 +43,16 @@ def test_reader_queries_curated_and_nothing_else(stack, tenant, first):
     assert_denied(stranger, DEPOTS_QUERY)
 
 
+def test_reader_queries_the_history_but_not_the_deletes_or_the_log(stack, tenant):
+    tenant.onboard(FILE, CONTRACT | {"history": True, "delete_when": "cost = 0"})
+    reader = stack.warehouse_of(tenant.id, new_user(stack, "fleet_readers"))
+
+    assert reader.query(DEPOTS_QUERY.replace("vehicles", "vehicles__history")) == DEPOTS
+    assert_denied(
+        reader, "SELECT * FROM staging.deletes__vehicles", "SELECT * FROM staging.loads__vehicles"
+    )
+
+
 def test_operator_can_drop_a_table_but_not_write_to_it(stack, tenant, first):
     operator = stack.warehouse_of(tenant.id, stack.operator)
     assert_denied(operator, "DELETE FROM curated.vehicles", f"DELETE FROM {LEDGER}")

@@ -56,9 +56,15 @@ def test_stored_home_is_read_whole(stored):
 
 def test_copied_home_publishes_nothing_again(stored):
     """Each copied file looks new, so this is every event of the home's life coming once more."""
-    before = stored.ask("status"), stored.contents("raw")
+
+    def state():
+        # A repeated load finds out whether its rows are still in the table.
+        unknown = {"in_warehouse": None, "replaced": False}
+        return [status | unknown for status in stored.ask("status")], stored.contents("raw")
+
+    before = state()
     stored.backend.fleet("sweep", "--full")
-    assert (stored.ask("status"), stored.contents("raw")) == before
+    assert state() == before
     assert stored.sql(DEPOTS_QUERY) == ROWS
 
 
@@ -89,6 +95,28 @@ def test_amended_strategy_reaches_the_table_of_a_stored_home(stored):
 
     assert stored.sql(DEPOTS_QUERY) == [("04", "Graz")]
     stored.fleet("verify")
+
+
+def test_table_of_a_stored_home_takes_partitions_history_and_deletes(stored):
+    def amend(*flags, **rule):
+        contract = released | rule
+        stored.operate(*stored.schema_arguments("amend", contract=contract), *flags)
+        stored.fleet("verify")
+
+    released = stored.schema("show")["contract"]
+    assert stored.ask("status", "--upload", "correction")["in_warehouse"] is None
+
+    stored.send(placed(("04", "Leeds")), days_later=1)
+    assert stored.ask("status", "--upload", "correction")["replaced"]
+
+    amend("--breaking", load_strategy="replace", partition_by=["depot"])
+    assert stored.sql(DEPOTS_QUERY) == [DEPOTS[0], DEPOTS[2], ("04", "Graz"), ("04", "Leeds")]
+    assert stored.ask("status", "--upload", "correction")["in_warehouse"]
+
+    amend("--breaking", "--reprocess", history=True, delete_when="depot = 'Leeds'")
+    assert stored.sql(DEPOTS_QUERY) == [DEPOTS[0], DEPOTS[2]]
+    ended = "SELECT asset, depot FROM curated.vehicles__history WHERE _valid_to IS NOT NULL"
+    assert stored.sql(ended) == [("04", "Graz")]
 
 
 def test_amendment_template_contact_key_and_tombstone_hold_in_a_stored_home(stored, tmp_path):

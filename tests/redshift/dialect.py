@@ -94,8 +94,11 @@ def _ignore_trailing_spaces(statement: exp.Expr) -> None:
             operands += [membership.this, *listed.this.expressions]
     for window in statement.find_all(exp.Window):
         operands += window.args.get("partition_by") or []
+    for select in statement.find_all(exp.Select):
+        if select.args.get("distinct"):
+            operands += [each.this for each in select.expressions if isinstance(each, exp.Alias)]
     for operand in operands:
         if operand.is_string:
             operand.set("this", operand.name.rstrip(" "))
-        elif isinstance(operand, exp.Column):
+        elif isinstance(operand, exp.Column | exp.Coalesce):
             operand.replace(exp.Anonymous(this="unpadded", expressions=[operand.copy()]))

@@ -43,7 +43,11 @@ class Row(NamedTuple):
 
 
 def contract_of(rule):
-    return {"entity": "vehicles", "min_rows": 0, "columns": [ASSET, DEPOT, SERVICED, OPERATION]} | rule
+    return {
+        "entity": "vehicles",
+        "min_rows": 0,
+        "columns": [ASSET, DEPOT, SERVICED, OPERATION],
+    } | rule
 
 
 def draw_rows(random, rule, upload, least=0):

@@ -9,10 +9,12 @@ from random import Random
 
 import pytest
 
+from tests.deployed.test_athena import rows_in_athena, states_in_athena
+from tests.driver.stack import Stack
 from tests.scenarios import feeds
 
 SEEDS = range(int(os.environ.get("FLEET_FEED_SEEDS", "1")))
-STEPS = {"Home": 14, "Stack": 7}
+EMBEDDED_STEPS, DEPLOYED_STEPS = 14, 7
 
 
 def received_at(package):
@@ -79,11 +81,18 @@ class Feed:
 @pytest.mark.parametrize("name", feeds.RULES)
 def test_tables_and_statuses_follow_the_model(backend, tenant, name, seed):
     feed = Feed(tenant, feeds.RULES[name], Random(f"{name} {seed}"))
-    for _ in range(STEPS[type(backend).__name__]):
+    for _ in range(DEPLOYED_STEPS if isinstance(backend, Stack) else EMBEDDED_STEPS):
         before, _ = feed.expected()
         upload, field = feed.step()
         statuses = feed.check()
         assert statuses[upload.id][field] == feeds.changes(feed.rule, before, feed.expected()[0])
+
+    if isinstance(backend, Stack):
+        table, history = feed.expected()
+        rows = Counter(row.values for row in table if not row.is_delete)
+        assert Counter(rows_in_athena(backend, tenant)) == rows
+        if feed.rule.get("history"):
+            assert Counter(states_in_athena(backend, tenant)) == history
 
     tenant.fleet("verify")
     tenant.operate("rebuild")

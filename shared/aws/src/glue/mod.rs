@@ -160,7 +160,13 @@ mod tests {
 
     #[test]
     fn a_description_is_replaced_by_a_later_generation_or_a_later_format() {
-        let cases = [(5, Some("3"), true), (4, Some("3"), false), (5, Some("2"), false), (5, None, false), (6, None, true)];
+        let cases = [
+            (5, Some("3"), true),
+            (4, Some("3"), false),
+            (5, Some("2"), false),
+            (5, None, false),
+            (6, None, true),
+        ];
         for (generation, format, expected) in cases {
             let mut table =
                 Table::builder().name("t").parameters(GENERATION_PARAMETER, generation.to_string());

@@ -4,6 +4,7 @@ mod ambiguity;
 mod contracts;
 mod costly_files;
 mod csv_files;
+mod deletes;
 mod document_forms;
 mod dressed_reports;
 mod expressions;

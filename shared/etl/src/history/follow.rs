@@ -4,15 +4,15 @@
 //! cut at its ends, and joined again to the new spans where their values are equal.
 
 use super::timeline::{self, ORDER_TO};
-use super::touched;
 use super::work_tables::{self, KEYS, ROWS, SPANS, START, STRETCH};
+use super::{touched, up_to_state_at};
 use crate::plan::LiveChange;
-use crate::sql::ORDER;
 use crate::sql::columns::{columns_of, names_of};
 use crate::sql::entity_tables::EntityTables;
 use crate::sql::groups::Among;
 use crate::sql::ledger::{is_entry, is_other_live_batch};
 use crate::sql::staging::insert_all;
+use crate::sql::{ORDER, quote};
 
 /// The ledger must have the change already. The caller drops the temporary tables.
 pub(crate) fn follow(tables: EntityTables, place: &str, change: &LiveChange) -> Vec<String> {
@@ -57,7 +57,9 @@ fn new_and_cut_spans(tables: EntityTables) -> [String; 3] {
     let sql = tables.sql;
     let names = names_of(&columns_of(tables.shape));
     let within = format!(r#"CASE WHEN "_to" < "{ORDER_TO}" THEN "_to" ELSE "{ORDER_TO}" END"#);
-    let old_states = tables.by_key().listed_by(format!("SELECT * FROM {KEYS}")).rows_in(sql, &sql.history());
+    let mut old_states =
+        tables.by_key().listed_by(format!("SELECT * FROM {KEYS}")).rows_in(sql, &sql.history());
+    old_states += &up_to_state_at(tables, &quote(ORDER_TO), r#""_to""#);
     [
         format!(r#"SELECT {names}, "{ORDER}", {within} FROM {}"#, timeline::spans(&tables.compared(), ROWS)),
         format!(
@@ -75,7 +77,9 @@ fn delete_old_states(tables: EntityTables) -> String {
     let meets_stretch = |history: &str| {
         let key: Vec<String> = by_key.quoted_names().iter().map(|name| format!("{history}.{name}")).collect();
         let same_key = by_key.matches(sql, &key);
-        format!(r#"{same_key} AND {history}."{ORDER_TO}" >= "_from" AND {history}."{ORDER}" <= "_to""#)
+        let order_to = format!(r#"{history}."{ORDER_TO}""#);
+        let narrowed = up_to_state_at(tables, &order_to, r#""_to""#);
+        format!(r#"{same_key} AND {order_to} >= "_from" AND {history}."{ORDER}" <= "_to"{narrowed}"#)
     };
     sql.syntax().delete_joined(&sql.history(), KEYS, &meets_stretch)
 }

@@ -60,6 +60,22 @@ pub(crate) fn create_indexes(tables: EntityTables) -> Vec<String> {
     statements
 }
 
+/// A further condition for the states of a listed key that begin no later than `place`. It rules out no such state, but
+/// keeps an index from being read beyond them. `order_to` is what the query calls that column.
+fn up_to_state_at(tables: EntityTables, order_to: &str, place: &str) -> String {
+    let sql = tables.sql;
+    if !sql.syntax().has_indexes() {
+        return String::new();
+    }
+    let by_key = tables.by_key();
+    let same_key = by_key.matches(sql, &by_key.quoted_names());
+    let first_end = format!(
+        r#"SELECT MIN("{ORDER_TO}") FROM {} WHERE {same_key} AND "{ORDER_TO}" > {place}"#,
+        sql.history()
+    );
+    format!(" AND {order_to} <= COALESCE(({first_end}), {END})")
+}
+
 /// Fills the empty table from all live batches.
 pub(crate) fn fill(tables: EntityTables) -> Vec<String> {
     let all_time = format!("{START}, {END}");

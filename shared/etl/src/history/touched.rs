@@ -9,16 +9,17 @@ use fleet_engine::parquet::{BATCH_ID, ROW};
 use fleet_model::contract::Field;
 
 use super::timeline::{END, ORDER_TO};
+use super::up_to_state_at;
 use super::work_tables::{KEYS, START};
 use crate::Entry;
 use crate::plan::LiveChange;
-use crate::sql::ORDER;
 use crate::sql::columns::{column_list, delete_mark, is_delete, names_of};
 use crate::sql::compared::partition_by;
 use crate::sql::entity_tables::EntityTables;
 use crate::sql::groups::{Among, Grouping, Groups};
 use crate::sql::ledger::IS_LIVE;
 use crate::sql::staging::named_row;
+use crate::sql::{ORDER, quote};
 
 /// The statement that fills [`KEYS`]. `place` is a literal.
 pub(super) fn insert_keys(tables: EntityTables, place: &str, change: &LiveChange) -> String {
@@ -94,7 +95,10 @@ fn nearby_rows(tables: EntityTables, place: &str, next_place: &str, change: &Liv
     // The history comes first, because SQLite takes a union's collations from its first part.
     let mut selects = vec![format!("SELECT {state} FROM {} WHERE 1 = 0", sql.history())];
     if rule.strategy.replaces_table() && rule.partition_by.is_empty() {
-        selects.push(format!("SELECT {state} FROM {} WHERE {is_just_before}", sql.history()));
+        // A correction ends the earlier states just as the batch that it corrects did.
+        if change.begun.is_none() || change.ended.is_none() {
+            selects.push(format!("SELECT {state} FROM {} WHERE {is_just_before}", sql.history()));
+        }
     } else if rule.strategy.replaces_table() {
         selects.push(earlier_states(&groups_of(tables, &tables.by_partition(), &both)));
     }
@@ -105,7 +109,7 @@ fn nearby_rows(tables: EntityTables, place: &str, next_place: &str, change: &Liv
     let Some(begun) = &change.begun else { return selects };
     let keys = groups_of(tables, &tables.by_key(), &[begun]);
     if rule.compared_time().is_some() {
-        selects.push(earlier_states(&keys));
+        selects.push(earlier_states(&keys) + &up_to_state_at(tables, &quote(ORDER_TO), place));
     }
     let is_next = format!(r#"{IS_LIVE} AND "place" = ({next_place})"#);
     for route in tables.routes {

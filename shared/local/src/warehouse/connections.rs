@@ -13,6 +13,8 @@ use super::extensions;
 use crate::sqlite;
 
 const MAX_CACHED: usize = 4;
+/// A load writes all over the indexes of the key, so it gains from more than SQLite's usual 2 MiB.
+const CACHE_KIB: i64 = 16 << 10;
 
 pub struct OpenDatabase {
     pub connection: Connection,
@@ -64,6 +66,7 @@ impl ConnectionCache {
 /// Opens a tenant's database with the collations and functions that its tables need.
 pub fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = sqlite::connect(path)?;
+    connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
     extensions::install(&connection)?;
     Ok(connection)
 }

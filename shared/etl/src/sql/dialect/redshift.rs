@@ -155,6 +155,10 @@ impl Syntax for Redshift {
         if data_type == DataType::Json { format!("JSON_SERIALIZE({value})") } else { value.to_owned() }
     }
 
+    fn has_indexes(&self) -> bool {
+        false
+    }
+
     fn time_of_place(&self, place: &str) -> String {
         cast_place_to_time(place, 6)
     }

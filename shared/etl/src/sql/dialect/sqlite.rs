@@ -128,6 +128,10 @@ impl Syntax for Sqlite {
         format!("{left} IS {right}")
     }
 
+    fn has_indexes(&self) -> bool {
+        true
+    }
+
     fn time_of_place(&self, place: &str) -> String {
         format!("time_of_place({place})")
     }

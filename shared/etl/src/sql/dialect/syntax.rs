@@ -143,6 +143,9 @@ pub(crate) trait Syntax {
         value.to_owned()
     }
 
+    /// Whether rows are found by indexes, so that a condition which narrows the range of one saves work.
+    fn has_indexes(&self) -> bool;
+
     /// The timestamp with which a place in the batch order begins.
     fn time_of_place(&self, place: &str) -> String;
 
