@@ -51,6 +51,20 @@ def test_form_that_was_not_edited_keeps_every_setting(tenant, approver):
     assert after["min_rows"] == 2
 
 
+def test_partitions_and_history_are_chosen_in_the_form(tenant, approver):
+    arrive(tenant, FILE)
+    page = approver(VERSION)
+
+    page.get_by_label("Load strategy").select_option("replace")
+    page.get_by_label("Partition by").fill("depot")
+    page.get_by_label("Keep history").check()
+    column(page, "Asset").get_by_label("Key").check()
+    decide(page, "Approve", "Approved")
+
+    contract = tenant.schema("show")["contract"]
+    assert (contract["partition_by"], contract["history"]) == (["depot"], True)
+
+
 def test_refused_upload_is_loaded_by_an_amendment_and_a_replay(tenant, first, approver):
     late = arrive(tenant, csv("04,,,"))
     page = approver(VERSION)

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from tests.console.browser import choose_file, column, follow, press
 from tests.console.server import VERSION
-from tests.vehicles import csv
+from tests.polling import eventually
+from tests.vehicles import FILE, csv
 
 pytestmark = pytest.mark.embedded
 
@@ -99,3 +100,30 @@ def test_send_that_is_repeated_after_a_lost_answer_makes_one_upload(tenant, firs
 
     expect(customer.locator("h1")).to_contain_text("Loaded")
     assert list(tenant.verdicts().values()) == ["Loaded", "Loaded"]
+
+
+def test_page_of_an_upload_says_what_has_become_of_its_rows(server, tenant, first, visit):
+    def says(upload, text):
+        customer.goto(f"/portal/uploads/{upload.id}")
+        expect(customer.get_by_role("status")).to_contain_text(text)
+
+    def arrive(data, **options):
+        package = tenant.package(data, **options)
+        tenant.land(package)
+        eventually(lambda: tenant.verdicts().get(package.id) == "Loaded")
+        return package
+
+    customer = visit(server.link(tenant))
+    says(first, "is in the warehouse")
+
+    again = arrive(FILE)
+    says(first, "none of its rows counts now")
+    expect(customer.locator("h1")).to_contain_text("Replaced")
+
+    correction = arrive(csv("01,Graz,,"), corrects=again)
+    says(again, "A correction has taken the place")
+    says(first, "is in the warehouse")
+
+    tenant.retract(correction)
+    says(correction, "was withdrawn")
+    expect(customer.get_by_text("0 added, 1 changed, 2 unchanged, 0 removed")).to_be_visible()

@@ -21,6 +21,7 @@ WITH_EXAMPLES = ["README.md"] + [
         "reports",
         "reviewing",
         "sending-files",
+        "strategies",
         "warehouse",
     )
 ]

@@ -79,6 +79,18 @@ def test_day_that_is_cut_short_is_held_though_the_file_has_more_rows(tenant):
     assert per_day(tenant) == [8, 7, 30, 1, 30]
 
 
+def test_day_without_its_bad_rows_needs_attention_until_that_day_is_sent_again(tenant):
+    def attention():
+        return [(item["kind"], item["upload_id"]) for item in tenant.ask("status", "--attention")]
+
+    partial = tenant.onboard(sales(d1=2) + "2026-03-01,tea,x\n", BY_DAY | {"max_rejected_rows": 1})
+    tenant.send(sales(d2=1))
+    assert attention() == [("incomplete", partial.id)]
+
+    tenant.send(sales(d1=3))
+    assert attention() == []
+
+
 def test_partition_ignores_trailing_spaces(tenant):
     by_item = BY_DAY | {"partition_by": ["item"]}
     tenant.onboard(csv(",tea", ",pie", header="Day,Item"), by_item)

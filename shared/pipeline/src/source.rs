@@ -144,6 +144,7 @@ fn add_to_history(upload: &Upload, transaction: &mut Transaction) {
         position: upload.position.clone(),
         contract: verdict.contract.clone(),
         rows: report.findings.accepted_rows,
+        rejected_rows: report.findings.rejected_rows,
         percent_empty: upload
             .profiled
             .as_ref()

@@ -1,5 +1,6 @@
 //! Lists all that needs an operator. It reads open work and recent refusals, and never history.
 
+mod incomplete;
 mod item;
 mod of_models;
 mod of_tenant;

@@ -1,14 +1,11 @@
 //! Finds what needs an operator among one tenant's versions, open work, tables, deadlines and notifications.
 
-use std::collections::BTreeMap;
-
-use fleet_model::TenantId;
 use fleet_store::Result;
 use fleet_store::records::{
-    Entity, EtlBatch, OpenWork, PendingNotification, SchemaStatus, SchemaVersion, Tenant, Upload,
-    UploadStats, Work, WorkState,
+    EtlBatch, OpenWork, PendingNotification, SchemaStatus, SchemaVersion, Tenant, Upload, Work, WorkState,
 };
 
+use super::incomplete;
 use super::item::{Attention, Need};
 use crate::fleet::Fleet;
 use crate::targets::Target;
@@ -25,7 +22,7 @@ pub fn items(fleet: &Fleet, tenant: &Tenant) -> Result<Vec<Attention>> {
             items.push(item);
         }
     }
-    items.extend(incomplete_tables(fleet, id, &versions)?);
+    items.extend(incomplete::tables(fleet, id, &versions)?);
     items.extend(overdue_datasets(fleet, tenant)?);
     if let Some(item) = undelivered_notification(fleet, id)? {
         items.push(item);
@@ -79,39 +76,6 @@ fn troubled_work(fleet: &Fleet, open: &OpenWork) -> Result<Option<Attention>> {
         return Ok(Some(item(Need::Failed, format!("stalled at {}", summary.status))));
     }
     Ok(None)
-}
-
-/// Such an item stands until a later file or a correction replaces the table, or the upload is retracted.
-fn incomplete_tables(fleet: &Fleet, tenant: &TenantId, versions: &[SchemaVersion]) -> Result<Vec<Attention>> {
-    let mut approved_by_entity: BTreeMap<&str, Vec<&SchemaVersion>> = BTreeMap::new();
-    for version in versions.iter().filter(|version| version.approved_contract().is_some()) {
-        approved_by_entity.entry(&version.target_entity).or_default().push(version);
-    }
-
-    let mut items = Vec::new();
-    for (name, versions) in approved_by_entity {
-        if !versions.iter().any(|version| version.load_strategy.replaces_table()) {
-            continue;
-        }
-        let Some(upload) = UploadStats::last_live(fleet.registry(), &versions)? else { continue };
-        let left_out = upload.report.as_ref().map_or(0, |report| report.findings.rejected_rows);
-        if left_out == 0 {
-            continue;
-        }
-        let entity: Option<Entity> = fleet.registry().get(&Entity::key_of(tenant, name))?;
-        if entity.is_some_and(|entity| entity.shape.rule.strategy.replaces_table()) {
-            let detail =
-                format!("it replaced {name} without its bad rows ({left_out}), so those records are missing");
-            let since = upload.published_at.unwrap_or(upload.created_at);
-            items.push(Attention::about(
-                Need::Incomplete,
-                &status::summary(fleet, &upload.into())?,
-                since,
-                detail,
-            ));
-        }
-    }
-    Ok(items)
 }
 
 fn overdue_datasets(fleet: &Fleet, tenant: &Tenant) -> Result<Vec<Attention>> {

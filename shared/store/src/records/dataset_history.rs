@@ -19,6 +19,9 @@ pub struct UploadStats {
     pub contract: Digest,
     /// How many rows were accepted.
     pub rows: u64,
+    /// How many bad rows were left out.
+    #[serde(default)]
+    pub rejected_rows: u64,
     /// The percentage of empty cells in each of the contract's columns, in the contract's order.
     pub percent_empty: Vec<u8>,
     pub retracted: bool,
