@@ -1,5 +1,6 @@
 //! Finds what needs an operator among one tenant's versions, open work, tables, deadlines and notifications.
 
+use fleet_model::TenantId;
 use fleet_store::Result;
 use fleet_store::records::{
     EtlBatch, OpenWork, PendingNotification, SchemaStatus, SchemaVersion, Tenant, Upload, Work, WorkState,
