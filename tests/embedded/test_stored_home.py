@@ -84,6 +84,7 @@ def test_work_goes_on_in_a_stored_home(stored):
     stored.fleet("verify")
     stored.operate("rebuild")
     assert stored.sql(DEPOTS_QUERY) == rows
+    assert stored.ask("status", "--upload", "loaded")["changes"] is None
     assert b'"superseded"' in stored.read("fleet/quarantine", "=incomplete/reason.json")
 
 

@@ -25,17 +25,30 @@ def states(tenant, columns="asset, depot"):
 
 
 def test_deletes_reach_the_rows_loaded_so_far_by_reprocessing(tenant):
-    tenant.onboard(changes("1,Graz,U", "2,Linz,U"), with_columns(ASSET, OPTIONAL_DEPOT, OPERATION))
-    tenant.send(changes("2,,D"))
+    plain = with_columns(ASSET, OPTIONAL_DEPOT, OPERATION, history=True)
+    first = tenant.onboard(changes("1,Graz,U", "2,Linz,U"), plain)
+    delete = tenant.send(changes("2,,D"))
     assert tenant.sql(DEPOTS_QUERY) == [("1", "Graz"), ("2", None)]
-    amendment = tenant.schema_arguments("amend", contract=FEED)
+    amendment = tenant.schema_arguments("amend", contract=FEED | {"history": True})
 
+    assert tenant.fleet(*amendment, "--dry-run").stdout.count("(1 as deletes)") == 1
     assert "changes `delete_when` must reprocess" in tenant.refusal(*amendment)
     tenant.operate(*amendment, "--reprocess")
 
     assert tenant.sql(DEPOTS_QUERY) == [("1", "Graz")]
+    assert None not in [tenant.status(upload)["changes"] for upload in (first, delete)]
+    tenant.retract(delete)
+    assert tenant.status(delete)["retraction_changes"]["added"] == 1
 
 
+@pytest.mark.embedded
+def test_change_of_key_says_what_becomes_of_the_deletes(tenant):
+    tenant.onboard(changes("1,Graz,U"), FEED)
+    amendment = tenant.schema_arguments("amend", contract=FEED | {"primary_key": ["depot"]})
+    assert "so its row comes back" in tenant.refusal(*amendment)
+
+
+@pytest.mark.embedded
 def test_each_version_marks_its_deletes_in_its_own_way(tenant):
     tenant.onboard(changes("1,Graz,U", "2,Linz,U", "3,Wels,U"), FEED)
     tenant.onboard(changes("2,,X"), FEED | {"delete_when": "op = 'X'"}, version="2.0.0")
@@ -138,6 +151,7 @@ def test_model_gives_its_history_and_each_contract_its_own_deletes(backend, new_
     assert model.across_tenants(query) == [ended, ("Oslo", "vehicles", at(1), None)]
 
 
+@pytest.mark.embedded
 def test_contracts_take_the_partitions_and_the_deletes_of_their_model(backend, new_tenant):
     by_town = {"load_strategy": "replace", "primary_key": [], "partition_by": ["town"]}
     rules = [(by_town, ["P2", "P9"]), ({"delete_when": "fee = 0"}, ["P1", "P2"])]

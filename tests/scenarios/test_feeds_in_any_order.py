@@ -94,6 +94,8 @@ def test_tables_and_statuses_follow_the_model(backend, tenant, name, seed):
         if feed.rule.get("history"):
             assert Counter(states_in_athena(backend, tenant)) == history
 
-    tenant.fleet("verify")
-    tenant.operate("rebuild")
-    assert feed.check() == statuses
+    # A rebuild is slow on the emulator, so there only the rule with the most tables has one.
+    if name == "deletes by time" or not isinstance(backend, Stack):
+        tenant.fleet("verify")
+        tenant.operate("rebuild")
+        assert feed.check() == statuses

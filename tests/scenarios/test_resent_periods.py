@@ -48,6 +48,7 @@ def test_overlap_is_pointed_out_and_the_option_that_it_names_mends_the_table(ten
     assert "all replaced" in tenant.fleet("status", "--upload", tuesday.id).stdout
 
 
+@pytest.mark.embedded
 def test_only_live_uploads_of_other_places_can_overlap(tenant):
     wrong = tenant.onboard(sales(d1=1, d2=1), APPENDED)
     correction = tenant.send(sales(d1=1), corrects=wrong)
@@ -79,11 +80,52 @@ def test_day_that_is_cut_short_is_held_though_the_file_has_more_rows(tenant):
     assert per_day(tenant) == [8, 7, 30, 1, 30]
 
 
+@pytest.mark.embedded
+def test_correction_that_leaves_a_day_out_is_held(tenant):
+    wrong = tenant.onboard(sales(d1=2, d2=5), BY_DAY)
+    tenant.operate("dataset", "--dataset", tenant.dataset, "--max-drop", "20%")
+
+    correction = tenant.send(sales(d1=2), corrects=wrong)
+
+    held = {"rows": 0, "replaced_rows": 5, "cause": {"partition": 'day "2026-03-02"'}}
+    assert tenant.status(correction)["held"] == held
+
+
+@pytest.mark.embedded
+def test_file_of_an_earlier_version_is_judged_by_the_rule_that_its_table_has(tenant):
+    tenant.onboard(sales(d1=10), APPENDED)
+    tenant.send(sales(d2=1), version="2.0.0")
+    tenant.approve(BY_DAY, "--breaking", version="2.0.0")
+    tenant.operate("dataset", "--dataset", tenant.dataset, "--max-drop", "20%")
+
+    short = tenant.send(sales(d1=1))
+
+    assert (tenant.status(short)["held"]["replaced_rows"], overlaps(tenant, short)) == (10, [])
+
+
+@pytest.mark.embedded
+def test_timestamps_are_partitioned_by_a_derived_day_once_they_are_reprocessed(tenant):
+    timed = APPENDED | {"columns": [DAY | {"target_name": "sold", "type": "timestamp"}, ITEM]}
+    tenant.onboard(sales(d1=1, d2=2), timed)
+    [warning] = overlaps(tenant, tenant.send(sales(d2=2, d3=1)))
+    day = {"target_name": "day", "type": "date", "expression": "CAST(sold AS DATE)"}
+    assert day["expression"] in warning
+    amended = BY_DAY | {"columns": timed["columns"], "derived": [day]}
+    amendment = tenant.schema_arguments("amend", contract=amended)
+
+    assert "to a new column must reprocess" in tenant.refusal(*amendment, "--breaking")
+    assert "Batches that lack day replace each other" in tenant.refusal(*amendment, "--reprocess")
+    tenant.operate(*amendment, "--breaking", "--reprocess")
+
+    assert per_day(tenant) == [1, 2, 1]
+
+
+@pytest.mark.embedded
 def test_day_without_its_bad_rows_needs_attention_until_that_day_is_sent_again(tenant):
     def attention():
         return [(item["kind"], item["upload_id"]) for item in tenant.ask("status", "--attention")]
 
-    partial = tenant.onboard(sales(d1=2) + "2026-03-01,tea,x\n", BY_DAY | {"max_rejected_rows": 1})
+    partial = tenant.onboard(sales(d1=2) + "never,tea\n", BY_DAY | {"max_rejected_rows": 1})
     tenant.send(sales(d2=1))
     assert attention() == [("incomplete", partial.id)]
 

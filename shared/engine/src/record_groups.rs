@@ -69,20 +69,22 @@ impl GroupBy<'_> {
             Self::DeletedKey(_) if json_of(DELETED) != "true" => return Ok(None),
             Self::Partition(fields) | Self::DeletedKey(fields) => fields,
         };
-        Ok(Some(fields.iter().map(|field| without_trailing_spaces(json_of(field))).collect()))
+        Ok(Some(fields.iter().map(|field| json_of(field).to_owned()).collect()))
     }
 }
 
-/// The warehouse ignores them when it compares text.
-fn without_trailing_spaces(json: &str) -> String {
-    match json.strip_suffix('"') {
-        Some(unclosed) => format!("{}\"", unclosed.trim_end_matches(' ')),
-        None => json.to_owned(),
-    }
-}
-
+/// Values that a curated column takes for equal have the same hash, even if their contracts give them other types.
 fn hash_of(values: &[String]) -> u64 {
-    xxh3_64(values.join("\n").as_bytes())
+    let plain: Vec<&str> = values.iter().map(|json| plain_value(json)).collect();
+    xxh3_64(plain.join("\n").as_bytes())
+}
+
+fn plain_value(json: &str) -> &str {
+    if let Some(text) = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        return text.trim_end_matches(' ').trim_end_matches("T00:00:00Z");
+    }
+    let is_decimal = json.contains('.') && !json.contains(['e', 'E']);
+    if is_decimal { json.trim_end_matches('0').trim_end_matches('.') } else { json }
 }
 
 #[cfg(test)]
@@ -110,6 +112,17 @@ mod tests {
         let shop = ["shop".to_owned()];
         assert_eq!(described(GroupBy::Partition(&shop)), [r#""a" 2"#, r#""b" 1"#, "null 2"]);
         assert_eq!(described(GroupBy::DeletedKey(&shop)), [r#""a" 1"#, r#""b" 1"#]);
+    }
+
+    #[test]
+    fn a_value_keeps_its_group_when_its_type_is_widened() {
+        let hash = |json: &str| hash_of(&[json.to_owned()]);
+        for (before, after) in
+            [("10", r#""10""#), ("10", "10.00"), (r#""2026-03-01""#, r#""2026-03-01T00:00:00Z""#)]
+        {
+            assert_eq!(hash(before), hash(after), "{before}");
+        }
+        assert_ne!(hash("10"), hash("1"));
     }
 
     #[test]

@@ -38,6 +38,9 @@ pub struct Findings {
     /// The rows that the contract's `where` does not keep. Absent if there are none.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub filtered_rows: u64,
+    /// The good rows that delete their key, any dropped as duplicates included. Absent if there are none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub delete_rows: u64,
     /// The rows below the header that the contract leaves out, such as totals and notes. Absent if there are none.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub skipped_rows: u64,

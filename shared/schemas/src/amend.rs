@@ -82,7 +82,11 @@ fn change_that_needs_reprocessing(present: &Contract, amended: &Contract) -> Opt
     if amended.model != present.model {
         return Some("the model");
     }
-    (amended.delete_when != present.delete_when).then_some("`delete_when`")
+    if amended.delete_when != present.delete_when {
+        return Some("`delete_when`");
+    }
+    let is_new = |name: &String| present.published().all(|column| column.target_name != *name);
+    amended.partition_by.iter().any(is_new).then_some("`partition_by` to a new column")
 }
 
 /// Checks that `contract` may take the place of the version's present contract, and returns that one.

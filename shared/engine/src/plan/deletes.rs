@@ -1,6 +1,7 @@
 //! Holds a row that deletes its key to less than the other rows: it needs only its key and its event time.
 //!
-//! A value of such a row that cannot be read, or that breaks a rule, is null in its record.
+//! A value of such a row that cannot be read, or that breaks a rule, is null in its record. The values that make
+//! it a delete still keep their rules, so that a mistyped one deletes nothing.
 
 use fleet_formats::RowChunk;
 use fleet_model::contract::Contract;
@@ -15,6 +16,8 @@ pub(super) struct DeleteRules {
     binding: Vec<usize>,
     /// The positions of the values that decide what a delete does. If one is unknown, no error is excused.
     deciding: Vec<usize>,
+    /// The positions that `delete_when` reads. Of their errors, only a missing value is excused.
+    marking: Vec<usize>,
     event_time: Option<usize>,
 }
 
@@ -28,20 +31,29 @@ impl DeleteRules {
         binding.extend(event_time);
 
         let mut deciding = binding.clone();
+        let mut marking = Vec::new();
         let first_formula = contract.valued().count() - contract.derived.len();
         for (position, formula) in (first_formula..).zip(&formulas.of_rows) {
-            if matches!(formula.role, Role::Filter) {
-                binding.push(position);
-                deciding.extend_from_slice(&formula.expression.columns);
+            match formula.role {
+                Role::Delete => marking = [&formula.cells[..], &formula.expression.columns].concat(),
+                Role::Filter => {
+                    binding.push(position);
+                    deciding.extend_from_slice(&formula.expression.columns);
+                }
+                _ => {}
             }
         }
-        Some(Self { binding, deciding, event_time })
+        Some(Self { binding, deciding, marking, event_time })
     }
 
     /// This must be the last step of the plan that adds an error.
     pub fn apply<'a>(&self, chunk: &'a RowChunk, file_columns: &FileColumns, typed: &mut TypedRows<'a>) {
         typed.excuse_errors(|typed, error| {
-            let is_binding = error.column.is_none_or(|position| self.binding.contains(&position));
+            let is_binding = error.column.is_none_or(|position| {
+                let is_bad_mark = self.marking.contains(&position)
+                    && !matches!(typed.value(error.row, position), Value::Null);
+                is_bad_mark || self.binding.contains(&position)
+            });
             typed.is_delete(error.row) && !is_binding && typed.knows(error.row, &self.deciding)
         });
 

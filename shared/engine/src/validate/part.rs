@@ -65,6 +65,7 @@ struct Held {
     rejected: Vec<u8>,
     written: Written,
     filtered_count: u64,
+    delete_count: u64,
     errors: ErrorSummary,
     keys: PartKeys,
     period: Option<DateRange>,
@@ -158,6 +159,7 @@ impl Held {
         }
         self.keys.add_row(plan, typed, row, self.written);
         widen(&mut self.period, plan.date_of(typed, row));
+        self.delete_count += u64::from(typed.is_delete(row));
         self.written.records += 1;
         Ok(())
     }
@@ -196,6 +198,7 @@ impl Held {
         findings.accepted_rows += written.records;
         findings.rejected_rows += written.rejected;
         findings.filtered_rows += std::mem::take(&mut self.filtered_count);
+        findings.delete_rows += std::mem::take(&mut self.delete_count);
         findings.total_rows = findings.accepted_rows + findings.rejected_rows + findings.filtered_rows;
         errors.append(std::mem::take(&mut self.errors));
         names.extend_from_slice(&chunk.names()[names.len()..]);

@@ -50,6 +50,8 @@ fn a_delete_needs_only_its_key_and_its_event_time() {
         (by_time.clone(), "1,,,,D", "Seen required"),
         (by_time.clone(), "1,Ann,,never,D", "Seen type"),
         (by_time, "1,,,2026-03-01,D", "id=1 name=null pay=null seen='2026-03-01' _fleet_deleted=true"),
+        (json!({"delete_when": "pay < 3"}), "1,Ann,0,,", "Pay min"),
+        (json!({"delete_when": "name IS NULL"}), "1,,,,", blank_delete),
         (json!({"delete_when": "10 / (pay - 5) > 0"}), "1,Ann,5,,", "delete_when expression"),
     ];
     for (fields, row, expected) in cases {

@@ -14,8 +14,11 @@ use crate::sql::ledger::{is_entry, is_other_live_batch};
 use crate::sql::staging::insert_all;
 use crate::sql::{ORDER, quote};
 
-/// The ledger must have the change already. The caller drops the temporary tables.
+/// The ledger must have the change already. An entity that keeps no history needs no statement.
 pub(crate) fn follow(tables: EntityTables, place: &str, change: &LiveChange) -> Vec<String> {
+    if !tables.shape.rule.history || change.is_empty() {
+        return Vec::new();
+    }
     let mut statements = vec![
         work_tables::create_keys(tables),
         work_tables::create_rows(tables),
@@ -27,6 +30,7 @@ pub(crate) fn follow(tables: EntityTables, place: &str, change: &LiveChange) -> 
     statements.extend(insert_all(SPANS, new_and_cut_spans(tables)));
     statements.push(delete_old_states(tables));
     statements.push(work_tables::insert_states(tables, SPANS));
+    statements.extend(tables.sql.syntax().drop_tables(&[KEYS, ROWS, SPANS].map(str::to_owned)));
     statements
 }
 

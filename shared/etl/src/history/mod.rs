@@ -25,7 +25,6 @@ use crate::sql::staging::insert_all;
 use crate::sql::{ORDER, Sql};
 pub(crate) use follow::follow;
 use timeline::{END, ORDER_TO};
-pub(crate) use work_tables::TEMPORARY_TABLES;
 use work_tables::{ROWS, START};
 
 pub(crate) const VALID_FROM: &str = "_valid_from";
@@ -76,8 +75,11 @@ fn up_to_state_at(tables: EntityTables, order_to: &str, place: &str) -> String {
     format!(" AND {order_to} <= COALESCE(({first_end}), {END})")
 }
 
-/// Fills the empty table from all live batches.
+/// Fills the empty table from all live batches, if the entity keeps history.
 pub(crate) fn fill(tables: EntityTables) -> Vec<String> {
+    if !tables.shape.rule.history {
+        return Vec::new();
+    }
     let all_time = format!("{START}, {END}");
     let mut statements = vec![work_tables::create_rows(tables)];
     statements.extend(insert_all(

@@ -21,7 +21,6 @@ pub(super) const KEYS: &str = r#""history__keys""#;
 /// The live rows that those keys have in their stretches.
 pub(super) const ROWS: &str = r#""history__rows""#;
 pub(super) const SPANS: &str = r#""history__spans""#;
-pub(crate) const TEMPORARY_TABLES: [&str; 3] = [KEYS, ROWS, SPANS];
 
 /// The columns with the first place of a key's stretch, and the first place after it.
 pub(super) const STRETCH: &str = r#""_from", "_to""#;

@@ -134,7 +134,10 @@ fn begin(etl: &Etl, package: &RawPackage) -> Result<State> {
     let record = batches::update(etl, &package.batch, |record| record.resting = false)?;
     let rebuilds: Option<Rebuilds> = etl.services.registry.get(&Rebuilds::key_of(package.batch.tenant()))?;
     let rebuild_count = rebuilds.map_or(0, |rebuilds| rebuilds.count);
-    Ok(State::new(etl.services.now(), record.requested, rebuild_count))
+    Ok(State {
+        is_first_load: record.fulfilled == 0,
+        ..State::new(etl.services.now(), record.requested, rebuild_count)
+    })
 }
 
 /// The batch's own entity, and then each other entity that a batch of its place loads.

@@ -4,7 +4,8 @@
 //!
 //! - The transaction that gives a batch its first row, or takes its last, notes that for the load that submitted it.
 //!   That load then asks whether the batch has rows, before its request is fulfilled.
-//! - Of two answers, the one that has seen more notes about the batch is kept. So the answer that stays has seen the last change.
+//! - Of two answers, the one that has seen more notes about the batch is kept. So the answer that stays has seen the last
+//!   change.
 //! - What a batch's load or retraction did is recorded once. A rebuild, which loads in another order, leaves it.
 
 use fleet_model::BatchId;
@@ -37,7 +38,7 @@ pub(super) fn record(load: &mut Load, query: &ResultsQuery, rows: &Rows) -> Resu
             serde_json::from_value(row.clone().into()).map_err(unreadable)?;
         let changes = RowChanges { added: first, changed: second, unchanged: third, removed: fourth };
         match Note::named(&kind) {
-            Some(Note::Load) if is_own_entity => {
+            Some(Note::Load) if is_own_entity && load.state.is_first_load => {
                 BatchRows::update(registry, tenant, &batch, |record| {
                     record.loaded = record.loaded.or(Some(changes))
                 })?;

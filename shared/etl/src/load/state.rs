@@ -41,6 +41,9 @@ pub(super) struct State {
     pub rebuilds: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub serving: ServingProgress,
+    /// Whether no earlier load of the batch has finished, as one has before a replay or a rebuild.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_first_load: bool,
     /// The last batch id of the page of results that was read last, if there are more pages.
     #[serde(default, skip_serializing_if = "is_default")]
     pub results_after: String,
@@ -74,6 +77,7 @@ impl State {
             entities_to_visit: Vec::new(),
             rebuilds,
             serving: ServingProgress::default(),
+            is_first_load: false,
             results_after: String::new(),
         }
     }

@@ -32,13 +32,9 @@ pub(super) fn recreate(tables: EntityTables) -> Vec<String> {
     statements
 }
 
-/// Fills the empty tables from all batches that the ledger has as live.
+/// Fills the empty curated table, and that of the deletes, from all batches that the ledger has as live.
 pub(super) fn fill(tables: EntityTables) -> Vec<String> {
-    let mut statements = strategy_of(&tables.shape.rule).fill(tables);
-    if tables.shape.rule.history {
-        statements.extend(history::fill(tables));
-    }
-    statements
+    strategy_of(&tables.shape.rule).fill(tables)
 }
 
 pub(super) fn add_columns(sql: Sql, update: &LedgerUpdate) -> Vec<String> {
@@ -72,7 +68,8 @@ pub(super) fn create_indexes(tables: EntityTables) -> Vec<String> {
     }
 
     // The history's index of each staging table begins with the key.
-    if !competing.is_empty() && !(rule.history && competing == rule.primary_key) {
+    let is_served_by_history = rule.history && competing == rule.primary_key;
+    if !competing.is_empty() && !is_served_by_history {
         for route in tables.routes.iter().filter(|route| competing.iter().all(|name| route.has_field(name))) {
             statements.extend(sql.create_index(&sql.staging(&route.staging_table), competing, &[]));
         }
@@ -80,40 +77,30 @@ pub(super) fn create_indexes(tables: EntityTables) -> Vec<String> {
     statements
 }
 
-/// Brings the tables from the state before the update to that after it, and notes what that did. The ledger must have
-/// been changed already.
+/// Brings the curated table from the state before the update to that after it, and notes what that did. The ledger
+/// must have been changed already.
 pub(super) fn follow(tables: EntityTables, update: &LedgerUpdate) -> Vec<String> {
     let sql = tables.sql;
-    let rule = &tables.shape.rule;
-    let strategy = strategy_of(rule);
+    let strategy = strategy_of(&tables.shape.rule);
     let live = &update.live;
     if live.is_empty() {
         return load_log::note_nothing_moved(sql, update).into_iter().collect();
     }
+    if let (Some(begun), None) = (&live.begun, &live.ended)
+        && begun.id == update.owner
+        && !strategy.displaces_rows()
+    {
+        let mut statements = tables.only_of(begun).copy_to_curated(&is_entry(sql, begun));
+        statements.extend(load_log::note_all_added(sql, update, &begun.id));
+        return statements;
+    }
 
-    let mut statements = Vec::new();
-    let mut temporary_tables = Vec::new();
-    match (&live.begun, &live.ended) {
-        (Some(begun), None) if !strategy.displaces_rows() && begun.id == update.owner => {
-            statements.extend(tables.only_of(begun).copy_to_curated(&is_entry(sql, begun)));
-            statements.extend(load_log::note_all_added(sql, update, &begun.id));
-        }
-        _ => {
-            statements.push(moved::create(tables));
-            statements.extend(strategy.find_moved(tables, live));
-            statements.extend(load_log::note_moved(tables, update));
-            statements.extend(moved::delete_leaving(tables));
-            statements.extend(moved::insert_entering(tables));
-            statements.push(load_log::note_presence_of_moved(tables, update));
-            temporary_tables.push(MOVED.to_owned());
-        }
-    }
-    if rule.history {
-        statements.extend(history::follow(tables, &update.place, live));
-        temporary_tables.extend(history::TEMPORARY_TABLES.map(str::to_owned));
-    }
-    if !temporary_tables.is_empty() {
-        statements.extend(sql.syntax().drop_tables(&temporary_tables));
-    }
+    let mut statements = vec![moved::create(tables)];
+    statements.extend(strategy.find_moved(tables, live));
+    statements.extend(load_log::note_moved(tables, update));
+    statements.extend(moved::delete_leaving(tables));
+    statements.extend(moved::insert_entering(tables));
+    statements.push(load_log::note_presence_of_moved(tables, update));
+    statements.push(format!("DROP TABLE {MOVED}"));
     statements
 }

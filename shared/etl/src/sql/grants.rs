@@ -1,7 +1,7 @@
 //! The statements that open an entity's tables to the database roles of analysts and operators.
 //!
-//! Readers may query the curated table and its history. Operators may query every table, for `fleet verify`, and drop it, for
-//! `fleet rebuild`. Only the loader, which owns the tables, may write to them.
+//! Readers may query the curated table and its history. Operators may query every table, for `fleet verify`, and
+//! drop it, for `fleet rebuild`. Only the loader, which owns the tables, may write to them.
 
 use fleet_model::entity::Shape;
 

@@ -103,10 +103,10 @@ pub(super) fn note_moved(tables: EntityTables, update: &LedgerUpdate) -> Option<
         None => format!("EXISTS (SELECT 1 {leaving})"),
     };
     let key: String = compared.key.iter().map(|column| format!("{column}, ")).collect();
-    let equal_rows = format!(
-        r#"SELECT {key}SUM({WAS_IN}) AS "_out", SUM(1 - {WAS_IN}) AS "_in" FROM {MOVED} WHERE {is_row} AND {may_pair} GROUP BY {}"#,
-        compared.values.join(", ")
-    );
+    let sides = format!(r#"SUM({WAS_IN}) AS "_out", SUM(1 - {WAS_IN}) AS "_in""#);
+    let values = compared.values.join(", ");
+    let equal_rows =
+        format!("SELECT {key}{sides} FROM {MOVED} WHERE {is_row} AND {may_pair} GROUP BY {values}");
 
     let fewer = |left: &str, right: &str| format!("CASE WHEN {left} < {right} THEN {left} ELSE {right} END");
     let same = fewer(r#""_out""#, r#""_in""#);
@@ -149,10 +149,10 @@ fn note_presence(sql: Sql, owner: &str, rows: &str) -> String {
 pub(super) fn note_presence_of_moved(tables: EntityTables, update: &LedgerUpdate) -> String {
     // The load's own batch may have most of the rows, and needs no second note.
     let noted = subject_of(update).map(|(_, entry)| entry.id.as_str()).filter(|id| *id == update.owner);
-    let batches = format!(
-        r#"SELECT "{BATCH_ID}" AS "batch_id", MIN({WAS_IN}) AS "_only_left" FROM {MOVED} WHERE "{BATCH_ID}" <> {} GROUP BY "{BATCH_ID}""#,
-        tables.sql.literal(noted.unwrap_or(NOT_APPLICABLE))
-    );
+    let rows =
+        format!(r#"{MOVED} WHERE "{BATCH_ID}" <> {}"#, tables.sql.literal(noted.unwrap_or(NOT_APPLICABLE)));
+    let batches =
+        format!(r#"SELECT "{BATCH_ID}" AS "batch_id", MIN({WAS_IN}) AS "_only_left" FROM {rows} GROUP BY 1"#);
     let changed = format!(r#"({batches}) AS m WHERE "_only_left" = 0 OR NOT ({})"#, has_rows(tables));
     note_presence(tables.sql, &update.owner, &changed)
 }
@@ -185,21 +185,27 @@ pub(crate) fn select_results(tables: EntityTables, owner: &str, after: &str) -> 
     let kind = |note: Note| format!("CAST({} AS VARCHAR(16))", sql.literal(note.name()));
     let presence = sql.literal(Note::Presence.name());
 
-    let noted =
-        format!(r#"SELECT "batch_id" FROM {log} WHERE "noted_by" = {own_id} AND "kind" = {presence}"#);
+    let own_notes = format!(r#"{log} WHERE "noted_by" = {own_id}"#);
+    let noted = format!(r#"SELECT "batch_id" FROM {own_notes} AND "kind" = {presence}"#);
+    // The empty text keeps SQLite from reading the ledger in the order of its ids.
+    let conditions = [
+        format!(r#"("batch_id" = {own_id} OR "batch_id" IN ({noted}))"#),
+        format!(r#""batch_id" || '' > {}"#, sql.literal(after)),
+        format!(r#""staging_table" <> {}"#, sql.literal(NOT_APPLICABLE)),
+    ]
+    .join(" AND ");
     let page = format!(
-        r#"SELECT "batch_id" FROM {} WHERE ("batch_id" = {own_id} OR "batch_id" IN ({noted})) AND "batch_id" || '' > {} AND "staging_table" <> {} ORDER BY 1 LIMIT {PRESENCE_PAGE}"#,
-        sql.ledger(),
-        sql.literal(after),
-        sql.literal(NOT_APPLICABLE)
+        r#"SELECT "batch_id" FROM {} WHERE {conditions} ORDER BY 1 LIMIT {PRESENCE_PAGE}"#,
+        sql.ledger()
     );
-    let counted = format!(
-        r#"SELECT page."batch_id", COUNT(l."kind") AS "_notes" FROM ({page}) AS page LEFT JOIN {log} AS l ON l."batch_id" = page."batch_id" GROUP BY 1"#
-    );
+    let with_notes = format!(r#"({page}) AS page LEFT JOIN {log} AS l ON l."batch_id" = page."batch_id""#);
+    let counted =
+        format!(r#"SELECT page."batch_id", COUNT(l."kind") AS "_notes" FROM {with_notes} GROUP BY 1"#);
+
+    let counts = COUNTS.join(", ");
     let mut selects = vec![
         format!(
-            r#"SELECT "kind", "batch_id", {} FROM {log} WHERE "noted_by" = {own_id} AND "batch_id" = {own_id} AND "kind" <> {presence}"#,
-            COUNTS.join(", ")
+            r#"SELECT "kind", "batch_id", {counts} FROM {own_notes} AND "batch_id" = {own_id} AND "kind" <> {presence}"#
         ),
         format!(
             r#"SELECT {}, "batch_id", CASE WHEN {} THEN 1 ELSE 0 END, "_notes", 0, 0 FROM ({counted}) AS counted"#,
@@ -208,7 +214,7 @@ pub(crate) fn select_results(tables: EntityTables, owner: &str, after: &str) -> 
         ),
     ];
     // A dataset's policy holds a file's deletes to a share of this.
-    if tables.shape.rule.strategy.can_delete() {
+    if tables.shape.applies_deletes() {
         selects.push(format!(
             "SELECT {}, {own_id}, COUNT(*), 0, 0, 0 FROM {}",
             kind(Note::TableRows),

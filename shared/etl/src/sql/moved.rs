@@ -6,9 +6,12 @@
 //! An entity with deletes has a second, narrow table, of the deletes that win their keys. Those move in the same way.
 
 use fleet_engine::parquet::{BATCH_ID, ROW};
-use fleet_model::entity::DELETED;
+use fleet_model::contract::Field;
 
-use super::columns::{column_list, columns_of, definition, delete_mark, is_delete, with_lineage_definitions};
+use super::columns::{
+    LINEAGE_COLUMNS, column_list, columns_of, definition, delete_mark, is_delete, with_lineage_definitions,
+};
+use super::dialect::quote;
 use super::entity_tables::EntityTables;
 use super::staging::{insert_all, staged_values, unnamed_row};
 use crate::LoadRoute;
@@ -39,41 +42,44 @@ pub(crate) fn staged_row(tables: EntityTables, route: &LoadRoute) -> String {
     values.join(", ")
 }
 
-pub(crate) fn add_staged(selects: Vec<String>) -> Vec<String> {
+/// Adds the rows that the queries select, in as few statements as their length allows.
+pub(crate) fn add(selects: Vec<String>) -> Vec<String> {
     insert_all(MOVED, selects)
 }
 
-/// Adds rows that the entity has now. `rows_in` writes the FROM and the WHERE that pick them in the table that it is
-/// given.
-pub(crate) fn add_present(tables: EntityTables, rows_in: impl Fn(&str) -> String) -> Vec<String> {
+/// Selects rows that the entity has now. `rows_in` writes the FROM and the WHERE that pick them in the table that it
+/// is given.
+pub(crate) fn select_present(tables: EntityTables, rows_in: impl Fn(&str) -> String) -> Vec<String> {
     let sql = tables.sql;
-    let names = column_list(&columns_of(tables.shape));
+    let columns = columns_of(tables.shape);
+    let names = column_list(&columns);
     let curated_rows = rows_in(&sql.curated());
     if !tables.shape.applies_deletes() {
-        return vec![format!("INSERT INTO {MOVED} SELECT {names}, 1 {curated_rows}")];
+        return vec![format!("SELECT {names}, 1 {curated_rows}")];
     }
 
-    let narrow = column_list(&tables.deciding_columns());
-    let deletes = rows_in(&sql.deletes());
+    let deciding = tables.deciding_columns();
+    let value_in_delete = |column: &Field| {
+        if deciding.contains(column) { quote(&column.name) } else { sql.syntax().null(column.data_type) }
+    };
+    let values: Vec<String> = columns.iter().map(value_in_delete).chain(LINEAGE_COLUMNS.map(quote)).collect();
     vec![
-        format!("INSERT INTO {MOVED} SELECT {names}, 1, FALSE {curated_rows}"),
-        format!(
-            r#"INSERT INTO {MOVED} ({narrow}, {WAS_IN}, "{DELETED}") SELECT {narrow}, 1, TRUE {deletes}"#
-        ),
+        format!("SELECT {names}, 1, FALSE {curated_rows}"),
+        format!("SELECT {}, 1, TRUE {}", values.join(", "), rows_in(&sql.deletes())),
     ]
 }
 
 /// Adds the rows that the ended batch has in the entity now, and all rows of the begun one.
 pub(crate) fn add_ended_and_begun(tables: EntityTables, change: &LiveChange) -> Vec<String> {
-    let mut statements = Vec::new();
+    let mut selects = Vec::new();
     if let Some(ended) = &change.ended {
         let id = tables.sql.literal(&ended.id);
-        statements.extend(add_present(tables, |table| format!(r#"FROM {table} WHERE "{BATCH_ID}" = {id}"#)));
+        selects.extend(select_present(tables, |table| format!(r#"FROM {table} WHERE "{BATCH_ID}" = {id}"#)));
     }
     if let Some(begun) = &change.begun {
-        statements.extend(add_staged(tables.select_batch(begun, |route| staged_row(tables, route))));
+        selects.extend(tables.select_batch(begun, |route| staged_row(tables, route)));
     }
-    statements
+    add(selects)
 }
 
 /// Deletes the rows that leave.

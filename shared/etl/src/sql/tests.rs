@@ -130,7 +130,12 @@ fn a_first_load_and_a_correction_have_room_to_count_their_rows_under_every_optio
 
         let first_load = next_statements(Vec::new(), &entry("b1", "p1", &route), Some(&route));
         let correction = statements_after_b1(&route, &entry("b2", "p1", &route), &route);
-        for statements in [&first_load, &correction] {
+        let mut retyped = route.clone();
+        retyped.staging_table += "__r2";
+        retyped.fields.retain(|field| field.name != "opens");
+        retyped.fields[1].data_type = DataType::Integer;
+        let change_of_type = statements_after_b1(&route, &entry("b2", "p1", &retyped), &retyped);
+        for statements in [&first_load, &correction, &change_of_type] {
             assert!(statements.iter().any(|statement| statement.contains("'load'")), "under {strategy}");
         }
         assert!(
@@ -203,7 +208,7 @@ fn athenas_view_picks_the_rows_that_the_strategy_keeps() {
     let all_rows = r#"SELECT "tag", "seen", "extras" FROM "db"."user""#;
     let last_batch = format!(r#"{all_rows} WHERE "_order" = (SELECT MAX("_order") FROM "db"."user")"#);
     let winners = concat!(
-        r#"SELECT "tag", "seen", "extras" FROM (SELECT *, RANK() OVER (PARTITION BY rtrim("tag") "#,
+        r#"SELECT "tag", "seen", "extras" FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY rtrim("tag") "#,
         r#"ORDER BY "seen" DESC NULLS LAST, "_order" DESC, "_row" DESC) AS "_rank" FROM "db"."user") "#,
         r#"AS ranked WHERE ("_rank" = 1 OR "tag" IS NULL)"#,
     );

@@ -17,6 +17,7 @@ use super::tables::Sql;
 use super::{curated, load_log};
 use crate::DatabaseRoles;
 use crate::contracts::{KnownContract, live_routes, shape_of};
+use crate::history;
 use crate::ledger::{Entry, Role};
 use crate::plan::LedgerUpdate;
 use crate::step::{Step, sql_steps};
@@ -101,6 +102,7 @@ fn update_ledger_and_rows(sql: Sql, update: &LedgerUpdate, method: Method) -> Ve
             record_update(sql, update),
             vec![load_log::note_presence_of_all_at_first(sql, &update.owner)],
             curated::follow(tables, update),
+            history::follow(tables, &update.place, &update.live),
         ]
         .concat(),
         Method::RecreateAndMove => [
@@ -110,6 +112,7 @@ fn update_ledger_and_rows(sql: Sql, update: &LedgerUpdate, method: Method) -> Ve
             record_update(sql, update),
             vec![load_log::note_presence_of_all(sql, &update.owner)],
             curated::follow(tables, update),
+            history::fill(tables),
         ]
         .concat(),
         Method::Recreate => [
@@ -117,6 +120,7 @@ fn update_ledger_and_rows(sql: Sql, update: &LedgerUpdate, method: Method) -> Ve
             curated::recreate(tables),
             curated::fill(tables),
             curated::create_indexes(tables),
+            history::fill(tables),
             vec![load_log::note_presence_of_all(sql, &update.owner)],
         ]
         .concat(),

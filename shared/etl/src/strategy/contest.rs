@@ -1,8 +1,8 @@
 //! What `merge` and `replace` by partition share: rows compete within a group, and those that rank first are kept.
 //!
 //! A change of the live batches concerns only the groups of the begun batch, and those that the ended batch had won.
-//! Only a group that the begun batch does not win back for certain is looked up in the other batches. So a load never
-//! reads them, and reprocessing all batches reads each group's rows once.
+//! Only a group that the begun batch does not win back for certain is looked up in the other batches. So an ordinary load
+//! never reads them, and reprocessing all batches reads each group's rows once.
 
 use fleet_engine::parquet::BATCH_ID;
 
@@ -19,8 +19,10 @@ pub(super) struct Ranking {
     pub group: Vec<String>,
     /// The terms of an ORDER BY that come before the batch order.
     pub before_order: Vec<String>,
-    /// The terms that decide among the rest. Rows that still tie are all kept.
+    /// The terms that decide among the rest.
     pub by_order: String,
+    /// Whether rows that still tie are all kept, or only one of them.
+    pub keeps_ties: bool,
     /// The condition for rows that are kept without competing, if there can be any.
     pub exempt: Option<String>,
 }
@@ -29,7 +31,8 @@ impl Ranking {
     fn rank(&self, first: Option<&str>, last: &str) -> String {
         let terms: Vec<&str> =
             first.into_iter().chain(self.before_order.iter().map(String::as_str)).chain([last]).collect();
-        format!("RANK() OVER ({} ORDER BY {})", partition_by(&self.group), terms.join(", "))
+        let function = if self.keeps_ties { "RANK" } else { "ROW_NUMBER" };
+        format!("{function}() OVER ({} ORDER BY {})", partition_by(&self.group), terms.join(", "))
     }
 
     fn is_kept(&self, rank: &str) -> String {
@@ -62,9 +65,8 @@ impl Ranking {
 
     pub fn fill(&self, tables: EntityTables) -> Vec<String> {
         let mut statements = vec![moved::create(tables)];
-        statements.extend(moved::add_staged(
-            tables.select_staged(IS_LIVE, |route| moved::staged_row(tables, route)),
-        ));
+        statements
+            .extend(moved::add(tables.select_staged(IS_LIVE, |route| moved::staged_row(tables, route))));
         statements.push(self.delete_unmoved(tables, None));
         statements.extend(moved::insert_entering(tables));
         statements.push(format!("DROP TABLE {MOVED}"));
@@ -91,15 +93,16 @@ impl Ranking {
                 let rows = vacant.staged_rows(sql, route, &others, Among::AllBatches);
                 selects.push(format!("SELECT {} {rows}", moved::staged_row(tables, route)));
             }
-            statements.extend(moved::add_staged(selects));
+            statements.extend(moved::add(selects));
         }
 
         if let Some(begun) = &change.begun {
             let contested = grouping.distinct_in(&format!("{MOVED} WHERE {}", is_of(&begun.id)));
             let unless_added =
                 is_ended.as_ref().map(|is_ended| format!(" AND NOT {is_ended}")).unwrap_or_default();
-            statements
-                .extend(moved::add_present(tables, |table| contested.rows_in(sql, table) + &unless_added));
+            statements.extend(moved::add(moved::select_present(tables, |table| {
+                contested.rows_in(sql, table) + &unless_added
+            })));
         }
         statements.push(self.delete_unmoved(tables, is_ended.as_deref()));
         statements

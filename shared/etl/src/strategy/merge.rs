@@ -22,6 +22,7 @@ fn ranking(compared: &Compared) -> Ranking {
         group: compared.key.clone(),
         before_order: compared.by_event_time("DESC NULLS LAST"),
         by_order: format!(r#""{ORDER}" DESC, "{ROW}" DESC"#),
+        keeps_ties: false,
         exempt: Some(compared.lacks_key()),
     }
 }

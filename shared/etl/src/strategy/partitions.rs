@@ -17,6 +17,7 @@ pub(super) fn ranking(compared: &Compared) -> Ranking {
         group: compared.partition.clone(),
         before_order: Vec::new(),
         by_order: format!(r#""{ORDER}" DESC"#),
+        keeps_ties: true,
         exempt: None,
     }
 }

@@ -33,12 +33,10 @@ impl Strategy for Replace {
         let last_batch = format!(r#"SELECT "batch_id" FROM {} WHERE {is_last}"#, sql.ledger());
         let is_outdated = format!("COALESCE(({present_batch}), '') <> COALESCE(({last_batch}), '')");
 
-        let mut statements = moved::add_present(tables, |table| format!("FROM {table} WHERE {is_outdated}"));
+        let mut selects = moved::select_present(tables, |table| format!("FROM {table} WHERE {is_outdated}"));
         let entering = format!("{is_last} AND {is_outdated}");
-        statements.extend(moved::add_staged(
-            tables.select_staged(&entering, |route| moved::staged_row(tables, route)),
-        ));
-        statements
+        selects.extend(tables.select_staged(&entering, |route| moved::staged_row(tables, route)));
+        moved::add(selects)
     }
 
     /// The whole table is one partition.

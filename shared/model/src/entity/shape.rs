@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::effect::{Effect, load_rule_effects};
+use super::effect::{Affected, Effect, load_rule_effects};
 use super::load_rule::TableRule;
 use super::widening::widened;
-use crate::contract::{DataType, Field, is_default};
+use crate::contract::{DataType, Field, LoadRulePart, is_default};
 
 /// The boolean field that marks a record as the deletion of its key. It is no column of the curated table.
 pub const DELETED: &str = "_fleet_deleted";
@@ -40,6 +40,7 @@ impl Shape {
         let is_first_contract = self.columns.is_empty();
 
         let mut effects = load_rule_effects(&self.rule, rule);
+        self.add_warnings(rule, &mut effects);
         self.rule = rule.clone();
         for field in fields {
             if field.name == DELETED {
@@ -70,6 +71,25 @@ impl Shape {
     pub fn type_of(&self, name: &str) -> Option<DataType> {
         let column = self.columns.iter().find(|column| column.name == name)?;
         Some(column.data_type)
+    }
+
+    /// Adds what becomes of the rows loaded so far that lack the values which the new rule goes by.
+    fn add_warnings(&self, rule: &TableRule, effects: &mut [Effect]) {
+        let new_partition = rule.partition_by.iter().find(|name| self.type_of(name).is_none());
+        for effect in effects {
+            match (&effect.affected, new_partition) {
+                (Affected::LoadRule(LoadRulePart::Partition), Some(name)) => {
+                    effect.description += &format!(
+                        ". Batches that lack {name} replace each other as if it were null, until they are reprocessed with it"
+                    );
+                }
+                (Affected::LoadRule(LoadRulePart::PrimaryKey), _) if self.applies_deletes() => {
+                    effect.description +=
+                        ". A delete that lacks a value of the new key deletes nothing, so its row comes back";
+                }
+                _ => {}
+            }
+        }
     }
 
     fn absorb_field(&mut self, field: &Field) -> Option<Effect> {

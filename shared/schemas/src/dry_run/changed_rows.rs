@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 
 use fleet_engine::validate::{RowFile, ScratchFile};
 use fleet_formats::json::scan::{Scan, Scanner};
+use fleet_model::entity::DELETED;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Takes the place of the file of records, and holds one line with a hash for each of them.
@@ -62,7 +63,7 @@ impl RowFile for RecordHashes {
     }
 }
 
-/// Two records are the same if only the order of their members differs.
+/// Two records are the same if they differ only in the order of their members, or in saying that they are no deletes.
 fn hash_of(record: &[u8]) -> String {
     let hash = sum_of_members(&String::from_utf8_lossy(record)).unwrap_or_else(|_| xxh3_64(record));
     format!("{hash:016x}")
@@ -74,9 +75,11 @@ fn sum_of_members(record: &str) -> Scan<u64> {
     let mut sum = 0_u64;
     let mut has_member = scanner.take(b'{')?;
     while has_member {
-        let name_hash = xxh3_64(scanner.key()?.as_bytes());
+        let name = scanner.key()?;
         let json = scanner.value(fleet_engine::MAX_RECORD_NESTING)?;
-        sum = sum.wrapping_add(xxh3_64_with_seed(json.as_bytes(), name_hash));
+        if name != DELETED || json == "true" {
+            sum = sum.wrapping_add(xxh3_64_with_seed(json.as_bytes(), xxh3_64(name.as_bytes())));
+        }
         has_member = scanner.take_separator(b'}')?;
     }
     Ok(sum)

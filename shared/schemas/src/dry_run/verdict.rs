@@ -29,6 +29,9 @@ impl DryRun {
         let rows_pass = if findings.total_rows == 1 { "row passes" } else { "rows pass" };
         let mut line =
             format!("{} of {} {rows_pass}", grouped(findings.accepted_rows), grouped(findings.total_rows));
+        if findings.delete_rows > 0 {
+            line += &format!(" ({} as deletes)", grouped(findings.delete_rows));
+        }
         if findings.rejected_rows > 0 {
             let fail = if findings.rejected_rows == 1 { "fails" } else { "fail" };
             let columns = listed(failing_columns(findings), 5, ", ");

@@ -57,12 +57,20 @@ fn summarize(fleet: &Fleet, target: &Target, extra_reads: Option<&ExtraReads>) -
         Target::UnclaimedRefusal(unclaimed) => Summary::of_unclaimed(fleet, unclaimed),
         Target::Batch(record) => Summary::of_batch(fleet, record),
     };
-    if let Some(batch) = summary.batch_id.as_ref().filter(|_| summary.status.is_published()) {
-        let rows = match extra_reads {
-            Some(known) => known.batch_rows.get(batch).cloned(),
-            None => fleet.registry().get(&BatchRows::key_of(&summary.tenant_id, batch))?,
-        };
-        summary.set_rows(rows.as_ref());
+    let Some(batch) = summary.batch_id.clone().filter(|_| summary.status.is_published()) else {
+        return Ok(summary);
+    };
+
+    let tenant = summary.tenant_id.clone();
+    let rows_of = |batch: &BatchId| match extra_reads {
+        Some(known) => Ok(known.batch_rows.get(batch).cloned()),
+        None => fleet.registry().get(&BatchRows::key_of(&tenant, batch)),
+    };
+    summary.set_rows(rows_of(&batch)?.as_ref());
+    if summary.facts.retracted {
+        // An upload is retracted by its first batch, however often it has been reprocessed.
+        let first_batch = target.as_upload().map_or(batch, |upload| upload.landing.batch_id());
+        summary.facts.retraction_changes = rows_of(&first_batch)?.and_then(|rows| rows.retracted);
     }
     Ok(summary)
 }

@@ -91,13 +91,10 @@ impl Summary {
     pub(super) fn set_rows(&mut self, rows: Option<&BatchRows>) {
         let facts = &mut self.facts;
         facts.changes = rows.and_then(|rows| rows.loaded);
-        facts.retraction_changes = rows.and_then(|rows| rows.retracted);
-        if facts.retracted || facts.superseded {
-            facts.in_warehouse = Some(false);
-        } else {
-            facts.in_warehouse = rows.and_then(|rows| rows.presence).map(|presence| presence.has_rows);
-            facts.replaced = facts.in_warehouse == Some(false) && facts.row_count > Some(0);
-        }
+        let is_taken_back = facts.retracted || facts.superseded;
+        let presence = rows.and_then(|rows| rows.presence);
+        facts.in_warehouse = presence.map(|presence| presence.has_rows).or(is_taken_back.then_some(false));
+        facts.replaced = facts.in_warehouse == Some(false) && !is_taken_back && facts.row_count > Some(0);
     }
 
     /// What the record of an upload or of a rerun says by itself. The caller completes it by `with_at_rest`.

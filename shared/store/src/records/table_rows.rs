@@ -74,7 +74,7 @@ impl Record for BatchRows {
     }
 }
 
-/// A `TableRows` says how many rows a merged table had after its latest load.
+/// A `TableRows` says how many rows a table with deletes had after its latest load.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TableRows {
     pub tenant_id: TenantId,

@@ -3,18 +3,21 @@
 //! This stage cannot reach the warehouse. It knows the table's size from the registry, and what a partition holds from
 //! the records of earlier uploads. Those are counted once, and the counts are kept in the validation zone.
 
-use std::collections::BTreeMap;
 use std::io::BufReader;
 
 use fleet_engine::MASK;
 use fleet_engine::record_groups::{GroupBy, MAX_GROUPS, RecordGroups};
 use fleet_model::contract::Contract;
+use fleet_model::entity::TableRule;
 use fleet_model::names::quoted;
 use fleet_model::paths::Batch;
 use fleet_model::{Digest, Order, paths, to_json};
-use fleet_store::records::{CorrectionChain, Hold, HoldCause, Policy, SchemaVersion, TableRows, UploadStats};
+use fleet_store::records::{
+    BatchRows, CorrectionChain, Hold, HoldCause, Policy, SchemaVersion, TableRows, UploadStats,
+};
 use fleet_store::{Body, Error, Object, ObjectInput, Pin, Result};
 
+use super::partition_sizes::PartitionSizes;
 use crate::job::Job;
 
 /// A partition that none of this many latest uploads has is taken for a new one.
@@ -26,6 +29,8 @@ const ROUNDING_MARGIN: f64 = 1e-6;
 pub struct Accepted<'a> {
     pub job: &'a Job<'a>,
     pub contract: &'a Contract,
+    /// The rule of its table, which a later version than its own may have set.
+    pub rule: &'a TableRule,
     pub records: &'a Pin,
     pub rows: u64,
 }
@@ -37,17 +42,17 @@ struct LiveBatch {
 }
 
 pub fn find_hold(accepted: &Accepted, warnings: &mut Vec<String>) -> Result<Option<Hold>> {
-    let Accepted { job, contract, .. } = accepted;
+    let Accepted { job, contract, rule, .. } = accepted;
     let landing = &job.upload.landing;
     let policy: Option<Policy> =
         job.services.registry.get(&Policy::key_of(&landing.tenant_id, &landing.dataset))?;
     let Some(max_drop) = policy.and_then(|policy| policy.max_drop) else { return Ok(None) };
 
-    if contract.delete_when.is_some() {
+    if contract.delete_when.is_some() && rule.strategy.can_delete() {
         accepted.hold_of_deletes(max_drop)
-    } else if !contract.partition_by.is_empty() {
+    } else if !rule.partition_by.is_empty() {
         accepted.hold_of_partitions(max_drop, warnings)
-    } else if contract.load_strategy.replaces_table() {
+    } else if rule.strategy.replaces_table() {
         accepted.hold_of_table(max_drop)
     } else {
         Ok(None)
@@ -69,7 +74,7 @@ impl Accepted<'_> {
 
     /// Each partition is held to the share by itself, so that a full day cannot make up for one that is cut short.
     fn hold_of_partitions(&self, max_drop: f64, warnings: &mut Vec<String>) -> Result<Option<Hold>> {
-        let by = GroupBy::Partition(&self.contract.partition_by);
+        let by = GroupBy::Partition(&self.rule.partition_by);
         let own = by.count(self.open_own()?)?;
         if own.other_rows > 0 {
             warnings.push(format!(
@@ -77,39 +82,46 @@ impl Accepted<'_> {
             ));
         }
 
-        let mut unmet: BTreeMap<u64, u64> = own.rows;
-        let mut worst: Option<(u64, Hold)> = None;
+        let own_place = &self.job.upload.position.place;
+        let mut sizes = PartitionSizes::of_upload(own.rows);
+        let mut corrected = None;
         self.visit_live_batches(|live| {
-            for (partition, replaced_rows) in self.groups_of(&live.batch, by)?.rows {
-                let Some(rows) = unmet.remove(&partition) else { continue };
-                let dropped = replaced_rows.saturating_sub(rows);
-                let is_replaced = live.place <= self.job.upload.position.place;
-                let is_worst =
-                    worst.as_ref().is_none_or(|(_, hold)| dropped > hold.replaced_rows - hold.rows);
-                if is_replaced && is_worst && drops_more_than(max_drop, replaced_rows, dropped) {
-                    worst = Some((partition, Hold { rows, replaced_rows, cause: None }));
-                }
+            sizes.add_batch(live.place.cmp(own_place), self.groups_of(&live.batch, by)?.rows);
+            if live.place == *own_place {
+                corrected = Some(live.batch);
             }
-            Ok(if unmet.is_empty() { Visit::Stop } else { Visit::Next })
+            Ok(if live.place <= *own_place && sizes.is_complete() { Visit::Stop } else { Visit::Next })
         })?;
 
-        let Some((partition, hold)) = worst else { return Ok(None) };
-        let name = self.name_of_partition(&by.values_of(self.open_own()?, partition)?);
-        Ok(Some(Hold { cause: Some(HoldCause::Partition(name)), ..hold }))
+        let too_small =
+            sizes.shrunk().filter(|size| drops_more_than(max_drop, size.before, size.before - size.after));
+        let Some(worst) = too_small.max_by_key(|size| size.before - size.after) else { return Ok(None) };
+        let mut values = by.values_of(self.open_own()?, worst.partition)?;
+        if let Some(batch) = corrected.filter(|_| values.is_empty()) {
+            values = by.values_of(self.open_raw(&batch)?, worst.partition)?;
+        }
+        let cause = HoldCause::Partition(self.name_of_partition(&values));
+        Ok(Some(Hold { rows: worst.after, replaced_rows: worst.before, cause: Some(cause) }))
     }
 
-    /// A feed may repeat its deletes in every file, so those of the last file do not count again.
+    /// A feed may repeat its deletes in every file, so those of the last file do not count again, unless all of that
+    /// file lost to newer rows.
     fn hold_of_deletes(&self, max_drop: f64) -> Result<Option<Hold>> {
         let key = TableRows::key_of(&self.job.upload.landing.tenant_id, &self.contract.entity);
         let Some(table) = self.job.services.registry.get::<TableRows>(&key)? else { return Ok(None) };
 
-        let by = GroupBy::DeletedKey(&self.contract.primary_key);
+        let by = GroupBy::DeletedKey(&self.rule.primary_key);
         let mut own = by.count(self.open_own()?)?;
         let count = |own: &RecordGroups| (own.rows.len() as u64 + own.other_rows).min(table.rows);
         if drops_more_than(max_drop, table.rows, count(&own)) {
             self.visit_live_batches(|last| {
-                let repeated = self.groups_of(&last.batch, by)?;
-                own.rows.retain(|key, _| !repeated.rows.contains_key(key));
+                let key = BatchRows::key_of(last.batch.tenant(), &last.batch.batch_id);
+                let presence =
+                    self.job.services.registry.get::<BatchRows>(&key)?.and_then(|rows| rows.presence);
+                if presence.is_none_or(|presence| presence.has_rows) {
+                    let repeated = self.groups_of(&last.batch, by)?;
+                    own.rows.retain(|key, _| !repeated.rows.contains_key(key));
+                }
                 Ok(Visit::Stop)
             })?;
         }
@@ -119,7 +131,7 @@ impl Accepted<'_> {
 
     fn name_of_partition(&self, values: &[String]) -> String {
         let mut parts = Vec::new();
-        for (name, json) in self.contract.partition_by.iter().zip(values) {
+        for (name, json) in self.rule.partition_by.iter().zip(values) {
             let is_sensitive =
                 self.contract.published().any(|column| column.target_name == *name && column.sensitive);
             let text = serde_json::from_str::<String>(json).unwrap_or_else(|_| json.clone());
@@ -166,9 +178,7 @@ impl Accepted<'_> {
         if let Some(groups) = objects.get_json(&kept_at)? {
             return Ok(groups);
         }
-        let key = batch.raw(paths::RAW_RECORDS);
-        let records = objects.head(&key)?.ok_or_else(|| Error::Fault(format!("{key} is missing")))?;
-        let groups = by.count(self.open(&records)?)?;
+        let groups = by.count(self.open_raw(batch)?)?;
         objects.put_json(&kept_at, &groups)?;
         Ok(groups)
     }
@@ -179,6 +189,11 @@ impl Accepted<'_> {
         self.open(
             &records.ok_or_else(|| Error::Outage("the records changed while they were counted".into()))?,
         )
+    }
+
+    fn open_raw(&self, batch: &Batch) -> Result<BufReader<Body>> {
+        let key = batch.raw(paths::RAW_RECORDS);
+        self.open(&self.job.objects().head(&key)?.ok_or_else(|| Error::Fault(format!("{key} is missing")))?)
     }
 
     fn open(&self, object: &Object) -> Result<BufReader<Body>> {

@@ -8,16 +8,19 @@
 mod anomalies;
 mod drops;
 mod late_profile;
+mod partition_sizes;
 mod ready;
 mod row_files;
 mod rows;
 
+use fleet_model::contract::Contract;
+use fleet_model::entity::TableRule;
 use fleet_model::report::{ValidationReport, Validity};
 use fleet_model::stage::Outcome;
 use fleet_model::{Status, paths};
 use fleet_schemas::resolve::{Resolution, resolve};
 use fleet_schemas::{contracts, versions};
-use fleet_store::records::{Hold, RowPeriod, SchemaVersion, Upload, Verdict};
+use fleet_store::records::{Entity, Hold, RowPeriod, SchemaVersion, Upload, Verdict};
 use fleet_store::{Error, Record, Result, Transaction};
 use serde_json::json;
 
@@ -85,9 +88,11 @@ fn validate(job: &Job) -> JobResult<Outcome> {
     // A rerun is not compared with other uploads, since it is no new delivery.
     if job.upload.reruns_upload.is_none() {
         let rows = findings.accepted_rows;
-        findings.warnings.extend(anomalies::find(job, &contract, profiled, rows, checked.period.as_ref())?);
+        let rule = rule_of_table(job, &contract)?;
+        let period = checked.period.as_ref().filter(|_| rule.strategy.doubles_resent_rows());
+        findings.warnings.extend(anomalies::find(job, &contract, profiled, rows, period)?);
         if let Records::Written { pin, .. } = &checked.records {
-            let accepted = Accepted { job, contract: &contract, records: pin, rows };
+            let accepted = Accepted { job, contract: &contract, rule: &rule, records: pin, rows };
             hold = drops::find_hold(&accepted, &mut findings.warnings)?;
         }
     }
@@ -125,6 +130,13 @@ fn validate(job: &Job) -> JobResult<Outcome> {
         Some(upload) => Ok(ready::complete(job, &upload)?),
         None => Ok(job.end_execution()?),
     }
+}
+
+/// The most recently approved rule holds for all of an entity's batches, whatever their own contracts say.
+fn rule_of_table(job: &Job, contract: &Contract) -> Result<TableRule> {
+    let entity: Option<Entity> =
+        job.services.registry.get(&Entity::key_of(job.batch.tenant(), &contract.entity))?;
+    Ok(entity.map_or_else(|| contract.table_rule(), |entity| entity.shape.rule))
 }
 
 /// Accepts or refuses the upload, unless its version has been amended meanwhile.

@@ -1,4 +1,4 @@
-//! Checks a tenant's curated tables and statuses against a simple model, which knows only the scenario and what was published.
+//! Checks a tenant's curated tables and statuses against a model that knows only the scenario and what was published.
 
 use std::collections::{BTreeMap, BTreeSet};
 
