@@ -57,7 +57,11 @@ test("each reader is held to what its code reads", () => {
     ManifestCheck: [...fleet("landing", "quarantine"), originals],
     Profile: [...fleet("landing", "profiling", "schemas", "quarantine"), originals],
     ResolveSchema: [...fleet("landing", "profiling", "schemas", "quarantine"), originals],
-    Validate: [...fleet("landing", "schemas", "validation", "ready", "quarantine"), originals],
+    Validate: [
+      ...fleet("landing", "schemas", "validation", "ready", "quarantine"),
+      originals,
+      records,
+    ],
     Api: [
       ...fleet("landing", "profiling", "schemas", "validation"),
       originals,

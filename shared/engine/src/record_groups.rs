@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead};
 
 use fleet_formats::json::scan::Scanner;
-use fleet_model::entity::DELETED;
+use fleet_model::contract::DELETED;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -4,8 +4,8 @@
 //! cut at its ends, and joined again to the new spans where their values are equal.
 
 use super::timeline::{self, ORDER_TO};
-use super::work_tables::{self, KEYS, ROWS, SPANS, START, STRETCH};
-use super::{touched, up_to_state_at};
+use super::touched;
+use super::work_tables::{self, KEYS, ROWS, SPANS, START, STRETCH, up_to_state_at};
 use crate::plan::LiveChange;
 use crate::sql::columns::{columns_of, names_of};
 use crate::sql::entity_tables::EntityTables;

@@ -3,8 +3,8 @@
 //! Each returns a table expression that has all columns of the one that it was given, and names that only once.
 
 use fleet_engine::parquet::ROW;
+use fleet_model::contract::{DataType, Field};
 
-use super::{VALID_FROM, VALID_TO};
 use crate::sql::ORDER;
 use crate::sql::columns::is_delete;
 use crate::sql::compared::{Compared, partition_by};
@@ -15,6 +15,14 @@ pub(crate) const ORDER_TO: &str = "_order_to";
 pub(crate) const STATE_TO: &str = "_state_to";
 /// A place begins with a year, so this literal follows them all. It stands for an end that has not come.
 pub(crate) const END: &str = "'9'";
+
+pub(crate) const VALID_FROM: &str = "_valid_from";
+pub(crate) const VALID_TO: &str = "_valid_to";
+
+pub(crate) fn time_fields() -> Vec<Field> {
+    let field = |name: &str, required| Field { name: name.into(), data_type: DataType::Timestamp, required };
+    vec![field(VALID_FROM, true), field(VALID_TO, false)]
+}
 
 /// Gives each row that takes effect, with the end of its span.
 ///

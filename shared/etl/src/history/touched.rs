@@ -9,8 +9,7 @@ use fleet_engine::parquet::{BATCH_ID, ROW};
 use fleet_model::contract::Field;
 
 use super::timeline::{END, ORDER_TO};
-use super::up_to_state_at;
-use super::work_tables::{KEYS, START};
+use super::work_tables::{KEYS, START, up_to_state_at};
 use crate::Entry;
 use crate::plan::LiveChange;
 use crate::sql::columns::{column_list, delete_mark, is_delete, names_of};

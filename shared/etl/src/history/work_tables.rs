@@ -2,8 +2,7 @@
 
 use fleet_engine::parquet::{BATCH_ID, ROW};
 
-use super::time_fields;
-use super::timeline::{self, END, ORDER_TO, STATE_TO};
+use super::timeline::{self, END, ORDER_TO, STATE_TO, time_fields};
 use crate::LoadRoute;
 use crate::sql::ORDER;
 use crate::sql::columns::{
@@ -101,4 +100,20 @@ pub(super) fn insert_states(tables: EntityTables, spans: &str) -> String {
         names_of(&time_fields()),
         timeline::states(&tables.compared(), spans)
     )
+}
+
+/// A further condition for the states of a listed key that begin no later than `place`. It rules out no such state, but
+/// keeps an index from being read beyond them. `order_to` is what the query calls that column.
+pub(super) fn up_to_state_at(tables: EntityTables, order_to: &str, place: &str) -> String {
+    let sql = tables.sql;
+    if !sql.syntax().has_indexes() {
+        return String::new();
+    }
+    let by_key = tables.by_key();
+    let same_key = by_key.matches(sql, &by_key.quoted_names());
+    let first_end = format!(
+        r#"SELECT MIN("{ORDER_TO}") FROM {} WHERE {same_key} AND "{ORDER_TO}" > {place}"#,
+        sql.history()
+    );
+    format!(" AND {order_to} <= COALESCE(({first_end}), {END})")
 }

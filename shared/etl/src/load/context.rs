@@ -8,7 +8,8 @@ use super::state::State;
 use super::submission::{Submission, Work};
 use crate::split_chains::Peer;
 use crate::sql::Sql;
-use crate::sql::ledger::{create_ledger, select_snapshot};
+use crate::sql::ledger::select_snapshot;
+use crate::sql::transactions::setup_transaction;
 use crate::step::sql_steps;
 use crate::{Entry, Etl, RawPackage, Step, Warehouse};
 
@@ -37,7 +38,7 @@ impl Load<'_> {
 
     /// Asks for a snapshot of the ledger, which is created first if the entity has none.
     pub fn submit_ledger_read(&self) -> Result<Submission> {
-        self.submit(sql_steps(create_ledger(self.sql())), Work::ReadLedger)
+        self.submit(sql_steps(setup_transaction(self.sql())), Work::ReadLedger)
     }
 
     /// Submits the statements as one transaction, which ends with the rows of the last.

@@ -1,8 +1,7 @@
 //! The views, in Athena's SQL, that make the curated table and its history of an entity's exports.
 
 use fleet_engine::parquet::ROW;
-use fleet_model::contract::{DataType, Field};
-use fleet_model::entity::DELETED;
+use fleet_model::contract::{DELETED, DataType, Field};
 use fleet_model::models::{COMPANY_COLUMN, DATASET_COLUMN, TENANT_COLUMN};
 
 use super::columns::{LINEAGE_COLUMNS, names_of};

@@ -1,8 +1,8 @@
 //! Lists and defines the columns of staging and curated tables, with the ones that Fleet adds to each row.
 
 use fleet_engine::parquet::{BATCH_ID, ROW};
-use fleet_model::contract::{DataType, Field};
-use fleet_model::entity::{DELETED, Shape};
+use fleet_model::contract::{DELETED, DataType, Field};
+use fleet_model::entity::Shape;
 
 use super::dialect::{Dialect, quote, quote_all};
 

@@ -1,7 +1,7 @@
 //! The expressions by which a table's rows are compared with each other, in the warehouse or in Athena.
 
-use fleet_model::contract::{DataType, Field};
-use fleet_model::entity::{DELETED, Shape, TableRule};
+use fleet_model::contract::{DELETED, DataType, Field};
+use fleet_model::entity::{Shape, TableRule};
 
 use super::columns::{columns_of, micros_column};
 use super::dialect::{Dialect, quote};

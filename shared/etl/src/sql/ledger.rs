@@ -1,7 +1,6 @@
 //! The statements that create, read and change the ledger.
 
 use super::dialect::{quote, quote_all};
-use super::load_log;
 use super::tables::{CURATED_SCHEMA, STAGING_SCHEMA, Sql};
 use crate::ledger::{COLUMNS, Entry, Export, NOT_APPLICABLE, Role};
 use crate::plan::{Change, LedgerUpdate};
@@ -12,8 +11,8 @@ pub(crate) const IS_LIVE: &str = r#""live" = 1"#;
 const INDEXES: [&[&str]; 6] =
     [&["batch_id"], &["place"], &["introduces"], &["owed_by"], &["export"], &["staging_table", "live"]];
 
-/// Creates the schemas, the ledger, the log of loads and their indexes, unless they exist.
-pub(crate) fn create_ledger(sql: Sql) -> Vec<String> {
+/// Creates the schemas, the ledger and its indexes, unless they exist.
+pub(super) fn create_ledger(sql: Sql) -> Vec<String> {
     let mut statements = Vec::new();
     for schema in [STAGING_SCHEMA, CURATED_SCHEMA] {
         if let Some(statement) = sql.syntax().create_schema(schema) {
@@ -30,7 +29,6 @@ pub(crate) fn create_ledger(sql: Sql) -> Vec<String> {
             statements.push(statement);
         }
     }
-    statements.extend(load_log::create(sql));
     statements
 }
 

@@ -1,12 +1,13 @@
 //! Pins the statements that Redshift is sent.
 
-use fleet_model::contract::{DataType, LoadStrategy};
-use fleet_model::entity::{DELETED, Shape, TableRule};
+use fleet_model::contract::{DELETED, DataType, LoadStrategy};
+use fleet_model::entity::{Shape, TableRule};
 use fleet_model::limits;
 
-use super::ledger::{create_ledger, select_snapshot};
+use super::ledger::select_snapshot;
 use super::transactions::{
-    UpdateContext, export_transaction, grant_transaction, results_transaction, update_transaction,
+    UpdateContext, export_transaction, grant_transaction, results_transaction, setup_transaction,
+    update_transaction,
 };
 use super::{Dialect, Sql, entity_views, export_fields};
 use crate::contracts::KnownContract;
@@ -76,7 +77,7 @@ fn redshift_gets_these_statements() {
     corrected.entry.table_has_live_batch = false;
     let retyped = vec![corrected, live_contract("b2", &with_pay)];
 
-    let mut ledger_read = create_ledger(SQL);
+    let mut ledger_read = setup_transaction(SQL);
     ledger_read.push(select_snapshot(SQL, &entry("b1", "it's \\", &merge)));
 
     let cases = [

@@ -10,7 +10,7 @@ use super::entity_tables::EntityTables;
 use super::exports::{flag_exports, mark_due_again, settle_exports};
 use super::grants::{GrantedTables, grant_schemas, grant_tables};
 use super::guard::{guard, guard_update};
-use super::ledger::record_update;
+use super::ledger::{create_ledger, record_update};
 use super::limits::{MAX_STATEMENT_BYTES, MAX_STEPS};
 use super::staging::create_staging;
 use super::tables::Sql;
@@ -125,6 +125,11 @@ fn update_ledger_and_rows(sql: Sql, update: &LedgerUpdate, method: Method) -> Ve
         ]
         .concat(),
     }
+}
+
+/// Creates the tables in which an entity's loads are recorded, unless they exist.
+pub(crate) fn setup_transaction(sql: Sql) -> Vec<String> {
+    [create_ledger(sql), load_log::create(sql)].concat()
 }
 
 /// Reads what the loads of the batch `owner` have noted. It fails if the entity's contracts are no longer these.

@@ -24,4 +24,4 @@ pub use load_strategy::LoadStrategy;
 pub(crate) use options::is_default;
 pub use options::{ContractOption, Control, FormField, LoadRulePart, Topic, variant_names};
 pub use read::{has_partial_source, read, read_for};
-pub use types::{DataType, Field, Type};
+pub use types::{DELETED, DataType, Field, Type};

@@ -5,6 +5,9 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The boolean field that marks a record as the deletion of its key. It is no column of the curated table.
+pub const DELETED: &str = "_fleet_deleted";
+
 // This is a column's type as a contract names it. A doc comment here would become part of the published schema.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

@@ -9,5 +9,5 @@ mod widening;
 pub use effect::{Affected, Effect};
 pub use load_rule::{LoadOptions, LoadRule, TableRule};
 pub use row_changes::RowChanges;
-pub use shape::{CuratedColumn, DELETED, HISTORY_SUFFIX, Shape};
+pub use shape::{CuratedColumn, HISTORY_SUFFIX, Shape};
 pub use widening::widened;

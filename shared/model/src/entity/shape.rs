@@ -5,10 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::effect::{Affected, Effect, load_rule_effects};
 use super::load_rule::TableRule;
 use super::widening::widened;
-use crate::contract::{DataType, Field, LoadRulePart, is_default};
-
-/// The boolean field that marks a record as the deletion of its key. It is no column of the curated table.
-pub const DELETED: &str = "_fleet_deleted";
+use crate::contract::{DELETED, DataType, Field, LoadRulePart, is_default};
 
 /// Follows the name of an entity or a model in the name of its history.
 pub const HISTORY_SUFFIX: &str = "__history";

@@ -10,8 +10,8 @@ use serde_json::json;
 
 use super::column::{COMPANY_COLUMN, ModelColumn, TENANT_COLUMN};
 use crate::contract::fields::{parse, read_fields, read_list, take_list};
-use crate::contract::{Check, Contract, Field, LoadStrategy, is_default};
-use crate::entity::{DELETED, TableRule};
+use crate::contract::{Check, Contract, DELETED, Field, LoadStrategy, is_default};
+use crate::entity::TableRule;
 use crate::names::{comparable, quoted};
 use crate::{ModelName, json_schema, limits, to_json};
 

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 
 use fleet_engine::validate::{RowFile, ScratchFile};
 use fleet_formats::json::scan::{Scan, Scanner};
-use fleet_model::entity::DELETED;
+use fleet_model::contract::DELETED;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Takes the place of the file of records, and holds one line with a hash for each of them.

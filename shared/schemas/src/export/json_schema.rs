@@ -1,7 +1,6 @@
 //! Writes the JSON Schema of one line of `records.jsonl`.
 
-use fleet_model::contract::{Column, Contract, Type};
-use fleet_model::entity::DELETED;
+use fleet_model::contract::{Column, Contract, DELETED, Type};
 use serde_json::{Map, Value, json};
 
 use super::constraints::{allowed_values, constraints, without_nulls};

@@ -79,6 +79,14 @@ pub fn draft(
         carry_over(&previous.contract, profile, &pairing.matched, &mut contract, &mut notes);
         // An expression that no longer fits is kept, since only the reviewer can say what should take its place.
         notes.extend(expression_faults(&contract).iter().map(|fault| Proposal::note_of_fault(fault)));
+        // So is a partition, without which each file would replace the whole table.
+        for name in &contract.partition_by {
+            if contract.published().all(|column| column.target_name != *name) {
+                notes.push(Proposal::note_of_fault(&format!(
+                    "the partition column {name} is not in the file"
+                )));
+            }
+        }
     }
     Ok(Proposal {
         contract,

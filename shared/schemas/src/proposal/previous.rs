@@ -5,7 +5,6 @@ use fleet_model::Version;
 use fleet_model::contract::{Contract, Duplicates, LoadStrategy};
 use fleet_model::structure::Binding;
 
-use super::draft::Proposal;
 use super::previous_source;
 use super::sketch::Sketch;
 
@@ -51,10 +50,6 @@ fn keep_absent_optional_fields(previous: &Contract, matched: &[Option<usize>], c
 
 fn drop_rules_of_absent_columns(contract: &mut Contract, notes: &mut Vec<String>) {
     let is_absent = |name: &&String| !contract.published().any(|column| column.target_name == **name);
-    // Without its partitions each file would replace the whole table, so only the reviewer may drop them.
-    for name in contract.partition_by.iter().filter(is_absent) {
-        notes.push(Proposal::note_of_fault(&format!("the partition column {name} is not in the file")));
-    }
     if let Some(name) = contract.primary_key.iter().find(is_absent) {
         notes.push(format!(
             "The key column {name} is not in the file, so the proposal has no key. Choose one."

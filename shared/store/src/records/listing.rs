@@ -1,7 +1,7 @@
-//! The indexes by which packages are listed in order of time, at a cost that does not grow with history.
+//! The indexes by which packages are listed in order of time or by version, at a cost that does not grow with history.
 
 use fleet_model::paths::Landing;
-use fleet_model::{Digest, TenantId};
+use fleet_model::{Dataset, Digest, TenantId, UploadId, Version};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -67,5 +67,30 @@ impl Record for ListEntry {
         let reversed_time = Timestamp::MAX.as_second() - self.landing.received_at.as_second();
         let hash = Digest::of(self.landing.root().as_bytes());
         list.followed_by(&format!("{reversed_time:012}-{}", hash.prefix(16)))
+    }
+}
+
+/// A `VersionUpload` lists an upload or a rerun whose files are pinned.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct VersionUpload {
+    pub tenant_id: TenantId,
+    pub dataset: Dataset,
+    pub version: Version,
+    pub upload_id: UploadId,
+}
+
+impl VersionUpload {
+    pub(super) fn partition_of(tenant: &TenantId) -> String {
+        format!("version-uploads#{tenant}")
+    }
+
+    pub(super) fn all_of(tenant: &TenantId, dataset: &Dataset, version: &Version) -> Key {
+        Key::new(Self::partition_of(tenant), format!("{dataset}#{version}#"))
+    }
+}
+
+impl Record for VersionUpload {
+    fn key(&self) -> Key {
+        Self::all_of(&self.tenant_id, &self.dataset, &self.version).followed_by(self.upload_id.as_str())
     }
 }

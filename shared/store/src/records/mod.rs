@@ -47,7 +47,7 @@ pub use download::Download;
 pub use dry_run::{DryRunJob, DryRunResult};
 pub use full_sweep::FullSweep;
 pub use landing::{PendingPackage, Stray, UnclaimedRefusal};
-pub use listing::{ListEntry, RecentRefusal};
+pub use listing::{ListEntry, RecentRefusal, VersionUpload};
 pub use model::{CurrentModel, LearntNames, ModelRevision};
 pub use open_work::{OpenWork, Work, WorkState};
 pub use outbox::{Event, EventDetail};
@@ -62,7 +62,7 @@ pub use table_rows::{BatchRows, Presence, TableRows};
 pub use template::Template;
 pub use tenant::{Company, Remains, Tenant, Tombstone};
 pub use upload::{Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Upload, Verdict};
-pub use version_uploads::{VersionUpload, VersionsListed};
+pub use version_uploads::VersionsListed;
 pub use warehouse::{GrantedRoles, WarehouseAdditions};
 
 /// The partitions that each tenant has to itself, with the records that they hold. In a key, the name is followed

@@ -6,21 +6,12 @@
 //! - Uploads from before there was such a list are in it only once the tenant has a [`VersionsListed`]. Until then,
 //!   all the tenant's uploads are read.
 
+use fleet_model::TenantId;
 use fleet_model::paths::SchemaKey;
-use fleet_model::{Dataset, TenantId, UploadId, Version};
 use serde::{Deserialize, Serialize};
 
-use super::Upload;
+use super::{Upload, VersionUpload};
 use crate::{Key, Record, Registry, Result};
-
-/// A `VersionUpload` lists an upload or a rerun whose files are pinned.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct VersionUpload {
-    pub tenant_id: TenantId,
-    pub dataset: Dataset,
-    pub version: Version,
-    pub upload_id: UploadId,
-}
 
 /// A `VersionsListed` says that every pinned upload of the tenant has its [`VersionUpload`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,27 +19,7 @@ pub struct VersionsListed {
     pub tenant_id: TenantId,
 }
 
-fn partition_of(tenant: &TenantId) -> String {
-    format!("version-uploads#{tenant}")
-}
-
 impl VersionUpload {
-    fn all_of(tenant: &TenantId, dataset: &Dataset, version: &Version) -> Key {
-        Key::new(partition_of(tenant), format!("{dataset}#{version}#"))
-    }
-
-    /// Returns `None` for an upload whose files are not pinned.
-    pub(super) fn of(upload: &Upload) -> Option<Self> {
-        let version = upload.version.clone().filter(|_| upload.package.is_some())?;
-        let landing = &upload.landing;
-        Some(Self {
-            tenant_id: landing.tenant_id.clone(),
-            dataset: landing.dataset.clone(),
-            version,
-            upload_id: landing.upload_id.clone(),
-        })
-    }
-
     /// Reads the version's uploads whose files are pinned, and their reruns, in no particular order.
     pub fn uploads_of(registry: &Registry, id: &SchemaKey) -> Result<Vec<Upload>> {
         let tenant = &id.tenant_id;
@@ -70,12 +41,6 @@ impl VersionUpload {
     }
 }
 
-impl Record for VersionUpload {
-    fn key(&self) -> Key {
-        Self::all_of(&self.tenant_id, &self.dataset, &self.version).followed_by(self.upload_id.as_str())
-    }
-}
-
 impl VersionsListed {
     fn exists(registry: &Registry, tenant: &TenantId) -> Result<bool> {
         Ok(registry.get::<Self>(&Self { tenant_id: tenant.clone() }.key())?.is_some())
@@ -86,7 +51,7 @@ impl VersionsListed {
         if Self::exists(registry, tenant)? {
             return Ok(());
         }
-        registry.each(&Upload::all_of(tenant), |upload: Upload| match VersionUpload::of(&upload) {
+        registry.each(&Upload::all_of(tenant), |upload: Upload| match upload.listing_under_version() {
             Some(listed) => registry.put(&listed),
             None => Ok(()),
         })?;
@@ -96,6 +61,6 @@ impl VersionsListed {
 
 impl Record for VersionsListed {
     fn key(&self) -> Key {
-        Key::new(partition_of(&self.tenant_id), "listed")
+        Key::new(VersionUpload::partition_of(&self.tenant_id), "listed")
     }
 }

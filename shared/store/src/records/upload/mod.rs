@@ -176,6 +176,13 @@ impl Upload {
         Some(self.landing.batch(version))
     }
 
+    /// Returns `None` while the upload's files are not pinned.
+    pub(super) fn listing_under_version(&self) -> Option<VersionUpload> {
+        let version = self.version.clone().filter(|_| self.package.is_some())?;
+        let Landing { tenant_id, dataset, upload_id, .. } = self.landing.clone();
+        Some(VersionUpload { tenant_id, dataset, version, upload_id })
+    }
+
     pub fn has_rejected_rows(&self) -> bool {
         self.report.as_ref().is_some_and(|report| report.findings.rejected_rows > 0)
     }
@@ -220,8 +227,8 @@ impl Record for Upload {
             ListEntry::add(&self.landing, transaction);
         }
 
-        if let Some(listed) = VersionUpload::of(self)
-            && before.and_then(VersionUpload::of).as_ref() != Some(&listed)
+        if let Some(listed) = self.listing_under_version()
+            && before.and_then(Self::listing_under_version).as_ref() != Some(&listed)
         {
             transaction.put(&listed);
         }
