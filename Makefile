@@ -28,9 +28,9 @@ WITHOUT_AWS := --workspace --exclude fleet-aws --exclude fleet-functions --no-de
 export CDK_DISABLE_CLI_TELEMETRY := true
 
 .NOTPARALLEL:
-.PHONY: help demo check test test-rust test-infra test-embedded test-deployed test-burst test-adapters \
+.PHONY: help demo check test test-rust test-infra test-embedded test-postgres test-deployed test-burst test-adapters \
 	lint lint-rust lint-python lint-infra soak fuzz bench bench-deployed local-stack deploy dist chromium \
-	debug-fleet debug-functions release-fleet release-functions
+	postgresql debug-fleet debug-functions release-fleet release-functions
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -49,7 +49,7 @@ check: lint-python ## Formatting, lint and the Rust tests, with no AWS SDK, emul
 	FLEET_SCHEDULES=20 cargo test $(WITHOUT_AWS) --locked --tests --quiet -- --skip every_write::
 
 # What may be missing on a new machine comes first, so that the run does not stop after the build.
-test: chromium $(VENV) $(NODE) test-rust test-infra test-embedded test-adapters test-deployed ## Run every test but the two long ones, test-burst and soak
+test: chromium postgresql $(VENV) $(NODE) test-rust test-infra test-embedded test-postgres test-adapters test-deployed ## Run every test but the two long ones, test-burst and soak
 
 test-rust: ## The crates' own tests
 	cargo test --workspace --locked
@@ -60,11 +60,19 @@ test-infra: $(NODE) ## Tests of the CloudFormation template
 test-embedded: chromium $(VENV) debug-fleet ## The scenarios on the embedded backend
 	FLEET=$(DEBUG_FLEET) $(BIN)/pytest -q -n 4 --backend embedded $(ARGS)
 
+# pytest starts a server for each of its workers, because some tests stop theirs.
+test-postgres: postgresql $(VENV) debug-fleet ## The scenarios and the warehouse's own tests, on a scratch PostgreSQL
+ifndef FLEET
+	$(BIN)/python -m scripts.scratch_postgres --no-fsync -- \
+		cargo test --workspace --locked --test postgres_conformance -- --ignored
+endif
+	FLEET=$(DEBUG_FLEET) $(BIN)/pytest -q -n 4 --backend postgres $(ARGS)
+
 # Built before the stack starts, because inside it only the emulator's certificate is trusted.
 # --workspace keeps the features of the other builds; -p would compile the SDKs again.
 test-adapters: $(VENV) $(NODE) debug-fleet debug-functions ## The AWS adapters' conformance tests, on the emulator
 	cargo test --workspace --locked --tests --no-run
-	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK) -- cargo test --workspace --frozen --tests --quiet -- --ignored
+	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK) -- cargo test --workspace --frozen --tests --quiet -- --ignored --skip postgres_
 
 test-deployed: $(VENV) $(NODE) debug-fleet debug-functions ## The scenarios on the emulated stack
 	FLEET=$(DEBUG_FLEET) $(LOCAL_STACK) -- $(BIN)/pytest -q -n 4 --backend deployed -m "not burst" $(ARGS)
@@ -123,6 +131,9 @@ dist: release-fleet release-functions ## Pack the CLI, the function zips and the
 
 chromium:
 	@scripts/ensure_chromium.sh
+
+postgresql:
+	@scripts/ensure_postgresql.sh
 
 debug-fleet:
 ifndef FLEET

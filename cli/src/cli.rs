@@ -9,8 +9,8 @@ use fleet_model::manifest::Manifest;
 use fleet_model::models::Model;
 
 use crate::commands::{
-    check, dataset, demo, doctor, model, profile, rebuild, release, replay, retention, retract, run, schema,
-    serve, sql, status, sweep, template, tenant, upload, verify, warehouse,
+    check, dataset, demo, doctor, export, model, profile, rebuild, release, replay, retention, retract, run,
+    schema, serve, sql, status, sweep, template, tenant, upload, verify, warehouse,
 };
 use crate::exit::Exit;
 use crate::global::Global;
@@ -79,11 +79,13 @@ enum Command {
     Serve(serve::Serve),
     /// Query a tenant's warehouse, or the models of all tenants
     Sql(sql::Sql),
+    /// Write the current rows of an entity or a model as Parquet or CSV
+    Export(export::Export),
     /// Restart stalled work, and report what has waited too long
     Sweep(sweep::Sweep),
     /// Audit the registry, the bucket and the warehouse against each other
     Verify(verify::Verify),
-    /// Prepare Redshift for a stack
+    /// Prepare Redshift for a stack, and grant tables to database roles
     #[command(subcommand)]
     Warehouse(warehouse::Warehouse),
     /// Check a deployment from end to end with a canary upload
@@ -131,6 +133,7 @@ fn dispatch(command: Command, global: &Global) -> Result<Exit> {
         Command::Rebuild(command) => command.run(global),
         Command::Serve(command) => command.run(global),
         Command::Sql(command) => command.run(global),
+        Command::Export(command) => command.run(global),
         Command::Sweep(command) => command.run(global),
         Command::Verify(command) => command.run(global),
         Command::Warehouse(command) => command.run(global),

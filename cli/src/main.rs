@@ -9,6 +9,7 @@ mod aws;
 mod backend;
 mod cli;
 mod commands;
+mod csv_file;
 mod executions;
 mod exit;
 mod files;

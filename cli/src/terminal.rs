@@ -43,6 +43,13 @@ pub fn json(value: &impl Serialize) {
 
 /// An empty `header` gives a table without one.
 pub fn table<Row: IntoIterator<Item = String>>(header: &[&str], rows: impl IntoIterator<Item = Row>) {
+    line(&table_text(header, rows));
+}
+
+pub fn table_text<Row: IntoIterator<Item = String>>(
+    header: &[&str],
+    rows: impl IntoIterator<Item = Row>,
+) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
     if header.len() <= MAX_WRAPPED_COLUMNS && table.width().is_some_and(|width| width >= MIN_WRAPPED_WIDTH) {
@@ -57,7 +64,7 @@ pub fn table<Row: IntoIterator<Item = String>>(header: &[&str], rows: impl IntoI
     for column in table.column_iter_mut() {
         column.set_padding((2, 0));
     }
-    line(&table.trim_fmt());
+    table.trim_fmt()
 }
 
 /// Prints nothing, not even the title, if there are no items.

@@ -23,6 +23,9 @@ KNOWN_TO_THE_REGISTRY_ALONE = {
 
 
 class Home:
+    # What `tenant add` is given as `--warehouse`, if anything.
+    usual_warehouse = None
+
     def __init__(self, folder):
         self.folder = folder
         self.bucket = folder / "bucket"
@@ -68,14 +71,17 @@ class Home:
         for partition, sort, body in items:
             if not tenant_id or partition.endswith(f"#{tenant_id}"):
                 found[f"registry/{partition}/{sort}"] = body.encode()
-        for database in self.folder.glob(f"warehouse/fleet_{tenant_id or '*'}.sqlite"):
-            for (table,) in query(database, "SELECT name FROM sqlite_master WHERE type = 'table'"):
-                rows = sorted(map(repr, query(database, f'SELECT * FROM "{table}"')))
-                found[f"warehouse/{database.stem}/{table}"] = "\n".join(rows).encode()
+        for table, rows in self.warehouse_tables(tenant_id):
+            found[f"warehouse/{table}"] = "\n".join(sorted(map(repr, rows))).encode()
         return found
 
+    def warehouse_tables(self, tenant_id):
+        for database in self.folder.glob(f"warehouse/fleet_{tenant_id or '*'}.sqlite"):
+            for (table,) in query(database, "SELECT name FROM sqlite_master WHERE type = 'table'"):
+                yield f"{database.stem}/{table}", query(database, f'SELECT * FROM "{table}"')
+
     def any_warehouse(self):
-        """A home has only its own."""
+        return self.usual_warehouse
 
     def put(self, key, data):
         path = self.bucket / key

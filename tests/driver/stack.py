@@ -29,7 +29,7 @@ def database_of(tenant_id):
     if "-" not in tenant_id:
         return f"fleet_{tenant_id}"
     digest = hashlib.sha256(tenant_id.encode()).hexdigest()
-    return f"fleet_{tenant_id.replace('-', '_')}__{digest[:10]}"
+    return f"fleet_{tenant_id.lower().replace('-', '_')}__{digest[:10]}"
 
 
 class Listener:
@@ -59,6 +59,8 @@ class Listener:
 
 
 class Stack:
+    usual_warehouse = None
+
     def __init__(self):
         self.name = os.environ.get("FLEET_TEST_STACK")
         assert self.name, "the deployed tests need FLEET_TEST_STACK: run them in the local stack"

@@ -19,8 +19,8 @@ class Tenant:
         self.dataset = "vehicles"
         self.is_damaged = False
         self._packages = 0
-        if not tenant_id and not warehouse:
-            warehouse = backend.any_warehouse()
+        if not warehouse:
+            warehouse = backend.usual_warehouse if tenant_id else backend.any_warehouse()
         self.fleet(
             "tenant",
             "add",

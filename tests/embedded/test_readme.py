@@ -18,6 +18,7 @@ WITH_EXAMPLES = ["README.md"] + [
         "events",
         "models",
         "operations",
+        "querying",
         "reports",
         "reviewing",
         "sending-files",

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.driver.embedded import Home
+from tests.driver.embedded import Home, query
 from tests.driver.tenant import Tenant
 from tests.fixtures.home import AMENDED, PURGED, TENANT
 from tests.vehicles import DEPOTS, DEPOTS_QUERY, csv, placed
 
-FORMATS = [1]
+FORMATS = [1, 2]
 VERDICTS = dict.fromkeys(
     ["loaded", "corrected", "correction", "retracted", "replaced"], "Loaded"
 ) | {
@@ -23,11 +23,27 @@ ROWS = [*DEPOTS, ("04", "Graz")]
 
 
 @pytest.fixture(params=FORMATS)
-def stored(request, tmp_path):
-    archive = Path(__file__).parents[1] / f"fixtures/home-format-{request.param}.tar.xz"
+def home_format(request):
+    return request.param
+
+
+@pytest.fixture
+def home(home_format, tmp_path):
+    """The home before any command has opened it."""
+    archive = Path(__file__).parents[1] / f"fixtures/home-format-{home_format}.tar.xz"
     with tarfile.open(archive) as packed:
         packed.extractall(tmp_path, filter="data")
-    return Tenant(Home(tmp_path / "home"), tmp_path, tenant_id=TENANT)
+    return Home(tmp_path / "home")
+
+
+@pytest.fixture
+def stored(home, tmp_path):
+    return Tenant(home, tmp_path, tenant_id=TENANT)
+
+
+@pytest.fixture
+def warehouse(home):
+    return home.folder / f"warehouse/fleet_{TENANT}.sqlite"
 
 
 def test_stored_home_is_read_whole(stored):
@@ -68,7 +84,7 @@ def test_copied_home_publishes_nothing_again(stored):
     assert stored.sql(DEPOTS_QUERY) == ROWS
 
 
-def test_work_goes_on_in_a_stored_home(stored):
+def test_work_goes_on_in_a_stored_home(stored, home_format):
     [manifest] = stored.keys("fleet/landing", "=incomplete/")
     late = manifest.replace("metadata/upload-manifest.json", "source/export.csv")
     stored.backend.put(late, placed(("07", "Steyr")).encode())
@@ -84,7 +100,8 @@ def test_work_goes_on_in_a_stored_home(stored):
     stored.fleet("verify")
     stored.operate("rebuild")
     assert stored.sql(DEPOTS_QUERY) == rows
-    assert stored.ask("status", "--upload", "loaded")["changes"] is None
+    # Format 1 does not record what a load did.
+    assert (stored.ask("status", "--upload", "loaded")["changes"] is None) == (home_format == 1)
     assert b'"superseded"' in stored.read("fleet/quarantine", "=incomplete/reason.json")
 
 
@@ -98,14 +115,15 @@ def test_amended_strategy_reaches_the_table_of_a_stored_home(stored):
     stored.fleet("verify")
 
 
-def test_table_of_a_stored_home_takes_partitions_history_and_deletes(stored):
+def test_table_of_a_stored_home_takes_partitions_history_and_deletes(stored, home_format):
     def amend(*flags, **rule):
         contract = released | rule
         stored.operate(*stored.schema_arguments("amend", contract=contract), *flags)
         stored.fleet("verify")
 
     released = stored.schema("show")["contract"]
-    assert stored.ask("status", "--upload", "correction")["in_warehouse"] is None
+    in_warehouse = stored.ask("status", "--upload", "correction")["in_warehouse"]
+    assert in_warehouse is (None if home_format == 1 else True)
 
     stored.send(placed(("04", "Leeds")), days_later=1)
     assert stored.ask("status", "--upload", "correction")["replaced"]
@@ -121,7 +139,7 @@ def test_table_of_a_stored_home_takes_partitions_history_and_deletes(stored):
 
 
 def test_amendment_template_contact_key_and_tombstone_hold_in_a_stored_home(stored, tmp_path):
-    home, query = stored.backend, "SELECT serviced FROM curated.vehicles"
+    home, dates = stored.backend, "SELECT serviced FROM curated.vehicles"
     amended, new = (Tenant(home, tmp_path, tenant_id=name) for name in (AMENDED, "east"))
     runs = amended.ask("status", "--upload", "reprocessed")["runs"]
     assert [run["revision"] for run in runs] == [1, 2]
@@ -135,7 +153,7 @@ def test_amendment_template_contact_key_and_tombstone_hold_in_a_stored_home(stor
     new.send(csv("01,Linz,02/03/2026,"))
     home.fleet("template", "apply", "garage", "--accept-assumptions")
 
-    assert (amended.sql(query), new.sql(query)) == ([("2026-03-01",)], [("2026-03-02",)])
+    assert (amended.sql(dates), new.sql(dates)) == ([("2026-03-01",)], [("2026-03-02",)])
     assert len(home.mail("data@example.com")) == 1
     home.fleet("verify")
 
@@ -146,3 +164,75 @@ def test_amendment_template_contact_key_and_tombstone_hold_in_a_stored_home(stor
 def test_home_of_a_later_format_is_refused(stored, script):
     stored.backend.change_registry(script)
     assert "needs a newer Fleet" in stored.refusal("status")
+
+
+def test_stored_warehouse_gives_the_answers_that_it_gave(stored):
+    by_cost = "SELECT asset, serviced, cost FROM curated.vehicles WHERE cost > 9 ORDER BY cost"
+    totals = "SELECT sum(cost), min(cost), max(cost), count(cost) FROM {}"
+
+    assert stored.sql(by_cost) == [("02", "2026-02-03", "88.00"), ("01", "2026-01-20", "310.40")]
+    for table in ("curated.vehicles", "staging.fleet__vehicles__v1_0_0"):
+        assert stored.sql(totals.format(table)) == [(398.4, "88.00", "310.40", 2)]
+    assert stored.sql(totals.format("curated.trailers")) == [(6.0, "1.50", "1.50", 4)]
+    assert stored.sql("SELECT asset FROM curated.vehicles WHERE coalesce(cost, 0) > 99") == [
+        ("01",)
+    ]
+
+
+@pytest.mark.parametrize("home_format", [1])
+def test_first_query_makes_the_warehouse_one_that_any_sqlite_reads(home, warehouse):
+    def contents():
+        objects = query(warehouse, "SELECT type, name, tbl_name FROM sqlite_master ORDER BY name")
+        indexes = query(warehouse, "SELECT sql FROM sqlite_master WHERE type = 'index' ORDER BY 1")
+        tables = [name for kind, name, _ in objects if kind == "table"]
+        counts = [query(warehouse, f"SELECT count(*) FROM {name}") for name in tables]
+        return objects, indexes, counts
+
+    before = contents()
+    assert query(warehouse, "PRAGMA user_version") == [(0,)]
+
+    home.fleet("sql", "--tenant", TENANT, "SELECT 1")
+
+    assert query(warehouse, "PRAGMA user_version") == [(2,)]
+    assert contents() == before
+    assert query(warehouse, "PRAGMA integrity_check") == [("ok",)]
+    costs = "SELECT cost FROM vehicles WHERE cost > 9 ORDER BY cost"
+    assert query(warehouse, costs) == [(88.0,), (310.4,)]
+
+
+def test_stored_table_without_a_decimal_in_it_keeps_its_contracts_scale(home, tmp_path):
+    amended = Tenant(home, tmp_path, tenant_id=AMENDED)
+    costs = "SELECT cost FROM curated.vehicles ORDER BY asset"
+    assert amended.sql(costs) == [(None,)]
+
+    amended.send(csv("02,Linz,,7.5"))
+
+    assert amended.sql(costs) == [(None,), ("7.50",)]
+
+
+@pytest.mark.parametrize("home_format", [1])
+def test_migration_that_fails_changes_nothing_and_is_tried_again(home, warehouse):
+    """A view takes a name that the migration needs."""
+    home.change_warehouse(TENANT, "CREATE VIEW migrated__table AS SELECT 1")
+    definitions = "SELECT sql FROM sqlite_master"
+    before = query(warehouse, definitions)
+
+    assert home.fleet("sql", "--tenant", TENANT, DEPOTS_QUERY, check=False).returncode == 2
+    assert query(warehouse, definitions) == before
+    assert query(warehouse, "PRAGMA user_version") == [(0,)]
+
+    home.change_warehouse(TENANT, "DROP VIEW migrated__table")
+    assert "(4 rows)" in home.fleet("sql", "--tenant", TENANT, DEPOTS_QUERY).stdout
+
+
+@pytest.mark.parametrize("command", [("sql", DEPOTS_QUERY), ("verify",), ("rebuild",)])
+@pytest.mark.parametrize("home_format", FORMATS[-1:])
+def test_warehouse_of_a_later_format_is_refused_and_left_alone(stored, warehouse, command):
+    stored.backend.change_warehouse(TENANT, "PRAGMA user_version = 99")
+    before = warehouse.read_bytes()
+
+    done = stored.fleet(*command, check=False)
+
+    assert done.returncode != 0
+    assert "needs a newer Fleet" in done.stdout + done.stderr
+    assert warehouse.read_bytes() == before

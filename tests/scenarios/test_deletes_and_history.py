@@ -49,6 +49,7 @@ def test_change_of_key_says_what_becomes_of_the_deletes(tenant):
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_each_version_marks_its_deletes_in_its_own_way(tenant):
     tenant.onboard(changes("1,Graz,U", "2,Linz,U", "3,Wels,U"), FEED)
     tenant.onboard(changes("2,,X"), FEED | {"delete_when": "op = 'X'"}, version="2.0.0")
@@ -152,6 +153,7 @@ def test_model_gives_its_history_and_each_contract_its_own_deletes(backend, new_
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_contracts_take_the_partitions_and_the_deletes_of_their_model(backend, new_tenant):
     by_town = {"load_strategy": "replace", "primary_key": [], "partition_by": ["town"]}
     rules = [(by_town, ["P2", "P9"]), ({"delete_when": "fee = 0"}, ["P1", "P2"])]
@@ -166,6 +168,7 @@ def test_contracts_take_the_partitions_and_the_deletes_of_their_model(backend, n
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("script", "table"),
     [

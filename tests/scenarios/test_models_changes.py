@@ -117,6 +117,7 @@ def test_values_keep_their_types_in_a_view_of_unlike_datasets(backend, tenant):
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_types_do_not_depend_on_which_dataset_is_first_in_the_view(backend, tenant):
     """SQLite may type a union's column by one part of it, and this dataset's name sorts last."""
     model = onboard_both(backend, tenant, "sparse")

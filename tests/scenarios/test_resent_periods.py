@@ -49,6 +49,7 @@ def test_overlap_is_pointed_out_and_the_option_that_it_names_mends_the_table(ten
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_only_live_uploads_of_other_places_can_overlap(tenant):
     wrong = tenant.onboard(sales(d1=1, d2=1), APPENDED)
     correction = tenant.send(sales(d1=1), corrects=wrong)
@@ -81,6 +82,7 @@ def test_day_that_is_cut_short_is_held_though_the_file_has_more_rows(tenant):
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_correction_that_leaves_a_day_out_is_held(tenant):
     wrong = tenant.onboard(sales(d1=2, d2=5), BY_DAY)
     tenant.operate("dataset", "--dataset", tenant.dataset, "--max-drop", "20%")
@@ -92,6 +94,7 @@ def test_correction_that_leaves_a_day_out_is_held(tenant):
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_file_of_an_earlier_version_is_judged_by_the_rule_that_its_table_has(tenant):
     tenant.onboard(sales(d1=10), APPENDED)
     tenant.send(sales(d2=1), version="2.0.0")
@@ -104,6 +107,7 @@ def test_file_of_an_earlier_version_is_judged_by_the_rule_that_its_table_has(ten
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_timestamps_are_partitioned_by_a_derived_day_once_they_are_reprocessed(tenant):
     timed = APPENDED | {"columns": [DAY | {"target_name": "sold", "type": "timestamp"}, ITEM]}
     tenant.onboard(sales(d1=1, d2=2), timed)
@@ -121,6 +125,7 @@ def test_timestamps_are_partitioned_by_a_derived_day_once_they_are_reprocessed(t
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_day_without_its_bad_rows_needs_attention_until_that_day_is_sent_again(tenant):
     def attention():
         return [(item["kind"], item["upload_id"]) for item in tenant.ask("status", "--attention")]
@@ -157,6 +162,7 @@ def test_new_version_without_the_partition_column_cannot_be_approved_as_proposed
 
 
 @pytest.mark.embedded
+@pytest.mark.postgres
 def test_one_load_can_replace_more_uploads_than_a_page_of_results_tells_of(tenant):
     by_item = BY_DAY | {"partition_by": ["item"]}
     items = [f",item-{number}" for number in range(105)]

@@ -4,6 +4,7 @@ pub mod check;
 pub mod dataset;
 pub mod demo;
 pub mod doctor;
+pub mod export;
 pub mod model;
 pub mod profile;
 pub mod rebuild;

@@ -6,4 +6,5 @@ pub mod dry_run;
 pub mod model;
 pub mod notes;
 pub mod remote_status;
+pub mod rows;
 pub mod status;

@@ -16,7 +16,7 @@ use crate::sql::Sql;
 use crate::sql::audit::{Comparison, comparisons, count_staged};
 use crate::sql::exports::marks_empty_batches;
 use crate::sql::ledger::select_ledger;
-use crate::{Entry, Etl, Export, Rows, Warehouse, await_rows, rules};
+use crate::{Entry, Etl, Export, Rows, Warehouse, rules};
 
 /// The audit counts the rows of at most this many files in one batch's export.
 const MAX_EXPORT_FILES: usize = 100;
@@ -62,7 +62,7 @@ pub fn audit_entity(
         return Ok(Vec::new());
     }
 
-    let sql = Sql { dialect: warehouse.dialect(), entity };
+    let sql = Sql { dialect: warehouse.dialect(tenant), entity };
     let mut auditor = Auditor { etl, warehouse, tenant, sql, least_exported_rows: 0, mismatches: Vec::new() };
     match auditor.run(expected) {
         Ok(()) => {}
@@ -101,8 +101,7 @@ impl Auditor<'_> {
     }
 
     fn query(&self, query: &str) -> Result<Rows> {
-        let ticket = self.warehouse.submit_query(self.tenant, query)?;
-        let rows = await_rows(self.warehouse, &ticket)?;
+        let rows = self.warehouse.query_rows(self.tenant, query)?;
         rows.ok_or_else(|| Error::Invalid("the tenant has no database".into()))
     }
 

@@ -46,13 +46,13 @@ fn convert(etl: &Etl, message: &Message) -> Result<Outcome> {
     let batch = batch_at(&message.key)?;
 
     // A package of a tenant that is not registered must not be converted.
-    package::tenant_of(etl, &batch)?;
+    let tenant = package::tenant_of(etl, &batch)?;
     let package = package::read(etl, &batch)?;
     let record =
         batches::update(etl, &batch, |record| record.upload_id = package.manifest.upload_id.clone())?;
 
     let copy_fields = match &etl.warehouse {
-        Some(warehouse) => copy_file_fields(warehouse.dialect(), &package.route.fields),
+        Some(warehouse) => copy_file_fields(warehouse.dialect(&tenant), &package.route.fields),
         None => None,
     };
     if is_in_place(objects, &batch.parquet(), record.parquet.as_ref())?

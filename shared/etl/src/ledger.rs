@@ -29,23 +29,29 @@ pub const NOT_APPLICABLE: &str = "-";
 
 pub struct Column {
     pub name: &'static str,
-    pub sql_type: &'static str,
+    pub kind: ColumnKind,
+}
+
+pub enum ColumnKind {
+    /// A text of up to this many bytes.
+    Label(u16),
+    Number(&'static str),
 }
 
 /// The ledger's columns, in the order in which they are created, inserted and selected. The fields of
 /// [`Entry`] say what they mean.
 pub const COLUMNS: [Column; 11] = [
-    Column { name: "batch_id", sql_type: "VARCHAR(64)" },
-    Column { name: "raw_key", sql_type: "VARCHAR(1024)" },
-    Column { name: "place", sql_type: "VARCHAR(256)" },
-    Column { name: "sequence", sql_type: "VARCHAR(1024)" },
-    Column { name: "staging_table", sql_type: "VARCHAR(127)" },
-    Column { name: "introduces", sql_type: "INTEGER" },
-    Column { name: "retracted", sql_type: "INTEGER" },
-    Column { name: "live", sql_type: "INTEGER" },
-    Column { name: "export", sql_type: "VARCHAR(8)" },
-    Column { name: "owed_by", sql_type: "VARCHAR(64)" },
-    Column { name: "turn", sql_type: "BIGINT" },
+    Column { name: "batch_id", kind: ColumnKind::Label(64) },
+    Column { name: "raw_key", kind: ColumnKind::Label(1024) },
+    Column { name: "place", kind: ColumnKind::Label(256) },
+    Column { name: "sequence", kind: ColumnKind::Label(1024) },
+    Column { name: "staging_table", kind: ColumnKind::Label(127) },
+    Column { name: "introduces", kind: ColumnKind::Number("INTEGER") },
+    Column { name: "retracted", kind: ColumnKind::Number("INTEGER") },
+    Column { name: "live", kind: ColumnKind::Number("INTEGER") },
+    Column { name: "export", kind: ColumnKind::Label(8) },
+    Column { name: "owed_by", kind: ColumnKind::Label(64) },
+    Column { name: "turn", kind: ColumnKind::Number("BIGINT") },
 ];
 
 /// The state of a batch's Parquet export under `curated/`.

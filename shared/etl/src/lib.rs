@@ -21,6 +21,7 @@ mod address;
 pub mod audit;
 pub mod batches;
 mod catalog;
+pub mod conformance;
 mod contracts;
 pub mod convert;
 #[cfg(test)]
@@ -39,6 +40,7 @@ mod split_chains;
 pub mod sql;
 mod step;
 mod strategy;
+mod tables;
 mod warehouse;
 
 use std::sync::Arc;
@@ -54,10 +56,11 @@ pub use package::RawPackage;
 pub use route::{LoadRoute, Route};
 pub use rules::apply_amended_rule;
 pub use source::Source;
-pub use step::{RedshiftAccess, Step};
+pub use step::{LoadFile, RedshiftAccess, Step};
+pub use tables::{EntityColumns, is_loaded};
 pub use warehouse::{
-    Capacity, DatabaseRoles, ExportTable, Failure, ModelPart, Progress, RowVisitor, Rows, Warehouse,
-    await_rows,
+    Capacity, DatabaseRoles, ExportTable, Failure, ModelPart, Progress, QuerySummary, RowVisitor, Rows,
+    Warehouse, await_rows, cell_text, collect_rows, with_standard_fraction,
 };
 
 /// What the ETL works with.

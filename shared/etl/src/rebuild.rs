@@ -61,8 +61,8 @@ pub fn rebuild(etl: &Etl, tenant: &Tenant, audit: &Audit) -> Result<usize> {
             // Other tables may have been dropped by now, and must not stay empty until the sweep comes.
             finish_rebuild(etl, &open_work)?;
             return Err(Error::Invalid(format!(
-                "The warehouse did not drop every table: {refusal}\nEvery batch is being loaded again, which fills the \
-                 tables that were dropped and grants the others to the operators' roles. Rebuild again after that."
+                "The warehouse did not drop every table: {refusal}\nEvery batch is queued to be loaded again, which \
+                 fills any table that was dropped and restores the grants of the others. Rebuild again after that."
             )));
         }
         Err(error) => return Err(error),
@@ -154,7 +154,7 @@ fn record_open_work(etl: &Etl, tenant_id: &TenantId) -> Result<OpenWork> {
 fn drop_tables(warehouse: &dyn Warehouse, tenant: &Tenant, inventory: &Inventory) -> Result<()> {
     warehouse.discard_if_damaged(tenant)?;
     for (entity, tables) in &inventory.staging_tables {
-        let sql = Sql { dialect: warehouse.dialect(), entity };
+        let sql = Sql { dialect: warehouse.dialect(tenant), entity };
         let tables: Vec<String> = tables.iter().cloned().collect();
         let ticket = warehouse.submit(tenant, &drop_transaction(sql, &tables))?;
         await_rows(warehouse, &ticket)?;

@@ -72,6 +72,12 @@ pub trait Source: Send + Sync {
         Ok((self.catalogs(objects, batch, manifest)?, LoadOptions::default()))
     }
 
+    /// Whether no two records of one package ever have the same primary key, trailing spaces aside. A merge into
+    /// SQLite or PostgreSQL is then faster, because it does not rank the records of new keys against each other.
+    fn has_unique_keys(&self) -> bool {
+        false
+    }
+
     /// The entities that belong to this source in every tenant's warehouse. No upload's contract that loads
     /// one of them can be approved.
     fn reserved_entities(&self) -> Vec<String> {

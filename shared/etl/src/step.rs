@@ -20,7 +20,32 @@ pub enum Step {
         query: String,
         fields: Vec<Field>,
         folder: String,
+        /// A warehouse may read the same rows from here, where that is quicker than the query.
+        same_rows: Option<LoadFile>,
     },
+}
+
+impl Step {
+    /// The quoted name of the table to which the step adds rows, unless the step also reads that table.
+    pub fn filled_table(&self) -> Option<&str> {
+        match self {
+            Self::Copy { table, .. } => Some(table),
+            Self::Sql(sql) => {
+                let (table, rest) = sql.strip_prefix("INSERT INTO ")?.split_once(' ')?;
+                let is_read = ["FROM", "JOIN"].iter().any(|word| rest.contains(&format!("{word} {table}")));
+                (!is_read).then_some(table)
+            }
+            Self::Unload { .. } => None,
+        }
+    }
+}
+
+/// A batch's load file, as a source of its export. An exported field that the file lacks is null, apart from `_order`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LoadFile {
+    pub key: String,
+    /// The value of `_order`.
+    pub place: String,
 }
 
 /// How Redshift reaches the bucket.
@@ -35,4 +60,23 @@ pub struct RedshiftAccess {
 /// Makes a step of each SQL statement.
 pub(crate) fn sql_steps(statements: Vec<String>) -> Vec<Step> {
     statements.into_iter().map(Step::Sql).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_fills_the_table_that_it_inserts_into_and_does_not_read() {
+        let cases = [
+            (r#"INSERT INTO "curated"."a" ("a") SELECT "a" FROM "staging"."a""#, Some(r#""curated"."a""#)),
+            (r#"INSERT INTO "a" SELECT "a" FROM "ab""#, Some(r#""a""#)),
+            (r#"INSERT INTO "a" SELECT * FROM "b" CROSS JOIN "a""#, None),
+            (r#"INSERT INTO "a" SELECT * FROM (SELECT * FROM "a") AS own"#, None),
+            (r#"DELETE FROM "a""#, None),
+        ];
+        for (sql, expected) in cases {
+            assert_eq!(Step::Sql(sql.into()).filled_table(), expected, "{sql}");
+        }
+    }
 }

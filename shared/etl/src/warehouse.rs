@@ -26,6 +26,27 @@ pub struct Rows {
     pub values: Vec<Vec<Value>>,
 }
 
+/// A value of a result as text, or `None` if it is null.
+pub fn cell_text(value: Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        other => Some(other.to_string()),
+    }
+}
+
+/// Fleet writes the fraction of a second with three digits or with six, while a warehouse may use any number up to six.
+/// This takes a time or a timestamp, and returns it with Fleet's number of digits.
+pub fn with_standard_fraction(moment: &str) -> String {
+    let Some((seconds, rest)) = moment.split_once('.') else { return moment.to_owned() };
+    let zone = rest.trim_start_matches(|character: char| character.is_ascii_digit());
+    let fraction = rest[..rest.len() - zone.len()].trim_end_matches('0');
+    if fraction.is_empty() {
+        return format!("{seconds}{zone}");
+    }
+    format!("{seconds}.{fraction:0<width$}{zone}", width = fraction.len().next_multiple_of(3))
+}
+
 /// How far the warehouse has come with submitted work.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Progress {
@@ -41,7 +62,7 @@ pub enum Progress {
 pub enum Failure {
     /// The tenant's database does not exist.
     NoDatabase,
-    /// The warehouse already has as much work as it accepts.
+    /// The warehouse already has as much work as it accepts, or someone else holds a table that the work needs.
     Busy,
     /// The warehouse takes no work for the time being, as while it is resized. That may last many minutes.
     Unavailable(String),
@@ -49,6 +70,21 @@ pub enum Failure {
     Transient(String),
     /// The warehouse rejected one of the statements.
     Statement(String),
+}
+
+impl Failure {
+    /// What someone who has waited for the work is told. A missing database is `None`, and all else is an error.
+    pub fn into_answer<T>(self) -> Result<Option<T>> {
+        match self {
+            Self::NoDatabase => Ok(None),
+            Self::Busy => Err(Error::Outage(
+                "The warehouse is busy, or an open query holds a table. Try again when that has ended."
+                    .into(),
+            )),
+            Self::Unavailable(cause) | Self::Transient(cause) => Err(Error::Outage(cause)),
+            Self::Statement(cause) => Err(Error::Invalid(cause)),
+        }
+    }
 }
 
 /// An entity's exports, as a query engine over the bucket should see them.
@@ -119,11 +155,21 @@ pub struct Capacity {
 /// A warehouse with one database for each tenant. Each `submit` method returns a ticket to
 /// [`poll`](Self::poll).
 pub trait Warehouse: Send + Sync {
-    fn dialect(&self) -> Dialect;
+    fn dialect(&self, tenant: &Tenant) -> Dialect;
 
     /// A warehouse that has no users has no roles.
-    fn roles(&self) -> DatabaseRoles {
-        DatabaseRoles::default()
+    fn roles(&self) -> Result<DatabaseRoles> {
+        Ok(DatabaseRoles::default())
+    }
+
+    /// Refuses roles that are about to be stored as a home's, if the warehouse lacks one of them.
+    fn check_roles(&self, _roles: &DatabaseRoles) -> Result<()> {
+        Ok(())
+    }
+
+    /// Refuses a tenant that is about to be registered, if it could not be loaded where its record says.
+    fn admit(&self, _tenant: &Tenant) -> Result<()> {
+        Ok(())
     }
 
     /// The limit of the warehouse that the tenant is on, if it has one.
@@ -134,8 +180,14 @@ pub trait Warehouse: Send + Sync {
     /// Starts `steps` as one transaction in the tenant's database.
     fn submit(&self, tenant: &Tenant, steps: &[Step]) -> Result<String>;
 
-    /// Starts one statement, which a person may have written. It is not allowed to change anything.
-    fn submit_query(&self, tenant: &Tenant, query: &str) -> Result<String>;
+    /// Runs one query, which a person may have written, and waits for its end. It is not allowed to change anything.
+    /// `visit` gets one row at a time, and the result is `None` if the tenant has no database.
+    fn query(&self, tenant: &Tenant, query: &str, visit: &mut RowVisitor) -> Result<Option<QuerySummary>>;
+
+    /// Runs a query of the load plan's own, whose result is small, and returns its rows.
+    fn query_rows(&self, tenant: &Tenant, query: &str) -> Result<Option<Rows>> {
+        collect_rows(|visit| self.query(tenant, query, visit))
+    }
 
     fn submit_create_database(&self, tenant: &Tenant) -> Result<String>;
 
@@ -163,16 +215,30 @@ pub trait Warehouse: Send + Sync {
     fn remove_from_model(&self, _model: &ModelName, _part: ModelPart) -> Result<()> {
         Ok(())
     }
-
-    /// Runs a query that only reads, and gives `visit` the names of its columns with each row. A tenant that has no
-    /// database has no rows. Unless the warehouse can do better, the whole result is fetched first.
-    fn each_row(&self, tenant: &Tenant, query: &str, visit: &mut RowVisitor) -> Result<()> {
-        let rows = await_rows(self, &self.submit_query(tenant, query)?)?.unwrap_or_default();
-        rows.values.into_iter().try_for_each(|row| visit(&rows.columns, row))
-    }
 }
 
-pub type RowVisitor<'a> = dyn FnMut(&[String], Vec<Value>) -> Result<()> + 'a;
+/// Is given the summary with each row, so that it has that even if it stops the query early.
+pub type RowVisitor<'a> = dyn FnMut(&QuerySummary, Vec<Value>) -> Result<()> + 'a;
+
+/// What is known of a query besides its rows.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct QuerySummary {
+    pub columns: Vec<String>,
+    /// Each of these is a sentence that says why the answer may differ from an exact one.
+    pub caveats: Vec<String>,
+}
+
+/// Gathers the rows that `run` gives to its visitor.
+pub fn collect_rows(
+    run: impl FnOnce(&mut RowVisitor) -> Result<Option<QuerySummary>>,
+) -> Result<Option<Rows>> {
+    let mut values = Vec::new();
+    let summary = run(&mut |_, row| {
+        values.push(row);
+        Ok(())
+    })?;
+    Ok(summary.map(|summary| Rows { columns: summary.columns, values }))
+}
 
 /// Blocks until the ticket's work has ended, which suits commands that a person runs. Returns `None` if the
 /// tenant has no database yet.
@@ -181,12 +247,27 @@ pub fn await_rows(warehouse: &(impl Warehouse + ?Sized), ticket: &str) -> Result
         match warehouse.poll(ticket)? {
             Progress::Running => std::thread::sleep(POLL_INTERVAL),
             Progress::Finished(rows) => return Ok(Some(rows)),
-            Progress::Failed(Failure::NoDatabase) => return Ok(None),
-            Progress::Failed(Failure::Busy) => return Err(Error::Outage("the warehouse is busy".into())),
-            Progress::Failed(Failure::Unavailable(cause) | Failure::Transient(cause)) => {
-                return Err(Error::Outage(cause));
-            }
-            Progress::Failed(Failure::Statement(cause)) => return Err(Error::Invalid(cause)),
+            Progress::Failed(failure) => return failure.into_answer(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fraction_of_a_second_has_three_digits_or_six() {
+        let cases = [
+            ("10:00:00", "10:00:00"),
+            ("10:00:00.000000", "10:00:00"),
+            ("10:00:00.25", "10:00:00.250"),
+            ("10:00:00.250000", "10:00:00.250"),
+            ("2026-01-02T10:00:00.0015Z", "2026-01-02T10:00:00.001500Z"),
+            ("2026-01-02T10:00:00.000001Z", "2026-01-02T10:00:00.000001Z"),
+        ];
+        for (given, standard) in cases {
+            assert_eq!(with_standard_fraction(given), standard);
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::folder::Folder;
 use crate::locks::Locks;
 use crate::notice_files::NoticeFiles;
 use crate::queue::Queue;
-use crate::warehouse::SqliteWarehouse;
+use crate::warehouse::HomeWarehouse;
 
 const REGISTRY_FILE: &str = "registry.sqlite";
 
@@ -57,7 +57,8 @@ impl Home {
         let services = Services { objects: folder.clone(), registry, executions: queue.clone(), settings };
         let warehouse: Option<Arc<dyn Warehouse>> = match warehouse_mode {
             WarehouseMode::Enabled => {
-                Some(Arc::new(SqliteWarehouse::new(path.join("warehouse"), folder.clone())))
+                let etl = Pipeline::new(services.clone(), None).etl;
+                Some(Arc::new(HomeWarehouse::new(path.join("warehouse"), etl)))
             }
             WarehouseMode::Disabled => None,
         };

@@ -48,4 +48,4 @@ pub use rebuild::rebuild;
 pub use retention::expire;
 pub use runner::{RunReport, finish_started, run, run_and_sweep, run_for_tenant};
 pub use server::serve;
-pub use warehouse::{SqliteWarehouse, query_all_tenants};
+pub use warehouse::{PostgresWarehouse, SqliteWarehouse, query_all_tenants};

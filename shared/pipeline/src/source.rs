@@ -46,6 +46,11 @@ impl Source for FleetSource {
         Ok((catalogs_of(&batch.schema, &contract, rule, file.approval_number), options))
     }
 
+    /// Validation rejects or drops each row that repeats a key.
+    fn has_unique_keys(&self) -> bool {
+        true
+    }
+
     fn corrected_batches(&self, registry: &Registry, tenant: &TenantId, place: &Order) -> Result<Vec<Batch>> {
         match CorrectionChain::read_if_corrected(registry, tenant, place)? {
             Some(chain) => Ok(chain.members().filter_map(Upload::batch).collect()),

@@ -1,10 +1,10 @@
-//! Refuses a contract under which Redshift could not load its entity.
+//! Refuses a contract under which the warehouse could not load its entity.
 //!
-//! The embedded backend keeps to this too, so that what is approved there can be approved on a stack.
+//! The embedded backend keeps to Redshift's limits too, so that what is approved there can be approved on a stack.
 
-use fleet_etl::sql::load_obstacle;
+use fleet_etl::sql::{load_obstacle, postgres_obstacle};
 use fleet_model::contract::{Contract, Field};
-use fleet_store::records::SchemaVersion;
+use fleet_store::records::{SchemaVersion, Tenant};
 use fleet_store::{Result, Services};
 
 use crate::contracts;
@@ -18,7 +18,14 @@ pub(crate) fn obstacle(
 ) -> Result<Option<String>> {
     let mut field_lists = approved_fields(services, version, &contract.entity)?;
     field_lists.push(contract.fields());
-    load_obstacle(&contract.entity, field_lists, &contract.table_rule())
+    let rule = contract.table_rule();
+    let tenant: Option<Tenant> = services.registry.get(&Tenant::key_of(&version.id.tenant_id))?;
+    if tenant.is_some_and(|tenant| tenant.is_on_postgres())
+        && let Some(obstacle) = postgres_obstacle(&field_lists, &rule)
+    {
+        return Ok(Some(obstacle));
+    }
+    load_obstacle(&contract.entity, field_lists, &rule)
 }
 
 /// The fields of every revision that has been approved for the entity. Each has a staging table, and a retraction

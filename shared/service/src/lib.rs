@@ -11,6 +11,7 @@ pub mod customer;
 pub mod downloads;
 pub mod dry_run_jobs;
 pub mod dry_runs;
+pub mod export;
 mod filter;
 mod fleet;
 pub mod holds;

@@ -1,6 +1,5 @@
 //! What an operator does with business models. The rules themselves are in `fleet_schemas`.
 
-use fleet_etl::RowVisitor;
 use fleet_etl::sql::ServedView;
 use fleet_model::artifacts::Actor;
 use fleet_model::models::Model;
@@ -10,8 +9,10 @@ use fleet_schemas::models;
 use fleet_store::records::{CurrentModel, ModelRevision, ModelTable, Policy, Tenant};
 use fleet_store::{Error, Result};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::fleet::Fleet;
+use crate::warehouse;
 
 pub use fleet_schemas::models::{AffectedDataset, Plan, dbt_sources, read_model};
 
@@ -116,19 +117,13 @@ pub fn serving_tenants(fleet: &Fleet, model: &Model) -> Result<Vec<Tenant>> {
     Ok(tenants)
 }
 
-/// Gives `visit` each row that the tenant has in one of a model's views.
+/// Gives `visit` each row that the tenant has in one of a model's views, with one value for each of the view's fields.
 pub fn each_served_row(
     fleet: &Fleet,
     tenant: &Tenant,
     view: &ServedView,
-    visit: &mut RowVisitor,
+    visit: &mut dyn FnMut(Vec<Value>) -> Result<()>,
 ) -> Result<()> {
-    let warehouse = crate::warehouse::require(fleet)?;
-    let query = format!("SELECT * FROM {}", warehouse.dialect().serving_view(&view.name));
-    warehouse.each_row(tenant, &query, visit).map_err(|error| match error {
-        Error::Invalid(cause) => {
-            Error::Invalid(format!("The rows of tenant {} cannot be read: {cause}", tenant.tenant_id))
-        }
-        other => other,
-    })
+    let name = warehouse::require(fleet)?.dialect(tenant).serving_view(&view.name);
+    warehouse::each_row_of(fleet, tenant, &name, &view.fields, visit)
 }

@@ -8,7 +8,7 @@ use fleet_store::{Error, Result, Transaction};
 
 use crate::fleet::Fleet;
 
-/// Adding a tenant again changes nothing. `warehouse` names another one than the stack's.
+/// Adding a tenant again changes nothing. `warehouse` names another one than the stack's, or than a home's SQLite.
 pub fn add(
     fleet: &Fleet,
     company: &CompanyId,
@@ -49,9 +49,10 @@ pub fn add(
     })
 }
 
-/// Refuses a tenant for whose database the warehouse would have no room, since it could never load.
+/// Refuses a tenant whose database the warehouse could not make, or would have no room for, since it could never load.
 fn take_place_in_warehouse(fleet: &Fleet, tenant: &Tenant, transaction: &mut Transaction) -> Result<()> {
     let Some(warehouse) = fleet.etl().warehouse.as_deref() else { return Ok(()) };
+    warehouse.admit(tenant)?;
     let Some(capacity) = warehouse.capacity(tenant)? else { return Ok(()) };
 
     // This is read before the tenants are, so that the transaction runs again if one is added in between.
@@ -79,7 +80,12 @@ fn take_place_in_warehouse(fleet: &Fleet, tenant: &Tenant, transaction: &mut Tra
 
 /// Checks that `text` can name a tenant's own warehouse.
 pub fn check_warehouse(text: &str) -> Result<()> {
-    text.parse::<WarehouseAddress>()?;
+    if text != Tenant::POSTGRES && text.parse::<WarehouseAddress>().is_err() {
+        // The text is not repeated, in case it is a server's address with its password.
+        return Err(Error::Invalid(
+            "that is not a warehouse (expected postgres, workgroup/NAME or cluster/ID)".into(),
+        ));
+    }
     Ok(())
 }
 

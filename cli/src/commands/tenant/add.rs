@@ -17,14 +17,15 @@ use crate::{roster, terminal};
 #[derive(Args)]
 #[command(after_help = "Examples:
   fleet tenant add --company acme --tenant acme-north
+  fleet tenant add --company acme --tenant acme-south --warehouse postgres
   fleet tenant add --from tenants.csv")]
 pub struct Add {
     #[arg(long, required_unless_present = "from")]
     company: Option<CompanyId>,
     #[arg(long, required_unless_present = "from")]
     tenant: Option<TenantId>,
-    /// Another warehouse than the stack's: workgroup/NAME or cluster/ID
-    #[arg(long, value_parser = parse_warehouse)]
+    /// In a home, `postgres` for the server in FLEET_POSTGRES_URL. In a stack, another workgroup/NAME or cluster/ID
+    #[arg(long)]
     warehouse: Option<String>,
     /// A table in any of the five formats, with company_id and tenant_id, and optionally warehouse and email
     #[arg(long, value_name = "FILE", conflicts_with_all = ["company", "tenant", "warehouse"])]
@@ -34,17 +35,14 @@ pub struct Add {
     reason: Option<String>,
 }
 
-fn parse_warehouse(text: &str) -> fleet_service::Result<String> {
-    tenants::check_warehouse(text)?;
-    Ok(text.to_owned())
-}
-
 impl Add {
     pub fn run(self, global: &Global) -> Result<Exit> {
         if let Some(path) = &self.from {
             return self.add_all(global, path);
         }
         let (company, tenant) = self.company.zip(self.tenant).context("Give --company and --tenant.")?;
+        // The parser of the arguments would repeat the text, which may be a server's address with its password.
+        self.warehouse.as_deref().map(tenants::check_warehouse).transpose().context("--warehouse")?;
         let backend = Backend::open_or_create(global)?;
         let actor = backend.actor(self.reason.as_deref())?;
         let added = tenants::add(backend.fleet(), &company, &tenant, self.warehouse.as_deref(), &actor)?;

@@ -1,8 +1,10 @@
-//! `fleet warehouse grant` has the tables that exist already granted to the roles in the settings.
+//! `fleet warehouse grant` has the tables that exist already granted to the database roles.
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use fleet_model::TenantId;
+use fleet_model::artifacts::Actor;
+use fleet_service::records::Tenant;
 use fleet_service::tenants;
 use fleet_service::warehouse::{self, Entities};
 use serde_json::json;
@@ -10,11 +12,11 @@ use serde_json::json;
 use crate::backend::Backend;
 use crate::exit::Exit;
 use crate::global::Global;
-use crate::terminal;
+use crate::{executions, terminal};
 
 #[derive(Args)]
 #[command(
-    after_help = "Only the loader can grant, so this replays one batch of each table, and does not wait."
+    after_help = "Only the loader can grant, so this replays one batch of each table. On a stack, it does not wait."
 )]
 pub struct Grant {
     /// [default: every tenant]
@@ -28,19 +30,16 @@ pub struct Grant {
 impl Grant {
     pub fn run(self, global: &Global) -> Result<Exit> {
         let backend = Backend::open(global)?;
-        let fleet = backend.fleet();
-        ensure!(
-            warehouse::has_roles(fleet),
-            "The stack's settings have neither `warehouse.readerRoles` nor `warehouse.operatorRoles`."
-        );
+        let missing = match backend {
+            Backend::Embedded(_) => "The home has no database roles. `fleet warehouse roles` sets them.",
+            Backend::Deployed(_) => {
+                "The stack's settings have neither `warehouse.readerRoles` nor `warehouse.operatorRoles`."
+            }
+        };
+        ensure!(!warehouse::roles(backend.fleet())?.is_empty(), missing);
 
         let actor = backend.actor(self.reason.as_deref())?;
-        let mut tables = Vec::new();
-        for tenant in tenants::one_or_all(fleet, self.tenant.as_ref())? {
-            for entity in warehouse::grant(fleet, &tenant.tenant_id, Entities::All, &actor)? {
-                tables.push(format!("{}/{entity}", tenant.tenant_id));
-            }
-        }
+        let tables = grant_tables(&backend, self.tenant.as_ref(), Entities::All, &actor)?;
         if global.json {
             terminal::json(&json!({"granting": tables}));
         } else if tables.is_empty() {
@@ -48,6 +47,21 @@ impl Grant {
         } else {
             terminal::list("Granting:", &tables);
         }
-        Ok(Exit::Done)
+        executions::finish_quietly(&backend)
     }
+}
+
+/// Starts the loads that grant the tables, and returns each table as `TENANT/ENTITY`.
+pub(super) fn grant_tables(
+    backend: &Backend,
+    tenant: Option<&TenantId>,
+    which: Entities,
+    actor: &Actor,
+) -> Result<Vec<String>> {
+    let mut tables = Vec::new();
+    for Tenant { tenant_id, .. } in tenants::one_or_all(backend.fleet(), tenant)? {
+        let entities = warehouse::grant(backend.fleet(), &tenant_id, which, actor)?;
+        tables.extend(entities.iter().map(|entity| format!("{tenant_id}/{entity}")));
+    }
+    Ok(tables)
 }

@@ -1,6 +1,7 @@
-//! `fleet warehouse` and its subcommands, which see to a stack's Redshift.
+//! `fleet warehouse` and its subcommands, which see to a stack's Redshift and to a home's PostgreSQL.
 
 mod grant;
+mod roles;
 mod setup;
 
 use anyhow::{Context, Result};
@@ -13,16 +14,21 @@ use crate::global::Global;
 pub enum Warehouse {
     /// Print the SQL that a superuser runs once in Redshift, before the first load
     Setup(setup::Setup),
-    /// Have the existing tables granted to the roles in the settings
+    /// Show the database roles that tables are granted to, or set those of a home
+    Roles(roles::Roles),
+    /// Have the existing tables granted to those roles
     Grant(grant::Grant),
 }
 
 impl Warehouse {
     pub fn run(self, global: &Global) -> Result<Exit> {
-        let stack =
-            global.stack.as_deref().context("A home's warehouse has no users or roles. Give --stack.")?;
         match self {
-            Self::Setup(command) => command.run(global, stack),
+            Self::Setup(command) => {
+                let stack =
+                    global.stack.as_deref().context("A home has no Redshift to set up. Give --stack.")?;
+                command.run(global, stack)
+            }
+            Self::Roles(command) => command.run(global),
             Self::Grant(command) => command.run(global),
         }
     }

@@ -16,13 +16,14 @@ use aws_sdk_redshiftdata::Client;
 use aws_sdk_redshiftdata::error::{ProvideErrorMetadata, SdkError};
 use fleet_etl::sql::{Dialect, database_name, quote};
 use fleet_etl::{
-    Capacity, DatabaseRoles, ExportTable, Failure, ModelPart, Progress, RedshiftAccess, Step, Warehouse,
-    WarehouseAddress,
+    Capacity, DatabaseRoles, ExportTable, Failure, ModelPart, Progress, QuerySummary, RedshiftAccess,
+    RowVisitor, Step, Warehouse, WarehouseAddress, collect_rows,
 };
 use fleet_model::ModelName;
 use fleet_store::records::Tenant;
 use fleet_store::{Error, Objects, Result};
 
+use self::results::State;
 use crate::glue::Catalog;
 use crate::s3::Bucket;
 use crate::sdk::block_on;
@@ -115,6 +116,21 @@ impl Redshift {
         }
     }
 
+    /// Waits a little for the work to end.
+    fn poll_state(&self, ticket: &str) -> Result<State> {
+        if let Some(refusal) = refusal_of(ticket) {
+            return Ok(State::Failed(refusal));
+        }
+        for pause in POLL_PAUSES_MS {
+            std::thread::sleep(Duration::from_millis(pause));
+            let state = results::fetch_state(&self.client, ticket)?;
+            if !matches!(state, State::Running) {
+                return Ok(state);
+            }
+        }
+        Ok(State::Running)
+    }
+
     /// Submits one statement to the tenant's warehouse, from outside the tenant's database.
     fn submit_admin_statement(&self, tenant: &Tenant, sql: String) -> Result<String> {
         let target = self.target_at(&self.address_of(tenant)?);
@@ -161,12 +177,19 @@ fn refusal_of(ticket: &str) -> Option<Failure> {
 }
 
 impl Warehouse for Redshift {
-    fn dialect(&self) -> Dialect {
+    fn dialect(&self, _tenant: &Tenant) -> Dialect {
         Dialect::Redshift
     }
 
-    fn roles(&self) -> DatabaseRoles {
-        self.roles.clone()
+    fn roles(&self) -> Result<DatabaseRoles> {
+        Ok(self.roles.clone())
+    }
+
+    fn admit(&self, tenant: &Tenant) -> Result<()> {
+        if tenant.is_on_postgres() {
+            return Err(Error::Invalid("PostgreSQL is for an embedded home. A stack loads Redshift.".into()));
+        }
+        Ok(())
     }
 
     fn capacity(&self, tenant: &Tenant) -> Result<Option<Capacity>> {
@@ -187,13 +210,20 @@ impl Warehouse for Redshift {
         self.submit_for_tenant(tenant, statements)
     }
 
-    fn submit_query(&self, tenant: &Tenant, query: &str) -> Result<String> {
+    fn query(&self, tenant: &Tenant, query: &str, visit: &mut RowVisitor) -> Result<Option<QuerySummary>> {
         if !single_query::is_single_query(query) {
             return Err(Error::Invalid(
                 "Only one query, which starts with SELECT or WITH, can be run.".into(),
             ));
         }
-        self.submit_for_tenant(tenant, vec![BEGIN_READ_ONLY.into(), query.into()])
+        let ticket = self.submit_for_tenant(tenant, vec![BEGIN_READ_ONLY.into(), query.into()])?;
+        loop {
+            match self.poll_state(&ticket)? {
+                State::Running => {}
+                State::Failed(failure) => return failure.into_answer(),
+                State::Finished(result) => return results::visit_rows(&self.client, result, visit).map(Some),
+            }
+        }
     }
 
     fn submit_create_database(&self, tenant: &Tenant) -> Result<String> {
@@ -210,18 +240,14 @@ impl Warehouse for Redshift {
     }
 
     fn poll(&self, ticket: &str) -> Result<Progress> {
-        if let Some(refusal) = refusal_of(ticket) {
-            return Ok(Progress::Failed(refusal));
-        }
-
-        for pause in POLL_PAUSES_MS {
-            std::thread::sleep(Duration::from_millis(pause));
-            let progress = results::fetch_progress(&self.client, ticket)?;
-            if progress != Progress::Running {
-                return Ok(progress);
+        Ok(match self.poll_state(ticket)? {
+            State::Running => Progress::Running,
+            State::Failed(failure) => Progress::Failed(failure),
+            State::Finished(result) => {
+                let rows = collect_rows(|visit| results::visit_rows(&self.client, result, visit).map(Some))?;
+                Progress::Finished(rows.unwrap_or_default())
             }
-        }
-        Ok(Progress::Running)
+        })
     }
 
     fn describe_exports(&self, tenant: &Tenant, table: &ExportTable) -> Result<()> {

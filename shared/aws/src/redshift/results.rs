@@ -2,61 +2,63 @@
 
 use aws_sdk_redshiftdata::Client;
 use aws_sdk_redshiftdata::types::{ColumnMetadata, Field, StatusString};
-use fleet_etl::{Failure, Progress, Rows};
+use fleet_etl::{Failure, QuerySummary, RowVisitor};
 use fleet_store::Result;
 use serde_json::{Value, json};
 
 use super::failure::{classify_message, data_api_error};
 use crate::sdk::block_on;
 
-pub fn fetch_progress(client: &Client, statement_id: &str) -> Result<Progress> {
+pub enum State {
+    Running,
+    /// This has the id of the last statement, if that has a result.
+    Finished(Option<String>),
+    Failed(Failure),
+}
+
+pub fn fetch_state(client: &Client, statement_id: &str) -> Result<State> {
     let request = client.describe_statement().id(statement_id);
     let statement = block_on(request.send())
         .map_err(|error| data_api_error("asking Redshift about a statement", error))?;
 
-    match statement.status() {
+    Ok(match statement.status() {
         Some(StatusString::Finished) => {
-            let rows = match statement.sub_statements().last() {
-                Some(last) if last.has_result_set == Some(true) => fetch_rows(client, &last.id)?,
-                _ => Rows::default(),
-            };
-            Ok(Progress::Finished(rows))
+            let last = statement.sub_statements().last().filter(|last| last.has_result_set == Some(true));
+            State::Finished(last.map(|last| last.id.clone()))
         }
-        Some(StatusString::Failed) => {
-            let message = statement.error().unwrap_or_default();
-            Ok(Progress::Failed(classify_message(message)))
-        }
+        Some(StatusString::Failed) => State::Failed(classify_message(statement.error().unwrap_or_default())),
         Some(StatusString::Aborted) => {
-            Ok(Progress::Failed(Failure::Transient("the statement was cancelled".into())))
+            State::Failed(Failure::Transient("the statement was cancelled".into()))
         }
-        _ => Ok(Progress::Running),
-    }
+        _ => State::Running,
+    })
 }
 
-fn fetch_rows(client: &Client, statement_id: &str) -> Result<Rows> {
+/// Reads the result of a finished statement, one page at a time.
+pub fn visit_rows(client: &Client, result: Option<String>, visit: &mut RowVisitor) -> Result<QuerySummary> {
+    let mut summary = QuerySummary::default();
+    let Some(statement_id) = result else { return Ok(summary) };
     let mut columns: Vec<ColumnMetadata> = Vec::new();
-    let mut values = Vec::new();
     let mut token = None;
     loop {
-        let request = client.get_statement_result().id(statement_id).set_next_token(token);
+        let request = client.get_statement_result().id(&statement_id).set_next_token(token);
         let page = block_on(request.send())
             .map_err(|error| data_api_error("reading a result from Redshift", error))?;
 
         if columns.is_empty() {
             columns = page.column_metadata.unwrap_or_default();
+            summary.columns =
+                columns.iter().map(|column| column.name().unwrap_or_default().to_owned()).collect();
         }
         for record in page.records {
-            values.push(row_to_json(record, &columns));
+            visit(&summary, row_to_json(record, &columns))?;
         }
 
         match page.next_token {
             Some(next) if !next.is_empty() => token = Some(next),
-            _ => break,
+            _ => return Ok(summary),
         }
     }
-
-    let names = columns.into_iter().map(|column| column.name.unwrap_or_default()).collect();
-    Ok(Rows { columns: names, values })
 }
 
 fn row_to_json(record: Vec<Field>, columns: &[ColumnMetadata]) -> Vec<Value> {

@@ -6,6 +6,7 @@ mod convert;
 mod error;
 mod lines;
 mod pages;
+mod rearrange;
 mod records;
 mod retype;
 mod scan;
@@ -15,7 +16,8 @@ mod table;
 mod writer;
 
 pub use convert::{Output, Records, from_records};
+pub use rearrange::{Constant, rearrange};
 pub use records::EmptyString;
-pub use scan::{Stored, count_rows, scan};
+pub use scan::{Stored, count_rows, count_rows_and_columns, scan};
 pub use system_columns::{BATCH_ID, ROW};
 pub use table::TableWriter;

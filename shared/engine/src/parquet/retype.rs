@@ -22,7 +22,7 @@ pub fn retype(rows: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
     RecordBatch::try_new(Arc::clone(schema), columns).map_err(io_error)
 }
 
-fn retype_column(column: &ArrayRef, wanted: &DataType) -> Result<ArrayRef> {
+pub(super) fn retype_column(column: &ArrayRef, wanted: &DataType) -> Result<ArrayRef> {
     match (column.data_type(), wanted) {
         (present, _) if present == wanted => Ok(Arc::clone(column)),
         (DataType::Time64(_), DataType::Utf8) => Ok(times_as_text(column)),

@@ -59,7 +59,7 @@ fn pages_that_waited_on_disk_read_back_from_every_row_group() {
     let mut row = 0;
     let check_row = |stored: &[Stored]| {
         for (column, value) in stored[..COLUMNS].iter().enumerate() {
-            assert_eq!(*value, Stored::Text(cell(&noise, row, column).into()), "row {row}");
+            assert_eq!(*value, Stored::Text(cell(&noise, row, column)), "row {row}");
         }
         // The batch's id and the row's number, counted from 1, follow the contract's columns.
         row += 1;

@@ -74,21 +74,29 @@ fn as_json_lines(cells: &[String]) -> File {
 }
 
 /// What Parquet must hold for a value that the records spell in this way.
-fn expected_in_parquet(json: &str, data_type: DataType) -> Stored {
-    if json == "null" {
-        return Stored::Null;
-    }
-    match data_type {
-        DataType::Json => Stored::Text(json.into()),
+fn expected_in_parquet(json: &str, data_type: DataType) -> String {
+    let text: String = serde_json::from_str(json).unwrap_or_default();
+    let stored = match data_type {
+        _ if json == "null" => Stored::Null,
+        DataType::Json => Stored::Text(json),
+        DataType::String => Stored::Text(&text),
         DataType::Integer => Stored::Integer(json.parse().unwrap()),
         DataType::Float => Stored::Float(json.parse().unwrap()),
         DataType::Boolean => Stored::Boolean(json.parse().unwrap()),
         DataType::Decimal { scale, .. } => {
             let (whole, fraction) = json.split_once('.').unwrap_or((json, ""));
-            Stored::Text(format!("{whole}.{fraction:0<width$}", width = scale.into()))
+            let units = format!("{whole}{fraction:0<width$}", width = scale.into()).parse().unwrap();
+            Stored::Decimal { units, scale }
         }
-        _ => Stored::Text(serde_json::from_str(json).unwrap()),
-    }
+        DataType::Date | DataType::Time | DataType::Timestamp => return text,
+    };
+    described(stored)
+}
+
+fn described(value: Stored) -> String {
+    let mut moment = Vec::new();
+    value.write_moment(&mut moment);
+    if moment.is_empty() { format!("{value:?}") } else { String::from_utf8(moment).unwrap() }
 }
 
 fn assert_reads_back(file: &File, contract: &Contract) {
@@ -102,7 +110,7 @@ fn assert_reads_back(file: &File, contract: &Contract) {
 
     let mut stored = Vec::new();
     let keep = |row: &[Stored]| {
-        stored.push(row[1].clone());
+        stored.push(described(row[1]));
         Ok(())
     };
     scan(parquet, keep).unwrap();

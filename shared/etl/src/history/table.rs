@@ -16,21 +16,24 @@ pub(crate) fn create_table(sql: Sql, shape: &Shape) -> String {
     format!(
         "CREATE TABLE {} ({columns}, {}, {})",
         sql.history(),
-        place_definition(ORDER),
-        place_definition(ORDER_TO)
+        place_definition(sql.dialect, ORDER),
+        place_definition(sql.dialect, ORDER_TO)
     )
 }
 
 pub(crate) fn create_indexes(tables: EntityTables) -> Vec<String> {
     let sql = tables.sql;
-    let rule = &tables.shape.rule;
-    let key = &rule.primary_key;
-    let mut statements = Vec::from_iter(sql.create_index(&sql.history(), key, &[ORDER_TO, ORDER]));
-    if rule.strategy.replaces_table() {
-        statements.extend(sql.create_index(&sql.history(), &rule.partition_by, &[ORDER_TO, ORDER]));
+    let by_key = tables.by_key();
+    let stretch = [ORDER_TO, ORDER];
+    let mut statements = Vec::from_iter(sql.create_index(&sql.history(), by_key.index_terms(sql), &stretch));
+    if tables.shape.rule.strategy.replaces_table() {
+        statements.extend(sql.create_index(&sql.history(), tables.by_partition().index_terms(sql), &stretch));
     }
-    for route in tables.routes.iter().filter(|route| key.iter().all(|name| route.has_field(name))) {
-        statements.extend(sql.create_index(&sql.staging(&route.staging_table), key, &[BATCH_ID]));
+    for route in tables.routes {
+        if let Some(staged) = by_key.as_staged(route) {
+            let table = sql.staging(&route.staging_table);
+            statements.extend(sql.create_index(&table, staged.index_terms(sql), &[BATCH_ID]));
+        }
     }
     statements
 }

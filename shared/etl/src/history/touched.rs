@@ -24,7 +24,6 @@ use crate::sql::{ORDER, quote};
 pub(super) fn insert_keys(tables: EntityTables, place: &str, change: &LiveChange) -> String {
     let sql = tables.sql;
     let compared = tables.compared();
-    let key = compared.key.join(", ");
     let next_place = format!(
         r#"SELECT COALESCE(MIN("place"), {END}) AS "_next" FROM {} WHERE {IS_LIVE} AND "place" > {place}"#,
         sql.ledger()
@@ -65,7 +64,14 @@ pub(super) fn insert_keys(tables: EntityTables, place: &str, change: &LiveChange
         is_bounded += &format!(r#" AND ("_earlier" < "_begun" OR ({follows_nothing}))"#);
     }
 
-    let of_keys = format!("SELECT {key}, {} FROM ({ranked}) AS ranked GROUP BY {key}", facts.join(", "));
+    let by_key = tables.by_key();
+    let of_keys = format!(
+        "SELECT {}, {} FROM ({ranked}) AS ranked GROUP BY {}",
+        by_key.aliased_values(sql),
+        facts.join(", "),
+        compared.key.join(", ")
+    );
+    let key = names_of(&by_key.aliases());
     let stretch = format!(
         r#"CASE WHEN {is_bounded} THEN {place} ELSE {START} END, CASE WHEN {is_bounded} THEN "_next" ELSE {END} END"#
     );
@@ -126,5 +132,5 @@ fn groups_of(tables: EntityTables, grouping: &Grouping, entries: &[&Entry]) -> G
     for entry in entries {
         selects.extend(tables.select_batch(entry, |route| named_row(sql, route, &grouping.columns)));
     }
-    grouping.distinct_in(&format!("({}) AS own", selects.join(" UNION ALL ")))
+    grouping.distinct_in(sql, &format!("({}) AS own", selects.join(" UNION ALL ")))
 }

@@ -9,7 +9,7 @@ use crate::sql::columns::{
     LINEAGE_COLUMNS, columns_of, definition, delete_mark, names_of, place_definition,
     with_lineage_definitions,
 };
-use crate::sql::dialect::quote_all;
+use crate::sql::dialect::{Dialect, quote_all};
 use crate::sql::entity_tables::EntityTables;
 use crate::sql::groups::Among;
 use crate::sql::ledger::IS_LIVE;
@@ -26,19 +26,19 @@ pub(super) const STRETCH: &str = r#""_from", "_to""#;
 /// This literal comes before every place.
 pub(super) const START: &str = "''";
 
-fn stretch_definitions() -> String {
-    ["_from", "_to"].map(place_definition).join(", ")
+fn stretch_definitions(dialect: Dialect) -> String {
+    ["_from", "_to"].map(|name| place_definition(dialect, name)).join(", ")
 }
 
 pub(super) fn create_keys(tables: EntityTables) -> String {
     let key = tables.sql.dialect.definitions(&tables.by_key().aliases());
-    format!("CREATE TEMP TABLE {KEYS} ({key}, {})", stretch_definitions())
+    format!("CREATE TEMP TABLE {KEYS} ({key}, {})", stretch_definitions(tables.sql.dialect))
 }
 
 pub(super) fn create_rows(tables: EntityTables) -> String {
     let dialect = tables.sql.dialect;
     let mut definitions =
-        vec![with_lineage_definitions(dialect, &columns_of(tables.shape)), stretch_definitions()];
+        vec![with_lineage_definitions(dialect, &columns_of(tables.shape)), stretch_definitions(dialect)];
     definitions.extend(delete_mark(tables.shape).map(|mark| definition(dialect, &mark.name, mark.data_type)));
     format!("CREATE TEMP TABLE {ROWS} ({})", definitions.join(", "))
 }
@@ -47,8 +47,8 @@ pub(super) fn create_spans(tables: EntityTables) -> String {
     let columns = tables.sql.dialect.definitions(&columns_of(tables.shape));
     format!(
         "CREATE TEMP TABLE {SPANS} ({columns}, {}, {})",
-        place_definition(ORDER),
-        place_definition(ORDER_TO)
+        place_definition(tables.sql.dialect, ORDER),
+        place_definition(tables.sql.dialect, ORDER_TO)
     )
 }
 
@@ -77,7 +77,7 @@ pub(super) fn add_markers(tables: EntityTables) -> Vec<String> {
         )];
     }
 
-    let partitions = by_partition.distinct_in(&unbounded_rows);
+    let partitions = by_partition.distinct_in(sql, &unbounded_rows);
     let mut selects = Vec::new();
     for route in tables.routes {
         let values = staged_values(sql, route, &by_partition.columns).join(", ");
@@ -112,7 +112,7 @@ pub(super) fn up_to_state_at(tables: EntityTables, order_to: &str, place: &str) 
     let by_key = tables.by_key();
     let same_key = by_key.matches(sql, &by_key.quoted_names());
     let first_end = format!(
-        r#"SELECT MIN("{ORDER_TO}") FROM {} WHERE {same_key} AND "{ORDER_TO}" > {place}"#,
+        r#"SELECT "{ORDER_TO}" FROM {} WHERE {same_key} AND "{ORDER_TO}" > {place} ORDER BY 1 LIMIT 1"#,
         sql.history()
     );
     format!(" AND {order_to} <= COALESCE(({first_end}), {END})")

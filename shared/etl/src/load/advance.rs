@@ -16,7 +16,8 @@ use crate::ledger::{NOT_APPLICABLE, Role};
 use crate::plan::{self, LedgerSnapshot, Next, WantedEntry};
 use crate::sql::copy::copy_source;
 use crate::sql::transactions::{
-    UpdateContext, export_transaction, lost_export_transaction, results_transaction, update_transaction,
+    OwnBatch, UpdateContext, export_transaction, lost_export_transaction, results_transaction,
+    update_transaction,
 };
 use crate::{Entry, Rows, rules};
 
@@ -45,12 +46,15 @@ pub(super) fn advance(load: &mut Load, finished: &Work, rows: &Rows) -> Result<A
         Next::Update(update) => {
             // The update may note batches of a page of results that has been read already.
             load.state.results_after.clear();
-            let batch_has_rows = load.package.manifest.data_file.row_count > 0;
             if update.staged_batch().is_some() {
                 write_copy_manifest(load)?;
             }
-            let roles = load.warehouse.roles();
-            update_transaction(load.sql(), &update, UpdateContext { roles: &roles, batch_has_rows })
+            let roles = load.warehouse.roles()?;
+            let source = load.etl.source(&load.package.batch.source_type)?;
+            let unique_key =
+                if source.has_unique_keys() { &load.package.route.rule.primary_key[..] } else { &[] };
+            let batch = OwnBatch { rows: load.package.manifest.data_file.row_count, unique_key };
+            update_transaction(load.sql(), &update, UpdateContext { roles: &roles, batch })
         }
         Next::Exports(owed) => {
             delete_stale_exports(load, &owed)?;
@@ -187,7 +191,7 @@ fn wanted_entries(load: &Load) -> Result<Vec<WantedEntry>> {
 fn write_copy_manifest(load: &Load) -> Result<()> {
     let objects = &load.etl.services.objects;
     let batch = &load.package.batch;
-    let key = copy_source(load.warehouse.dialect(), batch, &load.package.route.fields);
+    let key = copy_source(load.dialect(), batch, &load.package.route.fields);
     let Some(parquet) = objects.head(&key)? else {
         return Err(Error::Fault(format!("{key} is missing")));
     };

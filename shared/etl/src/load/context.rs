@@ -7,9 +7,9 @@ use fleet_store::records::Tenant;
 use super::state::State;
 use super::submission::{Submission, Work};
 use crate::split_chains::Peer;
-use crate::sql::Sql;
 use crate::sql::ledger::select_snapshot;
 use crate::sql::transactions::setup_transaction;
+use crate::sql::{Dialect, Sql};
 use crate::step::sql_steps;
 use crate::{Entry, Etl, RawPackage, Step, Warehouse};
 
@@ -32,8 +32,12 @@ impl Load<'_> {
         self.state.entities_to_visit.first().unwrap_or(&self.package.route.entity)
     }
 
+    pub fn dialect(&self) -> Dialect {
+        self.warehouse.dialect(&self.tenant)
+    }
+
     pub fn sql(&self) -> Sql<'_> {
-        Sql { dialect: self.warehouse.dialect(), entity: self.entity() }
+        Sql { dialect: self.dialect(), entity: self.entity() }
     }
 
     /// Asks for a snapshot of the ledger, which is created first if the entity has none.

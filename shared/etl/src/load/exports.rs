@@ -45,7 +45,7 @@ pub(super) fn describe_exports(load: &Load, snapshot: &LedgerSnapshot) -> Result
     let table = ExportTable {
         entity: entity.into(),
         folder: load.package.batch.curated_entity(entity),
-        fields: export_fields(load.warehouse.dialect(), &shape),
+        fields: export_fields(load.dialect(), &shape),
         rule: shape.rule,
         generation: generation(load.state.rebuilds, snapshot),
     };

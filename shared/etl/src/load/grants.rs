@@ -15,8 +15,8 @@ use crate::sql::transactions::grant_transaction;
 
 /// Submits the grants that are due, if any are.
 pub(super) fn submit_due_grants(load: &Load, snapshot: &LedgerSnapshot) -> Result<Option<Submission>> {
-    let roles = load.warehouse.roles();
-    if roles.is_empty() {
+    let roles = load.warehouse.roles()?;
+    if roles.is_empty() || !load.dialect().has_roles() {
         return Ok(None);
     }
 

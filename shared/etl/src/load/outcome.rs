@@ -67,7 +67,8 @@ pub(super) fn give_up(load: &Load, submission: &Submission) -> Result<Error> {
     })?;
 
     let ticket = &submission.ticket;
-    let message = format!("the warehouse did not run statement {ticket}; `fleet status` shows its answer");
+    let message =
+        format!("the warehouse did not run statement {ticket}; `fleet status --upload` shows its answer");
     match progress {
         Progress::Failed(Failure::Transient(_) | Failure::Unavailable(_)) => Ok(Error::Outage(message)),
         _ => Ok(Error::Fault(message)),

@@ -49,14 +49,14 @@ pub(crate) fn comparisons(sql: Sql, contracts: &[KnownContract]) -> Vec<Comparis
     let expected = strategy.select_kept(&tables.compared(), &names, &rows);
     let mut comparisons = vec![Comparison {
         table: format!("curated.{entity}"),
-        query: count_shared(&names, &sql.curated(), &expected),
+        query: count_shared(&names, &names, &sql.curated(), &expected),
     }];
 
     if shape.applies_deletes() {
         let names = column_list(&tables.deciding_columns());
         let winners =
             strategy.select_kept(&Compared { has_deletes: false, ..tables.compared() }, &names, &rows);
-        let query = count_shared(&names, &sql.deletes(), &format!("{winners} AND {}", is_delete()));
+        let query = count_shared(&names, &names, &sql.deletes(), &format!("{winners} AND {}", is_delete()));
         comparisons.push(Comparison { table: format!("staging.deletes__{entity}"), query });
     }
     if shape.rule.history {
@@ -110,18 +110,20 @@ fn count_history(tables: EntityTables, has_all_columns: bool) -> String {
         format!("({}) AS present_states", select_states(&spans))
     };
     let expected = select_states(&timeline::spans(&compared, &all_rows(tables, IS_LIVE, markers)));
-    let names = format!(r#"{values}, {}, "{ORDER}", "{ORDER_TO}""#, names_of(&time_fields()));
-    count_shared(&names, &present, &expected)
+    let stretch = format!(r#"{}, "{ORDER}", "{ORDER_TO}""#, names_of(&time_fields()));
+    // A state may have the values of any of its rows, which are equal only as they are compared.
+    let equal_in = format!("{}, {stretch}", compared.values.join(", "));
+    count_shared(&format!("{values}, {stretch}"), &equal_in, &present, &expected)
 }
 
 /// The expected rows are named only once. Redshift may put a subquery that is used twice in a temporary table, which a
 /// read-only transaction cannot have.
-fn count_shared(names: &str, present: &str, expected: &str) -> String {
+fn count_shared(names: &str, equal_in: &str, present: &str, expected: &str) -> String {
     let both = format!(
         r#"SELECT {names}, 0 AS "_expected" FROM {present} UNION ALL SELECT *, 1 FROM ({expected}) AS expected"#
     );
     let per_row = format!(
-        r#"SELECT SUM("_expected") AS wanted, SUM(1 - "_expected") AS present FROM ({both}) AS both_sides GROUP BY {names}"#
+        r#"SELECT SUM("_expected") AS wanted, SUM(1 - "_expected") AS present FROM ({both}) AS both_sides GROUP BY {equal_in}"#
     );
     let is_shared = "CASE WHEN wanted > 0 AND present > 0 THEN 1 ELSE 0 END";
     format!(

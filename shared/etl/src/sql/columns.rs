@@ -82,21 +82,26 @@ pub(super) fn staging_definitions(dialect: Dialect, fields: &[Field]) -> String 
     for field in fields {
         definitions.push(definition(dialect, &field.name, staged_type(field.data_type)));
     }
-    definitions.push(batch_and_row_definitions());
+    definitions.push(batch_and_row_definitions(dialect));
     definitions.join(", ")
 }
 
 /// The definitions of the columns and then of the lineage columns.
 pub(crate) fn with_lineage_definitions(dialect: Dialect, columns: &[Field]) -> String {
-    let order = place_definition(ORDER);
-    format!("{}, {}, {order}", dialect.definitions(columns), batch_and_row_definitions())
+    let order = place_definition(dialect, ORDER);
+    format!("{}, {}, {order}", dialect.definitions(columns), batch_and_row_definitions(dialect))
 }
 
 /// Defines a column that holds a place in the batch order.
-pub(crate) fn place_definition(name: &str) -> String {
-    format!("{} VARCHAR(256) NOT NULL", quote(name))
+pub(crate) fn place_definition(dialect: Dialect, name: &str) -> String {
+    format!("{} {} NOT NULL", quote(name), dialect.syntax().label_type(256))
 }
 
-fn batch_and_row_definitions() -> String {
-    format!("{} VARCHAR(64) NOT NULL, {} BIGINT NOT NULL", quote(BATCH_ID), quote(ROW))
+/// Defines a column that holds a batch's id.
+pub(super) fn batch_id_definition(dialect: Dialect, name: &str) -> String {
+    format!("{} {} NOT NULL", quote(name), dialect.syntax().label_type(64))
+}
+
+fn batch_and_row_definitions(dialect: Dialect) -> String {
+    format!("{}, {} BIGINT NOT NULL", batch_id_definition(dialect, BATCH_ID), quote(ROW))
 }

@@ -24,7 +24,14 @@ impl<'a> Compared<'a> {
     pub fn in_warehouse(dialect: Dialect, shape: &'a Shape) -> Self {
         let compare =
             |column: &Field| vec![dialect.syntax().comparable(&quote(&column.name), column.data_type)];
-        Self::new(&shape.rule, shape.applies_deletes(), &columns_of(shape), &[], compare)
+        let mut compared = Self::new(&shape.rule, shape.applies_deletes(), &columns_of(shape), &[], compare);
+        if let Some(name) = shape.rule.compared_time()
+            && let Some(data_type) = shape.type_of(name)
+        {
+            let time = dialect.syntax().comparable(&quote(name), data_type);
+            compared.event_time = vec![dialect.syntax().sortable(&time, data_type)];
+        }
+        compared
     }
 
     /// Athena is made to compare an exported column as Redshift compares it in the curated table.

@@ -1,16 +1,25 @@
 //! The statements that keep the curated table, and the tables beside it, equal to what the live batches give.
 
-use fleet_engine::parquet::{BATCH_ID, ROW};
+use fleet_engine::parquet::BATCH_ID;
 
 use super::columns::{definition, with_lineage_definitions};
 use super::entity_tables::EntityTables;
+use super::groups::Grouping;
 use super::ledger::is_entry;
 use super::load_log;
-use super::moved::{self, MOVED};
+use super::moved::{self, CONTESTED, MOVED};
 use super::tables::Sql;
 use crate::history;
 use crate::plan::LedgerUpdate;
 use crate::strategy::strategy_of;
+
+/// What is known of the batch whose load makes an update.
+#[derive(Clone, Copy)]
+pub(crate) struct OwnBatch<'a> {
+    pub rows: u64,
+    /// Columns in which no two of its rows agree. This is empty if none are known.
+    pub unique_key: &'a [String],
+}
 
 /// The curated table and all that may stand beside it, which are dropped together.
 pub(super) fn all_tables(sql: Sql) -> Vec<String> {
@@ -54,13 +63,13 @@ pub(super) fn add_columns(sql: Sql, update: &LedgerUpdate) -> Vec<String> {
 pub(super) fn create_indexes(tables: EntityTables) -> Vec<String> {
     let sql = tables.sql;
     let rule = &tables.shape.rule;
-    let competing = strategy_of(rule).competing_columns(rule);
+    let competing = strategy_of(rule).competing_group(tables);
 
     let mut statements = Vec::new();
     for table in moved::holding_tables(tables) {
-        statements.extend(sql.create_index(&table, &[], &[BATCH_ID, ROW]));
-        if !competing.is_empty() {
-            statements.extend(sql.create_index(&table, competing, &[]));
+        statements.extend(sql.create_index(&table, Vec::new(), &[BATCH_ID]));
+        if let Some(competing) = &competing {
+            statements.extend(sql.create_index(&table, competing.index_terms(sql), &[]));
         }
     }
     if rule.history {
@@ -68,10 +77,13 @@ pub(super) fn create_indexes(tables: EntityTables) -> Vec<String> {
     }
 
     // The history's index of each staging table begins with the key.
-    let is_served_by_history = rule.history && competing == rule.primary_key;
-    if !competing.is_empty() && !is_served_by_history {
-        for route in tables.routes.iter().filter(|route| competing.iter().all(|name| route.has_field(name))) {
-            statements.extend(sql.create_index(&sql.staging(&route.staging_table), competing, &[]));
+    let is_served_by_history = |group: &Grouping| rule.history && *group == tables.by_key();
+    if let Some(competing) = competing.filter(|group| !is_served_by_history(group)) {
+        for route in tables.routes {
+            if let Some(staged) = competing.as_staged(route) {
+                let table = sql.staging(&route.staging_table);
+                statements.extend(sql.create_index(&table, staged.index_terms(sql), &[]));
+            }
         }
     }
     statements
@@ -79,25 +91,34 @@ pub(super) fn create_indexes(tables: EntityTables) -> Vec<String> {
 
 /// Brings the curated table from the state before the update to that after it, and notes what that did. The ledger
 /// must have been changed already.
-pub(super) fn follow(tables: EntityTables, update: &LedgerUpdate) -> Vec<String> {
+pub(super) fn follow(tables: EntityTables, update: &LedgerUpdate, batch: OwnBatch) -> Vec<String> {
     let sql = tables.sql;
     let strategy = strategy_of(&tables.shape.rule);
     let live = &update.live;
     if live.is_empty() {
         return load_log::note_nothing_moved(sql, update).into_iter().collect();
     }
-    if let (Some(begun), None) = (&live.begun, &live.ended)
-        && begun.id == update.owner
+    let newcomer = live.begun.as_ref().filter(|begun| begun.id == update.owner && live.ended.is_none());
+    if let Some(begun) = newcomer
         && !strategy.displaces_rows()
     {
         let mut statements = tables.only_of(begun).copy_to_curated(&is_entry(sql, begun));
-        statements.extend(load_log::note_all_added(sql, update, &begun.id));
+        statements.extend(load_log::note_all_added(sql, update));
         return statements;
     }
 
     let mut statements = vec![moved::create(tables)];
-    statements.extend(strategy.find_moved(tables, live));
-    statements.extend(load_log::note_moved(tables, update));
+    // Without an index, looking for each row's rival would cost as much as ranking them all.
+    let newcomer = newcomer.filter(|_| sql.syntax().has_indexes());
+    if let Some(finding) = newcomer.and_then(|begun| strategy.find_contested(tables, begun, batch.unique_key))
+    {
+        statements.extend(finding);
+        statements.extend(load_log::note_moved_and_added(tables, update, batch.rows));
+        statements.push(format!("DROP TABLE {CONTESTED}"));
+    } else {
+        statements.extend(strategy.find_moved(tables, live));
+        statements.extend(load_log::note_moved(tables, update));
+    }
     statements.extend(moved::delete_leaving(tables));
     statements.extend(moved::insert_entering(tables));
     statements.push(load_log::note_presence_of_moved(tables, update));

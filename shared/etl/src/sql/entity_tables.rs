@@ -5,6 +5,7 @@ use fleet_model::entity::Shape;
 
 use super::columns::{column_list, columns_named, columns_of};
 use super::compared::Compared;
+use super::dialect::Nulls;
 use super::groups::Grouping;
 use super::ledger::is_entry;
 use super::staging::{insert_all, staged_rows, unnamed_row};
@@ -25,11 +26,14 @@ impl<'a> EntityTables<'a> {
     }
 
     pub fn by_key(&self) -> Grouping {
-        Grouping { columns: columns_named(self.shape, &self.shape.rule.primary_key), null_is_value: false }
+        Grouping {
+            columns: columns_named(self.shape, &self.shape.rule.primary_key),
+            nulls: Nulls::MatchNothing,
+        }
     }
 
     pub fn by_partition(&self) -> Grouping {
-        Grouping { columns: columns_named(self.shape, &self.shape.rule.partition_by), null_is_value: true }
+        Grouping { columns: columns_named(self.shape, &self.shape.rule.partition_by), nulls: Nulls::Match }
     }
 
     /// The columns that decide which row wins a key: the key itself, and the event time.
@@ -60,8 +64,14 @@ impl<'a> EntityTables<'a> {
 
     /// Copies every row of some batches straight into the curated table.
     pub fn copy_to_curated(&self, batches: &str) -> Vec<String> {
+        self.copy_some_to_curated(batches, "")
+    }
+
+    /// Does the same for the rows that meet `and_condition`, which is empty or begins with AND.
+    pub fn copy_some_to_curated(&self, batches: &str, and_condition: &str) -> Vec<String> {
         let columns = columns_of(self.shape);
         let target = format!("{} ({})", self.sql.curated(), column_list(&columns));
-        insert_all(&target, self.select_staged(batches, |route| unnamed_row(self.sql, route, &columns)))
+        let selects = self.select_staged(batches, |route| unnamed_row(self.sql, route, &columns));
+        insert_all(&target, selects.into_iter().map(|select| select + and_condition))
     }
 }

@@ -15,7 +15,7 @@ use crate::contracts::{KnownContract, shape_of};
 use crate::ledger::{Entry, Export, NOT_APPLICABLE};
 use crate::plan::LedgerUpdate;
 use crate::strategy::strategy_of;
-use crate::{LoadRoute, Step};
+use crate::{LoadFile, LoadRoute, Step};
 
 /// More could push the statement that exports them past the Data API's 100 KB.
 const MAX_SPLIT_TIMESTAMPS: usize = 100;
@@ -101,8 +101,13 @@ pub(super) fn unload(sql: Sql, entry: &Entry, route: &LoadRoute, shape: &Shape) 
     } else {
         staged_rows(sql, route, &batch)
     };
+    let is_cast =
+        |field: &Field| shape.type_of(&field.name).is_some_and(|curated| curated != field.data_type);
+    let has_same_values = split_names.is_empty() && !route.fields.iter().any(is_cast);
     Step::Unload {
         query: format!("SELECT {} {rows}", values.join(", ")),
+        same_rows: has_same_values
+            .then(|| LoadFile { key: entry.batch.parquet(), place: entry.place.clone() }),
         fields: export_fields(sql.dialect, shape),
         folder: entry.batch.curated(sql.entity),
     }

@@ -1,7 +1,7 @@
 //! The statements that open an entity's tables to the database roles of analysts and operators.
 //!
-//! Readers may query the curated table and its history. Operators may query every table, for `fleet verify`, and
-//! drop it, for `fleet rebuild`. Only the loader, which owns the tables, may write to them.
+//! Readers may query the curated table and its history. Operators may query every table, for `fleet verify`, and on
+//! Redshift drop it, for `fleet rebuild`. Only the loader, which owns the tables, may write to them.
 
 use fleet_model::entity::Shape;
 
@@ -41,7 +41,9 @@ pub(super) fn grant_tables(sql: Sql, tables: &GrantedTables, roles: &DatabaseRol
     for table in &tables.staging_tables {
         names.push(sql.staging(table));
     }
-    statements.extend(grant(sql, &format!("SELECT, DROP ON {}", names.join(", ")), &roles.operators));
+    if let Some(rights) = sql.syntax().operator_rights() {
+        statements.extend(grant(sql, &format!("{rights} ON {}", names.join(", ")), &roles.operators));
+    }
     statements
 }
 

@@ -2,7 +2,7 @@
 
 use super::dialect::{quote, quote_all};
 use super::tables::{CURATED_SCHEMA, STAGING_SCHEMA, Sql};
-use crate::ledger::{COLUMNS, Entry, Export, NOT_APPLICABLE, Role};
+use crate::ledger::{COLUMNS, ColumnKind, Entry, Export, NOT_APPLICABLE, Role};
 use crate::plan::{Change, LedgerUpdate};
 
 /// The condition on the ledger that holds for every live batch.
@@ -21,11 +21,17 @@ pub(super) fn create_ledger(sql: Sql) -> Vec<String> {
     }
 
     let ledger = sql.ledger();
-    let definitions = COLUMNS.map(|column| format!("{} {} NOT NULL", quote(column.name), column.sql_type));
+    let definitions = COLUMNS.map(|column| {
+        let sql_type = match column.kind {
+            ColumnKind::Label(max_bytes) => sql.syntax().label_type(max_bytes),
+            ColumnKind::Number(sql_type) => sql_type.to_owned(),
+        };
+        format!("{} {sql_type} NOT NULL", quote(column.name))
+    });
     statements.push(format!("CREATE TABLE IF NOT EXISTS {ledger} ({})", definitions.join(", ")));
 
     for columns in INDEXES {
-        if let Some(statement) = sql.syntax().create_index(&ledger, columns) {
+        if let Some(statement) = sql.create_index(&ledger, Vec::new(), columns) {
             statements.push(statement);
         }
     }

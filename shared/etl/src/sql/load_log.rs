@@ -5,9 +5,9 @@
 
 use fleet_engine::parquet::BATCH_ID;
 
-use super::columns::is_delete;
+use super::columns::{batch_id_definition, is_delete, names_of};
 use super::entity_tables::EntityTables;
-use super::moved::{MOVED, WAS_IN, holding_tables};
+use super::moved::{CONTESTED, MOVED, WAS_IN, holding_tables};
 use super::tables::Sql;
 use crate::Entry;
 use crate::ledger::NOT_APPLICABLE;
@@ -51,12 +51,12 @@ const COUNTS: [&str; 4] = [r#""added""#, r#""changed""#, r#""unchanged""#, r#""r
 
 pub(super) fn create(sql: Sql) -> Vec<String> {
     let log = sql.load_log();
-    let ids =
-        r#""noted_by" VARCHAR(64) NOT NULL, "kind" VARCHAR(16) NOT NULL, "batch_id" VARCHAR(64) NOT NULL"#;
+    let [noted_by, batch_id] = ["noted_by", "batch_id"].map(|name| batch_id_definition(sql.dialect, name));
+    let ids = format!(r#"{noted_by}, "kind" VARCHAR(16) NOT NULL, {batch_id}"#);
     let counts = COUNTS.map(|name| format!("{name} BIGINT")).join(", ");
     let mut statements = vec![format!("CREATE TABLE IF NOT EXISTS {log} ({ids}, {counts})")];
-    statements.extend(sql.syntax().create_index(&log, &["noted_by"]));
-    statements.extend(sql.syntax().create_index(&log, &["batch_id"]));
+    statements.extend(sql.create_index(&log, Vec::new(), &["noted_by"]));
+    statements.extend(sql.create_index(&log, Vec::new(), &["batch_id"]));
     statements
 }
 
@@ -81,9 +81,9 @@ pub(super) fn note_nothing_moved(sql: Sql, update: &LedgerUpdate) -> Option<Stri
     note_counts(sql, update, "0, 0, 0, 0")
 }
 
-/// Notes an update that has only added the rows of one batch.
-pub(super) fn note_all_added(sql: Sql, update: &LedgerUpdate, batch_id: &str) -> Option<String> {
-    let id = sql.literal(batch_id);
+/// Notes an update that has only added the rows of the owner's batch.
+pub(super) fn note_all_added(sql: Sql, update: &LedgerUpdate) -> Option<String> {
+    let id = sql.literal(&update.owner);
     note_counts(
         sql,
         update,
@@ -91,8 +91,23 @@ pub(super) fn note_all_added(sql: Sql, update: &LedgerUpdate, batch_id: &str) ->
     )
 }
 
-/// Counts the moved rows. A row that enters is paired with an equal one that leaves, or else with one of its key.
 pub(super) fn note_moved(tables: EntityTables, update: &LedgerUpdate) -> Option<String> {
+    note_counts(tables.sql, update, &count_moved(tables))
+}
+
+/// Notes the moved rows, and as added all rows of the owner's batch that were not contested.
+pub(super) fn note_moved_and_added(
+    tables: EntityTables,
+    update: &LedgerUpdate,
+    batch_rows: u64,
+) -> Option<String> {
+    let counts = format!("{batch_rows} - (SELECT COUNT(*) FROM {CONTESTED}) + {}", count_moved(tables));
+    note_counts(tables.sql, update, &counts)
+}
+
+/// Counts the moved rows, as all that follows a SELECT. A row that enters is paired with an equal one that leaves, or
+/// else with one of its key.
+fn count_moved(tables: EntityTables) -> String {
     let compared = tables.compared();
     let is_row = if compared.has_deletes { format!("NOT {}", is_delete()) } else { "1 = 1".into() };
     let leaving = format!("FROM {MOVED} WHERE {WAS_IN} = 1");
@@ -102,7 +117,9 @@ pub(super) fn note_moved(tables: EntityTables, update: &LedgerUpdate) -> Option<
         Some(first) => format!("({WAS_IN} = 1 OR {first} IN (SELECT {first} {leaving}))"),
         None => format!("EXISTS (SELECT 1 {leaving})"),
     };
-    let key: String = compared.key.iter().map(|column| format!("{column}, ")).collect();
+    let by_key = tables.by_key();
+    let key =
+        if by_key.columns.is_empty() { String::new() } else { by_key.aliased_values(tables.sql) + ", " };
     let sides = format!(r#"SUM({WAS_IN}) AS "_out", SUM(1 - {WAS_IN}) AS "_in""#);
     let values = compared.values.join(", ");
     let equal_rows =
@@ -114,7 +131,7 @@ pub(super) fn note_moved(tables: EntityTables, update: &LedgerUpdate) -> Option<
         format!(r#"SELECT {same} AS "_same", {same} AS "_paired" FROM ({equal_rows}) AS equal_rows"#)
     } else {
         let paired = fewer(r#"SUM("_out")"#, r#"SUM("_in")"#);
-        let by_key = compared.key.join(", ");
+        let by_key = names_of(&by_key.aliases());
         format!(
             r#"SELECT SUM({same}) AS "_same", {paired} AS "_paired" FROM ({equal_rows}) AS equal_rows GROUP BY {by_key}"#
         )
@@ -133,7 +150,7 @@ pub(super) fn note_moved(tables: EntityTables, update: &LedgerUpdate) -> Option<
     );
     let counts =
         r#""_all_in" - "_all_paired", "_all_paired" - "_all_same", "_all_same", "_all_out" - "_all_paired""#;
-    note_counts(tables.sql, update, &format!("{counts} FROM ({of_pairs}) AS p CROSS JOIN ({of_rows}) AS r"))
+    format!("{counts} FROM ({of_pairs}) AS p CROSS JOIN ({of_rows}) AS r")
 }
 
 /// Notes the presence of each batch in `rows`, which is all that follows a FROM and has the column `batch_id`.
@@ -172,7 +189,9 @@ pub(super) fn note_presence_of_all_at_first(sql: Sql, owner: &str) -> String {
 
 /// The condition that the batch in the column `batch_id` has a row in the curated table, or a delete in force.
 fn has_rows(tables: EntityTables) -> String {
-    let is_in = |table: &String| format!(r#""batch_id" IN (SELECT "{BATCH_ID}" FROM {table})"#);
+    let is_in = |table: &String| {
+        tables.sql.syntax().is_among(r#""batch_id""#, &format!(r#"SELECT "{BATCH_ID}" FROM {table}"#))
+    };
     holding_tables(tables).iter().map(is_in).collect::<Vec<String>>().join(" OR ")
 }
 

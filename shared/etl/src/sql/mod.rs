@@ -28,9 +28,12 @@ pub(crate) mod transactions;
 
 pub use athena::{AthenaView, AthenaViews, entity_views, model_views};
 pub use columns::ORDER;
-pub use dialect::{Dialect, SQLITE_VIEW_PREFIX, quote};
+pub use dialect::{
+    Dialect, FLOAT_DIGITS, SQLITE_COLUMNS_PREFIX, SQLITE_VIEW_PREFIX, postgres_name, quote,
+    shorten_postgres_names,
+};
 pub use exports::export_fields;
-pub use loadable::load_obstacle;
+pub use loadable::{load_obstacle, postgres_obstacle};
 pub use serving::{ServedView, served_views};
 pub use tables::{Sql, database_name};
 

@@ -20,8 +20,14 @@ use crate::plan::LiveChange;
 /// This hides no curated table, because no entity's name has a `__`.
 pub(crate) const MOVED: &str = r#""moved__rows""#;
 
+/// Where a batch's other rows go straight into the curated table, this table has the numbers of those that do not.
+pub(crate) const CONTESTED: &str = r#""contested__rows""#;
+
 /// The column that is 1 for a row that the table had before the transaction, and 0 for one from staging.
 pub(crate) const WAS_IN: &str = r#""_was_in""#;
+
+/// The column that says where the table had such a row, if the dialect has addresses.
+const ADDRESS: &str = r#""_address""#;
 
 pub(crate) fn create(tables: EntityTables) -> String {
     let dialect = tables.sql.dialect;
@@ -29,6 +35,9 @@ pub(crate) fn create(tables: EntityTables) -> String {
         "{}, {WAS_IN} INTEGER NOT NULL",
         with_lineage_definitions(dialect, &columns_of(tables.shape))
     );
+    if let Some(address) = dialect.syntax().row_address() {
+        definitions += &format!(", {ADDRESS} {}", address.sql_type);
+    }
     if let Some(mark) = delete_mark(tables.shape) {
         definitions += &format!(", {}", definition(dialect, &mark.name, mark.data_type));
     }
@@ -38,6 +47,9 @@ pub(crate) fn create(tables: EntityTables) -> String {
 /// What a query of the route's staging table must select, for its rows to be added.
 pub(crate) fn staged_row(tables: EntityTables, route: &LoadRoute) -> String {
     let mut values = vec![unnamed_row(tables.sql, route, &columns_of(tables.shape)), "0".into()];
+    if let Some(address) = tables.sql.syntax().row_address() {
+        values.push(format!("CAST(NULL AS {})", address.sql_type));
+    }
     values.extend(staged_values(tables.sql, route, delete_mark(tables.shape).as_slice()));
     values.join(", ")
 }
@@ -53,9 +65,13 @@ pub(crate) fn select_present(tables: EntityTables, rows_in: impl Fn(&str) -> Str
     let sql = tables.sql;
     let columns = columns_of(tables.shape);
     let names = column_list(&columns);
-    let curated_rows = rows_in(&sql.curated());
+    let was_in = |table: &str| match sql.syntax().row_address() {
+        Some(address) => format!("1, {table}.{}", address.column),
+        None => "1".to_owned(),
+    };
+    let (curated, deletes) = (sql.curated(), sql.deletes());
     if !tables.shape.applies_deletes() {
-        return vec![format!("SELECT {names}, 1 {curated_rows}")];
+        return vec![format!("SELECT {names}, {} {}", was_in(&curated), rows_in(&curated))];
     }
 
     let deciding = tables.deciding_columns();
@@ -64,8 +80,8 @@ pub(crate) fn select_present(tables: EntityTables, rows_in: impl Fn(&str) -> Str
     };
     let values: Vec<String> = columns.iter().map(value_in_delete).chain(LINEAGE_COLUMNS.map(quote)).collect();
     vec![
-        format!("SELECT {names}, 1, FALSE {curated_rows}"),
-        format!("SELECT {}, 1, TRUE {}", values.join(", "), rows_in(&sql.deletes())),
+        format!("SELECT {names}, {}, FALSE {}", was_in(&curated), rows_in(&curated)),
+        format!("SELECT {}, {}, TRUE {}", values.join(", "), was_in(&deletes), rows_in(&deletes)),
     ]
 }
 
@@ -85,10 +101,21 @@ pub(crate) fn add_ended_and_begun(tables: EntityTables, change: &LiveChange) -> 
 /// Deletes the rows that leave.
 pub(crate) fn delete_leaving(tables: EntityTables) -> Vec<String> {
     let sql = tables.sql;
-    let leaving = format!(
-        r#"(SELECT "{BATCH_ID}" AS "_of", "{ROW}" AS "_at" FROM {MOVED} WHERE {WAS_IN} = 1) AS leaving__rows"#
-    );
-    let is_leaving = |table: &str| format!(r#"{table}."{BATCH_ID}" = "_of" AND {table}."{ROW}" = "_at""#);
+    let address = sql.syntax().row_address();
+    let mut identity = format!(r#""{BATCH_ID}" AS "_of", "{ROW}" AS "_at""#);
+    if address.is_some() {
+        identity += &format!(", {ADDRESS}");
+    }
+    let leaving = format!("(SELECT {identity} FROM {MOVED} WHERE {WAS_IN} = 1) AS leaving__rows");
+
+    // An address finds a row quickly, but does not say which of the tables has it.
+    let is_leaving = |table: &str| {
+        let mut condition = format!(r#"{table}."{BATCH_ID}" = "_of" AND {table}."{ROW}" = "_at""#);
+        if let Some(address) = &address {
+            condition += &format!(" AND {table}.{} = {ADDRESS}", address.column);
+        }
+        condition
+    };
     holding_tables(tables)
         .iter()
         .map(|table| sql.syntax().delete_joined(table, &leaving, &is_leaving))

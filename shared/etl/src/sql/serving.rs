@@ -146,7 +146,7 @@ impl<'a> ServingView<'a> {
 fn value_of(dialect: Dialect, member: &Member, field: &Field) -> String {
     match member.table.type_of(&field.name) {
         Some(data_type) if data_type == field.data_type => quote(&field.name),
-        Some(narrower) => dialect.syntax().widen_in_view(&quote(&field.name), narrower, field.data_type),
+        Some(narrower) => dialect.syntax().widen(&quote(&field.name), narrower, field.data_type),
         None => dialect.syntax().null(field.data_type),
     }
 }
@@ -167,7 +167,13 @@ pub(crate) fn count_orphans(
     {
         let key = quote(key);
         let view = dialect.serving_view(parent.name.as_str());
-        is_orphan += &format!(" AND {value} NOT IN (SELECT {key} FROM {view} WHERE {key} IS NOT NULL)");
+        let syntax = dialect.syntax();
+        let keys = format!(
+            "SELECT {} FROM {view} WHERE {key} IS NOT NULL",
+            syntax.comparable(&key, column.data_type)
+        );
+        is_orphan +=
+            &format!(" AND NOT {}", syntax.is_among(&syntax.comparable(&value, column.data_type), &keys));
     }
     let table = Sql { dialect, entity: member.entity }.curated();
     format!(

@@ -25,7 +25,7 @@ pub(super) fn create_staging(sql: Sql, route: &LoadRoute) -> Vec<String> {
         format!("DROP TABLE IF EXISTS {table}"),
         format!("CREATE TABLE {table} ({})", staging_definitions(sql.dialect, &route.fields)),
     ];
-    if let Some(index) = sql.syntax().create_index(&table, &[BATCH_ID]) {
+    if let Some(index) = sql.create_index(&table, Vec::new(), &[BATCH_ID]) {
         statements.push(index);
     }
     statements
@@ -47,10 +47,17 @@ pub(super) fn staged_rows_or_nulls(sql: Sql, route: &LoadRoute, batches: &str) -
 
 /// A table of some batches, which gives their staged rows the column `_order`.
 pub(super) fn chosen_batches(sql: Sql, batches: &str) -> String {
-    format!(
-        r#"(SELECT "batch_id" AS "_of", "place" AS "{ORDER}" FROM {} WHERE {batches}) AS b"#,
-        sql.ledger()
-    )
+    chosen_in(&sql.ledger(), batches)
+}
+
+/// Does the same for the end of a cross join that has found its staged rows by other means.
+pub(super) fn batches_of_found_rows(sql: Sql, batches: &str) -> String {
+    let link = format!(r#""batch_id" = "{BATCH_ID}""#);
+    sql.syntax().looked_up(&sql.ledger(), &link, &|entries| chosen_in(entries, batches))
+}
+
+fn chosen_in(entries: &str, batches: &str) -> String {
+    format!(r#"(SELECT "batch_id" AS "_of", "place" AS "{ORDER}" FROM {entries} WHERE {batches}) AS b"#)
 }
 
 /// The values of `columns` and of the lineage columns, for an INSERT. They have no names, since a statement's length

@@ -5,7 +5,7 @@ use fleet_model::entity::{HISTORY_SUFFIX, Shape};
 use fleet_model::names::folded;
 
 use super::columns::{columns_of, with_lineage_definitions};
-use super::dialect::{Dialect, Syntax};
+use super::dialect::{Dialect, IndexTerm, Syntax};
 
 pub(super) const STAGING_SCHEMA: &str = "staging";
 pub(super) const CURATED_SCHEMA: &str = "curated";
@@ -61,10 +61,15 @@ impl Sql<'_> {
         )
     }
 
-    /// The statement that indexes a table by these columns and then by `more`, if the dialect has indexes.
-    pub(crate) fn create_index(&self, table: &str, columns: &[String], more: &[&str]) -> Option<String> {
-        let names: Vec<&str> = columns.iter().map(String::as_str).chain(more.iter().copied()).collect();
-        self.syntax().create_index(table, &names)
+    /// The statement that indexes a table by these terms and then by the columns `more`, if the dialect has indexes.
+    pub(crate) fn create_index(
+        &self,
+        table: &str,
+        mut terms: Vec<IndexTerm>,
+        more: &[&str],
+    ) -> Option<String> {
+        terms.extend(more.iter().map(|name| IndexTerm::plain(name)));
+        self.syntax().create_index(table, &terms)
     }
 
     pub(crate) fn syntax(&self) -> &'static dyn Syntax {

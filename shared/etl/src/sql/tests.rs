@@ -6,7 +6,7 @@ use fleet_model::limits;
 
 use super::ledger::select_snapshot;
 use super::transactions::{
-    UpdateContext, export_transaction, grant_transaction, results_transaction, setup_transaction,
+    OwnBatch, UpdateContext, export_transaction, grant_transaction, results_transaction, setup_transaction,
     update_transaction,
 };
 use super::{Dialect, Sql, entity_views, export_fields};
@@ -36,9 +36,11 @@ fn next_statements(contracts: Vec<KnownContract>, wanted: &Entry, route: Option<
     let wanted_entries = [WantedEntry { entry: wanted.clone(), route: route.cloned() }];
 
     let steps = match next(&snapshot, wanted, &wanted_entries) {
-        Next::Update(update) => {
-            update_transaction(SQL, &update, UpdateContext { roles: &roles(), batch_has_rows: true })
-        }
+        Next::Update(update) => update_transaction(
+            SQL,
+            &update,
+            UpdateContext { roles: &roles(), batch: OwnBatch { rows: 1, unique_key: &[] } },
+        ),
         Next::Exports(owed) => export_transaction(SQL, &owed, &snapshot.contracts, &wanted.id),
         Next::Finished => Vec::new(),
     };

@@ -5,6 +5,7 @@
 //! the curated table's columns must wait for its readers.
 
 use super::copy::copy_to_staging;
+pub(crate) use super::curated::OwnBatch;
 use super::dialect::Dialect;
 use super::entity_tables::EntityTables;
 use super::exports::{flag_exports, mark_due_again, settle_exports};
@@ -26,8 +27,7 @@ use crate::step::{Step, sql_steps};
 #[derive(Clone, Copy)]
 pub(crate) struct UpdateContext<'a> {
     pub roles: &'a DatabaseRoles,
-    /// A batch without rows is not copied, because Redshift may refuse a Parquet file that has none.
-    pub batch_has_rows: bool,
+    pub batch: OwnBatch<'a>,
 }
 
 /// How a transaction brings the curated table up to date.
@@ -71,7 +71,8 @@ fn update_steps(sql: Sql, update: &LedgerUpdate, context: UpdateContext, method:
             steps.extend(sql_steps(create_staging(sql, route)));
             created.staging_tables.push(&route.staging_table);
         }
-        if context.batch_has_rows {
+        // Redshift may refuse a Parquet file that has no rows.
+        if context.batch.rows > 0 {
             steps.extend(copy_to_staging(sql, &entry.batch, route));
         }
     }
@@ -80,7 +81,7 @@ fn update_steps(sql: Sql, update: &LedgerUpdate, context: UpdateContext, method:
     if update.contracts_after.is_empty() {
         steps.extend(sql_steps(record_update(sql, update)));
     } else {
-        steps.extend(sql_steps(update_ledger_and_rows(sql, update, method)));
+        steps.extend(sql_steps(update_ledger_and_rows(sql, update, context, method)));
         steps.extend(sql_steps(flag_exports(sql, update)));
         created.curated = (method != Method::InPlace).then_some(&update.shape_after);
     }
@@ -91,7 +92,12 @@ fn update_steps(sql: Sql, update: &LedgerUpdate, context: UpdateContext, method:
     steps
 }
 
-fn update_ledger_and_rows(sql: Sql, update: &LedgerUpdate, method: Method) -> Vec<String> {
+fn update_ledger_and_rows(
+    sql: Sql,
+    update: &LedgerUpdate,
+    context: UpdateContext,
+    method: Method,
+) -> Vec<String> {
     let routes = live_routes(&update.contracts_after);
     let tables = EntityTables { sql, shape: &update.shape_after, routes: &routes };
     let has_earlier_rows = !update.contracts_before.is_empty();
@@ -101,7 +107,7 @@ fn update_ledger_and_rows(sql: Sql, update: &LedgerUpdate, method: Method) -> Ve
             curated::create_indexes(tables),
             record_update(sql, update),
             vec![load_log::note_presence_of_all_at_first(sql, &update.owner)],
-            curated::follow(tables, update),
+            curated::follow(tables, update, context.batch),
             history::follow(tables, &update.place, &update.live),
         ]
         .concat(),
@@ -111,7 +117,7 @@ fn update_ledger_and_rows(sql: Sql, update: &LedgerUpdate, method: Method) -> Ve
             curated::create_indexes(tables),
             record_update(sql, update),
             vec![load_log::note_presence_of_all(sql, &update.owner)],
-            curated::follow(tables, update),
+            curated::follow(tables, update, context.batch),
             history::fill(tables),
         ]
         .concat(),

@@ -4,14 +4,19 @@
 //! Only a group that the begun batch does not win back for certain is looked up in the other batches. So an ordinary load
 //! never reads them, and reprocessing all batches reads each group's rows once.
 
-use fleet_engine::parquet::BATCH_ID;
+use fleet_engine::parquet::{BATCH_ID, ROW};
+use fleet_model::contract::DELETED;
 
+use crate::Entry;
 use crate::plan::LiveChange;
+use crate::sql::columns::is_delete;
 use crate::sql::compared::partition_by;
 use crate::sql::entity_tables::EntityTables;
 use crate::sql::groups::{Among, Grouping};
-use crate::sql::ledger::{IS_LIVE, is_other_live_batch};
-use crate::sql::moved::{self, MOVED, WAS_IN};
+use crate::sql::ledger::{IS_LIVE, is_entry, is_other_live_batch};
+use crate::sql::moved::{self, CONTESTED, MOVED, WAS_IN};
+use crate::sql::quote;
+use crate::sql::staging::staged_rows;
 
 /// How rows are ranked.
 pub(super) struct Ranking {
@@ -84,8 +89,8 @@ impl Ranking {
             let names = grouping.quoted_names().join(", ");
             let ranked =
                 format!(r#"SELECT {names}, {WAS_IN}, {} AS "_rank" FROM {MOVED}"#, self.rank(None, WAS_IN));
-            let vacant =
-                grouping.distinct_in(&format!(r#"({ranked}) AS ranked WHERE "_rank" = 1 AND {WAS_IN} = 1"#));
+            let vacant = grouping
+                .distinct_in(sql, &format!(r#"({ranked}) AS ranked WHERE "_rank" = 1 AND {WAS_IN} = 1"#));
 
             let others = is_other_live_batch(sql, change.begun.as_ref());
             let mut selects = Vec::new();
@@ -97,7 +102,7 @@ impl Ranking {
         }
 
         if let Some(begun) = &change.begun {
-            let contested = grouping.distinct_in(&format!("{MOVED} WHERE {}", is_of(&begun.id)));
+            let contested = grouping.distinct_in(sql, &format!("{MOVED} WHERE {}", is_of(&begun.id)));
             let unless_added =
                 is_ended.as_ref().map(|is_ended| format!(" AND NOT {is_ended}")).unwrap_or_default();
             statements.extend(moved::add(moved::select_present(tables, |table| {
@@ -105,6 +110,41 @@ impl Ranking {
             })));
         }
         statements.push(self.delete_unmoved(tables, is_ended.as_deref()));
+        statements
+    }
+
+    /// No row of the begun batch may be able to displace another of that batch.
+    pub fn find_contested(&self, tables: EntityTables, grouping: &Grouping, begun: &Entry) -> Vec<String> {
+        let sql = tables.sql;
+        let own_table = tables.only_of(begun);
+        let is_begun = is_entry(sql, begun);
+
+        let mut selects = Vec::new();
+        for route in own_table.routes {
+            let holding_tables = moved::holding_tables(tables);
+            let mut reasons: Vec<String> =
+                holding_tables.iter().map(|table| grouping.may_be_present_in(sql, route, table)).collect();
+            // A delete does not belong in the curated table, whether or not it has a rival.
+            if tables.shape.applies_deletes() && route.has_field(DELETED) {
+                reasons.push(is_delete());
+            }
+            let rows = staged_rows(sql, route, &is_begun);
+            selects.push(format!(
+                "SELECT {} {rows} AND ({})",
+                moved::staged_row(tables, route),
+                reasons.join(" OR ")
+            ));
+        }
+        let mut statements = moved::add(selects);
+        let row = quote(ROW);
+        statements.push(format!("CREATE TEMP TABLE {CONTESTED} AS SELECT {row} FROM {MOVED}"));
+
+        let contested = grouping.distinct_in(sql, MOVED);
+        statements.extend(moved::add(moved::select_present(tables, |table| contested.rows_in(sql, table))));
+
+        let is_contested = sql.syntax().is_among(&row, &format!("SELECT {row} FROM {CONTESTED}"));
+        statements.extend(own_table.copy_some_to_curated(&is_begun, &format!(" AND NOT {is_contested}")));
+        statements.push(self.delete_unmoved(tables, None));
         statements
     }
 }

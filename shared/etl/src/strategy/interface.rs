@@ -1,11 +1,11 @@
 //! The trait that holds everything in which load strategies differ.
 
-use fleet_model::entity::TableRule;
-
+use crate::Entry;
 use crate::plan::LiveChange;
 use crate::sql::Sql;
 use crate::sql::compared::Compared;
 use crate::sql::entity_tables::EntityTables;
+use crate::sql::groups::Grouping;
 use crate::sql::ledger::IS_LIVE;
 
 /// How the live batches of an entity are combined into its curated table.
@@ -31,8 +31,8 @@ pub(crate) trait Strategy {
     }
 
     /// The columns in which rows must agree for one to displace another, and by which they are looked up.
-    fn competing_columns<'a>(&self, _rule: &'a TableRule) -> &'a [String] {
-        &[]
+    fn competing_group(&self, _tables: EntityTables) -> Option<Grouping> {
+        None
     }
 
     /// The statements that fill an empty curated table.
@@ -43,6 +43,19 @@ pub(crate) trait Strategy {
     /// The statements that put into the table of `sql::moved` exactly the rows that enter or leave the curated table.
     /// The ledger has the change already, and the curated table does not.
     fn find_moved(&self, tables: EntityTables, change: &LiveChange) -> Vec<String>;
+
+    /// Does as `find_moved` for a batch that ends no other, but puts the rows that meet no rival straight into the
+    /// curated table, and lists the others in `moved::CONTESTED`. It returns `None` if the strategy cannot tell them apart.
+    ///
+    /// `unique_key` names columns in which no two of the batch's rows agree. It is empty if none are known.
+    fn find_contested(
+        &self,
+        _tables: EntityTables,
+        _begun: &Entry,
+        _unique_key: &[String],
+    ) -> Option<Vec<String>> {
+        None
+    }
 
     /// Selects the column list `names` for the rows that the curated table should have. The table expression `rows`
     /// has every row of the effective batches, and perhaps those of batches that have just stopped being effective.

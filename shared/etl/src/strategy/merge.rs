@@ -5,15 +5,16 @@
 //! key, and all such rows are kept.
 
 use fleet_engine::parquet::ROW;
-use fleet_model::entity::TableRule;
 
 use super::contest::Ranking;
 use super::interface::Strategy;
+use crate::Entry;
 use crate::plan::LiveChange;
 use crate::sql::ORDER;
 use crate::sql::columns::is_delete;
 use crate::sql::compared::Compared;
 use crate::sql::entity_tables::EntityTables;
+use crate::sql::groups::Grouping;
 
 pub(super) struct Merge;
 
@@ -28,8 +29,8 @@ fn ranking(compared: &Compared) -> Ranking {
 }
 
 impl Strategy for Merge {
-    fn competing_columns<'a>(&self, rule: &'a TableRule) -> &'a [String] {
-        &rule.primary_key
+    fn competing_group(&self, tables: EntityTables) -> Option<Grouping> {
+        Some(tables.by_key())
     }
 
     fn fill(&self, tables: EntityTables) -> Vec<String> {
@@ -38,6 +39,18 @@ impl Strategy for Merge {
 
     fn find_moved(&self, tables: EntityTables, change: &LiveChange) -> Vec<String> {
         ranking(&tables.compared()).find_moved(tables, &tables.by_key(), change)
+    }
+
+    fn find_contested(
+        &self,
+        tables: EntityTables,
+        begun: &Entry,
+        unique_key: &[String],
+    ) -> Option<Vec<String>> {
+        // A row's rival may be in its own batch, unless that has each key only once.
+        let key = &tables.shape.rule.primary_key;
+        let has_each_key_once = !unique_key.is_empty() && unique_key.iter().all(|name| key.contains(name));
+        has_each_key_once.then(|| ranking(&tables.compared()).find_contested(tables, &tables.by_key(), begun))
     }
 
     fn select_kept(&self, compared: &Compared, names: &str, rows: &str) -> String {

@@ -1,14 +1,14 @@
 //! The `replace` strategy with `partition_by`. For each value of those columns, the curated table holds the rows of the
 //! last live batch that has it. A null is a value like any other.
 
-use fleet_model::entity::TableRule;
-
 use super::contest::Ranking;
 use super::interface::Strategy;
+use crate::Entry;
 use crate::plan::LiveChange;
 use crate::sql::ORDER;
 use crate::sql::compared::Compared;
 use crate::sql::entity_tables::EntityTables;
+use crate::sql::groups::Grouping;
 
 pub(super) struct ReplacePartitions;
 
@@ -23,8 +23,8 @@ pub(super) fn ranking(compared: &Compared) -> Ranking {
 }
 
 impl Strategy for ReplacePartitions {
-    fn competing_columns<'a>(&self, rule: &'a TableRule) -> &'a [String] {
-        &rule.partition_by
+    fn competing_group(&self, tables: EntityTables) -> Option<Grouping> {
+        Some(tables.by_partition())
     }
 
     fn fill(&self, tables: EntityTables) -> Vec<String> {
@@ -33,6 +33,15 @@ impl Strategy for ReplacePartitions {
 
     fn find_moved(&self, tables: EntityTables, change: &LiveChange) -> Vec<String> {
         ranking(&tables.compared()).find_moved(tables, &tables.by_partition(), change)
+    }
+
+    fn find_contested(
+        &self,
+        tables: EntityTables,
+        begun: &Entry,
+        _unique_key: &[String],
+    ) -> Option<Vec<String>> {
+        Some(ranking(&tables.compared()).find_contested(tables, &tables.by_partition(), begun))
     }
 
     fn select_kept(&self, compared: &Compared, names: &str, rows: &str) -> String {

@@ -5,8 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use fleet_etl::{Failure, Progress};
 
-#[derive(Default)]
 pub struct Tickets {
+    prefix: &'static str,
     state: Mutex<State>,
 }
 
@@ -17,10 +17,15 @@ struct State {
 }
 
 impl Tickets {
+    /// Each ticket begins with the prefix.
+    pub fn new(prefix: &'static str) -> Self {
+        Self { prefix, state: Mutex::default() }
+    }
+
     pub fn issue(&self, result: Progress) -> String {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         state.issued_count += 1;
-        let ticket = state.issued_count.to_string();
+        let ticket = format!("{}{}", self.prefix, state.issued_count);
         state.results.insert(ticket.clone(), result);
         ticket
     }
@@ -47,7 +52,7 @@ mod tests {
 
     #[test]
     fn rows_are_given_once_and_a_failure_as_often_as_it_is_asked_for() {
-        let tickets = Tickets::default();
+        let tickets = Tickets::new("");
         let finished = tickets.issue(Progress::Finished(Rows::default()));
         let failed = tickets.issue(Progress::Failed(Failure::NoDatabase));
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use fleet_etl::await_rows;
 use fleet_model::{CompanyId, TenantId, paths};
 use fleet_store::records::{
     CurrentModel, LearntNames, ListEntry, PendingPackage, RecentRefusal, Remains, Stray, TENANT_PARTITIONS,
@@ -78,7 +77,7 @@ fn bucket_prefixes(tombstone: &Tombstone) -> Vec<String> {
 
 fn count_databases(fleet: &Fleet, tenant: &Tenant) -> Result<u64> {
     let Some(warehouse) = fleet.etl().warehouse.as_deref() else { return Ok(0) };
-    let answer = await_rows(warehouse, &warehouse.submit_query(tenant, "SELECT 1")?)?;
+    let answer = warehouse.query_rows(tenant, "SELECT 1")?;
     Ok(u64::from(answer.is_some()))
 }
 

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use fleet_etl::sql::Dialect;
-use fleet_etl::{Failure, Progress, Step, Warehouse};
+use fleet_etl::{Failure, Progress, QuerySummary, RowVisitor, Rows, Step, Warehouse};
 use fleet_model::stage::Message;
 use fleet_pipeline::Pipeline;
 use fleet_service::Fleet;
@@ -201,7 +201,7 @@ impl Notices for Ports {
 }
 
 impl Warehouse for Ports {
-    fn dialect(&self) -> Dialect {
+    fn dialect(&self, _tenant: &Tenant) -> Dialect {
         Dialect::Sqlite
     }
 
@@ -213,8 +213,12 @@ impl Warehouse for Ports {
         self.process.write(&name, |world| world.warehouse.submit(tenant, steps))
     }
 
-    fn submit_query(&self, tenant: &Tenant, query: &str) -> Result<String> {
-        self.process.read(|world| world.warehouse.submit_query(tenant, query))
+    fn query(&self, tenant: &Tenant, query: &str, visit: &mut RowVisitor) -> Result<Option<QuerySummary>> {
+        self.process.read(|world| world.warehouse.query(tenant, query, visit))
+    }
+
+    fn query_rows(&self, tenant: &Tenant, query: &str) -> Result<Option<Rows>> {
+        self.process.read(|world| world.warehouse.query_rows(tenant, query))
     }
 
     fn submit_create_database(&self, tenant: &Tenant) -> Result<String> {

@@ -63,7 +63,7 @@ pub use template::Template;
 pub use tenant::{Company, Remains, Tenant, Tombstone};
 pub use upload::{Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Upload, Verdict};
 pub use version_uploads::VersionsListed;
-pub use warehouse::{GrantedRoles, WarehouseAdditions};
+pub use warehouse::{GrantedRoles, HomeRoles, WarehouseAdditions};
 
 /// The partitions that each tenant has to itself, with the records that they hold. In a key, the name is followed
 /// by `#` and the tenant's id. A purge empties exactly these, so a new partition of this kind must be added here.

@@ -34,7 +34,8 @@ impl Record for Company {
 pub struct Tenant {
     pub tenant_id: TenantId,
     pub company_id: CompanyId,
-    /// The tenant's own warehouse, as `workgroup/NAME` or `cluster/ID`. With `None`, it uses the stack's.
+    /// The tenant's own warehouse, as `workgroup/NAME`, `cluster/ID` or `postgres`. With `None`, it uses the stack's, or
+    /// SQLite in a home.
     pub warehouse: Option<String>,
     /// Whether the tenant's new packages are refused until an operator resumes it.
     pub suspended: bool,
@@ -42,6 +43,13 @@ pub struct Tenant {
 }
 
 impl Tenant {
+    /// The `warehouse` of a home's tenant whose database is on PostgreSQL.
+    pub const POSTGRES: &str = "postgres";
+
+    pub fn is_on_postgres(&self) -> bool {
+        self.warehouse.as_deref() == Some(Self::POSTGRES)
+    }
+
     pub fn key_of(tenant: &TenantId) -> Key {
         Key::new("tenants", tenant)
     }

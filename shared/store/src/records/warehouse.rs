@@ -1,9 +1,43 @@
-//! What the registry knows of a warehouse: the grants that were made in it, and the tenants that were put on it.
+//! What the registry knows of a warehouse: its roles, the grants that were made in it, and the tenants that were put on it.
 
+use fleet_model::artifacts::Audit;
 use fleet_model::{Digest, TenantId};
 use serde::{Deserialize, Serialize};
 
+use super::bounded_list::push_bounded;
 use crate::{Key, Record, Registry, Result};
+
+const MAX_AUDIT_ENTRIES: usize = 60;
+
+/// The `HomeRoles` are the PostgreSQL roles to which a home's tables are granted. A stack has its roles in its settings.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct HomeRoles {
+    pub readers: Vec<String>,
+    pub operators: Vec<String>,
+    pub audit: Vec<Audit>,
+}
+
+impl HomeRoles {
+    /// The key of the registry's only record of this type.
+    pub fn key_of_only() -> Key {
+        Key::new("settings", "roles")
+    }
+
+    pub fn read(registry: &Registry) -> Result<Self> {
+        Ok(registry.get(&Self::key_of_only())?.unwrap_or_default())
+    }
+
+    /// Adds an entry to the audit trail.
+    pub fn note(&mut self, audit: Audit) {
+        push_bounded(&mut self.audit, audit, MAX_AUDIT_ENTRIES);
+    }
+}
+
+impl Record for HomeRoles {
+    fn key(&self) -> Key {
+        Self::key_of_only()
+    }
+}
 
 /// A `GrantedRoles` record says to which database roles an entity's tables have been granted, so that a load grants
 /// them again only when the settings name other roles.

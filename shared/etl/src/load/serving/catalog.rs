@@ -26,7 +26,7 @@ pub(super) fn describe(load: &Load, tenant: &TenantModels, table: &ModelTable) -
         // Any tenant's contract may have deletes, whether or not the model has.
         let mut shape = Shape { marks_deletes: true, ..Shape::default() };
         shape.absorb(fields, rule);
-        export_fields(load.warehouse.dialect(), &shape)
+        export_fields(load.dialect(), &shape)
     };
     let whole = ExportTable {
         entity: model.name.to_string(),

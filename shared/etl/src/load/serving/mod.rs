@@ -41,15 +41,15 @@ pub(super) fn begin(load: &Load) -> Result<Option<Submission>> {
     if progress.is_done || progress.entities.is_empty() {
         return Ok(None);
     }
-    load.submit_plain(read_views(load.warehouse.dialect()), Work::ReadViews).map(Some)
+    load.submit_plain(read_views(load.dialect()), Work::ReadViews).map(Some)
 }
 
 /// Goes on from the warehouse's list of views. Returns `None` once the phase is done.
 pub(super) fn after_views(load: &mut Load, views: &Rows) -> Result<Option<Submission>> {
     let tenant = TenantModels::read(load)?;
-    let roles = load.warehouse.roles();
+    let roles = load.warehouse.roles()?;
     for model in tenant.models() {
-        let view = ServingView::new(load.warehouse.dialect(), model, &tenant.members(model), &roles);
+        let view = ServingView::new(load.dialect(), model, &tenant.members(model), &roles);
         let wanted = [model.name.to_string(), view.digest().to_string()];
         let lacks_grants = load.state.serving.regrants && !load.state.serving.written.contains(&model.name);
         if lacks_grants || !views.values.iter().any(|stored| stored[..] == wanted) {

@@ -50,7 +50,7 @@ pub(super) fn submit_next_count(load: &Load, tenant: &TenantModels) -> Result<Op
             continue;
         }
         let parent_model = tenant.revision(parent).map(|revision| &revision.model);
-        let query = count_orphans(load.warehouse.dialect(), &member, &field, parent_model);
+        let query = count_orphans(load.dialect(), &member, &field, parent_model);
         let count = OrphanCount {
             entity,
             column: field.name,

@@ -3,19 +3,24 @@
 //! To add a dialect, implement `Syntax` in a new file and add a variant to [`Dialect`]. No code outside this
 //! folder asks which dialect it is writing.
 
+mod postgres;
 mod redshift;
 mod sqlite;
 mod syntax;
 
 use fleet_model::contract::{DataType, Field};
 
-pub use sqlite::SQLITE_VIEW_PREFIX;
+pub use postgres::{postgres_name, shorten_postgres_names};
+pub use sqlite::{FLOAT_DIGITS, SQLITE_COLUMNS_PREFIX, SQLITE_VIEW_PREFIX};
 pub use syntax::quote;
-pub(crate) use syntax::{SERVING_SCHEMA, Syntax, ViewDefinition, cast_place_to_time, quote_all};
+pub(crate) use syntax::{
+    IndexTerm, Nulls, SERVING_SCHEMA, Syntax, ViewDefinition, cast_place_to_time, quote_all,
+};
 
 /// The SQL that a warehouse speaks.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Dialect {
+    Postgres,
     Redshift,
     Sqlite,
 }
@@ -23,9 +28,15 @@ pub enum Dialect {
 impl Dialect {
     pub(crate) fn syntax(self) -> &'static dyn Syntax {
         match self {
+            Self::Postgres => &postgres::Postgres,
             Self::Redshift => &redshift::Redshift,
             Self::Sqlite => &sqlite::Sqlite,
         }
+    }
+
+    /// Whether the warehouse has roles, to which tables can be granted.
+    pub fn has_roles(self) -> bool {
+        self.syntax().operator_rights().is_some()
     }
 
     /// The SQL type of a column that holds `data_type`.
@@ -70,7 +81,8 @@ mod tests {
             (DataType::Date, DataType::Date, "v", "v"),
             (DataType::Boolean, DataType::String, boolean_as_text, boolean_as_text),
             (DataType::String, DataType::Json, "JSON_PARSE(v)", "CAST(v AS TEXT)"),
-            (DataType::Integer, MONEY, "CAST(v AS DECIMAL(12,2))", "with_scale(v, 2)"),
+            (DataType::Integer, MONEY, "CAST(v AS DECIMAL(12,2))", "decimal(v)"),
+            (MONEY, DataType::String, "CAST(v AS VARCHAR(65535))", "with_scale(v, 2)"),
             (DataType::Date, DataType::Timestamp, "CAST(v AS TIMESTAMP)", "v || 'T00:00:00Z'"),
             (DataType::Float, DataType::String, "CAST(v AS VARCHAR(65535))", "float_text(v)"),
             (DataType::Integer, DataType::String, "CAST(v AS VARCHAR(65535))", "CAST(v AS TEXT)"),

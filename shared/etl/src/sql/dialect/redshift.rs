@@ -1,9 +1,9 @@
 //! The SQL of Amazon Redshift.
 
 use fleet_engine::parquet::{BATCH_ID, ROW};
-use fleet_model::contract::{DataType, Field};
+use fleet_model::contract::DataType;
 
-use super::syntax::{SERVING_SCHEMA, Syntax, TimestampSplit, ViewDefinition, cast_place_to_time, quote};
+use super::syntax::{IndexTerm, Nulls, Syntax, TimestampSplit, ViewDefinition, filler, quote};
 
 use crate::{RedshiftAccess, Step};
 
@@ -13,10 +13,6 @@ const PRECISION_OF_64_BITS: u8 = 19;
 pub(super) struct Redshift;
 
 impl Syntax for Redshift {
-    fn table(&self, schema: &str, name: &str) -> String {
-        format!("{}.{}", quote(schema), quote(name))
-    }
-
     fn literal(&self, text: &str) -> String {
         let escaped = text.replace('\'', "''").replace('\\', "\\\\");
         format!("'{escaped}'")
@@ -58,10 +54,6 @@ impl Syntax for Redshift {
         })
     }
 
-    fn null(&self, data_type: DataType) -> String {
-        format!("CAST(NULL AS {})", self.column_type(data_type))
-    }
-
     fn widen(&self, value: &str, _from: DataType, to: DataType) -> String {
         if to == DataType::Json {
             return format!("JSON_PARSE({value})");
@@ -69,22 +61,9 @@ impl Syntax for Redshift {
         format!("CAST({value} AS {})", self.column_type(to))
     }
 
-    fn text(&self, text: &str) -> String {
-        format!("CAST({} AS {})", self.literal(text), self.column_type(DataType::String))
-    }
-
-    fn serving_view(&self, model: &str) -> String {
-        self.table(SERVING_SCHEMA, model)
-    }
-
     fn replace_view(&self, view: &ViewDefinition) -> Vec<String> {
         let name = self.serving_view(view.model);
-        let mut query = view.selects.join(" UNION ALL ");
-        if view.selects.is_empty() {
-            let null = |field: &Field| format!("{} AS {}", self.null(field.data_type), quote(&field.name));
-            query =
-                format!("SELECT {} WHERE 1 = 0", view.fields.iter().map(null).collect::<Vec<_>>().join(", "));
-        }
+        let query = self.union_of(view);
         let mut statements = self.drop_view(view.model);
         statements.push(format!("CREATE VIEW {name} AS {query} WITH NO SCHEMA BINDING"));
         statements
@@ -94,17 +73,9 @@ impl Syntax for Redshift {
         vec![format!("DROP VIEW IF EXISTS {}", self.serving_view(model))]
     }
 
-    fn create_schema(&self, schema: &str) -> Option<String> {
-        Some(format!("CREATE SCHEMA IF NOT EXISTS {}", quote(schema)))
-    }
-
     /// Redshift has no indexes.
-    fn create_index(&self, _table: &str, _columns: &[&str]) -> Option<String> {
+    fn create_index(&self, _table: &str, _terms: &[IndexTerm]) -> Option<String> {
         None
-    }
-
-    fn drop_tables(&self, tables: &[String]) -> Vec<String> {
-        vec![format!("DROP TABLE IF EXISTS {}", tables.join(", "))]
     }
 
     /// Redshift takes a transaction's snapshot after a leading LOCK, so the transaction sees all that the
@@ -113,19 +84,13 @@ impl Syntax for Redshift {
         Some(format!("LOCK {table}"))
     }
 
-    /// This divides by zero. Inserting a null would not do, because Redshift may refuse such a statement even if
-    /// it selects no row.
-    fn fail_if(&self, _ledger: &str, condition: &str) -> String {
-        format!("SELECT 1 / CASE WHEN {condition} THEN 0 ELSE 1 END")
+    fn operator_rights(&self) -> Option<&'static str> {
+        Some("SELECT, DROP")
     }
 
     fn grant(&self, rights: &str, roles: &[String]) -> Option<String> {
         let grantees: Vec<String> = roles.iter().map(|role| format!("ROLE {}", quote(role))).collect();
         Some(format!("GRANT {rights} TO {}", grantees.join(", ")))
-    }
-
-    fn delete_joined(&self, table: &str, other: &str, condition: &dyn Fn(&str) -> String) -> String {
-        format!("DELETE FROM {table} USING {other} WHERE {}", condition(table))
     }
 
     fn delete_marked(&self, table: &str, marker: &str) -> String {
@@ -135,17 +100,11 @@ impl Syntax for Redshift {
         format!("DELETE FROM {table} USING ({marks}) AS marks WHERE {is_marked}")
     }
 
-    /// A join on a condition with OR would be a nested loop, so a null is compared as some value of the type.
-    fn same_or_null(&self, left: &str, right: &str, data_type: DataType) -> String {
-        let any_value = match data_type {
-            DataType::Date | DataType::Timestamp => "2000-01-01",
-            DataType::Time => "00:00:00",
-            _ => "0",
-        };
-        let filler = match data_type {
-            DataType::Boolean => "FALSE".to_owned(),
-            _ => format!("CAST('{any_value}' AS {})", self.column_type(data_type)),
-        };
+    fn same(&self, left: &str, right: &str, data_type: DataType, nulls: Nulls) -> String {
+        if nulls == Nulls::MatchNothing {
+            return format!("{left} = {right}");
+        }
+        let filler = filler(self, data_type);
         format!(
             "COALESCE({left}, {filler}) = COALESCE({right}, {filler}) AND ({left} IS NULL) = ({right} IS NULL)"
         )
@@ -157,10 +116,6 @@ impl Syntax for Redshift {
 
     fn has_indexes(&self) -> bool {
         false
-    }
-
-    fn time_of_place(&self, place: &str) -> String {
-        cast_place_to_time(place, 6)
     }
 
     /// The subquery is not correlated, because Redshift supports few correlated subqueries.

@@ -1,16 +1,24 @@
-//! The SQL of the embedded warehouse, which is SQLite with its adapter's functions and collations.
+//! The SQL of the embedded warehouse, which is SQLite with its adapter's functions.
+//!
+//! A table's definition names nothing that the adapter adds, so any SQLite tool can read the file. Each decimal and each
+//! timestamp has only one stored form, so SQLite finds equal values by itself, and only their order needs care.
 
 use fleet_model::contract::DataType;
 
-use super::syntax::{Syntax, ViewDefinition, quote, quote_all};
+use super::syntax::{IndexTerm, Nulls, RowAddress, Syntax, ViewDefinition, quote, quote_all};
 
 /// In the one file, a model's view has this before the model's name, which an entity may have too.
 pub const SQLITE_VIEW_PREFIX: &str = "serving__";
+/// The empty table that has the columns of a model's view has this before the model's name.
+pub const SQLITE_COLUMNS_PREFIX: &str = "columns__";
+
+/// A float holds every number of up to this many digits.
+pub const FLOAT_DIGITS: u8 = 15;
 
 pub(super) struct Sqlite;
 
 fn empty_table_of(model: &str) -> String {
-    quote(&format!("columns__{model}"))
+    quote(&format!("{SQLITE_COLUMNS_PREFIX}{model}"))
 }
 
 impl Syntax for Sqlite {
@@ -20,22 +28,21 @@ impl Syntax for Sqlite {
         quote(name)
     }
 
-    fn literal(&self, text: &str) -> String {
-        format!("'{}'", text.replace('\'', "''"))
-    }
-
     fn column_type(&self, data_type: DataType) -> String {
         let name = match data_type {
             DataType::String => "TEXT COLLATE RTRIM",
             DataType::Integer => "INTEGER",
-            // A decimal is stored as text so that it keeps every digit. The collation compares it as a
-            // number.
-            DataType::Decimal { .. } => "DECIMAL_TEXT COLLATE decimal",
+            // The words REAL and BLOB give a column its affinity. Under BLOB, SQLite leaves alone the text of a number that
+            // no float holds.
+            DataType::Decimal { precision, scale } => {
+                let affinity = if precision <= FLOAT_DIGITS { "REAL" } else { "BLOB" };
+                return format!("DECIMAL_{affinity}({precision},{scale})");
+            }
             DataType::Float => "REAL",
             DataType::Boolean => "BOOLEAN",
             DataType::Date => "DATE_TEXT",
             DataType::Time => "TIME_TEXT",
-            DataType::Timestamp => "TIMESTAMP_TEXT COLLATE timestamp",
+            DataType::Timestamp => "TIMESTAMP_TEXT",
             DataType::Json => "JSON_TEXT",
         };
         name.into()
@@ -47,16 +54,18 @@ impl Syntax for Sqlite {
 
     fn widen(&self, value: &str, from: DataType, to: DataType) -> String {
         match (from, to) {
-            (_, DataType::Decimal { scale, .. }) => format!("with_scale({value}, {scale})"),
+            // The sign takes away the column's affinity, by which a longer decimal would be compared with it as a float.
+            (DataType::Decimal { .. }, DataType::Decimal { .. }) => format!("+{value}"),
+            (_, DataType::Decimal { .. }) => format!("decimal({value})"),
+            (DataType::Decimal { scale, .. }, _) => format!("with_scale({value}, {scale})"),
             (_, DataType::Timestamp) => format!("{value} || 'T00:00:00Z'"),
             (DataType::Float, _) => format!("float_text({value})"),
             _ => format!("CAST({value} AS TEXT)"),
         }
     }
 
-    /// Only a cast or a column makes SQLite turn a number that it is compared with into text.
-    fn widen_in_view(&self, value: &str, from: DataType, to: DataType) -> String {
-        format!("CAST({} AS TEXT)", self.widen(value, from, to))
+    fn text(&self, text: &str) -> String {
+        self.literal(text)
     }
 
     fn serving_view(&self, model: &str) -> String {
@@ -90,9 +99,10 @@ impl Syntax for Sqlite {
     }
 
     /// Without indexes, each load would scan all history.
-    fn create_index(&self, table: &str, columns: &[&str]) -> Option<String> {
+    fn create_index(&self, table: &str, terms: &[IndexTerm]) -> Option<String> {
+        let columns: Vec<&str> = terms.iter().map(|term| term.column.as_str()).collect();
         let name = quote(&format!("{}__by__{}", table.trim_matches('"'), columns.join("__")));
-        Some(format!("CREATE INDEX IF NOT EXISTS {name} ON {table} ({})", quote_all(columns)))
+        Some(format!("CREATE INDEX IF NOT EXISTS {name} ON {table} ({})", quote_all(&columns)))
     }
 
     fn drop_tables(&self, tables: &[String]) -> Vec<String> {
@@ -107,6 +117,10 @@ impl Syntax for Sqlite {
     /// No column of the ledger may be null.
     fn fail_if(&self, ledger: &str, condition: &str) -> String {
         format!(r#"INSERT INTO {ledger} ("batch_id") SELECT NULL WHERE {condition}"#)
+    }
+
+    fn operator_rights(&self) -> Option<&'static str> {
+        None
     }
 
     fn grant(&self, _rights: &str, _roles: &[String]) -> Option<String> {
@@ -124,8 +138,26 @@ impl Syntax for Sqlite {
         format!(r#"DELETE FROM {table} WHERE rowid IN (SELECT "_at" FROM ({marks}) WHERE "_mark" = 1)"#)
     }
 
-    fn same_or_null(&self, left: &str, right: &str, _data_type: DataType) -> String {
-        format!("{left} IS {right}")
+    fn same(&self, left: &str, right: &str, _data_type: DataType, nulls: Nulls) -> String {
+        match nulls {
+            Nulls::Match => format!("{left} IS {right}"),
+            Nulls::MatchNothing => format!("{left} = {right}"),
+        }
+    }
+
+    fn sortable(&self, value: &str, data_type: DataType) -> String {
+        match data_type {
+            DataType::Decimal { precision, .. } if precision > FLOAT_DIGITS => {
+                format!("decimal_order({value})")
+            }
+            // The Z would put a whole second after its own fractions.
+            DataType::Timestamp => format!("rtrim({value}, 'Z')"),
+            _ => value.to_owned(),
+        }
+    }
+
+    fn row_address(&self) -> Option<RowAddress> {
+        Some(RowAddress { column: "rowid", sql_type: "INTEGER" })
     }
 
     fn has_indexes(&self) -> bool {
@@ -134,11 +166,5 @@ impl Syntax for Sqlite {
 
     fn time_of_place(&self, place: &str) -> String {
         format!("time_of_place({place})")
-    }
-
-    /// The subquery is correlated, because SQLite can then answer it from an index.
-    fn table_has_live_batch(&self, ledger: &str) -> String {
-        let same_table = format!(r#"other."staging_table" = {ledger}."staging_table""#);
-        format!(r#"EXISTS (SELECT 1 FROM {ledger} AS other WHERE {same_table} AND other."live" = 1)"#)
     }
 }

@@ -15,12 +15,24 @@ pub(crate) fn quote_all(names: &[&str]) -> String {
     quoted.join(", ")
 }
 
-/// Reads the time with which a place begins, with `decimals` digits of its second, in Redshift's and Athena's SQL.
+/// Reads the time with which a place begins, with `decimals` digits of its second, in standard SQL.
 pub(crate) fn cast_place_to_time(place: &str, decimals: u8) -> String {
     let digits = |from: u8, count: u8| format!("SUBSTRING({place}, {from}, {count})");
     let date = [digits(1, 4), digits(5, 2), digits(7, 2)].join(" || '-' || ");
     let time = [digits(9, 2), digits(11, 2), digits(13, 2)].join(" || ':' || ");
     format!("CAST({date} || ' ' || {time} || '.' || {} AS TIMESTAMP)", digits(15, decimals))
+}
+
+/// Some value of the type, which stands for a null where tables are joined. A join on a condition with OR would be a
+/// nested loop.
+pub(super) fn filler(syntax: &dyn Syntax, data_type: DataType) -> String {
+    let text = match data_type {
+        DataType::Boolean => return "FALSE".into(),
+        DataType::Date | DataType::Timestamp => "2000-01-01",
+        DataType::Time => "00:00:00",
+        _ => "0",
+    };
+    format!("CAST('{text}' AS {})", syntax.column_type(data_type))
 }
 
 /// Writes the expressions for the two parts of a timestamp, given the expression for the whole.
@@ -39,15 +51,49 @@ pub(crate) struct ViewDefinition<'a> {
     pub selects: Vec<String>,
 }
 
+/// A column of an index, and the expression by which the index has it.
+pub(crate) struct IndexTerm {
+    pub column: String,
+    pub expression: String,
+}
+
+impl IndexTerm {
+    pub fn plain(column: &str) -> Self {
+        Self { column: column.into(), expression: quote(column) }
+    }
+}
+
+/// The system column that says where a row is stored, and by which the row is found without an index.
+pub(crate) struct RowAddress {
+    pub column: &'static str,
+    pub sql_type: &'static str,
+}
+
+/// Whether a null equals another null where rows are looked up by their values.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Nulls {
+    Match,
+    MatchNothing,
+}
+
 /// How one dialect writes SQL. Only the method `table` takes a bare table name. The others take its result.
 pub(crate) trait Syntax {
     /// The quoted name of a table in a schema.
-    fn table(&self, schema: &str, name: &str) -> String;
+    fn table(&self, schema: &str, name: &str) -> String {
+        format!("{}.{}", quote(schema), quote(name))
+    }
 
     /// The text as an escaped string literal.
-    fn literal(&self, text: &str) -> String;
+    fn literal(&self, text: &str) -> String {
+        format!("'{}'", text.replace('\'', "''"))
+    }
 
     fn column_type(&self, data_type: DataType) -> String;
+
+    /// The type of one of Fleet's own text columns, such as a place, which must sort by its bytes.
+    fn label_type(&self, max_bytes: u16) -> String {
+        format!("VARCHAR({max_bytes})")
+    }
 
     /// The column definitions of a table with these fields.
     fn definitions(&self, fields: &[Field]) -> String {
@@ -72,7 +118,9 @@ pub(crate) trait Syntax {
     }
 
     /// A null that can stand in a column of this type, in any part of a union.
-    fn null(&self, data_type: DataType) -> String;
+    fn null(&self, data_type: DataType) -> String {
+        format!("CAST(NULL AS {})", self.column_type(data_type))
+    }
 
     /// The part of `cast` that differs by dialect. The two types differ, and `from` is not `Boolean`.
     fn widen(&self, value: &str, from: DataType, to: DataType) -> String;
@@ -89,18 +137,24 @@ pub(crate) trait Syntax {
         self.widen(value, from, to)
     }
 
-    /// Does as `widen`, so that the value also compares in a view as a column of the type `to` does.
-    fn widen_in_view(&self, value: &str, from: DataType, to: DataType) -> String {
-        self.widen(value, from, to)
-    }
-
     /// The text as a value that has the type of a text column.
     fn text(&self, text: &str) -> String {
-        self.literal(text)
+        format!("CAST({} AS {})", self.literal(text), self.column_type(DataType::String))
     }
 
     /// The quoted name of a model's view.
-    fn serving_view(&self, model: &str) -> String;
+    fn serving_view(&self, model: &str) -> String {
+        self.table(SERVING_SCHEMA, model)
+    }
+
+    /// The query that gives a view's rows, which has the view's columns even if there is no table.
+    fn union_of(&self, view: &ViewDefinition) -> String {
+        if !view.selects.is_empty() {
+            return view.selects.join(" UNION ALL ");
+        }
+        let null = |field: &Field| format!("{} AS {}", self.null(field.data_type), quote(&field.name));
+        format!("SELECT {} WHERE 1 = 0", view.fields.iter().map(null).collect::<Vec<_>>().join(", "))
+    }
 
     /// The statements that create a model's view in place of any earlier one. It must not keep its tables from being
     /// dropped and created again.
@@ -110,45 +164,97 @@ pub(crate) trait Syntax {
     fn drop_view(&self, model: &str) -> Vec<String>;
 
     /// The statement that creates a schema unless it exists, if the dialect has schemas.
-    fn create_schema(&self, schema: &str) -> Option<String>;
+    fn create_schema(&self, schema: &str) -> Option<String> {
+        Some(format!("CREATE SCHEMA IF NOT EXISTS {}", quote(schema)))
+    }
 
     /// The statement that creates an index unless it exists, if the dialect has indexes.
-    fn create_index(&self, table: &str, columns: &[&str]) -> Option<String>;
+    fn create_index(&self, table: &str, terms: &[IndexTerm]) -> Option<String>;
+
+    /// The expression that an index must have of a value, for `same` to find the value by it.
+    fn indexed(&self, value: &str, _data_type: DataType, _nulls: Nulls) -> String {
+        value.to_owned()
+    }
 
     /// The statements that drop those of the tables that exist.
-    fn drop_tables(&self, tables: &[String]) -> Vec<String>;
+    fn drop_tables(&self, tables: &[String]) -> Vec<String> {
+        vec![format!("DROP TABLE IF EXISTS {}", tables.join(", "))]
+    }
 
     /// The statement that must open a transaction to keep other writers from the table, if any must.
     fn lock(&self, table: &str) -> Option<String>;
 
     /// A statement that fails its transaction if the condition holds, and otherwise changes nothing.
-    fn fail_if(&self, ledger: &str, condition: &str) -> String;
+    ///
+    /// This divides by zero. Inserting a null would not do, because Redshift may refuse such a statement even if
+    /// it selects no row.
+    fn fail_if(&self, _ledger: &str, condition: &str) -> String {
+        format!("SELECT 1 / CASE WHEN {condition} THEN 0 ELSE 1 END")
+    }
+
+    /// The rights that an operator's role has on each table, if the dialect has roles.
+    fn operator_rights(&self) -> Option<&'static str>;
 
     /// The statement that grants `rights`, such as `SELECT ON t`, if the dialect has roles.
     fn grant(&self, rights: &str, roles: &[String]) -> Option<String>;
 
     /// Deletes each row of `table` that meets a condition together with some row of `other`. `condition`
     /// is given the name by which it must refer to `table`.
-    fn delete_joined(&self, table: &str, other: &str, condition: &dyn Fn(&str) -> String) -> String;
+    fn delete_joined(&self, table: &str, other: &str, condition: &dyn Fn(&str) -> String) -> String {
+        format!("DELETE FROM {table} USING {other} WHERE {}", condition(table))
+    }
 
     /// Deletes each row of `table` for which `marker` is 1. That is an expression with window functions over the
     /// table, in which `_batch_id` and `_row` together identify a row.
     fn delete_marked(&self, table: &str, marker: &str) -> String;
 
-    /// A condition that holds if two values of this type are equal or are both null, and on which tables can be joined.
-    fn same_or_null(&self, left: &str, right: &str, data_type: DataType) -> String;
+    /// A condition that holds if two values of this type are equal, and on which tables can be joined.
+    fn same(&self, left: &str, right: &str, data_type: DataType, nulls: Nulls) -> String;
+
+    /// Does as `same`, but may also hold for a few values that differ.
+    fn may_be_same(&self, left: &str, right: &str, data_type: DataType, nulls: Nulls) -> String {
+        self.same(left, right, data_type, nulls)
+    }
+
+    /// A condition that holds if the query, which has one column and gives no null, gives this value.
+    fn is_among(&self, value: &str, query: &str) -> String {
+        format!("{value} IN ({query})")
+    }
+
+    /// A part of a cross join that looks rows up in `table` for each row of the parts before it. `link` ties them to that
+    /// row, and must be among the join's conditions too. `select` writes the part, given a table of those rows.
+    fn looked_up(&self, table: &str, _link: &str, select: &dyn Fn(&str) -> String) -> String {
+        select(table)
+    }
 
     /// The value in a form by which rows can be grouped.
     fn comparable(&self, value: &str, _data_type: DataType) -> String {
         value.to_owned()
     }
 
+    /// The value in a form by which rows can be sorted. Its type is one that an event time may have.
+    fn sortable(&self, value: &str, _data_type: DataType) -> String {
+        value.to_owned()
+    }
+
+    /// An address holds only until its transaction ends.
+    fn row_address(&self) -> Option<RowAddress> {
+        None
+    }
+
     /// Whether rows are found by indexes, so that a condition which narrows the range of one saves work.
     fn has_indexes(&self) -> bool;
 
     /// The timestamp with which a place in the batch order begins.
-    fn time_of_place(&self, place: &str) -> String;
+    fn time_of_place(&self, place: &str) -> String {
+        cast_place_to_time(place, 6)
+    }
 
     /// A condition on a row of the ledger, which holds if any batch in that row's staging table is live.
-    fn table_has_live_batch(&self, ledger: &str) -> String;
+    ///
+    /// The subquery is correlated, because it can then be answered from an index.
+    fn table_has_live_batch(&self, ledger: &str) -> String {
+        let same_table = format!(r#"other."staging_table" = {ledger}."staging_table""#);
+        format!(r#"EXISTS (SELECT 1 FROM {ledger} AS other WHERE {same_table} AND other."live" = 1)"#)
+    }
 }

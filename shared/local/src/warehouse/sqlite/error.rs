@@ -30,6 +30,11 @@ impl StepError {
     pub fn into_refusal(self) -> Error {
         match self {
             Self::Sqlite(error) if is_outage(&error) => outage(&error),
+            Self::Sqlite(error)
+                if error.sqlite_error_code() == Some(ErrorCode::AuthorizationForStatementDenied) =>
+            {
+                Error::Invalid("Only a query that reads can be run.".into())
+            }
             Self::Sqlite(error) => Error::Invalid(error.to_string()),
             Self::Fleet(error) => error,
         }

@@ -9,12 +9,14 @@ use std::sync::{Mutex, PoisonError};
 
 use rusqlite::Connection;
 
-use super::extensions;
+use super::functions;
 use crate::sqlite;
 
 const MAX_CACHED: usize = 4;
 /// A load writes all over the indexes of the key, so it gains from more than SQLite's usual 2 MiB.
-const CACHE_KIB: i64 = 16 << 10;
+pub const CACHE_KIB: i64 = 16 << 10;
+/// Each checkpoint waits for the disk, and after SQLite's usual 1,000 pages nearly every load would make one.
+const BYTES_PER_CHECKPOINT: i64 = 64 << 20;
 
 pub struct OpenDatabase {
     pub connection: Connection,
@@ -63,11 +65,13 @@ impl ConnectionCache {
     }
 }
 
-/// Opens a tenant's database with the collations and functions that its tables need.
+/// Opens a tenant's database with the functions that the load plan needs.
 pub fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = sqlite::connect(path)?;
     connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
-    extensions::install(&connection)?;
+    let page_bytes: i64 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
+    connection.pragma_update(None, "wal_autocheckpoint", BYTES_PER_CHECKPOINT / page_bytes)?;
+    functions::install(&connection)?;
     Ok(connection)
 }
 

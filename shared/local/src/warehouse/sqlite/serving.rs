@@ -13,14 +13,14 @@ const CLAUSES: &str = "where join left right full inner cross natural on using g
                        except intersect";
 
 /// The query's words and signs. Returns `None` if it cannot be divided into those, which SQLite itself then reports.
-fn tokens_of(sql: &str) -> Option<Vec<TokenWithSpan>> {
+pub fn tokens_of(sql: &str) -> Option<Vec<TokenWithSpan>> {
     let mut tokens = Tokenizer::new(&SQLiteDialect {}, sql).tokenize_with_location().ok()?;
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
     Some(tokens)
 }
 
 /// SQLite takes even a text in single quotes for a name, where only a name can stand.
-fn name_in(token: &Token) -> Option<String> {
+pub fn name_in(token: &Token) -> Option<String> {
     match token {
         Token::Word(word) => Some(word.value.to_ascii_lowercase()),
         Token::SingleQuotedString(text) => Some(text.to_ascii_lowercase()),

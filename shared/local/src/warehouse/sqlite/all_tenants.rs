@@ -3,8 +3,8 @@
 //! Each tenant has a database of its own, perhaps on another warehouse. So the rows of the models that the query names
 //! are first gathered in a SQLite database on temporary disk, and the query runs there.
 
-use fleet_etl::Rows;
 use fleet_etl::sql::{Dialect, ServedView, quote, served_views};
+use fleet_etl::{QuerySummary, RowVisitor, cell_text};
 use fleet_model::contract::{DataType, Field};
 use fleet_model::models::{COMPANY_COLUMN, Model, TENANT_COLUMN};
 use fleet_service::{Fleet, models};
@@ -14,16 +14,17 @@ use rusqlite::{Connection, params_from_iter};
 use serde_json::Value;
 
 use super::error::{StepError, StepResult, outage};
-use super::{extensions, query, serving};
+use super::functions::{self, decimal};
+use super::{query, serving};
 
 /// The query is in SQLite's dialect, and may only read.
-pub fn query_all_tenants(fleet: &Fleet, sql: &str) -> Result<Rows> {
-    gather_and_query(fleet, sql).map_err(StepError::into_refusal)
+pub fn query_all_tenants(fleet: &Fleet, sql: &str, visit: &mut RowVisitor) -> Result<QuerySummary> {
+    gather_and_query(fleet, sql, visit).map_err(StepError::into_refusal)
 }
 
-fn gather_and_query(fleet: &Fleet, sql: &str) -> StepResult<Rows> {
+fn gather_and_query(fleet: &Fleet, sql: &str, visit: &mut RowVisitor) -> StepResult<QuerySummary> {
     let mut connection = Connection::open_in_memory()?;
-    extensions::install(&connection)?;
+    functions::install(&connection)?;
     // A database with an empty name lies on temporary disk, and goes when it is closed.
     connection.execute_batch("ATTACH '' AS serving; PRAGMA serving.journal_mode = OFF")?;
 
@@ -37,7 +38,7 @@ fn gather_and_query(fleet: &Fleet, sql: &str) -> StepResult<Rows> {
         }
     }
     query::forbid_writing(&mut connection)?;
-    query::run_for_person(&connection, sql)
+    query::run_for_person(&connection, sql, visit)
 }
 
 fn table_of(view: &ServedView) -> String {
@@ -59,17 +60,9 @@ fn gather(fleet: &Fleet, connection: &Connection, model: &Model, view: &ServedVi
     let mut insert = connection.prepare(&format!("INSERT INTO {} VALUES ({places})", table_of(view)))?;
 
     for tenant in models::serving_tenants(fleet, model)? {
-        // A tenant's view may be of an earlier revision of the model, so its columns are found by name.
-        let mut indexes: Vec<Option<usize>> = Vec::new();
-        models::each_served_row(fleet, &tenant, view, &mut |columns, mut row| {
-            if indexes.is_empty() {
-                indexes =
-                    fields.iter().map(|field| columns.iter().position(|name| *name == field.name)).collect();
-            }
-            let mut values: Vec<SqlValue> = indexes
-                .iter()
-                .map(|index| index.map_or(SqlValue::Null, |index| stored(row[index].take())))
-                .collect();
+        models::each_served_row(fleet, &tenant, view, &mut |row| {
+            let mut values: Vec<SqlValue> =
+                row.into_iter().zip(fields).map(|(value, field)| stored(value, field)).collect();
             values.extend([tenant.company_id.to_string(), tenant.tenant_id.to_string()].map(SqlValue::Text));
             insert.execute(params_from_iter(values)).map_err(|error| outage(&error))?;
             Ok(())
@@ -78,7 +71,12 @@ fn gather(fleet: &Fleet, connection: &Connection, model: &Model, view: &ServedVi
     Ok(transaction.commit()?)
 }
 
-fn stored(value: Value) -> SqlValue {
+fn stored(value: Value, field: &Field) -> SqlValue {
+    if let DataType::Decimal { .. } = field.data_type
+        && let Some(number) = cell_text(value.clone()).as_deref().and_then(decimal::parse)
+    {
+        return decimal::store(&number);
+    }
     match value {
         Value::Null => SqlValue::Null,
         Value::Bool(boolean) => SqlValue::Integer(boolean.into()),

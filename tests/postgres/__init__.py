@@ -1,0 +1,1 @@
+"""What is particular to a warehouse on PostgreSQL."""
