@@ -13,6 +13,7 @@ from bench.cases import Row, Settings
 from bench.deployed import functions
 from bench.inputs import FORMATS
 from bench.limits import limits
+from bench.loading import loaded
 from bench.mapping import mapping
 from bench.mending import corrections, reprocessing
 from bench.serve import serve
@@ -21,6 +22,7 @@ CASES = {
     case.__name__: case
     for case in (
         cases.formats,
+        loaded,
         cases.cores,
         cases.expressions,
         cases.large,

@@ -36,7 +36,9 @@ class Home:
         like: Input,
         cache: Path,
         stack: str | None = None,
+        *,
         rule: dict[str, Any] | None = None,
+        warehouse: str | None = None,
     ) -> None:
         self.folder = folder
         backend = ("--stack", stack) if stack else ("--home", str(folder))
@@ -48,7 +50,8 @@ class Home:
         self.contract = shipments.contract(like.width, like.unique) | expressions | (rule or {})
         contract.write_text(json.dumps(self.contract))
         self.sample = Input(like.format, SAMPLE_ROWS, like.width).path(cache)
-        self.ask("tenant", "add", "--company", "bench", *TENANT)
+        choice = ("--warehouse", warehouse) if warehouse else ()
+        self.ask("tenant", "add", "--company", "bench", *TENANT, *choice)
         self.ask(
             "upload", str(self.sample), *VERSION, "--upload-id", "sample", "--wait", code=PARKED
         )
