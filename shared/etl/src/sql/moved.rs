@@ -69,7 +69,8 @@ pub(crate) fn select_present(tables: EntityTables, rows_in: impl Fn(&str) -> Str
         Some(address) => format!("1, {table}.{}", address.column),
         None => "1".to_owned(),
     };
-    let (curated, deletes) = (sql.curated(), sql.deletes());
+    let curated = sql.curated();
+    let deletes = sql.deletes();
     if !tables.shape.applies_deletes() {
         return vec![format!("SELECT {names}, {} {}", was_in(&curated), rows_in(&curated))];
     }

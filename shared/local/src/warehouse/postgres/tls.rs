@@ -38,7 +38,8 @@ impl TlsSettings {
     pub fn from_options<'a>(
         options: impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)>,
     ) -> Result<Self, String> {
-        let (mut mode, mut roots) = (None, None);
+        let mut mode = None;
+        let mut roots = None;
         for (name, value) in options {
             match &*name {
                 "sslmode" => mode = Some(value),
