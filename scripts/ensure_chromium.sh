@@ -7,22 +7,10 @@ if command -v chromium >/dev/null || command -v chromium-browser >/dev/null; the
   exit 0
 fi
 
-if ! command -v apt-get >/dev/null; then
-  echo "The console's tests need \`chromium\` on PATH. Install it with your package manager, such as:" >&2
-  echo "  sudo dnf install chromium" >&2
-  exit 1
-fi
-
-as_root=()
-if [ "$(id -u)" != 0 ]; then
-  if ! sudo --non-interactive true 2>/dev/null; then
-    echo "The console's tests need Chromium. Install it with:" >&2
-    echo "  sudo apt-get install chromium" >&2
-    exit 1
-  fi
-  as_root=(sudo)
-fi
+source "$(dirname "$0")/apt.sh"
+require_apt "The console's tests need \`chromium\` on PATH." "The console's tests need Chromium." \
+  chromium chromium
 
 echo "Installing Chromium, which the console's tests drive."
 "${as_root[@]}" apt-get update -qq
-"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium
+install_package chromium

@@ -11,25 +11,9 @@ for folder in "${on_path[@]}" "$(pg_config --bindir 2>/dev/null)" /usr/lib/postg
   fi
 done
 
-if ! command -v apt-get >/dev/null; then
-  echo "The warehouse's tests need PostgreSQL's \`initdb\` on PATH. Install it with your package manager, such as:" >&2
-  echo "  sudo dnf install postgresql-server" >&2
-  exit 1
-fi
-
-as_root=()
-if [ "$(id -u)" != 0 ]; then
-  if ! sudo --non-interactive true 2>/dev/null; then
-    echo "The warehouse's tests need the PostgreSQL server. Install it with:" >&2
-    echo "  sudo apt-get install postgresql" >&2
-    exit 1
-  fi
-  as_root=(sudo)
-fi
-
-install_package() {
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1"
-}
+source "$(dirname "$0")/apt.sh"
+require_apt "The warehouse's tests need PostgreSQL's \`initdb\` on PATH." \
+  "The warehouse's tests need the PostgreSQL server." postgresql-server postgresql
 
 echo "Installing PostgreSQL, which the warehouse's tests start."
 "${as_root[@]}" apt-get update -qq
