@@ -8,7 +8,7 @@ use sqlparser::ast::{
 
 use super::super::kind::Kind;
 use super::expressions::{all, expression, list, optional, order_by, window};
-use super::operand::{Comparison, Operand, common_kind};
+use super::operand::{Operand, common_kind, is_misordered};
 use super::scope::{Column, Query, Relation, Rewrite, Scope, Unsupported, find_column, find_relation};
 use super::tables::{joined_tables, last_part};
 
@@ -121,10 +121,7 @@ fn compound_parts(
 
 /// A union can be ordered only by its own columns. To be ordered by their keys, it is made a subquery.
 fn ordered_compound(scope: &Scope, compound: Query, terms: &[OrderByExpr]) -> Rewrite<Query> {
-    let needs_key = |column: &Column| {
-        Comparison::between([column.value.kind]) != Comparison::AsTheyAre || column.value.kind == Kind::Mixed
-    };
-    if terms.is_empty() || !compound.columns.iter().any(needs_key) {
+    if terms.is_empty() || !compound.columns.iter().any(|column| is_misordered(column.value.kind)) {
         let ordering =
             order_by(scope, terms, |term| Ok(Operand::new(expression(scope, term)?.sql, Kind::Other)))?;
         return Ok(Query { sql: compound.sql + &ordering, ..compound });

@@ -9,7 +9,7 @@ use sqlparser::ast::{
 use super::super::kind::Kind;
 use super::calls;
 use super::moments::with_typed_literals;
-use super::operand::{Comparison, Operand, as_alternatives};
+use super::operand::{Comparison, Operand, as_alternatives, is_misordered};
 use super::scope::{Rewrite, Scope, Unsupported};
 
 const ROW_VALUES: &str = "The answer may be inexact. SQLite has compared lists in parentheses that hold decimals or \
@@ -221,8 +221,7 @@ fn kind_of_row(scope: &Scope, kinds: &[Kind]) -> Kind {
     if let [kind] = kinds {
         return *kind;
     }
-    if kinds.iter().any(|kind| Comparison::between([*kind]) != Comparison::AsTheyAre || *kind == Kind::Mixed)
-    {
+    if kinds.iter().any(|kind| is_misordered(*kind)) {
         scope.context.add_caveat(ROW_VALUES);
     }
     Kind::Other

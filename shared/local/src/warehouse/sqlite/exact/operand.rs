@@ -99,6 +99,11 @@ pub fn as_alternatives(operands: &[Operand]) -> (Vec<String>, Kind) {
     (operands.iter().map(|operand| operand.as_kind(kind)).collect(), kind)
 }
 
+/// Whether SQLite by itself may put values of this kind in the wrong order.
+pub fn is_misordered(kind: Kind) -> bool {
+    kind == Kind::Mixed || Comparison::between([kind]) != Comparison::AsTheyAre
+}
+
 /// How some values must be compared with each other.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Comparison {
