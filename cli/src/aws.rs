@@ -1,7 +1,7 @@
 //! All that the command needs of AWS. A build without the `aws` feature has `without_aws.rs` in its place.
 
 use anyhow::{Context, Result, ensure};
-use fleet_aws::{Bucket, Deployment, LandingScope, Members, Redshift, database_user};
+use fleet_aws::{Bucket, CustomerScope, Deployment, Members, Redshift, database_user};
 use fleet_model::{CompanyId, Dataset, TenantId};
 use fleet_service::Fleet;
 use fleet_service::sending::Destination;
@@ -32,8 +32,14 @@ pub fn customer_policy(
     company: &CompanyId,
     tenant: &TenantId,
     datasets: &[Dataset],
+    is_inbox: bool,
 ) -> Result<String> {
-    Ok(Deployment::of_stack(stack)?.customer_policy(&LandingScope { company, tenant, datasets })?)
+    Ok(Deployment::of_stack(stack)?.customer_policy(&CustomerScope {
+        company,
+        tenant,
+        datasets,
+        is_inbox,
+    })?)
 }
 
 /// Returns the credentials as environment variables.
@@ -42,10 +48,11 @@ pub fn customer_credentials(
     company: &CompanyId,
     tenant: &TenantId,
     datasets: &[Dataset],
+    is_inbox: bool,
     hours: u8,
 ) -> Result<Vec<(&'static str, String)>> {
     Ok(Deployment::of_stack(stack)?
-        .issue_customer_credentials(&LandingScope { company, tenant, datasets }, hours)?)
+        .issue_customer_credentials(&CustomerScope { company, tenant, datasets, is_inbox }, hours)?)
 }
 
 /// A sentence that says what some statements are for, and those statements.

@@ -31,6 +31,14 @@ impl Exit {
         if is_wrong { Self::Wrong } else { Self::Done }
     }
 
+    /// How a command ends that has had both of these outcomes.
+    pub fn worse(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Wrong, _) | (_, Self::Done) => self,
+            _ => other,
+        }
+    }
+
     /// How `upload --wait` ends.
     pub fn of_upload(upload: Resting) -> Self {
         if upload.has_failed {

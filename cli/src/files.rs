@@ -5,15 +5,20 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use fleet_formats::Input;
+use fleet_formats::{Input, Unpacked};
 use fleet_model::contract::Contract;
 use indicatif::ProgressBar;
 
 use crate::terminal;
 
-/// A data file, which shows a progress bar while it is read and until it is dropped.
+/// A data file, whose content is inflated if it is compressed.
 pub struct LocalFile {
     pub name: String,
+    pub content: Unpacked<Bytes>,
+}
+
+/// A file as it lies on disk, which shows a progress bar while it is read and until it is dropped.
+pub struct Bytes {
     path: PathBuf,
     bar: ProgressBar,
 }
@@ -23,12 +28,20 @@ impl LocalFile {
         let metadata =
             File::open(path).and_then(|file| file.metadata()).with_context(|| path.display().to_string())?;
         ensure!(metadata.is_file(), "{} is not a regular file.", path.display());
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = name_of(path);
         let bar = terminal::progress("{bar:24} {bytes}/{total_bytes}");
         bar.set_length(metadata.len());
-        Ok(Self { name, path: path.into(), bar })
+        let content = Unpacked::detect(Bytes { path: path.into(), bar }, &name)
+            .with_context(|| path.display().to_string())?;
+        Ok(Self { name, content })
     }
 
+    pub fn bytes(&self) -> &Bytes {
+        self.content.sent()
+    }
+}
+
+impl Bytes {
     /// Moves the bar while `part` is read, which is the part of this file that starts at `offset`.
     pub fn with_progress(&self, offset: u64, part: impl Read) -> impl Read {
         self.bar.set_position(offset);
@@ -36,7 +49,7 @@ impl LocalFile {
     }
 }
 
-impl Input for LocalFile {
+impl Input for Bytes {
     fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(Box::new(self.with_progress(0, self.file()?)))
     }
@@ -44,6 +57,10 @@ impl Input for LocalFile {
     fn file(&self) -> io::Result<File> {
         File::open(&self.path)
     }
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {

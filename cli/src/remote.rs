@@ -54,7 +54,7 @@ impl Remote {
     /// Starts an upload, sends its file and completes it. `request` lacks only what the file itself says.
     /// Returns the upload's status.
     pub fn upload(&self, file: &LocalFile, id: &UploadId, mut request: Value) -> Result<Value> {
-        let (sha256, size) = Hasher::read(file.stream()?)?;
+        let (sha256, size) = Hasher::read(file.bytes().stream()?)?;
         request["sha256"] = sha256.as_str().into();
         request["size"] = size.into();
         request["file_name"] = file.name.as_str().into();
@@ -103,9 +103,9 @@ impl Remote {
         };
         let url = part["url"].as_str().unwrap_or_default();
         with_retries(|| {
-            let mut opened = file.file()?;
+            let mut opened = file.bytes().file()?;
             opened.seek(SeekFrom::Start(offset))?;
-            let mut bytes = file.with_progress(offset, opened.take(size));
+            let mut bytes = file.bytes().with_progress(offset, opened.take(size));
             let request = self.agent.put(url).header("content-length", size);
             request.send(ureq::SendBody::from_reader(&mut bytes)).context("sending the file")
         })?;

@@ -26,7 +26,7 @@ pub fn read(path: &Path) -> Result<Vec<NewTenant>> {
     let mut entries = Vec::new();
     let mut faults = Vec::new();
     fleet_formats::read(
-        SourceFile { input: &file, parsing: &parsing, contract: None },
+        SourceFile { input: &file.content, parsing: &parsing, contract: None },
         Parallelism::default(),
         |chunk| {
             for row in chunk.rows() {

@@ -32,6 +32,7 @@ pub fn customer_policy(
     _company: &CompanyId,
     _tenant: &TenantId,
     _datasets: &[Dataset],
+    _is_inbox: bool,
 ) -> Result<String> {
     unavailable()
 }
@@ -41,6 +42,7 @@ pub fn customer_credentials(
     _company: &CompanyId,
     _tenant: &TenantId,
     _datasets: &[Dataset],
+    _is_inbox: bool,
     _hours: u8,
 ) -> Result<Vec<(&'static str, String)>> {
     unavailable()

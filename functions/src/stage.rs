@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use fleet_model::UploadId;
 use fleet_model::stage::{Message, Outcome, Stage};
+use fleet_model::{BatchId, UploadId};
 use fleet_pipeline::{Ids, run_stage};
 use fleet_store::records::BatchClaim;
 use fleet_store::{Registry, Result};
@@ -19,8 +19,8 @@ fn handle(function: &Function, stage: Stage, message: &Message) -> Result<Outcom
     let started = Instant::now();
     let ids = Ids::of(message)?;
     let upload = upload_for_log(&function.pipeline.services.registry, &ids).map(|upload| upload.to_string());
-    let _span =
-        tracing::info_span!("stage", %stage, tenant = %ids.tenant, upload, batch = %ids.batch).entered();
+    let batch = ids.batch.as_ref().map(BatchId::as_str);
+    let _span = tracing::info_span!("stage", %stage, tenant = %ids.tenant, upload, batch).entered();
 
     let outcome = run_stage(&function.pipeline, stage, message)
         .inspect_err(|error| tracing::error!(%error, "failed"))?;
@@ -50,6 +50,7 @@ fn upload_for_log(registry: &Registry, ids: &Ids) -> Option<UploadId> {
     if ids.upload.is_some() {
         return ids.upload.clone();
     }
-    let claim: Option<BatchClaim> = registry.get(&BatchClaim::key_of(&ids.tenant, &ids.batch)).ok()?;
+    let claim: Option<BatchClaim> =
+        registry.get(&BatchClaim::key_of(&ids.tenant, ids.batch.as_ref()?)).ok()?;
     claim.map(|claim| claim.upload_id)
 }

@@ -7,6 +7,7 @@ use clap::Args;
 use fleet_engine::profile::profile;
 use fleet_formats::{Error, Parallelism, SourceFile};
 use fleet_model::contract::{Contract, has_partial_source};
+use fleet_model::manifest::DataFile;
 use fleet_model::parsing::{MAX_HEADER_ROWS, Stated};
 use fleet_model::{FileType, Parsing, delimiter_named, encoding_named};
 use fleet_service::versions;
@@ -18,7 +19,7 @@ use crate::files::{self, LocalFile};
 #[derive(Args, Default)]
 #[command(next_help_heading = "How the file is read (worked out unless given)")]
 pub struct ReadingOptions {
-    /// excel, csv, json, jsonl or xml
+    /// excel, csv, json, jsonl, xml or parquet
     #[arg(long = "type", value_name = "TYPE", value_parser = parse_file_type)]
     file_type: Option<FileType>,
     /// Such as , or ; or tab
@@ -45,7 +46,7 @@ pub struct ReadingOptions {
 }
 
 fn parse_file_type(name: &str) -> Result<FileType> {
-    let name = if name == "xlsx" { "excel" } else { name };
+    let name = if ["xlsx", "xls", "xlsb", "ods"].contains(&name) { "excel" } else { name };
     FileType::named(name).with_context(|| format!("expected {}", FileType::choices()))
 }
 
@@ -89,7 +90,10 @@ impl ReadingOptions {
             return Ok(Some(versions::read_contract(&bytes)?));
         }
         let found = self.parsing(file, None).and_then(|parsing| {
-            profile(SourceFile { input: file, parsing: &parsing, contract: None }, Parallelism::default())
+            profile(
+                SourceFile { input: &file.content, parsing: &parsing, contract: None },
+                Parallelism::default(),
+            )
         });
         let known = match found {
             Ok(profile) => profile.source,
@@ -104,7 +108,17 @@ impl ReadingOptions {
 
     /// Works out the rest from the file. `usual` is how its version's files have been declared so far.
     pub fn parsing(&self, file: &LocalFile, usual: Option<&Parsing>) -> fleet_formats::Result<Parsing> {
-        let stated = Stated {
+        let name = file.content.inner_name(&file.name)?;
+        fleet_formats::sniff(&file.content, &name, self.file_type, self.stated(), usual)
+    }
+
+    /// Says of `data_file` only what was given, and leaves the rest to the pipeline.
+    pub fn state_in(&self, data_file: DataFile) -> DataFile {
+        data_file.stating(self.file_type, self.stated())
+    }
+
+    fn stated(&self) -> Stated {
+        Stated {
             sheet_name: self.sheet.clone(),
             delimiter: self.delimiter.clone(),
             encoding: self.encoding.clone(),
@@ -112,7 +126,6 @@ impl ReadingOptions {
             header_row: self.header_row,
             header_rows: self.header_rows,
             record_path: self.record_path.clone(),
-        };
-        fleet_formats::sniff(file, &file.name, self.file_type, stated, usual)
+        }
     }
 }

@@ -80,9 +80,9 @@ impl Check {
         match self.reading.parsing(&file, usual) {
             // What agrees with the contract is no guess.
             Ok(parsing) if usual.is_some() => {
-                Ok(dry_runs::on_file(&file, &file.name, &parsing.normalized(), contract, rejected)?)
+                Ok(dry_runs::on_file(&file.content, &file.name, &parsing.normalized(), contract, rejected)?)
             }
-            Ok(parsing) => Ok(dry_runs::on_file(&file, &file.name, &parsing, contract, rejected)?),
+            Ok(parsing) => Ok(dry_runs::on_file(&file.content, &file.name, &parsing, contract, rejected)?),
             Err(fleet_formats::Error::Unreadable(problem)) => {
                 Ok(DryRun::refused(Refusal::unreadable(&problem.message)))
             }

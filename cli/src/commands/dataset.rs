@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
+use fleet_model::names::FilePattern;
 use fleet_model::{ModelName, Period, TenantId};
 use fleet_service::Setting;
 use fleet_service::policies::{self, PolicyChange, Schedule};
@@ -17,7 +18,8 @@ use crate::terminal;
 #[command(after_help = "Examples:
   fleet dataset --tenant acme-north --dataset stock --auto-approve on --max-drop 20%
   fleet dataset --tenant acme-north --dataset stock --expect-every 1d --grace 2h
-  fleet dataset --tenant acme-north --dataset payroll --model staff")]
+  fleet dataset --tenant acme-north --dataset payroll --model staff
+  fleet dataset --tenant acme-north --dataset sales --match 'sales_*.csv' --match 'till-*.xlsx'")]
 pub struct Dataset {
     #[arg(long)]
     tenant: TenantId,
@@ -38,6 +40,12 @@ pub struct Dataset {
     /// Propose new versions onto this model, and hold their contracts to it: a name or off
     #[arg(long, value_name = "NAME", value_parser = parse_model)]
     model: Option<Setting<ModelName>>,
+    /// Take the inbox files of such a name that lie in no dataset's folder. May be repeated, and replaces the earlier patterns: a glob or off
+    #[arg(long = "match", value_name = "GLOB", value_parser = parse_pattern)]
+    patterns: Vec<Setting<FilePattern>>,
+    /// Under append, hold any file whose rows are already loaded. One from the inbox or the page always is
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    hold_repeats: Option<bool>,
     /// Kept in the audit record
     #[arg(long)]
     reason: Option<String>,
@@ -59,6 +67,24 @@ fn parse_model(text: &str) -> Result<Setting<ModelName>> {
     Ok(if text == "off" { Setting::Remove } else { Setting::Set(text.parse()?) })
 }
 
+fn parse_pattern(text: &str) -> Result<Setting<FilePattern>, String> {
+    Ok(if text == "off" { Setting::Remove } else { Setting::Set(text.parse()?) })
+}
+
+/// Returns `None` if the patterns are to stay as they are.
+fn file_patterns(given: Vec<Setting<FilePattern>>) -> Option<Vec<FilePattern>> {
+    if given.is_empty() {
+        return None;
+    }
+    let mut patterns = Vec::new();
+    for setting in given {
+        if let Setting::Set(pattern) = setting {
+            patterns.push(pattern);
+        }
+    }
+    Some(patterns)
+}
+
 /// `off` is the same as a period of no length.
 fn parse_period(text: &str) -> Result<Period, <Period as std::str::FromStr>::Err> {
     if text == "off" { Ok(Period::default()) } else { text.parse() }
@@ -77,6 +103,8 @@ impl Dataset {
             max_drop: self.max_drop.unwrap_or_default(),
             schedule,
             model: self.model.unwrap_or_default(),
+            file_patterns: file_patterns(self.patterns),
+            hold_repeats: self.hold_repeats,
         };
         let actor = backend.actor(self.reason.as_deref())?;
         let policy = policies::set(backend.fleet(), &self.tenant, &self.dataset, &change, &actor)?;
@@ -101,5 +129,10 @@ fn print_policy(policy: &Policy) {
     };
     let mut rows = vec![["auto-approve", auto_approve], ["max-drop", &max_drop], ["expect-every", &expected]];
     rows.extend(policy.model.as_ref().map(|model| ["model", model.as_str()]));
+    let patterns: Vec<String> = policy.file_patterns.iter().map(ToString::to_string).collect();
+    rows.extend(patterns.iter().map(|pattern| ["match", pattern.as_str()]));
+    if policy.hold_repeats {
+        rows.push(["hold-repeats", "on"]);
+    }
     terminal::table(&[], rows.iter().map(|row| row.map(str::to_owned)));
 }

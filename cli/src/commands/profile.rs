@@ -72,7 +72,10 @@ impl Profile {
     /// Takes the file, so that its progress bar is gone before anything is printed.
     fn read(&self, file: LocalFile) -> fleet_formats::Result<FileProfile> {
         let parsing = self.reading.parsing(&file, None)?;
-        profile(SourceFile { input: &file, parsing: &parsing, contract: None }, Parallelism::default())
+        profile(
+            SourceFile { input: &file.content, parsing: &parsing, contract: None },
+            Parallelism::default(),
+        )
     }
 }
 

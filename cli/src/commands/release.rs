@@ -13,7 +13,8 @@ use crate::{executions, terminal};
 
 #[derive(Args)]
 #[command(
-    after_help = "An upload is held when it would drop more rows than `fleet dataset --max-drop` allows."
+    after_help = "An upload is held when it would drop more rows than `fleet dataset --max-drop` allows, or when it \
+                  would append rows that are already loaded."
 )]
 pub struct Release {
     #[arg(long)]

@@ -2,8 +2,9 @@
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use fleet_model::Version;
 use fleet_service::replay::{self, ReplayFrom, Resend};
-use fleet_service::{Filter, Fleet, Target};
+use fleet_service::{Filter, Fleet, Target, reassign};
 use serde_json::json;
 
 use crate::arguments::{Filters, Subject};
@@ -23,12 +24,16 @@ enum Start {
 #[derive(Args)]
 #[command(after_help = "Examples:
   fleet replay --tenant acme-north --upload ID
-  fleet replay --tenant acme-north --status StandardEtlFailed --from raw --dry-run")]
+  fleet replay --tenant acme-north --status StandardEtlFailed --from raw --dry-run
+  fleet replay --tenant acme-north --dataset orders --reason-code SchemaDriftDetected --as-version 1.1.0")]
 pub struct Replay {
     #[command(flatten)]
     subject: Subject,
     #[arg(long, value_enum, default_value = "landing")]
     from: Start,
+    /// Judge refused or waiting uploads under this version, which the first of them proposes if it is new
+    #[arg(long, value_name = "VERSION")]
+    as_version: Option<Version>,
     /// Also replay a refused upload whose very file has been sent again
     #[arg(long)]
     even_if_resent: bool,
@@ -50,7 +55,20 @@ impl Replay {
             Start::Landing => ReplayFrom::Landing,
             Start::Raw => ReplayFrom::Raw,
         };
-        let mut targets = find_targets(fleet, &self.subject, &self.filters.into(), from)?;
+        ensure!(
+            self.as_version.is_none() || from == ReplayFrom::Landing,
+            "--as-version cannot go with --from raw: what is in raw keeps its version."
+        );
+        let filter: Filter = self.filters.into();
+        let mut targets = find_targets(fleet, &self.subject, &filter, from)?;
+        if let Some(version) = &self.as_version {
+            if filter != Filter::default() {
+                targets.retain(|target| reassign::require_movable(target).is_ok());
+            }
+            reassign::check(fleet, &targets, version)?;
+            // The earliest file proposes a new version, as if each had been sent under it.
+            targets.sort_by_key(|target| target.as_upload().map(|upload| upload.order.clone()));
+        }
         let resends = if self.even_if_resent {
             Vec::new()
         } else {
@@ -82,7 +100,10 @@ impl Replay {
 
         let actor = backend.actor(self.reason.as_deref())?;
         for target in &targets {
-            replay::replay(fleet, target, from, &actor)?;
+            match &self.as_version {
+                Some(version) => reassign::replay_as(fleet, target, version, &actor)?,
+                None => replay::replay(fleet, target, from, &actor)?,
+            }
         }
         if !global.json {
             say!("Replaying {uploads}.");

@@ -44,6 +44,10 @@ impl Run {
         }
         print::status::outcomes(global, &outcomes);
         terminal::list("In landing, but in no package:", &ran.strays);
+        terminal::list(
+            "In the inbox, but no dataset takes them (see `fleet status --attention`):",
+            &ran.swept.unmatched_files,
+        );
         terminal::list("Newly overdue:", &ran.swept.overdue_datasets);
         terminal::list("No manifest after a day:", &ran.swept.missing_manifests);
         Ok(report_failures(&ran))

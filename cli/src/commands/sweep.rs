@@ -15,7 +15,7 @@ use crate::terminal;
 #[derive(Args)]
 #[command(after_help = "Exits 1 if something has been restarted three times and is still stalled.")]
 pub struct Sweep {
-    /// Also list landing and raw, for objects of which no event came
+    /// Also list the inbox, landing and raw, for objects of which no event came
     #[arg(long)]
     full: bool,
 }
@@ -60,5 +60,6 @@ fn print_report(swept: &Swept, strays: &[String]) {
     terminal::list("Newly overdue:", &swept.overdue_datasets);
     terminal::list("To be purged again:", &swept.unfinished_purges);
     terminal::list("No manifest after a day:", &swept.missing_manifests);
+    terminal::list("In the inbox, but no dataset takes them:", &swept.unmatched_files);
     terminal::list("In landing, but in no package:", strays);
 }

@@ -1,6 +1,6 @@
-//! Issues temporary credentials that can only put objects under one tenant's landing prefix.
+//! Issues temporary credentials for one tenant's part of landing, or of the inbox.
 //!
-//! They are a session of the stack's customer role, which may write to every tenant's landing, under a session
+//! They are a session of the stack's customer role, which may write for every tenant, under a session
 //! policy that narrows it. `scripts/customer_credentials.py` builds the same policy, and a test holds the two equal.
 
 use fleet_model::{CompanyId, Dataset, TenantId, paths};
@@ -16,32 +16,47 @@ const MAX_POLICY_CHARACTERS: usize = 2048;
 const MAX_SESSION_NAME_CHARACTERS: usize = 64;
 
 /// Where the credentials may put objects. No id can hold a character that would widen a policy.
-pub struct LandingScope<'a> {
+pub struct CustomerScope<'a> {
     pub company: &'a CompanyId,
     pub tenant: &'a TenantId,
     /// If there are none, every dataset of the tenant is meant.
     pub datasets: &'a [Dataset],
+    /// They are for the inbox, and not for landing.
+    pub is_inbox: bool,
 }
 
 impl Deployment {
-    /// The policy that allows puts in the scope, and nothing else.
-    pub fn customer_policy(&self, scope: &LandingScope) -> Result<String> {
+    /// The policy that allows sending files in the scope, and nothing else.
+    pub fn customer_policy(&self, scope: &CustomerScope) -> Result<String> {
         let partition = self.output("CustomerRoleArn")?.split(':').nth(1).unwrap_or_default();
         let bucket = self.required("FLEET_BUCKET")?;
-        let landing = paths::tenant_zone(paths::LANDING_ZONE, scope.company, scope.tenant);
-        let landing = format!("arn:{partition}:s3:::{bucket}/{landing}");
-
-        let mut resources: Vec<String> =
-            scope.datasets.iter().map(|dataset| format!("{landing}dataset={dataset}/*")).collect();
-        if resources.is_empty() {
-            resources.push(format!("{landing}*"));
+        let bucket = format!("arn:{partition}:s3:::{bucket}");
+        let zone = if scope.is_inbox { paths::INBOX_ZONE } else { paths::LANDING_ZONE };
+        let folder = paths::tenant_zone(zone, scope.company, scope.tenant);
+        let mut keys: Vec<String> =
+            scope.datasets.iter().map(|dataset| format!("{folder}dataset={dataset}/*")).collect();
+        if keys.is_empty() {
+            keys.push(format!("{folder}*"));
         }
-        let statements = json!([
-            {"Effect": "Allow", "Action": ["s3:PutObject", "s3:AbortMultipartUpload"], "Resource": resources},
-            // A session policy grants nothing: this only keeps the role's use of the bucket's key.
-            {"Effect": "Allow", "Action": ["kms:GenerateDataKey", "kms:Decrypt"], "Resource": "*"},
-        ]);
+        let resources: Vec<String> = keys.iter().map(|key| format!("{bucket}/{key}")).collect();
 
+        let mut statements = if scope.is_inbox {
+            // A tool that syncs must see what is there, and a rename is a copy and a delete.
+            let actions = ["s3:PutObject", "s3:AbortMultipartUpload", "s3:GetObject", "s3:DeleteObject"];
+            let condition = json!({"StringLike": {"s3:prefix": keys}});
+            vec![
+                json!({"Effect": "Allow", "Action": actions, "Resource": resources}),
+                json!({"Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": bucket, "Condition": condition}),
+            ]
+        } else {
+            vec![
+                json!({"Effect": "Allow", "Action": ["s3:PutObject", "s3:AbortMultipartUpload"], "Resource": resources}),
+            ]
+        };
+        // A session policy grants nothing: this only keeps the role's use of the bucket's key.
+        statements.push(
+            json!({"Effect": "Allow", "Action": ["kms:GenerateDataKey", "kms:Decrypt"], "Resource": "*"}),
+        );
         let policy = json!({"Version": "2012-10-17", "Statement": statements}).to_string();
         if policy.len() > MAX_POLICY_CHARACTERS {
             return Err(Error::Invalid(format!(
@@ -54,7 +69,7 @@ impl Deployment {
     /// Returns the credentials, their expiry, the region and the bucket, as environment variables.
     pub fn issue_customer_credentials(
         &self,
-        scope: &LandingScope,
+        scope: &CustomerScope,
         hours: u8,
     ) -> Result<Vec<(&'static str, String)>> {
         // CloudTrail and the bucket's access logs show this name.

@@ -15,7 +15,7 @@ mod s3;
 mod sdk;
 mod step_functions;
 
-pub use customer_credentials::LandingScope;
+pub use customer_credentials::CustomerScope;
 pub use deployment::Deployment;
 pub use dynamodb::Table;
 pub use identity::caller;

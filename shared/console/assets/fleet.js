@@ -116,7 +116,8 @@ async function send(fields, report) {
     return json;
   };
   const given = ["dataset", "schema_version", "corrects"].map((name) => [name, fields.get(name) || null]);
-  const request = { ...Object.fromEntries(given), file_name: file.name, size: file.size };
+  const request = { ...Object.fromEntries(given), file_name: file.name, size: file.size, hold_repeat: true };
+  request.schema_version ??= "auto";
   const id = uploadIdOf(file, request);
   const { parts } = await post("/v1/uploads", { ...request, upload_id: id });
   for (const { url, offset, size } of parts) {

@@ -3,7 +3,7 @@
 //! Each value is converted twice: as the contract says, and the opposite way. A value that only the
 //! contract's way can read proves the contract right.
 
-use fleet_formats::{Input, Kind, Result, SourceFile};
+use fleet_formats::{Extent, Input, Kind, Result, SourceFile};
 use fleet_model::contract::{Column, Contract, DataType};
 use fleet_model::structure::Binding;
 use fleet_model::{Parsing, limits};
@@ -29,7 +29,7 @@ pub fn support(input: &dyn Input, parsing: &Parsing, contract: &Contract) -> Res
     let mut found = vec![Support::Unneeded; readings.len()];
 
     let source = SourceFile { input, parsing, contract: Some(contract) };
-    for_each_bound_cell(source, &Binding::of(contract), |position, kind, text| {
+    for_each_bound_cell(source, Extent::Whole, &Binding::of(contract), |position, kind, text| {
         if let Some(readings) = &readings[position]
             && found[position] != Support::Proven
         {
@@ -63,7 +63,7 @@ impl Readings {
 
 /// Gives `None` for each column that has no opposite reading.
 fn readings_by_column(contract: &Contract, parsing: &Parsing) -> Vec<Option<Readings>> {
-    let from_json = parsing.file_type.is_json();
+    let from_json = parsing.file_type.marks_text();
     // If no column has a comma in its numbers, a point is taken for the decimal mark, as in a profile.
     let marks_are_in_doubt = contract.columns.iter().any(has_comma_in_numbers);
 

@@ -76,6 +76,12 @@ pub fn fits(contract: &Contract, parsing: &Parsing, names: &[&str]) -> bool {
     structural_differences(&file, contract).is_empty()
 }
 
+/// Whether a file that is read by `parsing` is read as `approved` says. Only the reader can tell where its records are.
+pub fn is_read_alike(parsing: &Parsing, approved: &Parsing) -> bool {
+    let parsing = Parsing { record_path: approved.record_path.clone(), ..parsing.clone() };
+    parsing_differences(&parsing, approved).is_empty()
+}
+
 /// Whether the profiler should try the column's type on its values. A string has no format that could
 /// change, and an ignored column is never converted.
 pub(crate) fn can_drift_by_type(column: &Column) -> bool {

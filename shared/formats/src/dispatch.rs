@@ -7,6 +7,7 @@ use crate::excel::Excel;
 use crate::format::Format;
 use crate::json::Json;
 use crate::jsonl::JsonLines;
+use crate::parquet::Parquet;
 use crate::xml::Xml;
 
 pub fn format_of(file_type: FileType) -> &'static dyn Format {
@@ -16,5 +17,6 @@ pub fn format_of(file_type: FileType) -> &'static dyn Format {
         FileType::Json => &Json,
         FileType::Jsonl => &JsonLines,
         FileType::Xml => &Xml,
+        FileType::Parquet => &Parquet,
     }
 }

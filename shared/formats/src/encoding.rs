@@ -10,17 +10,27 @@ use crate::error::{Error, ErrorKind, Position, Result};
 pub const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// Old `.xls` workbooks and encrypted `.xlsx` ones both come in this container.
 pub const OLE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
+pub const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
+pub const ZSTD_SIGNATURE: &[u8] = b"\x28\xb5\x2f\xfd";
+
 /// The magic word, and the first byte of the page header that follows it.
 pub const PARQUET_SIGNATURE: &[u8] = b"PAR1\x15";
 
 /// The first bytes of the binary files that are sent as text by mistake, and what a message calls each.
-const BINARY_SIGNATURES: [(&[u8], &str); 5] = [
+const BINARY_SIGNATURES: [(&[u8], &str); 10] = [
     (ZIP_SIGNATURE, "an Excel workbook or a ZIP archive"),
     (OLE_SIGNATURE, "an .xls or encrypted workbook"),
-    (b"\x1f\x8b", "compressed with gzip"),
+    (GZIP_SIGNATURE, "compressed with gzip"),
+    (ZSTD_SIGNATURE, "compressed with zstd"),
+    (b"BZh91AY&SY", "compressed with bzip2. Use gzip, zstd or ZIP"),
+    (b"\xfd7zXZ\0", "compressed with xz. Use gzip, zstd or ZIP"),
+    (b"7z\xbc\xaf\x27\x1c", "a 7-Zip archive. Use gzip, zstd or ZIP"),
+    (b"Rar!\x1a\x07", "a RAR archive. Use gzip, zstd or ZIP"),
     (b"%PDF-", "a PDF"),
-    (PARQUET_SIGNATURE, "a Parquet file, which Fleet does not read"),
+    (PARQUET_SIGNATURE, "a Parquet file"),
 ];
+
+const TAR_SIGNATURE_OFFSET: usize = 257;
 
 /// How many of the first bytes are searched for UTF-16's zeros.
 const UTF16_SAMPLE_BYTES: usize = 512;
@@ -110,11 +120,21 @@ pub fn choose(head: &[u8], parsing: &Parsing) -> Result<&'static Encoding> {
 fn refuse_binary_file(head: &[u8], declared: FileType) -> Result<()> {
     for (signature, seems) in BINARY_SIGNATURES {
         if head.starts_with(signature) {
-            let message = format!("The file is declared as {declared}, but seems to be {seems}.");
-            return Err(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message));
+            return Err(not_text(declared, seems));
         }
     }
+    if head
+        .get(TAR_SIGNATURE_OFFSET..)
+        .is_some_and(|rest| rest.starts_with(b"ustar\0") || rest.starts_with(b"ustar  \0"))
+    {
+        return Err(not_text(declared, "a tar archive. Compress the data file by itself"));
+    }
     Ok(())
+}
+
+fn not_text(declared: FileType, seems: &str) -> Error {
+    let message = format!("The file is declared as {declared}, but seems to be {seems}.");
+    Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message)
 }
 
 fn look_up(name: &str) -> Result<&'static Encoding> {

@@ -11,7 +11,7 @@ pub enum Error {
     Unreadable(Unreadable),
     /// A disk or a connection failed, which says nothing about the file.
     #[error(transparent)]
-    Io(#[from] io::Error),
+    Io(io::Error),
     /// Fleet's own code went wrong. The message holds no cell's value.
     #[error("{0}")]
     Fault(String),
@@ -98,6 +98,22 @@ impl Error {
             problem.position = position;
         }
         self
+    }
+}
+
+/// A stream that inflates a file can only fail with an I/O error, so it wraps what is wrong with the file in one.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast::<Self>().unwrap_or_else(Self::Io)
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Io(error) => error,
+            other => Self::other(other),
+        }
     }
 }
 

@@ -34,7 +34,7 @@ pub fn refuse_text(text: &str, declared: FileType, contract: Option<&Contract>) 
 
 fn describe(head: &[u8]) -> Option<&'static str> {
     if head.starts_with(PARQUET_SIGNATURE) {
-        return Some("a Parquet file, which Fleet does not read. Send it as CSV");
+        return Some("a Parquet file");
     }
     let text = encoding::evident(head).unwrap_or(UTF_8).decode(head).0.to_ascii_lowercase();
     let root = root_name(&text)?;

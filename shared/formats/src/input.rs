@@ -40,6 +40,16 @@ pub fn read_fully(stream: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize
     Ok(filled)
 }
 
+impl<I: Input + ?Sized> Input for &I {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
+        (**self).stream()
+    }
+
+    fn file(&self) -> io::Result<File> {
+        (**self).file()
+    }
+}
+
 impl Input for PathBuf {
     fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(Box::new(self.file()?))

@@ -2,7 +2,7 @@
 //!
 //! [`sniff()`] guesses how a file should be declared, and [`read_in_parts`] reads it as declared, on every
 //! core. Each format has a folder that implements the trait `format::Format`, and `dispatch.rs` picks the format
-//! for a file type.
+//! for a file type. A compressed file is read through [`Unpacked`].
 
 // The entry points, and the trait that stands between them and the formats.
 mod dispatch;
@@ -13,12 +13,14 @@ mod read;
 mod reshape;
 mod rules;
 mod sniff;
+mod unpack;
 
 // The formats.
 mod csv;
 mod excel;
 pub mod json;
 mod jsonl;
+mod parquet;
 mod xml;
 
 // What goes into a reader, and what comes out.
@@ -48,14 +50,15 @@ mod text_pattern;
 
 pub use chunk::{ColumnCells, Kind, Place, Row, RowChunk};
 pub use error::{Error, ErrorKind, Position, Result, Unreadable};
-pub use excel::{TEMPLATE_LISTS_SHEET, other_sheets_with_tables};
+pub use excel::{TEMPLATE_LISTS_SHEET, other_sheets_with_rows, other_sheets_with_tables, sheet_names};
 pub use grid::is_generated_name;
 pub use input::{Input, read_fully, spool};
 pub use issue::{Issue, RowTally};
 pub use label::Label;
 pub use parallel::Parallelism;
-pub use read::{Extent, read, read_in_parts};
+pub use read::{Extent, read, read_extent, read_in_parts};
 pub use sniff::sniff;
 pub use source::SourceFile;
 pub use table::{RowLayout, RowSpan, Table, TotalCell};
 pub use text_pattern::TextPattern;
+pub use unpack::Unpacked;

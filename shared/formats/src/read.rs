@@ -33,8 +33,18 @@ pub fn read(
     parallelism: Parallelism,
     consume: impl FnMut(&RowChunk) -> Result<()> + Send,
 ) -> Result<Table> {
+    read_extent(source, parallelism, Extent::Whole, consume)
+}
+
+/// Does as [`read`], for as much of the file as `extent` says.
+pub fn read_extent(
+    source: SourceFile,
+    parallelism: Parallelism,
+    extent: Extent,
+    consume: impl FnMut(&RowChunk) -> Result<()> + Send,
+) -> Result<Table> {
     let gate = Gate::new(consume);
-    read_in_parts(source, parallelism, Extent::Whole, || {
+    read_in_parts(source, parallelism, extent, || {
         |chunk: &RowChunk| {
             let mut turn = gate.turn(chunk.part());
             turn.wait()?(chunk)?;
@@ -101,7 +111,7 @@ fn reshaping(
 }
 
 /// A panic while the bytes are being fetched is Fleet's own fault. Any other is the parser's.
-fn catch_parser_panic<T>(input: &MeteredInput, parse: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn catch_parser_panic<T>(input: &MeteredInput, parse: impl FnOnce() -> Result<T>) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(parse)) {
         Ok(result) => result,
         Err(_) if input.is_fetching() => Err(Error::panicked()),

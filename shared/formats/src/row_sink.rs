@@ -7,6 +7,7 @@
 //! - The chunk's text starts with that of the part which is being read, if there is one. A cell that stands there
 //!   as it is needs no copy. The text of any other cell is appended.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -310,6 +311,7 @@ impl RowSink {
         Ok(Table {
             parsing,
             columns,
+            own_types: HashMap::new(),
             rows: self.row_count,
             source_rows: self.row_count,
             skipped_rows: 0,

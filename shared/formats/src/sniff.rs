@@ -8,8 +8,9 @@ use crate::dispatch::format_of;
 use crate::error::{Error, Result};
 use crate::format::Confidence;
 use crate::input::Input;
+use crate::metered::MeteredInput;
 use crate::parallel::Parallelism;
-use crate::read::{Extent, read_in_parts};
+use crate::read::{Extent, catch_parser_panic, read_in_parts};
 use crate::sample::Sample;
 use crate::source::SourceFile;
 
@@ -24,12 +25,14 @@ pub fn sniff(
     stated: Stated,
     usual: Option<&Parsing>,
 ) -> Result<Parsing> {
-    let sample = Sample::read(input, name)?;
+    let input = MeteredInput::new(input);
+    let sample = Sample::read(&input, name)?;
     let file_type = file_type.unwrap_or_else(|| likeliest_type(&sample));
     let usual = usual.filter(|usual| usual.file_type == file_type);
 
-    let mut parsing = stated.complete(format_of(file_type).sniff(&sample, usual)?);
-    if parsing.guessed.contains(&Guess::HasHeader) && usual.is_none() && seems_headerless(input, &parsing)? {
+    let found = catch_parser_panic(&input, || format_of(file_type).sniff(&sample, usual))?;
+    let mut parsing = stated.complete(found);
+    if parsing.guessed.contains(&Guess::HasHeader) && usual.is_none() && seems_headerless(&input, &parsing)? {
         parsing.has_header = Some(false);
     }
     Ok(parsing)

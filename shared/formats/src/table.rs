@@ -1,8 +1,10 @@
 //! What a reader returns, once it has passed on all the rows.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use fleet_model::Parsing;
+use fleet_model::contract::DataType;
 use serde::Serialize;
 
 use crate::chunk::Kind;
@@ -15,6 +17,8 @@ pub struct Table {
     pub parsing: Parsing,
     /// The columns in order, each as the number that its cells carry and its name.
     pub columns: Vec<(usize, String)>,
+    /// The types that the file itself gives its columns, by their names. Only Parquet has them.
+    pub own_types: HashMap<String, DataType>,
     pub rows: u64,
     /// How many rows of data the file itself has. It differs from `rows` if they were reshaped.
     pub source_rows: u64,

@@ -1,13 +1,16 @@
 //! Does what S3's events do on AWS: it finds the objects that are new, and gives each to the trigger.
 
+use std::cell::RefCell;
+use std::time::Duration;
+
 use fleet_model::paths;
 use fleet_pipeline::Triggered;
 use fleet_store::{Object, Result};
 
-use crate::folder::Walk;
+use crate::folder::{QUIET_TIME, Walk, time_until_quiet};
 use crate::home::Home;
 
-/// The zones in which a new object raises an event.
+/// The zones in which a new package raises an event. A new file in the inbox raises one too.
 pub const WATCHED_ZONES: [&str; 2] = [paths::LANDING, paths::RAW];
 
 /// What a scan of some folders has found.
@@ -16,6 +19,19 @@ pub struct Scan {
     objects: Vec<Object>,
     /// A file or folder that cannot be read is noted here, and stops nothing else.
     errors: Vec<String>,
+}
+
+impl Scan {
+    /// Waits until the files in the inbox are old enough to be taken, unless they change again.
+    pub fn await_quiet(&self) {
+        let files = self.objects.iter().filter(|object| object.key.starts_with(paths::INBOX));
+        std::thread::sleep(files.map(|file| time_until_quiet(file, QUIET_TIME)).max().unwrap_or_default());
+    }
+
+    /// Leaves the files that have changed within `quiet_time` to a later scan.
+    pub fn keep_quiet(&mut self, quiet_time: Duration) {
+        self.objects.retain(|object| time_until_quiet(object, quiet_time).is_zero());
+    }
 }
 
 /// What could not be taken in.
@@ -34,8 +50,19 @@ pub fn raises_events(key: &str) -> bool {
 /// Finds the objects under `folders` whose present state has not been given to the trigger.
 pub fn scan(home: &Home, folders: &[impl AsRef<str>]) -> Result<Scan> {
     let mut scan = Scan::default();
+    let misnamed = RefCell::new(Vec::new());
+    let is_wanted = |key: &str| {
+        // Such a file cannot be found by its key, and would be passed over without a word.
+        if key.starts_with(paths::INBOX) && key.contains(char::REPLACEMENT_CHARACTER) {
+            misnamed
+                .borrow_mut()
+                .push(format!("{key}: the name is not UTF-8, so it cannot be taken in. Rename it."));
+            return false;
+        }
+        raises_events(key)
+    };
     for folder in folders {
-        home.folder.tree.walk(folder.as_ref(), &raises_events, &mut |found| {
+        home.folder.tree.walk(folder.as_ref(), &is_wanted, &mut |found| {
             match found {
                 Ok(object) if home.queue.has_seen(&object)? => {}
                 Ok(object) => scan.objects.push(object),
@@ -44,6 +71,7 @@ pub fn scan(home: &Home, folders: &[impl AsRef<str>]) -> Result<Scan> {
             Ok(Walk::Continue)
         })?;
     }
+    scan.errors.extend(misnamed.into_inner());
     Ok(scan)
 }
 
@@ -60,6 +88,7 @@ pub fn trigger(home: &Home, scan: Scan) -> Result<IntakeProblems> {
     for object in &objects {
         let result = fleet_pipeline::trigger(&home.pipeline, &object.key);
         match result {
+            Ok(Triggered::StillWritten) => {}
             Ok(triggered) => {
                 if triggered == Triggered::Stray {
                     problems.strays.push(object.key.clone());

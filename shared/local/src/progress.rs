@@ -25,7 +25,7 @@ impl Progress<'_> {
         let ids = Ids::of(&self.position.message).ok()?;
         match ids.upload {
             Some(upload) => Some(upload.to_string()),
-            None => Some(ids.batch.to_string()),
+            None => Some(ids.batch?.to_string()),
         }
     }
 

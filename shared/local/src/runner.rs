@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use fleet_model::TenantId;
 use fleet_model::stage::Failure;
+use fleet_model::{TenantId, paths};
 use fleet_service::sweep::{Sweep, Swept};
 use fleet_store::Result;
 
@@ -91,7 +91,9 @@ impl<'a> Runner<'a> {
 
     fn take_in_new_objects(&mut self) -> Result<()> {
         self.home.folder.scratch.remove_abandoned()?;
-        let scan = new_objects::scan(self.home, &new_objects::WATCHED_ZONES)?;
+        let zones = [new_objects::WATCHED_ZONES.as_slice(), &[paths::INBOX]].concat();
+        let scan = new_objects::scan(self.home, &zones)?;
+        scan.await_quiet();
         let problems = new_objects::trigger(self.home, scan)?;
         self.report.strays.extend(problems.strays);
         self.report.errors.extend(problems.errors);

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use fleet_model::paths;
 use fleet_store::Result;
 use fleet_store::records::RecentRefusal;
 
@@ -19,6 +20,9 @@ const MAX_PAUSE_BETWEEN_SWEEPS: Duration = Duration::from_secs(300);
 /// A chore whose cost grows with the home pauses this many times as long as it took. That keeps the cost of
 /// an idle server from growing too.
 const PAUSE_FACTOR: u32 = 200;
+/// A server looks while files are on their way, so it gives their writers longer than a command does.
+const INBOX_QUIET_TIME: Duration = Duration::from_secs(5);
+
 /// A lasting error is met again and again, and is reported only this often.
 const REPEAT_ERROR_AFTER: Duration = Duration::from_secs(600);
 
@@ -33,6 +37,7 @@ pub fn serve(home: &Home, report_error: &(dyn Fn(&str) + Sync)) -> Result<()> {
         threads.spawn(move || repeat(log, || take_in_arriving_packages(home, &mut watcher, log)));
         threads.spawn(move || repeat(log, || take_in_refused_packages(home, log)));
         threads.spawn(move || repeat(log, || take_in_everything(home, log)));
+        threads.spawn(move || repeat(log, || take_in_inbox_files(home, log)));
         threads.spawn(move || repeat(log, || clean_and_sweep(home, log)));
         threads.spawn(move || repeat(log, || send_events(home, log)));
         threads.spawn(move || repeat(log, || deliver_notifications(home, log)));
@@ -77,6 +82,15 @@ fn take_in_refused_packages(home: &Home, log: &ErrorLog) -> Result<Duration> {
 
 fn take_in_everything(home: &Home, log: &ErrorLog) -> Result<Duration> {
     let scan_time = take_in(home, &new_objects::WATCHED_ZONES, log)?;
+    Ok(scan_time * PAUSE_FACTOR)
+}
+
+fn take_in_inbox_files(home: &Home, log: &ErrorLog) -> Result<Duration> {
+    let started = Instant::now();
+    let mut scan = new_objects::scan(home, &[paths::INBOX])?;
+    let scan_time = started.elapsed();
+    scan.keep_quiet(INBOX_QUIET_TIME);
+    log.report_all(new_objects::trigger(home, scan)?.errors);
     Ok(scan_time * PAUSE_FACTOR)
 }
 

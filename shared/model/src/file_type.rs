@@ -16,11 +16,12 @@ pub enum FileType {
     Json,
     Jsonl,
     Xml,
+    Parquet,
 }
 
 impl FileType {
     /// The order breaks ties when a file's type is guessed: CSV before JSON Lines, and JSON before XML.
-    pub const ALL: [Self; 5] = [Self::Excel, Self::Csv, Self::Json, Self::Jsonl, Self::Xml];
+    pub const ALL: [Self; 6] = [Self::Excel, Self::Csv, Self::Json, Self::Jsonl, Self::Xml, Self::Parquet];
 
     /// The file type that a manifest calls `name`, in any letter case.
     pub fn named(name: &str) -> Option<Self> {
@@ -35,6 +36,7 @@ impl FileType {
             Self::Json => "json",
             Self::Jsonl => "jsonl",
             Self::Xml => "xml",
+            Self::Parquet => "parquet",
         }
     }
 
@@ -45,6 +47,7 @@ impl FileType {
             Self::Json => "json",
             Self::Jsonl => "jsonl",
             Self::Xml => "xml",
+            Self::Parquet => "parquet",
         }
     }
 
@@ -59,23 +62,31 @@ impl FileType {
     pub fn is_grid(self) -> bool {
         match self {
             Self::Excel | Self::Csv => true,
-            Self::Json | Self::Jsonl | Self::Xml => false,
+            Self::Json | Self::Jsonl | Self::Xml | Self::Parquet => false,
         }
     }
 
-    /// Whether the file is JSON or JSON Lines, in which the sender's quotes say that a value is text.
-    pub fn is_json(self) -> bool {
+    /// Whether a value is text because its sender said so: by quotes in JSON, or by the column's type in Parquet.
+    pub fn marks_text(self) -> bool {
         match self {
-            Self::Json | Self::Jsonl => true,
+            Self::Json | Self::Jsonl | Self::Parquet => true,
             Self::Excel | Self::Csv | Self::Xml => false,
         }
     }
 
-    /// Whether the file is a workbook and not text. A manifest must name its sheet, and it has no encoding.
+    /// Whether the file is text, which has an encoding and is read from front to back. Any other is read from disk.
+    pub fn is_text(self) -> bool {
+        match self {
+            Self::Csv | Self::Json | Self::Jsonl | Self::Xml => true,
+            Self::Excel | Self::Parquet => false,
+        }
+    }
+
+    /// Whether the file is a workbook. A manifest must name its sheet.
     pub fn is_workbook(self) -> bool {
         match self {
             Self::Excel => true,
-            Self::Csv | Self::Json | Self::Jsonl | Self::Xml => false,
+            Self::Csv | Self::Json | Self::Jsonl | Self::Xml | Self::Parquet => false,
         }
     }
 
@@ -83,7 +94,7 @@ impl FileType {
     pub fn is_delimited(self) -> bool {
         match self {
             Self::Csv => true,
-            Self::Excel | Self::Json | Self::Jsonl | Self::Xml => false,
+            Self::Excel | Self::Json | Self::Jsonl | Self::Xml | Self::Parquet => false,
         }
     }
 
@@ -91,7 +102,7 @@ impl FileType {
     pub fn has_record_path(self) -> bool {
         match self {
             Self::Json | Self::Xml => true,
-            Self::Excel | Self::Csv | Self::Jsonl => false,
+            Self::Excel | Self::Csv | Self::Jsonl | Self::Parquet => false,
         }
     }
 }

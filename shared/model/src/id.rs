@@ -8,13 +8,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
-use crate::names::{is_plain_name, quoted};
+use crate::names::{file_name_of, is_plain_name, quoted};
 
 const MAX_ID_BYTES: usize = 64;
 const MAX_MODEL_NAME_BYTES: usize = 50;
 const MAX_VERSION_NUMBER_DIGITS: usize = 9;
 /// How many digits of a hash go into an id that is derived from other ids.
 const HASH_DIGITS: usize = 32;
+
+/// How much of a file's name, and of a hash, goes into the id of an upload from the inbox.
+const MAX_LABEL_BYTES: usize = 40;
+const INBOX_HASH_DIGITS: usize = 12;
 
 /// The error for text that is not a valid id or version.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -149,6 +153,17 @@ impl UploadId {
         let hash = Digest::of(upload.0.as_bytes());
         Self(format!("revision-{revision}-{}", hash.prefix(HASH_DIGITS)))
     }
+
+    /// The id of the `count`th file that an inbox key has held. People recognize it by the file's name, and
+    /// the later of two files under one name sorts last.
+    pub fn of_inbox_file(key: &str, count: u32, sha256: &Digest) -> Self {
+        let hash = Digest::of_parts([key, sha256.as_str()]);
+        let plain =
+            file_name_of(key).replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
+        let label = plain.trim_start_matches(['.', '_', '-']);
+        let label = if label.is_empty() { "file" } else { &label[..label.len().min(MAX_LABEL_BYTES)] };
+        Self(format!("{label}-{count:04}-{}", hash.prefix(INBOX_HASH_DIGITS)))
+    }
 }
 
 impl BatchId {
@@ -160,6 +175,19 @@ impl BatchId {
 }
 
 impl Version {
+    /// The minor version that follows the highest of `versions`, or 1.0.0 if there are none.
+    pub fn next_minor<'a>(versions: impl IntoIterator<Item = &'a Self>) -> Result<Self, BadId> {
+        match versions.into_iter().map(Self::major_and_minor).max() {
+            Some((major, minor)) => format!("{major}.{}.0", minor + 1).parse(),
+            None => "1.0.0".parse(),
+        }
+    }
+
+    fn major_and_minor(&self) -> (u32, u32) {
+        let mut numbers = self.0.split('.').map(|number| number.parse().unwrap_or_default());
+        (numbers.next().unwrap_or_default(), numbers.next().unwrap_or_default())
+    }
+
     /// The version as it is spelled inside a name, such as `1_0_0`.
     pub fn underscored(&self) -> String {
         self.0.replace('.', "_")

@@ -3,6 +3,7 @@
 //! Nothing in this crate opens a file, calls a service or reads a clock.
 
 pub mod artifacts;
+mod compression;
 pub mod contract;
 mod date_range;
 mod digest;
@@ -27,6 +28,7 @@ mod status;
 mod stored_name;
 pub mod structure;
 
+pub use compression::Compression;
 pub use date_range::DateRange;
 pub use digest::{Digest, Hasher};
 pub use encoding::encoding_named;

@@ -9,10 +9,20 @@ const GIB: u64 = 1 << 30;
 pub const MANIFEST_BYTES: u64 = MIB;
 /// The size of the schema file that a sender may add to an upload.
 pub const SCHEMA_FILE_BYTES: u64 = 4 * MIB;
-/// The size of a data file, as it is sent.
+/// The size of a data file, both as it is sent and as it inflates.
 pub const DATA_FILE_BYTES: u64 = 5 * GIB;
 /// The size of a workbook, once it is inflated.
 pub const WORKBOOK_BYTES: u64 = 4 * GIB;
+/// The size of an `.xls`, `.xlsb` or `.ods` workbook once it is inflated, and also of the text in its cells. Such
+/// a workbook is held in memory.
+pub const OTHER_WORKBOOK_BYTES: u64 = 128 * MIB;
+
+/// The number of cells in all the sheets of such a workbook, with the empty ones between them.
+pub const OTHER_WORKBOOK_CELLS: u64 = 4_000_000;
+
+/// The size of the list of a Parquet file's contents, which is held in memory.
+pub const PARQUET_FOOTER_BYTES: u64 = 32 * MIB;
+
 /// The size of a workbook's shared strings, once they are inflated.
 pub const SHARED_STRINGS_BYTES: u64 = 512 * MIB;
 /// The size of a file's accepted rows, and also of its rejected rows, as JSON Lines.
@@ -81,6 +91,9 @@ impl Expansion {
 
 /// Limits the bytes that a workbook inflates to, and the bytes of text in any file's cells.
 pub const TEXT_EXPANSION: Expansion = Expansion { fixed: 256 * MIB, per_byte: 1000 };
+/// Limits the bytes that a compressed file inflates to, by those that have been read of it.
+pub const COMPRESSED_EXPANSION: Expansion = Expansion { fixed: 256 * MIB, per_byte: 200 };
+
 /// Limits the number of cells, counted as rows times columns.
 pub const CELL_EXPANSION: Expansion = Expansion { fixed: 50_000_000, per_byte: 100 };
 

@@ -4,8 +4,8 @@ use fleet_model::artifacts::Fault;
 use fleet_model::names::shortened;
 use fleet_model::paths::Landing;
 use fleet_model::stage::{CaughtError, Failure, Run, StageStatus};
-use fleet_store::records::{PendingPackage, Upload};
-use fleet_store::{Registry, Result};
+use fleet_store::records::{PendingFile, PendingPackage, Upload};
+use fleet_store::{Key, Registry, Result};
 use serde_json::{Value, json};
 
 use crate::diagnostics;
@@ -27,10 +27,22 @@ pub fn record_failure(pipeline: &Pipeline, failure: &Failure) -> Result<()> {
     }
     // An execution that was started with a wrong key has no record to carry the fault.
     let Ok(ids) = Ids::of(&failure.message) else { return Ok(()) };
-    match ids.upload {
-        Some(_) => record_on_upload(registry, &landing_at(&failure.message.key)?, &fault),
-        None => fleet_etl::batches::record_failure(&pipeline.etl, failure, &fault),
+    match (ids.upload, ids.batch) {
+        (Some(_), _) => record_on_upload(registry, &landing_at(&failure.message.key)?, &fault),
+        (None, Some(_)) => fleet_etl::batches::record_failure(&pipeline.etl, failure, &fault),
+        (None, None) => {
+            record_on_inbox_file(registry, &PendingFile::key_of(&ids.tenant, &failure.message.key), &fault)
+        }
     }
+}
+
+fn record_on_inbox_file(registry: &Registry, key: &Key, fault: &Fault) -> Result<()> {
+    registry.transact(|transaction| {
+        if let Some(pending) = transaction.get::<PendingFile>(key)? {
+            transaction.put(&PendingFile { fault: Some(fault.clone()), ..pending });
+        }
+        Ok(())
+    })
 }
 
 /// Step Functions wraps a function's own message in JSON.

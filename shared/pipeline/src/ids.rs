@@ -1,6 +1,6 @@
 //! Tells from a key whose work it is.
 
-use fleet_model::paths::{self, Batch, Landing};
+use fleet_model::paths::{self, Batch, InboxKey, Landing};
 use fleet_model::stage::Message;
 use fleet_model::{BatchId, TenantId, UploadId};
 use fleet_store::records::Tombstone;
@@ -9,21 +9,28 @@ use fleet_store::{Error, Registry, Result};
 /// The ids in a message's key, for logs and limits.
 pub struct Ids {
     pub tenant: TenantId,
-    /// A key in raw names no upload.
+    /// Only a key in landing names an upload.
     pub upload: Option<UploadId>,
-    pub batch: BatchId,
+    /// A key in the inbox names no batch.
+    pub batch: Option<BatchId>,
 }
 
 impl Ids {
     pub fn of(message: &Message) -> Result<Self> {
         if let Ok((landing, paths::UPLOAD_MANIFEST)) = Landing::parse(&message.key) {
-            let batch = landing.batch_id();
+            let batch = Some(landing.batch_id());
             return Ok(Self { tenant: landing.tenant_id, upload: Some(landing.upload_id), batch });
         }
         if let Ok((batch, paths::RAW_MANIFEST)) = Batch::parse(&message.key) {
-            return Ok(Self { tenant: batch.tenant().clone(), upload: None, batch: batch.batch_id });
+            return Ok(Self { tenant: batch.tenant().clone(), upload: None, batch: Some(batch.batch_id) });
         }
-        Err(Error::Fault("the message's key is not that of a manifest in landing or in raw".into()))
+        if let Ok(place) = InboxKey::parse(&message.key) {
+            return Ok(Self { tenant: place.tenant_id, upload: None, batch: None });
+        }
+        Err(Error::Fault(
+            "the message's key is not that of a manifest in landing or in raw, or of a file in the inbox"
+                .into(),
+        ))
     }
 }
 

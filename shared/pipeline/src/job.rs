@@ -16,13 +16,14 @@ use fleet_store::{Error, Object, Objects, Pin, Result, Services, Transaction, re
 use crate::ids::landing_at;
 use crate::{diagnostics, quarantine};
 
-pub struct Job<'a> {
+/// `B` is what is known of the upload's batch. That is nothing, until the upload has a version.
+pub struct Job<'a, B = Batch> {
     pub services: &'a Services,
     pub message: &'a Message,
     /// The upload as it was when the stage began.
     pub upload: Upload,
     pub package: Package,
-    pub batch: Batch,
+    pub batch: B,
     pub run: Run,
 }
 
@@ -53,6 +54,23 @@ pub fn run(
     message: &Message,
     work: impl FnOnce(&Job) -> JobResult<Outcome>,
 ) -> Result<Outcome> {
+    run_without_version(services, stage, message, |job| {
+        // The upload has been opened again, and another execution chooses its version.
+        let Some(batch) = job.upload.batch().filter(|_| !job.package.is_unsettled()) else {
+            return Ok(Outcome::Done);
+        };
+        let (upload, package, run) = (job.upload.clone(), job.package.clone(), job.run.clone());
+        work(&Job { services, message, upload, package, batch, run })
+    })
+}
+
+/// Does as [`run`], for work that also takes an upload whose version has yet to be chosen.
+pub fn run_without_version(
+    services: &Services,
+    stage: Stage,
+    message: &Message,
+    work: impl FnOnce(&Job<()>) -> JobResult<Outcome>,
+) -> Result<Outcome> {
     let run = Run::begin(stage, services.now());
     let landing = landing_at(&message.key)?;
     let upload: Option<Upload> = services.registry.get(&Upload::key_at(&landing))?;
@@ -63,8 +81,7 @@ pub fn run(
     }
     let Some(package) = upload.package.clone() else { return Ok(Outcome::Done) };
 
-    let batch = landing.batch(package.version());
-    let job = Job { services, message, upload, package, batch, run };
+    let job = Job { services, message, upload, package, batch: (), run };
     match work(&job) {
         Ok(outcome) => Ok(outcome),
         Err(Stop::Refusal(refusal)) => job.refuse(&refusal),
@@ -79,7 +96,7 @@ fn end_execution(services: &Services, landing: &Landing) -> Result<Outcome> {
     }
 }
 
-impl Job<'_> {
+impl<B> Job<'_, B> {
     pub fn objects(&self) -> &dyn Objects {
         &*self.services.objects
     }

@@ -7,6 +7,7 @@ mod admission;
 mod diagnostics;
 mod failure;
 mod ids;
+pub mod inbox;
 mod job;
 pub mod landing;
 mod pipeline;

@@ -9,6 +9,7 @@
 use std::cmp::Reverse;
 
 use fleet_model::artifacts::{Reason, ReasonStatus};
+use fleet_model::names::plain_extension;
 use fleet_model::paths::{self, Landing, Quarantine};
 use fleet_model::{ReasonCode, Refusal, Status, limits};
 use fleet_store::records::{Package, PendingPackage, Refused, UnclaimedRefusal, Upload};
@@ -16,7 +17,6 @@ use fleet_store::{Mode, Object, Objects, Record, Registry, Result, Services};
 
 /// Of a package with more files than this, the rest are kept in landing alone.
 const MAX_ORIGINALS: usize = 20;
-const MAX_EXTENSION_BYTES: usize = 8;
 
 /// Files the upload's refusal, or marks it as superseded. Returns its code if it is in force.
 pub fn file_refusal(services: &Services, landing: &Landing) -> Result<Option<ReasonCode>> {
@@ -154,7 +154,7 @@ fn originals(
     if let Some(package) = pinned
         && let Some(object) = package.data.locate(objects)?
     {
-        return Ok(vec![(object, format!("original.{}", package.manifest.data_file.file_type.extension()))]);
+        return Ok(vec![(object, format!("original.{}", package.original_extension()))]);
     }
     let mut files = objects.first(&landing.file(paths::SOURCE), MAX_ORIGINALS)?;
     files.retain(|file| !file.key.ends_with('/') && file.size <= limits::DATA_FILE_BYTES);
@@ -162,6 +162,7 @@ fn originals(
 
     let mut named = Vec::new();
     for (index, file) in files.into_iter().enumerate() {
+        // A customer's file name never becomes part of one of Fleet's keys, apart from a plain extension.
         let extension = plain_extension(&file.key);
         let name = match index {
             0 => format!("original.{extension}"),
@@ -170,12 +171,4 @@ fn originals(
         named.push((file, name));
     }
     Ok(named)
-}
-
-/// A customer's file name never becomes part of one of Fleet's keys, apart from a plain extension.
-fn plain_extension(key: &str) -> String {
-    let extension = key.rsplit('.').next().unwrap_or_default();
-    let is_plain = (1..=MAX_EXTENSION_BYTES).contains(&extension.len())
-        && extension.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    if is_plain { extension.to_ascii_lowercase() } else { "bin".into() }
 }

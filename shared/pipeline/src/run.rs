@@ -22,8 +22,8 @@ pub fn run_stage(pipeline: &Pipeline, stage: Stage, message: &Message) -> Result
     }
 
     let run = || run_catching_panics(pipeline, stage, message);
-    let outcome = if reads_rows(stage) {
-        let holder = format!("{} {stage}", ids.batch);
+    let outcome = if let Some(batch) = ids.batch.as_ref().filter(|_| reads_rows(stage)) {
+        let holder = format!("{batch} {stage}");
         admission::run_in_slot(services, &ids.tenant, &holder, run)?
             .unwrap_or_else(|| message.wait(Value::Null))
     } else {
@@ -33,9 +33,14 @@ pub fn run_stage(pipeline: &Pipeline, stage: Stage, message: &Message) -> Result
     if let Outcome::Wait { message, .. } = &outcome
         && message.waits % WAITS_PER_HEARTBEAT == 0
     {
-        match &ids.upload {
-            Some(upload) => heartbeat::<Upload>(&services.registry, &Upload::key_of(&ids.tenant, upload))?,
-            None => heartbeat::<EtlBatch>(&services.registry, &EtlBatch::key_of(&ids.tenant, &ids.batch))?,
+        match (&ids.upload, &ids.batch) {
+            (Some(upload), _) => {
+                heartbeat::<Upload>(&services.registry, &Upload::key_of(&ids.tenant, upload))?
+            }
+            (None, Some(batch)) => {
+                heartbeat::<EtlBatch>(&services.registry, &EtlBatch::key_of(&ids.tenant, batch))?
+            }
+            (None, None) => {}
         }
     }
     Ok(outcome)

@@ -9,16 +9,20 @@ use fleet_store::records::{Stray, UnclaimedRefusal, Upload};
 use fleet_store::{Cause, Error, Object, Registry, Result, Services};
 
 use crate::ids::is_purged;
-use crate::landing;
 use crate::pipeline::Pipeline;
+use crate::{inbox, landing};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Triggered {
     Started,
     /// The object belongs to a package whose manifest has yet to come.
     Noted,
-    /// The object is in landing, but in no package.
+    /// The object is in landing but in no package, or in the inbox but in no tenant's part of it.
     Stray,
+    /// The file is in the inbox, and no dataset takes it.
+    Unmatched,
+    /// The file is in a home's inbox, and its writer may not have finished.
+    StillWritten,
     Nothing,
 }
 
@@ -29,20 +33,24 @@ pub fn trigger(pipeline: &Pipeline, key: &str) -> Result<Triggered> {
     }
     if key.starts_with(paths::LANDING) {
         trigger_in_landing(&pipeline.services, key)
+    } else if inbox::has_key(key) {
+        inbox::notice(&pipeline.services, key)
     } else {
         trigger_in_raw(&pipeline.etl, key)
     }
 }
 
-fn trigger_in_landing(services: &Services, key: &str) -> Result<Triggered> {
+pub(crate) fn note_stray(registry: &Registry, object: &Object, problem: String) -> Result<Triggered> {
+    registry.put(&Stray { key: object.key.clone(), problem, stored_at: object.modified })?;
+    Ok(Triggered::Stray)
+}
+
+pub(crate) fn trigger_in_landing(services: &Services, key: &str) -> Result<Triggered> {
     let registry = &services.registry;
     let Some(object) = services.objects.head(key)? else { return Ok(Triggered::Nothing) };
     let (package, path) = match Landing::parse(key) {
         Ok(parsed) => parsed,
-        Err(problem) => {
-            registry.put(&Stray { key: key.into(), problem, stored_at: object.modified })?;
-            return Ok(Triggered::Stray);
-        }
+        Err(problem) => return note_stray(registry, &object, problem),
     };
 
     let is_manifest = path == paths::UPLOAD_MANIFEST;

@@ -1,41 +1,64 @@
-//! Approves a proposal that only adds optional columns, where the dataset's policy allows that.
+//! Approves a proposal that needs no reviewer: one for a file that was only saved in another way or, where the
+//! dataset's policy allows, one that only adds optional columns.
 
+use fleet_model::Parsing;
 use fleet_model::artifacts::Actor;
-use fleet_store::records::{Policy, SchemaVersion};
+use fleet_model::contract::Contract;
+use fleet_store::records::{Policy, SchemaStatus, SchemaVersion};
 use fleet_store::{Error, Result, Services};
 
 use crate::approval::{Approval, BreakingConsent};
+use crate::diff::{Class, Diff};
 use crate::{decide, draft, versions};
 
 /// Leaves a version alone if an operator has touched it, or if an operator's approval of it would be refused.
+///
+/// `may_be_resave` is what Fleet found when it opened the version for a file that was sent as `auto`.
 pub fn approve_if_routine(
     services: &Services,
     reserved_entities: &[String],
     version: &SchemaVersion,
+    may_be_resave: bool,
 ) -> Result<()> {
     let policy: Option<Policy> =
         services.registry.get(&Policy::key_of(&version.id.tenant_id, &version.id.dataset))?;
-    let is_allowed = policy.is_some_and(|policy| policy.auto_approve);
-    if !is_allowed || !version.audit.is_empty() {
+    let may_add_columns = policy.is_some_and(|policy| policy.auto_approve);
+    if !(may_add_columns || may_be_resave) || !version.audit.is_empty() {
         return Ok(());
     }
-    match try_to_approve(services, reserved_entities, version) {
+    let allowed = Allowed { added_columns: may_add_columns, resave: may_be_resave };
+    match try_to_approve(services, reserved_entities, version, allowed) {
         Err(Error::Invalid(_)) => Ok(()),
         other => other,
     }
 }
 
-fn try_to_approve(services: &Services, reserved_entities: &[String], version: &SchemaVersion) -> Result<()> {
+struct Allowed {
+    added_columns: bool,
+    resave: bool,
+}
+
+fn try_to_approve(
+    services: &Services,
+    reserved_entities: &[String],
+    version: &SchemaVersion,
+    allowed: Allowed,
+) -> Result<()> {
     let contract = draft::complete(services, reserved_entities, version, None)?;
-    if !draft::diff(services, version, &contract)?.only_adds_optional_columns() {
-        return Ok(());
-    }
-    // What a column means in the model is a guess, and every tenant's proposals would learn from it.
+    let diff = draft::diff(services, version, &contract)?;
     let proposal = versions::proposal(&*services.objects, version)?;
-    if proposal.is_some_and(|proposal| !proposal.model_matches.is_empty()) {
+    // What a column means in the model is a guess, and every tenant's proposals would learn from it.
+    let has_model_matches = proposal.as_ref().is_some_and(|proposal| !proposal.model_matches.is_empty());
+    let has_choice_of_sheet = proposal.is_some_and(|proposal| !proposal.alike_sheets.is_empty());
+
+    let reason = if allowed.added_columns && diff.only_adds_optional_columns() && !has_model_matches {
+        "it only adds optional columns"
+    } else if allowed.resave && !has_choice_of_sheet && is_resave(services, version, &contract, &diff)? {
+        "only its delimiter, sheet name or encoding differs"
+    } else {
         return Ok(());
-    }
-    let actor = Actor { name: "auto-approve".into(), reason: Some("it only adds optional columns".into()) };
+    };
+    let actor = Actor { name: "auto-approve".into(), reason: Some(reason.into()) };
     let approval = Approval {
         contract: &contract,
         seen: &version.contract,
@@ -44,4 +67,25 @@ fn try_to_approve(services: &Services, reserved_entities: &[String], version: &S
     };
     decide::approve(services, version, &approval)?;
     Ok(())
+}
+
+fn is_resave(services: &Services, version: &SchemaVersion, contract: &Contract, diff: &Diff) -> Result<bool> {
+    let (Some(number), Some(source), [change]) =
+        (&diff.previous_version, &contract.source, &diff.changes[..])
+    else {
+        return Ok(false);
+    };
+    let previous = versions::require(&services.registry, &version.id.tenant_id, &version.id.dataset, number)?;
+    let saved_as_before = Parsing {
+        delimiter: previous.source.delimiter.clone(),
+        sheet_name: previous.source.sheet_name.clone(),
+        encoding: previous.source.encoding.clone(),
+        ..source.clone()
+    };
+    // Columns in another order are a change of format too, with which the rules are all the same.
+    let differs_only_so = saved_as_before.normalized() == previous.source.normalized()
+        && source.normalized() != previous.source.normalized();
+    Ok(previous.status == SchemaStatus::Approved
+        && change.class == Class::FileFormatChanged
+        && differs_only_so)
 }

@@ -15,6 +15,7 @@ pub mod dry_run;
 pub mod export;
 pub mod follow_up;
 mod loadable;
+pub mod matching;
 pub mod models;
 pub mod proposal;
 pub mod resends;

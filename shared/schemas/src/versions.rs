@@ -1,6 +1,6 @@
 //! Looks up schema versions and what belongs to them: their proposal, their predecessor and their uploads.
 
-use fleet_model::paths::{self, SchemaKey};
+use fleet_model::paths::SchemaKey;
 use fleet_model::{Dataset, TenantId, Version};
 use fleet_store::records::{OpenWork, SchemaVersion, Tenant, Upload, VersionUpload, Work, WorkState};
 use fleet_store::{Error, Object, Objects, Registry, Result, Services};
@@ -124,5 +124,5 @@ pub(crate) fn original_in_raw(objects: &dyn Objects, upload: &Upload) -> Result<
     if !upload.status.is_published() {
         return Ok(None);
     }
-    objects.head(&batch.raw(&paths::original(package.manifest.data_file.file_type)))
+    objects.head(&batch.raw(&package.original_path()))
 }

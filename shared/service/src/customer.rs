@@ -30,8 +30,10 @@ pub struct UploadStatus {
     pub at_rest: bool,
     /// A fault of Fleet's own has stopped it. The operator sees to that, so the file need not be sent again.
     pub failed: bool,
-    /// It is valid, and waits for an operator because it would drop many rows.
+    /// It is valid, and waits for an operator because it would drop many rows, or load rows a second time.
     pub held: bool,
+    /// The upload whose rows it would load a second time, while it is held for that.
+    pub repeats: Option<UploadId>,
     #[schemars(with = "String")]
     pub created_at_utc: Timestamp,
     pub error_code: Option<ReasonCode>,
@@ -121,6 +123,7 @@ fn own_status(tenant: &Tenant, summary: Summary) -> Option<UploadStatus> {
         at_rest: facts.at_rest,
         failed: facts.fault.is_some(),
         held: facts.held.is_some(),
+        repeats: facts.held.and_then(|hold| hold.repeated_upload().cloned()),
         created_at_utc: summary.created_at_utc,
         error_code: facts.error_code,
         message: facts.message,
@@ -141,11 +144,12 @@ fn status_before_manifest_check(started: ApiUpload) -> UploadStatus {
     UploadStatus {
         upload_id: started.landing.upload_id,
         dataset: started.landing.dataset,
-        schema_version: manifest.map(|manifest| manifest.schema.version.clone()),
+        schema_version: manifest.and_then(|manifest| manifest.schema.version.fixed().cloned()),
         customer_status: manifest.map(|_| CustomerStatus::Uploaded),
         at_rest,
         failed: false,
         held: false,
+        repeats: None,
         created_at_utc: started.landing.received_at,
         error_code: None,
         message: None,

@@ -51,10 +51,9 @@ pub fn offered(run: &Upload, grant: Grant) -> Vec<OfferedFile> {
         }
     }
     if grant == Grant::Approver {
-        let file_type = package.manifest.data_file.file_type;
-        let original_name = format!("original.{}", file_type.extension());
+        let original_name = format!("original.{}", package.original_extension());
         if run.status.is_published() {
-            offer(&original_name, batch.raw(&paths::original(file_type)));
+            offer(&original_name, batch.raw(&package.original_path()));
             offer("records.jsonl", batch.raw(paths::RAW_RECORDS));
         } else {
             offer(&original_name, package.data.object.key.clone());

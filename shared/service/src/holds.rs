@@ -1,4 +1,4 @@
-//! Ends the hold on a valid upload that would drop more of its table's rows than the dataset's policy allows.
+//! Ends the hold on a valid upload that would drop too many of its table's rows, or load rows a second time.
 
 use fleet_model::ReasonCode::SchemaValidationFailed;
 use fleet_model::artifacts::{Action, Actor};

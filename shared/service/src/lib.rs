@@ -25,6 +25,7 @@ pub mod policies;
 pub mod purge;
 pub mod random;
 pub mod rate_limit;
+pub mod reassign;
 mod recent_refusals;
 pub mod replay;
 mod request_error;

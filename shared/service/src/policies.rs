@@ -1,13 +1,18 @@
 //! Reads and sets what an operator has decided for a dataset as a whole.
 
 use fleet_model::artifacts::Actor;
+use fleet_model::names::FilePattern;
 use fleet_model::{Dataset, ModelName, Period, TenantId};
-use fleet_store::Result;
-use fleet_store::records::{CurrentModel, Expectation, Policy, Tenant};
+use fleet_pipeline::inbox;
+use fleet_store::records::{CurrentModel, Expectation, PendingFile, Policy, Tenant};
+use fleet_store::{Error, Result};
 use jiff::Timestamp;
 
 use crate::fleet::Fleet;
 use crate::setting::Setting;
+
+/// Each entry of a policy's audit trail lists them, and all must fit in one item of the registry.
+const MAX_FILE_PATTERNS: usize = 10;
 
 #[derive(Default)]
 pub struct PolicyChange {
@@ -16,6 +21,9 @@ pub struct PolicyChange {
     pub max_drop: Setting<f64>,
     pub schedule: Setting<Schedule>,
     pub model: Setting<ModelName>,
+    /// The patterns that take the place of the present ones.
+    pub file_patterns: Option<Vec<FilePattern>>,
+    pub hold_repeats: Option<bool>,
 }
 
 /// How often a file should come, and how late it may be.
@@ -39,10 +47,13 @@ pub fn set(
     actor: &Actor,
 ) -> Result<Policy> {
     Tenant::require(fleet.registry(), tenant)?;
+    if change.file_patterns.as_ref().is_some_and(|patterns| patterns.len() > MAX_FILE_PATTERNS) {
+        return Err(Error::Invalid(format!("A dataset may have at most {MAX_FILE_PATTERNS} patterns.")));
+    }
     if let Setting::Set(model) = &change.model {
         CurrentModel::require(fleet.registry(), model)?;
     }
-    fleet.registry().transact(|transaction| {
+    let policy = fleet.registry().transact(|transaction| {
         let known: Option<Policy> = transaction.get(&Policy::key_of(tenant, dataset))?;
         let before = known.unwrap_or_else(|| Policy::unset(tenant, dataset));
         let mut policy = before.clone();
@@ -52,12 +63,32 @@ pub fn set(
             transaction.put(&policy);
         }
         Ok(policy)
-    })
+    })?;
+    if change.file_patterns.is_some() {
+        offer_unmatched_files_again(fleet, tenant)?;
+    }
+    Ok(policy)
+}
+
+/// The next sweep would do this too.
+fn offer_unmatched_files_again(fleet: &Fleet, tenant: &TenantId) -> Result<()> {
+    let mut files: Vec<PendingFile> = fleet.registry().all(&PendingFile::all_of(Some(tenant)))?;
+    files.sort_by_key(|file| file.object.modified);
+    for file in files.iter().filter(|file| file.problem.is_some()) {
+        inbox::notice(fleet.services(), &file.object.key)?;
+    }
+    Ok(())
 }
 
 fn apply(change: &PolicyChange, policy: &mut Policy, now: Timestamp) {
     if let Some(auto_approve) = change.auto_approve {
         policy.auto_approve = auto_approve;
+    }
+    if let Some(hold_repeats) = change.hold_repeats {
+        policy.hold_repeats = hold_repeats;
+    }
+    if let Some(patterns) = &change.file_patterns {
+        policy.file_patterns.clone_from(patterns);
     }
     change.max_drop.apply_to(&mut policy.max_drop);
     change.model.apply_to(&mut policy.model);
@@ -82,5 +113,10 @@ fn audit_action(policy: &Policy) -> String {
         None => "off".into(),
     };
     let model = policy.model.as_ref().map(|model| format!(" model={model}")).unwrap_or_default();
-    format!("set auto_approve={} max_drop={max_drop} expected={expected}{model}", policy.auto_approve)
+    let patterns: String = policy.file_patterns.iter().map(|pattern| format!(" match={pattern}")).collect();
+    let repeats = if policy.hold_repeats { " hold_repeats=true" } else { "" };
+    format!(
+        "set auto_approve={} max_drop={max_drop} expected={expected}{model}{patterns}{repeats}",
+        policy.auto_approve
+    )
 }

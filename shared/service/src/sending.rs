@@ -4,19 +4,15 @@
 use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 
-use fleet_model::artifacts::MANIFEST_VERSION;
 use fleet_model::manifest::{self, Correction, DataFile, DeclaredSchema, Manifest, SchemaFile};
 use fleet_model::paths::{self, Landing};
-use fleet_model::{CompanyId, Dataset, Digest, Parsing, TenantId, UploadId, to_json};
+use fleet_model::{CompanyId, Dataset, Digest, TenantId, UploadId, to_json};
 use fleet_store::{Error, Mode, Objects, PinningWriter, Result};
 use jiff::Timestamp;
 
 use crate::fleet::Fleet;
 use crate::random;
 
-const MAX_NAME_CHARACTERS: usize = 120;
-/// File systems allow 255 bytes in a name, and some must be left for what is added to it.
-const MAX_NAME_BYTES: usize = 200;
 const COPY_BUFFER_BYTES: usize = 1 << 20;
 
 /// How a manifest names its sender when [`send`] wrote it.
@@ -44,7 +40,7 @@ impl Destination {
 pub struct Declaration {
     pub landing: Landing,
     pub schema: DeclaredSchema,
-    pub parsing: Parsing,
+    pub data_file: DataFile,
     /// The upload whose place this one takes.
     pub corrects: Option<UploadId>,
     pub correction_reason: Option<String>,
@@ -80,14 +76,14 @@ pub fn landing(
 pub fn send(
     destination: &Destination,
     declaration: Declaration,
-    data: Attachment,
+    data: impl Read,
     schema_file: Option<Attachment>,
     now: Timestamp,
 ) -> Result<()> {
     let objects = &*destination.0;
     let landing = declaration.landing.clone();
     let schema_name = schema_file.as_ref().map(|file| file.name);
-    let mut manifest = manifest_for(declaration, data.name, schema_name, SENT_BY_COMMAND, now);
+    let mut manifest = manifest_for(declaration, schema_name, SENT_BY_COMMAND, now);
     if let Err(refusal) = manifest::check(&to_json(&manifest), &landing).manifest {
         return Err(Error::Invalid(refusal.message));
     }
@@ -95,64 +91,39 @@ pub fn send(
     let data_key = landing.file(&manifest.data_file.relative_path);
     manifest.data_file.sha256 = Some(put_hashed(objects, &data_key, data)?);
     if let (Some(declared), Some(file)) = (&mut manifest.schema_file, schema_file) {
-        declared.sha256 = Some(put_hashed(objects, &landing.file(&declared.relative_path), file)?);
+        declared.sha256 = Some(put_hashed(objects, &landing.file(&declared.relative_path), file.content)?);
     }
     objects.put(&landing.manifest(), &to_json(&manifest), Mode::Overwrite)?;
     Ok(())
 }
 
-fn put_hashed(objects: &dyn Objects, key: &str, file: Attachment) -> Result<Digest> {
+fn put_hashed(objects: &dyn Objects, key: &str, content: impl Read) -> Result<Digest> {
     let mut writer = PinningWriter::create(objects, key)?;
-    io::copy(&mut BufReader::with_capacity(COPY_BUFFER_BYTES, file.content), &mut writer)?;
+    io::copy(&mut BufReader::with_capacity(COPY_BUFFER_BYTES, content), &mut writer)?;
     let (pin, _) = writer.commit()?;
     Ok(pin.sha256)
 }
 
-/// Writes the manifest for files with these names, without their hashes. It is not checked here.
+/// Writes the manifest, without the files' hashes. It is not checked here.
 pub(crate) fn manifest_for(
     declaration: Declaration,
-    data_name: &str,
     schema_name: Option<&str>,
     source_system: &str,
     now: Timestamp,
 ) -> Manifest {
-    let Declaration { landing, schema, parsing, corrects, correction_reason } = declaration;
-    let data_path = relative_path(data_name);
-    Manifest {
-        manifest_version: MANIFEST_VERSION.into(),
-        upload_id: landing.upload_id,
-        company_id: landing.company_id,
-        tenant_id: landing.tenant_id,
-        dataset: landing.dataset,
-        source_system: Some(source_system.into()),
-        created_at_utc: now,
-        schema,
-        correction: corrects.map(|id| Correction {
-            is_correction: true,
-            correction_of_upload_id: Some(id),
-            correction_reason,
-        }),
-        schema_file: schema_name.map(|name| declare_schema_file(name, &data_path)),
-        data_file: DataFile {
-            file_name: data_name.into(),
-            relative_path: data_path,
-            file_type: parsing.file_type,
-            sheet_name: parsing.sheet_name,
-            has_header: parsing.has_header,
-            header_row: parsing.header_row,
-            header_rows: parsing.header_rows,
-            encoding: parsing.encoding,
-            delimiter: parsing.delimiter,
-            record_path: parsing.record_path,
-            guessed: parsing.guessed,
-            row_count: None,
-            sha256: None,
-        },
-    }
+    let Declaration { landing, schema, data_file, corrects, correction_reason } = declaration;
+    let schema_file = schema_name.map(|name| declare_schema_file(name, &data_file.relative_path));
+    let correction = corrects.map(|id| Correction {
+        is_correction: true,
+        correction_of_upload_id: Some(id),
+        correction_reason,
+    });
+    let plain = Manifest::new(&landing, schema.version.clone(), data_file, source_system, now);
+    Manifest { schema, correction, schema_file, ..plain }
 }
 
 fn declare_schema_file(name: &str, data_path: &str) -> SchemaFile {
-    let mut path = relative_path(name);
+    let mut path = paths::source_file(name);
     if path == data_path {
         path += ".schema";
     }
@@ -161,42 +132,5 @@ fn declare_schema_file(name: &str, data_path: &str) -> SchemaFile {
         file_name: Some(name.into()),
         file_type: Some("json".into()),
         sha256: None,
-    }
-}
-
-/// Gives a file a path in its package that is safe in a key and on any disk. The manifest keeps its real name.
-pub(crate) fn relative_path(file_name: &str) -> String {
-    let mut safe_name = String::new();
-    for character in file_name.chars().take(MAX_NAME_CHARACTERS) {
-        let safe = if character.is_alphanumeric() || "._-".contains(character) { character } else { '_' };
-        if safe_name.len() + safe.len_utf8() > MAX_NAME_BYTES {
-            break;
-        }
-        safe_name.push(safe);
-    }
-    // A package's hidden files are ignored as clutter.
-    if safe_name.is_empty() || safe_name.starts_with('.') {
-        safe_name.insert_str(0, "file");
-    }
-    format!("{}{safe_name}", paths::SOURCE)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_files_path_is_plain_visible_and_short() {
-        let cases = [
-            ("orders.csv".to_owned(), "orders.csv".to_owned()),
-            ("Q1 report/ny (2).xlsx".into(), "Q1_report_ny__2_.xlsx".into()),
-            ("../up".into(), "file.._up".into()),
-            (String::new(), "file".into()),
-            ("a".repeat(300), "a".repeat(120)),
-            ("売".repeat(300), "売".repeat(66)),
-        ];
-        for (name, expected) in cases {
-            assert_eq!(relative_path(&name), format!("source/{expected}"));
-        }
     }
 }

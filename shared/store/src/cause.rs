@@ -5,8 +5,8 @@
 //! Some look like Rust's debug output, because the first release named executions by that. They must not follow
 //! changes to the types.
 
-use fleet_model::Digest;
 use fleet_model::artifacts::Audit;
+use fleet_model::{Digest, paths};
 use jiff::Timestamp;
 
 use crate::Object;
@@ -19,7 +19,7 @@ const MAX_LABEL_CHARACTERS: usize = 46;
 /// The reason for starting an execution. Two starts for the same key and an equal cause give one execution.
 #[derive(Debug, Clone, Copy)]
 pub enum Cause<'a> {
-    /// This state of an object has arrived in landing.
+    /// This state of an object has arrived in landing or in the inbox.
     NewObject(&'a Object),
     /// Another source has written a raw package under a batch id that is taken.
     TakenBatchId,
@@ -27,6 +27,8 @@ pub enum Cause<'a> {
     Decision { version: &'a SchemaVersion, attempt: u32 },
     /// An amendment or a reopening has the upload judged again. `attempt` is the upload's.
     FollowUp { audit: &'a Audit, attempt: u32 },
+    /// An upload has drifted from the version that Fleet chose for it. `attempt` is the upload's.
+    VersionLeft { attempt: u32 },
     /// An operator has acted on the upload that has this audit trail.
     LastAction(&'a [Audit]),
     /// An operator has replayed a package that holds no upload id.
@@ -57,6 +59,7 @@ impl Cause<'_> {
                 format!("{} {} attempt {attempt}", version.status, version.contract)
             }
             Self::FollowUp { audit, attempt } => format!("{} attempt {attempt}", spell_audit(audit)),
+            Self::VersionLeft { attempt } => format!("version left attempt {attempt}"),
             Self::LastAction(trail) => {
                 let last_action = spell_option(trail.last().map(spell_audit));
                 format!("{} {last_action}", trail.len())
@@ -72,7 +75,8 @@ impl Cause<'_> {
 
 /// Returns the part of an execution's name that people read.
 fn label_of(key: &str) -> String {
-    let id = id_in_key(key).unwrap_or("fleet");
+    // What follows the tenant's folder in the inbox is the sender's own text, and so is kept out of the name.
+    let id = if key.starts_with(paths::INBOX) { "inbox" } else { id_in_key(key).unwrap_or("fleet") };
     id.replace('.', "_").chars().take(MAX_LABEL_CHARACTERS).collect()
 }
 

@@ -81,6 +81,11 @@ pub trait Objects: Send + Sync {
     /// Whether exactly this state can still be read.
     fn holds(&self, object: &Object) -> Result<bool>;
 
+    /// Whether whoever wrote this state has finished. In S3 that is so of any object that can be seen.
+    fn is_whole(&self, _object: &Object) -> bool {
+        true
+    }
+
     /// Opens exactly this state, or returns `None` if it is gone. A stream that breaks gives an error, never a
     /// short read.
     fn open(&self, object: &Object) -> Result<Option<Body>>;

@@ -89,7 +89,15 @@ impl PackageFiles {
         let data = pins.remove(0);
         let schema_file = pins.pop();
         let manifest_object = self.manifest.clone();
-        Ok(Ok(Package { manifest: manifest.clone(), manifest_object, data, schema_file }))
+        let extension = Some(manifest.data_file.extension());
+        Ok(Ok(Package {
+            manifest: manifest.clone(),
+            manifest_object,
+            data,
+            schema_file,
+            settled_file: None,
+            extension,
+        }))
     }
 
     fn present_files(&self, landing: &Landing) -> Vec<PresentFile<'_>> {

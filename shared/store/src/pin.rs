@@ -5,7 +5,7 @@
 //! # Invariants
 //!
 //! - A pin's `sha256` is the hash of all the bytes of its `object`. If that state is lost while it is hashed, no
-//!   pin is made, and the error is an outage that a retry may cure.
+//!   pin is made.
 //! - A later step reads the state that [`Pin::locate`] gives, and never the key alone.
 //! - What is pinned is the bytes. A later state of the key with the same hash is as good as the pinned one, and
 //!   a state with any other hash is never given in its place.
@@ -31,15 +31,20 @@ impl Pin {
         let Some(object) = objects.head(key)? else {
             return Ok(None);
         };
-        let Some(body) = objects.open(&object)? else {
-            return Err(changed_while_hashed(key));
-        };
-
-        let (sha256, size) = Hasher::read(body)?;
-        if size != object.size || !objects.holds(&object)? {
-            return Err(changed_while_hashed(key));
+        match Self::of(objects, &object)? {
+            Some(pin) => Ok(Some(pin)),
+            None => Err(Error::Outage(format!("{key} changed while it was hashed"))),
         }
-        Ok(Some(Self { object, sha256 }))
+    }
+
+    /// Pins this state, which reads all of it. Returns `None` if it is gone before that is done.
+    pub fn of(objects: &dyn Objects, object: &Object) -> Result<Option<Self>> {
+        let Some(body) = objects.open(object)? else { return Ok(None) };
+        let (sha256, size) = Hasher::read(body)?;
+        if size != object.size || !objects.holds(object)? {
+            return Ok(None);
+        }
+        Ok(Some(Self { object: object.clone(), sha256 }))
     }
 
     /// Finds where the pinned bytes can be read: in the pinned state, or else in the key's present state if that
@@ -54,10 +59,6 @@ impl Pin {
             _ => Ok(None),
         }
     }
-}
-
-fn changed_while_hashed(key: &str) -> Error {
-    Error::Outage(format!("{key} changed while it was hashed"))
 }
 
 /// Hashes an object as it is written, so that it need not be read back to be pinned.

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use fleet_model::contract::{Column, Contract, LoadStrategy};
-use fleet_model::manifest::DeclaredSchema;
+use fleet_model::manifest::{DataFile, DeclaredSchema};
 use fleet_model::paths::Landing;
 use fleet_model::{CustomerStatus, Dataset, FileType, Parsing, TenantId, UploadId, to_json};
 use fleet_service::Fleet;
-use fleet_service::sending::{self, Attachment, Declaration, Destination};
+use fleet_service::sending::{self, Declaration, Destination};
 use fleet_service::status::Details;
 use fleet_service::versions::{self, Approval, BreakingConsent};
 use jiff::Timestamp;
@@ -44,17 +44,17 @@ impl Sender<'_> {
                 previous_version: None,
                 change_description: Some("A canary of fleet doctor.".into()),
             },
-            parsing: Parsing {
+            data_file: DataFile::named("canary.csv").read_by(Parsing {
                 delimiter: Some(",".into()),
                 encoding: Some("UTF-8".into()),
                 has_header: Some(true),
                 ..Parsing::of(FileType::Csv)
-            },
+            }),
             corrects,
             correction_reason: None,
         };
-        let data = Attachment { name: "canary.csv", content: Box::new(csv.as_bytes()) };
-        sending::send(&Destination::of(self.fleet()), declaration, data, None, now)?;
+
+        sending::send(&Destination::of(self.fleet()), declaration, csv.as_bytes(), None, now)?;
         Ok(landing)
     }
 

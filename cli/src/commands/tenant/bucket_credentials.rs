@@ -1,4 +1,4 @@
-//! `fleet tenant credentials` issues AWS credentials with which a customer can put files in landing.
+//! `fleet tenant credentials` issues AWS credentials with which a customer can put files in landing or in the inbox.
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -25,6 +25,9 @@ pub struct Credentials {
     /// Allow only this dataset. May be repeated
     #[arg(long = "dataset", value_name = "DATASET")]
     datasets: Vec<Dataset>,
+    /// For the inbox, which takes files with no manifest, and not for landing
+    #[arg(long)]
+    inbox: bool,
     /// How long they last. AWS allows only one hour to a caller that is itself a role
     #[arg(long, default_value = "1", value_parser = clap::value_parser!(u8).range(1..=12))]
     hours: u8,
@@ -43,11 +46,12 @@ impl Credentials {
             None => tenants::require(Backend::open(global)?.fleet(), &self.tenant)?.company_id,
         };
         if self.policy {
-            say!("{}", aws::customer_policy(stack, &company, &self.tenant, &self.datasets)?);
+            say!("{}", aws::customer_policy(stack, &company, &self.tenant, &self.datasets, self.inbox)?);
             return Ok(Exit::Done);
         }
 
-        let variables = aws::customer_credentials(stack, &company, &self.tenant, &self.datasets, self.hours)?;
+        let variables =
+            aws::customer_credentials(stack, &company, &self.tenant, &self.datasets, self.inbox, self.hours)?;
         if global.json {
             let object: Map<String, Value> =
                 variables.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();

@@ -19,9 +19,10 @@ struct Section {
     tile: Option<Tone>,
 }
 
-const SECTIONS: [Section; 9] = [
+const SECTIONS: [Section; 10] = [
     Section { kind: Need::Waiting, anchor: "Waiting", title: "Versions to review", tile: Some(Tone::Wait) },
     Section { kind: Need::Held, anchor: "Held", title: "Held", tile: Some(Tone::Wait) },
+    Section { kind: Need::Unmatched, anchor: "Unmatched", title: "Files that no dataset takes", tile: None },
     Section { kind: Need::Failed, anchor: "Failed", title: "Failed", tile: Some(Tone::Bad) },
     Section {
         kind: Need::Incomplete,

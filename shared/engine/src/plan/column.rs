@@ -16,7 +16,7 @@ pub struct PlannedColumn<'c> {
 
 impl<'c> PlannedColumn<'c> {
     pub fn compile(column: &'c Column, contract: &Contract, parsing: &Parsing) -> Self {
-        let (converter, _faults) = Converter::compile(column, parsing.file_type.is_json());
+        let (converter, _faults) = Converter::compile(column, parsing.file_type.marks_text());
         Self { column, converter, is_required: contract.requires(column) }
     }
 

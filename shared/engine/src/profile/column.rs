@@ -96,11 +96,13 @@ impl ColumnTracker {
         self.inference.proves_decimal_commas()
     }
 
-    /// Describes the column without its chart, and adds its issues to `issues`.
+    /// Describes the column without its chart, and adds its issues to `issues`. `own_type` is the one that the file
+    /// itself gives it.
     pub fn finish(
         &self,
         number: usize,
         name: &str,
+        own_type: Option<DataType>,
         contract_column: Option<&Column>,
         file: &FileContext,
         issues: &mut Vec<Issue>,
@@ -113,7 +115,7 @@ impl ColumnTracker {
         let inferred = if self.has_json_in_malformed_row {
             Inferred { column: Column::new("", "", DataType::Json), ..Inferred::default() }
         } else {
-            self.inference.settle(file, masked)
+            self.inference.settle(file, masked).overruled_by(own_type, self.values > 0)
         };
         for issue in self.issues(&inferred, personal_kind, masked) {
             issues.push(issue.about(name));

@@ -49,6 +49,17 @@ pub struct Inferred {
 }
 
 impl Inferred {
+    /// A type that the file itself gives the column comes before whatever its values look like.
+    pub fn overruled_by(self, own_type: Option<DataType>, has_values: bool) -> Self {
+        let Some(own_type) = own_type else { return self };
+        // Only the values show whether times are finer than a microsecond, and so must be kept as text.
+        if own_type.kind().is_temporal() && has_values {
+            return self;
+        }
+        let range = self.range.filter(|_| own_type.kind().is_numeric());
+        Self { column: Column::new("", "", own_type), range, ..Self::default() }
+    }
+
     /// The date formats of the choices, followed by those of the inferred type.
     pub fn date_formats(&self) -> Vec<String> {
         let mut formats = Vec::new();

@@ -41,8 +41,8 @@ use scan::ColumnScanner;
 use total_signs::TotalSigns;
 use totals::TotalsFinder;
 
-/// How many rows show a file's structure well enough to go on with.
-const HEAD_ROWS: u64 = 1000;
+/// The rows that show a file's structure well enough to go on with.
+pub(crate) const HEAD: Extent = Extent::Head { rows: 1000 };
 
 /// Reads the whole file and describes it.
 ///
@@ -86,16 +86,21 @@ pub fn profile_unless_head_fits(
     contract: &Contract,
     parallelism: Parallelism,
 ) -> Result<Option<Profile>> {
-    let profiling = Profiling::new(source);
-    let table = profiling.read(parallelism, Extent::Head { rows: HEAD_ROWS })?;
-    let head = profiling.finish(&table, parallelism)?;
-    if table.is_whole {
+    let (head, is_whole) = profile_head(source, parallelism)?;
+    if is_whole {
         return Ok(Some(head));
     }
     if drift::differences(&head, contract).is_empty() {
         return Ok(None);
     }
     profile(source, parallelism).map(Some)
+}
+
+/// Describes the head of the file, and says whether that is all of it.
+pub fn profile_head(source: SourceFile, parallelism: Parallelism) -> Result<(Profile, bool)> {
+    let profiling = Profiling::new(source);
+    let table = profiling.read(parallelism, HEAD)?;
+    Ok((profiling.finish(&table, parallelism)?, table.is_whole))
 }
 
 /// The profile of one pass, which its workers share.

@@ -29,7 +29,7 @@ pub fn report(profile: &mut Profile, source: SourceFile, parallelism: Parallelis
     let mut all = Vec::new();
     for (position, column) in profile.columns.iter().enumerate() {
         if let Some(reading) = column.nearest_type.clone() {
-            let (converter, _faults) = Converter::compile(&reading, source.parsing.file_type.is_json());
+            let (converter, _faults) = Converter::compile(&reading, source.parsing.file_type.marks_text());
             all.push(Obstacles {
                 position,
                 reading,

@@ -64,7 +64,7 @@ impl<'a> Profiler<'a> {
             .map(|contract| ContractColumns { columns: &contract.columns, binding: Binding::of(contract) });
         Self {
             contract,
-            is_json: parsing.file_type.is_json(),
+            is_json: parsing.file_type.marks_text(),
             trackers: Vec::new(),
             first_rows: Vec::new(),
             malformed: Vec::new(),
@@ -212,7 +212,8 @@ impl<'a> Profiler<'a> {
         let mut columns = Vec::new();
         for (number, name) in &table.columns {
             let tracker = self.trackers.get(*number).unwrap_or(&empty_tracker);
-            columns.push(tracker.finish(*number, name, self.contract_column(name), &file, issues));
+            let own_type = table.own_types.get(name).copied();
+            columns.push(tracker.finish(*number, name, own_type, self.contract_column(name), &file, issues));
         }
         columns
     }

@@ -72,9 +72,9 @@ pub fn validate(
     records: &mut dyn RowFile,
     rejected: &mut dyn RowFile,
 ) -> Result<Validated> {
-    // A workbook gets less room for its keys, because its reader needs the disk as well.
-    let is_workbook = validation.parsing.file_type.is_workbook();
-    let disk_bytes = if is_workbook { limits::WORKBOOK_KEYS_BYTES } else { limits::KEYS_BYTES };
+    // A workbook or a Parquet file gets less room for its keys, because its reader needs the disk as well.
+    let is_text = validation.parsing.file_type.is_text();
+    let disk_bytes = if is_text { limits::KEYS_BYTES } else { limits::WORKBOOK_KEYS_BYTES };
     let repeat_finder = RepeatFinder::new(validation.contract, disk_bytes);
     validate_with(validation, repeat_finder, Outputs::new(records, rejected))
 }

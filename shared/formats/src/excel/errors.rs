@@ -10,6 +10,11 @@ pub fn damaged(problem: impl Display) -> Error {
     Error::unreadable(ErrorKind::Damaged, Position::WholeFile, message)
 }
 
+pub fn has_password() -> Error {
+    let message = "The workbook is encrypted with a password. Save it without one.";
+    Error::unreadable(ErrorKind::Unsupported, Position::WholeFile, message)
+}
+
 /// Refuses one of the workbook's lists, such as that of its sheets, if it is too long to be held in memory.
 pub fn check_count(count: usize, max_count: usize, what: &str) -> Result<()> {
     if count > max_count {

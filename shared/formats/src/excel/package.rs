@@ -1,4 +1,4 @@
-//! Opens the ZIP archive that an `.xlsx` file is, and reads its parts as XML within the limits on their size.
+//! Opens the ZIP archive that most workbooks are, and reads its parts within the limits on their size.
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, Read, Seek};
@@ -9,7 +9,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::errors::{check_count, damaged};
-use crate::encoding::OLE_SIGNATURE;
+
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::foreign;
 use crate::shared_file::SharedFile;
@@ -26,6 +26,8 @@ pub struct Package {
     archive: Archive,
     /// Each part's index in the archive, by its normalized name.
     parts: HashMap<String, usize>,
+    /// What all the parts say that they inflate to.
+    pub inflated_bytes: u64,
 }
 
 impl Package {
@@ -34,7 +36,7 @@ impl Package {
         let file_bytes = file.size()?;
         let mut archive = ZipArchive::new(BufReader::new(file)).map_err(from_zip_error)?;
         check_count(archive.len(), limits::WORKBOOK_LIST_ITEMS, "parts")?;
-        check_inflated_size(&mut archive, file_bytes)?;
+        let inflated_bytes = check_inflated_size(&mut archive, file_bytes)?;
 
         let mut parts = HashMap::new();
         for (index, name) in archive.file_names().enumerate() {
@@ -42,7 +44,7 @@ impl Package {
                 parts.entry(normalized_part_name(&name)).or_insert(index);
             }
         }
-        Ok(Self { archive, parts })
+        Ok(Self { archive, parts, inflated_bytes })
     }
 
     pub fn has_part(&self, part: &str) -> bool {
@@ -57,6 +59,21 @@ impl Package {
 
     /// Starts to read a part as XML, unless it inflates to more than `max_bytes`.
     pub fn events(&mut self, part: &str, max_bytes: u64) -> Result<Events<'_>> {
+        let text = TextWindow::open(Box::new(self.open_part(part, max_bytes)?), &Parsing::of(FileType::Xml))?;
+        Ok(Events::new(text))
+    }
+
+    /// Inflates every part, and so makes sure that none is larger than it says.
+    pub fn check_declared_sizes(&mut self) -> Result<()> {
+        for index in 0..self.archive.len() {
+            let entry = self.archive.by_index(index).map_err(from_zip_error)?;
+            io::copy(&mut SizeGuard { bytes_left: entry.size(), inner: entry }, &mut io::sink())?;
+        }
+        Ok(())
+    }
+
+    /// Starts to read a part's bytes, unless it inflates to more than `max_bytes`.
+    pub fn open_part(&mut self, part: &str, max_bytes: u64) -> Result<impl Read + Send + use<'_>> {
         let Some(&index) = self.parts.get(&normalized_part_name(part)) else {
             return Err(damaged(format!("it lacks the part {}", quoted(part))));
         };
@@ -71,9 +88,7 @@ impl Package {
             return Err(Error::unreadable(ErrorKind::OverLimit, Position::WholeFile, message));
         }
 
-        let source = SizeGuard { inner: entry, bytes_left: declared_bytes };
-        let text = TextWindow::open(Box::new(source), &Parsing::of(FileType::Xml))?;
-        Ok(Events::new(text))
+        Ok(SizeGuard { inner: entry, bytes_left: declared_bytes })
     }
 
     /// Calls `each` with every element of a small part, and with its depth, which is 0 for the root.
@@ -116,20 +131,17 @@ fn check_signature(file: &mut SharedFile) -> Result<()> {
     file.rewind()?;
 
     foreign::refuse(&signature, FileType::Excel)?;
-    if signature.starts_with(OLE_SIGNATURE) {
-        let message =
-            "The workbook is encrypted, or in the old .xls format. Save it as .xlsx, without a password.";
-        return Err(Error::unreadable(ErrorKind::Unsupported, Position::WholeFile, message));
-    }
+
     if !signature.starts_with(b"PK") {
-        let message = "The file is declared as excel, but is not an .xlsx workbook. If it is text, declare its real type.";
+        let message =
+            "The file is declared as excel, but is not a workbook. If it is text, declare its real type.";
         return Err(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message));
     }
     Ok(())
 }
 
 /// Refuses an archive whose parts, by the sizes that they declare, inflate to too much for its own size.
-fn check_inflated_size(archive: &mut Archive, file_bytes: u64) -> Result<()> {
+fn check_inflated_size(archive: &mut Archive, file_bytes: u64) -> Result<u64> {
     let mut inflated_bytes = 0_u64;
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(from_zip_error)?;
@@ -144,7 +156,7 @@ fn check_inflated_size(archive: &mut Archive, file_bytes: u64) -> Result<()> {
         );
         return Err(Error::unreadable(ErrorKind::OverLimit, Position::WholeFile, message));
     }
-    Ok(())
+    Ok(inflated_bytes)
 }
 
 fn from_zip_error(error: ZipError) -> Error {

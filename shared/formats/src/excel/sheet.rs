@@ -236,7 +236,7 @@ impl SheetReader {
 }
 
 /// A few bytes of a sheet can stand for a long shared string, so a row's size is checked after each cell.
-fn check_row_size(rows: &RowSink, row: u64) -> Result<()> {
+pub fn check_row_size(rows: &RowSink, row: u64) -> Result<()> {
     if rows.open_row_bytes() > limits::RECORD_BYTES {
         return Err(record_too_long(row));
     }

@@ -35,6 +35,22 @@ impl TableSize {
         self.table_rows > 1
     }
 
+    /// Whether the sheet has a table, which may be one of a single column.
+    pub fn has_rows(&self) -> bool {
+        self.is_table() || (self.table_rows == 0 && self.all_values > 1)
+    }
+
+    /// Counts a value that is the `position`th of its row, from 1.
+    pub fn add_value(&mut self, position: usize) {
+        self.all_values += 1;
+        if position == 2 {
+            self.table_rows += 1;
+            self.table_values += 2;
+        } else if position > 2 {
+            self.table_values += 1;
+        }
+    }
+
     /// Returns whether it reached the sheet's end.
     fn count(&mut self, package: &mut Package, part: &str) -> Result<bool> {
         let mut events = package.events(part, limits::WORKBOOK_BYTES)?;
@@ -44,13 +60,7 @@ impl TableSize {
                 Event::Start(element) if element.name() == "row" => values_in_row = 0,
                 Event::Start(element) if matches!(element.name(), "v" | "is") => {
                     values_in_row += 1;
-                    self.all_values += 1;
-                    if values_in_row == 2 {
-                        self.table_rows += 1;
-                        self.table_values += 2;
-                    } else if values_in_row > 2 {
-                        self.table_values += 1;
-                    }
+                    self.add_value(values_in_row);
                 }
                 Event::Eof => return Ok(true),
                 _ => {}

@@ -22,39 +22,56 @@ pub struct CellFormats {
     pub zero_masks: BTreeMap<usize, ZeroMask>,
 }
 
+/// Gathers a workbook's number formats and its cell styles, which may come in any order.
+#[derive(Default)]
+pub struct StyleList {
+    custom_formats: HashMap<Option<u32>, NumberFormat>,
+    custom_masks: HashMap<Option<u32>, ZeroMask>,
+    style_format_ids: Vec<Option<u32>>,
+}
+
+impl StyleList {
+    pub fn add_format(&mut self, id: Option<u32>, code: &str) -> Result<()> {
+        self.custom_formats.insert(id, NumberFormat::from_code(code));
+        self.custom_masks.extend(ZeroMask::from_code(code).map(|mask| (id, mask)));
+        check_count(self.custom_formats.len(), limits::WORKBOOK_LIST_ITEMS, "number formats")
+    }
+
+    /// Styles are numbered from 0, in the order in which they are added.
+    pub fn add_style(&mut self, format_id: Option<u32>) -> Result<()> {
+        self.style_format_ids.push(format_id);
+        check_count(self.style_format_ids.len(), MAX_CELL_STYLES, "cell styles")
+    }
+
+    pub fn into_formats(self) -> CellFormats {
+        let mut formats = CellFormats::default();
+        for (style, id) in self.style_format_ids.into_iter().enumerate() {
+            let format = match self.custom_formats.get(&id) {
+                Some(&custom) => custom,
+                None => NumberFormat::built_in(id.unwrap_or(0)),
+            };
+            formats.by_style.push(format);
+            formats.zero_masks.extend(self.custom_masks.get(&id).map(|mask| (style, mask.clone())));
+        }
+        formats
+    }
+}
+
 pub fn read_cell_formats(package: &mut Package, part: &str) -> Result<CellFormats> {
-    let mut custom_masks: HashMap<Option<u32>, ZeroMask> = HashMap::new();
-    let mut custom_formats: HashMap<Option<u32>, NumberFormat> = HashMap::new();
-    let mut style_format_ids: Vec<Option<u32>> = Vec::new();
+    let mut styles = StyleList::default();
     // Elements of the same names occur in other sections too, where they mean something else.
     let mut section = String::new();
-
     package.for_each_element(part, |element, depth| {
         if depth == 1 {
             section = element.name().to_owned();
         } else if section == "numFmts" && element.name() == "numFmt" {
-            let id = format_id(element)?;
-            let code = element.attribute("formatCode")?.unwrap_or_default();
-            custom_formats.insert(id, NumberFormat::from_code(&code));
-            custom_masks.extend(ZeroMask::from_code(&code).map(|mask| (id, mask)));
-            check_count(custom_formats.len(), limits::WORKBOOK_LIST_ITEMS, "number formats")?;
+            styles.add_format(format_id(element)?, &element.attribute("formatCode")?.unwrap_or_default())?;
         } else if section == "cellXfs" && element.name() == "xf" {
-            style_format_ids.push(format_id(element)?);
-            check_count(style_format_ids.len(), MAX_CELL_STYLES, "cell styles")?;
+            styles.add_style(format_id(element)?)?;
         }
         Ok(())
     })?;
-
-    let mut formats = CellFormats::default();
-    for (style, id) in style_format_ids.into_iter().enumerate() {
-        let format = match custom_formats.get(&id) {
-            Some(&custom) => custom,
-            None => NumberFormat::built_in(id.unwrap_or(0)),
-        };
-        formats.by_style.push(format);
-        formats.zero_masks.extend(custom_masks.get(&id).map(|mask| (style, mask.clone())));
-    }
-    Ok(formats)
+    Ok(styles.into_formats())
 }
 
 fn format_id(element: &Element) -> Result<Option<u32>> {

@@ -25,24 +25,29 @@ pub struct ValueDecoder {
 }
 
 impl ValueDecoder {
-    pub fn load(package: &mut Package, workbook: &Workbook, keeps_zero_masks: bool) -> Result<Self> {
-        let mut formats = match &workbook.styles_part {
-            Some(part) => read_cell_formats(package, part)?,
-            None => CellFormats::default(),
-        };
+    /// Makes a decoder that has no shared strings.
+    pub fn new(mut formats: CellFormats, date_system: DateSystem, keeps_zero_masks: bool) -> Self {
         if !keeps_zero_masks {
             formats.zero_masks.clear();
         }
-        let mut shared_strings = SharedStrings::new();
-        if let Some(part) = &workbook.shared_strings_part {
-            shared_strings.load(package.events(part, limits::SHARED_STRINGS_BYTES)?)?;
-        }
-        Ok(Self {
+        Self {
             formats,
-            shared_strings,
-            date_system: workbook.date_system,
+            shared_strings: SharedStrings::new(),
+            date_system,
             long_number_rows: RowTally::default(),
-        })
+        }
+    }
+
+    pub fn load(package: &mut Package, workbook: &Workbook, keeps_zero_masks: bool) -> Result<Self> {
+        let formats = match &workbook.styles_part {
+            Some(part) => read_cell_formats(package, part)?,
+            None => CellFormats::default(),
+        };
+        let mut decoder = Self::new(formats, workbook.date_system, keeps_zero_masks);
+        if let Some(part) = &workbook.shared_strings_part {
+            decoder.shared_strings.load(package.events(part, limits::SHARED_STRINGS_BYTES)?)?;
+        }
+        Ok(decoder)
     }
 
     /// Pushes the value of a cell that stores `stored`.

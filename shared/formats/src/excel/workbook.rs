@@ -25,8 +25,10 @@ pub struct Workbook {
     pub asks_for_calculation: bool,
 }
 
+#[derive(Clone)]
 pub struct Sheet {
     pub name: String,
+    /// Where the sheet is stored. It is empty in a workbook that is not `.xlsx`.
     pub part: String,
     pub is_hidden: bool,
 }
@@ -69,21 +71,6 @@ impl Workbook {
         Ok(workbook)
     }
 
-    /// Returns the sheet with exactly this name, or else the first whose name differs only in case or spacing.
-    pub fn find_sheet(&self, name: &str) -> Result<&Sheet> {
-        if let Some(sheet) = self.sheets.iter().find(|sheet| sheet.name == name) {
-            return Ok(sheet);
-        }
-        let wanted = comparable(name);
-        if let Some(sheet) = self.sheets.iter().find(|sheet| comparable(&sheet.name) == wanted) {
-            return Ok(sheet);
-        }
-
-        let sheets = listed(self.sheets.iter().map(|sheet| quoted(&sheet.name)), 20, ", ");
-        let message = format!("The workbook has no sheet {}. It has {sheets}.", quoted(name));
-        Err(Error::unreadable(ErrorKind::NotFound, Position::WholeFile, message))
-    }
-
     /// `used_parts` holds the normalized part names of the sheets so far.
     fn add_sheet(&mut self, sheet: Sheet, used_parts: &mut HashSet<String>) -> Result<()> {
         if !used_parts.insert(normalized_part_name(&sheet.part)) {
@@ -94,6 +81,27 @@ impl Workbook {
     }
 }
 
+/// Returns the sheet with exactly this name, or else the first whose name differs only in case or spacing.
+pub fn find_sheet<'a>(sheets: &'a [Sheet], name: &str) -> Result<&'a Sheet> {
+    if let Some(sheet) = sheets.iter().find(|sheet| sheet.name == name) {
+        return Ok(sheet);
+    }
+    let wanted = comparable(name);
+    if let Some(sheet) = sheets.iter().find(|sheet| comparable(&sheet.name) == wanted) {
+        return Ok(sheet);
+    }
+
+    let sheets = listed(sheets.iter().map(|sheet| quoted(&sheet.name)), 20, ", ");
+    let message = format!("The workbook has no sheet {}. It has {sheets}.", quoted(name));
+    Err(Error::unreadable(ErrorKind::NotFound, Position::WholeFile, message))
+}
+
+/// Returns the part of each worksheet that `main_part` links to, by the link's id.
+pub fn sheet_parts(package: &mut Package, main_part: &str) -> Result<HashMap<String, String>> {
+    let links = read_links(package, main_part)?.into_iter().filter(|link| link.kind == "worksheet");
+    Ok(links.map(|link| (link.id, link.part)).collect())
+}
+
 fn find_main_part(package: &mut Package) -> Result<String> {
     // The links of the package as a whole belong to the part with no name.
     let links = read_links(package, "")?;
@@ -102,9 +110,9 @@ fn find_main_part(package: &mut Package) -> Result<String> {
         None => "xl/workbook.xml".to_owned(),
     };
 
-    // An `.xlsb` workbook has the same links, but binary parts.
     if !package.has_part(&main_part) || main_part.ends_with(".bin") {
-        let message = "The file is a ZIP archive, but not an .xlsx workbook. Save it as .xlsx.";
+        let message =
+            "The file is a ZIP archive, but not a workbook. If it holds one, declare its compression.";
         return Err(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message));
     }
     Ok(main_part)

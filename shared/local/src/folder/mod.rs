@@ -7,13 +7,14 @@
 //! - A create-only write takes that step in a way that fails if the key exists. Of several racing writers,
 //!   exactly one succeeds.
 //! - Fleet never writes into a file that has a key. It replaces the file. Only a customer may change a file
-//!   in place, and only in landing.
+//!   in place, and only in landing or the inbox.
 //! - An ETag is made of a file's length, modification time and inode, so it changes when the file is changed
 //!   or replaced. Opening or copying an object checks the ETag. There are no versions, so an earlier state is
 //!   gone.
 
 mod io_errors;
 mod scratch;
+mod still_written;
 mod tree;
 mod writer;
 
@@ -27,6 +28,7 @@ use tempfile::NamedTempFile;
 
 use io_errors::outage_at;
 pub(crate) use scratch::Scratch;
+pub(crate) use still_written::{QUIET_TIME, time_until_quiet};
 use tree::etag_of;
 pub(crate) use tree::{FileTree, Walk};
 use writer::Writer;
@@ -91,6 +93,11 @@ impl Objects for Folder {
         Ok(stored.is_some_and(|stored| stored.etag == object.etag))
     }
 
+    fn is_whole(&self, object: &Object) -> bool {
+        let is_open = self.tree.path(&object.key).is_ok_and(|path| still_written::is_open_for_writing(&path));
+        !is_open && time_until_quiet(object, QUIET_TIME).is_zero()
+    }
+
     fn open(&self, object: &Object) -> Result<Option<Body>> {
         Ok(self.tree.open(object)?.map(Body::File))
     }
@@ -107,8 +114,9 @@ impl Objects for Folder {
     }
 
     fn copy(&self, from: &Object, to: &str, mode: Mode) -> Result<Copied> {
-        // A hard link is as good as a copy of a file that nobody writes into, which holds outside landing.
-        let may_link = !from.key.starts_with(paths::LANDING) && mode == Mode::CreateOnly;
+        // A hard link is as good as a copy of a file that nobody writes into, which holds outside a customer's zones.
+        let is_customers = from.key.starts_with(paths::LANDING) || from.key.starts_with(paths::INBOX);
+        let may_link = !is_customers && mode == Mode::CreateOnly;
         if may_link && let Some(link) = self.link_in_scratch(from)? {
             return self.place_copy(link, to, mode);
         }

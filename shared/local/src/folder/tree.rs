@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use fleet_model::paths;
 use fleet_store::{Error, Mode, Object, Result};
 use jiff::Timestamp;
 use tempfile::{NamedTempFile, PersistError};
@@ -43,7 +44,10 @@ impl FileTree {
 
     pub fn head(&self, key: &str) -> Result<Option<Object>> {
         let path = self.path(key)?;
-        match unless_missing(fs::metadata(&path), &path)? {
+        // A link that a sender makes could lead to another tenant's file.
+        let metadata =
+            if key.starts_with(paths::INBOX) { fs::symlink_metadata(&path) } else { fs::metadata(&path) };
+        match unless_missing(metadata, &path)? {
             Some(metadata) if metadata.is_file() => Ok(Some(object_of(key, &metadata))),
             _ => Ok(None),
         }
@@ -166,13 +170,13 @@ impl FileTree {
 }
 
 pub fn object_of(key: &str, metadata: &Metadata) -> Object {
-    Object {
-        key: key.into(),
-        etag: etag_of(metadata),
-        version: None,
-        size: metadata.len(),
-        modified: modification_time(metadata),
-    }
+    // A sender's tool may keep a file's old modification time, while S3 dates an object by its arrival.
+    let modified = if key.starts_with(paths::INBOX) {
+        Timestamp::new(metadata.ctime(), metadata.ctime_nsec() as i32).unwrap_or_default()
+    } else {
+        modification_time(metadata)
+    };
+    Object { key: key.into(), etag: etag_of(metadata), version: None, size: metadata.len(), modified }
 }
 
 pub fn etag_of(metadata: &Metadata) -> String {

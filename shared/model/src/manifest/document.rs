@@ -5,8 +5,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::parsing::Guess;
-use crate::{CompanyId, Dataset, Digest, FileType, Parsing, TenantId, UploadId, Version};
+use super::data_file::DataFile;
+use super::declared_version::DeclaredVersion;
+use crate::artifacts::MANIFEST_VERSION;
+use crate::paths::Landing;
+use crate::{CompanyId, Dataset, Digest, TenantId, UploadId, Version};
 
 /// Describes one upload. It is sent last, as `metadata/upload-manifest.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,12 +30,15 @@ pub struct Manifest {
     pub data_file: DataFile,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schema_file: Option<SchemaFile>,
+    /// Under `append`, holds the upload for the operator if its records are already loaded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hold_repeat: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DeclaredSchema {
-    /// Changes when the file's structure changes, and only then.
-    pub version: Version,
+    /// Changes when the file's structure changes, and only then. With `auto`, Fleet chooses it.
+    pub version: DeclaredVersion,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous_version: Option<Version>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -49,43 +55,6 @@ pub struct Correction {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct DataFile {
-    pub file_name: String,
-    /// Starts with `source/`.
-    pub relative_path: String,
-    pub file_type: FileType,
-    /// Required for Excel.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sheet_name: Option<String>,
-    /// Required for Excel and CSV.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub has_header: Option<bool>,
-    /// The sheet's row, or the file's line, in which the header starts. Fleet finds it unless it is given.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub header_row: Option<u64>,
-    /// How many rows the header has, from 1 to 3.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub header_rows: Option<usize>,
-    /// Required for CSV.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub encoding: Option<String>,
-    /// Required for CSV.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub delimiter: Option<String>,
-    /// Where the records are, in JSON or XML that holds more than one list.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub record_path: Option<String>,
-    /// The fields above that were worked out from the file. The version's contract may overrule them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub guessed: Vec<Guess>,
-    /// The number of data rows, without the header.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub row_count: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sha256: Option<Digest>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SchemaFile {
     /// Starts with `source/`.
     pub relative_path: String,
@@ -98,6 +67,30 @@ pub struct SchemaFile {
 }
 
 impl Manifest {
+    /// Makes the manifest of a package that holds only its data file, and corrects nothing.
+    pub fn new(
+        landing: &Landing,
+        version: DeclaredVersion,
+        data_file: DataFile,
+        source_system: &str,
+        now: jiff::Timestamp,
+    ) -> Self {
+        Self {
+            manifest_version: MANIFEST_VERSION.into(),
+            upload_id: landing.upload_id.clone(),
+            company_id: landing.company_id.clone(),
+            tenant_id: landing.tenant_id.clone(),
+            dataset: landing.dataset.clone(),
+            source_system: Some(source_system.into()),
+            created_at_utc: now,
+            schema: DeclaredSchema { version, previous_version: None, change_description: None },
+            correction: None,
+            data_file,
+            schema_file: None,
+            hold_repeat: false,
+        }
+    }
+
     /// The upload that this one corrects, if it is a correction.
     pub fn corrects(&self) -> Option<&UploadId> {
         self.correction.as_ref()?.correction_of_upload_id.as_ref()
@@ -122,7 +115,7 @@ impl Manifest {
             None => String::new(),
         };
 
-        Digest::of_parts([
+        let mut parts = vec![
             self.dataset.as_str(),
             self.schema.version.as_str(),
             self.corrects().map_or("", UploadId::as_str),
@@ -135,23 +128,13 @@ impl Manifest {
             row_count.as_str(),
             data.as_str(),
             schema_file.map_or("", Digest::as_str),
-        ])
-    }
-}
+        ];
 
-impl DataFile {
-    /// The declared rules for reading the file, in normalized spelling.
-    pub fn parsing(&self) -> Parsing {
-        let declared = Parsing {
-            sheet_name: self.sheet_name.clone(),
-            delimiter: self.delimiter.clone(),
-            encoding: self.encoding.clone(),
-            has_header: self.has_header,
-            record_path: self.record_path.clone(),
-            header_row: self.header_row,
-            header_rows: self.header_rows,
-            ..Parsing::of(self.file_type)
-        };
-        Parsing { guessed: self.guessed.clone(), ..declared.normalized() }
+        // Under `auto` the type may be unknown, and with it which of the rules above apply.
+        if self.schema.version == DeclaredVersion::Auto {
+            parts.push(self.data_file.sheet_name.as_deref().unwrap_or(""));
+            parts.push(self.data_file.record_path.as_deref().unwrap_or(""));
+        }
+        Digest::of_parts(parts)
     }
 }

@@ -8,12 +8,14 @@ use std::num::NonZero;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::document::{Correction, DataFile, DeclaredSchema, Manifest, SchemaFile};
+use super::data_file::DataFile;
+use super::declared_version::DeclaredVersion;
+use super::document::{Correction, DeclaredSchema, Manifest, SchemaFile};
 use super::field_reader::FieldReader;
 use super::field_reader::Presence::{self, Optional, Required};
 use crate::parsing::MAX_HEADER_ROWS;
 use crate::paths::{Landing, SOURCE};
-use crate::{Digest, FileType, UploadId, delimiter_named, encoding_named};
+use crate::{Compression, Digest, FileType, UploadId, delimiter_named, encoding_named};
 
 const SUPPORTED_MANIFEST_VERSION: &str = "1.0";
 const EXPECTED_SCHEMA_VERSION: &str =
@@ -29,8 +31,10 @@ pub(super) fn read_fields(json: &Value, landing: &Landing) -> Result<Manifest, V
     let created_at_utc = read_creation_time(&mut reader);
     let schema = read_schema(&mut reader);
     let correction = read_correction(&mut reader, &landing.upload_id);
-    let data_file = read_data_file(&mut reader);
+    let is_auto = schema.as_ref().is_some_and(|schema| schema.version == DeclaredVersion::Auto);
+    let data_file = read_data_file(&mut reader, Presence::required_if(!is_auto));
     let schema_file = read_schema_file(&mut reader);
+    let hold_repeat = reader.value("hold_repeat", "true or false", Optional).unwrap_or_default();
 
     if let Some(data_file) = &data_file
         && let Some(schema_file) = &schema_file
@@ -57,6 +61,7 @@ pub(super) fn read_fields(json: &Value, landing: &Landing) -> Result<Manifest, V
             correction,
             data_file,
             schema_file,
+            hold_repeat,
         });
     }
     Err(faults)
@@ -119,21 +124,25 @@ fn read_correction(reader: &mut FieldReader, own_id: &UploadId) -> Option<Correc
     Some(Correction { is_correction: is_correction?, correction_of_upload_id: target, correction_reason })
 }
 
-fn read_data_file(reader: &mut FieldReader) -> Option<DataFile> {
+/// `rules` says whether the file's type, and the rules that this type needs, must be given.
+fn read_data_file(reader: &mut FieldReader, rules: Presence) -> Option<DataFile> {
     if !reader.has_object("data_file", Required) {
         return None;
     }
 
     let file_name = reader.text("data_file.file_name", "the file's name", Required, |name| !name.is_empty());
     let relative_path = read_source_path(reader, "data_file.relative_path");
-    let file_type = read_file_type(reader);
+    let file_type = read_file_type(reader, rules);
+    let compression = read_compression(reader);
 
     // A sheet's name, an encoding or a delimiter may be any text where the file type makes no use of it.
     let is_workbook = file_type.is_some_and(FileType::is_workbook);
     let is_delimited = file_type.is_some_and(FileType::is_delimited);
-    let for_workbook = Presence::required_if(is_workbook);
-    let for_delimited = Presence::required_if(is_delimited);
-    let for_grid = Presence::required_if(file_type.is_some_and(FileType::is_grid));
+    let may_be_delimited = is_delimited || (file_type.is_none() && rules == Optional);
+    let needed_if = |applies: bool| if applies { rules } else { Optional };
+    let for_workbook = needed_if(is_workbook);
+    let for_delimited = needed_if(is_delimited);
+    let for_grid = needed_if(file_type.is_some_and(FileType::is_grid));
 
     let expected = "a worksheet's name";
     let sheet_name =
@@ -153,7 +162,7 @@ fn read_data_file(reader: &mut FieldReader) -> Option<DataFile> {
 
     let expected = r#"a delimiter, such as "," or "\t""#;
     let delimiter = reader.text("data_file.delimiter", expected, for_delimited, |name| {
-        !is_delimited || delimiter_named(name).is_some()
+        !may_be_delimited || delimiter_named(name).is_some()
     });
 
     let expected = "a path, such as /results";
@@ -168,7 +177,8 @@ fn read_data_file(reader: &mut FieldReader) -> Option<DataFile> {
     Some(DataFile {
         file_name: file_name?,
         relative_path: relative_path?,
-        file_type: file_type?,
+        file_type,
+        compression,
         sheet_name,
         has_header,
         header_row: header_row.map(NonZero::get),
@@ -192,9 +202,21 @@ fn read_header_rows(reader: &mut FieldReader) -> Option<usize> {
 }
 
 /// An unknown name needs no fault here, because `outline.rs` has already refused it under a code of its own.
-fn read_file_type(reader: &mut FieldReader) -> Option<FileType> {
-    let name: String = reader.value("data_file.file_type", &FileType::choices(), Required)?;
+fn read_file_type(reader: &mut FieldReader, presence: Presence) -> Option<FileType> {
+    let name: String = reader.value("data_file.file_type", &FileType::choices(), presence)?;
     FileType::named(&name)
+}
+
+fn read_compression(reader: &mut FieldReader) -> Option<Compression> {
+    let is_valid = |name: &str| {
+        name.is_empty() || name.eq_ignore_ascii_case("none") || Compression::named(name).is_some()
+    };
+    Compression::named(&reader.text(
+        "data_file.compression",
+        "gzip, zstd, zip or none",
+        Optional,
+        is_valid,
+    )?)
 }
 
 fn read_schema_file(reader: &mut FieldReader) -> Option<SchemaFile> {

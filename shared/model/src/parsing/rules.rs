@@ -142,7 +142,8 @@ impl Parsing {
         if file_type.is_workbook() {
             normalized.sheet_name = self.sheet_name.clone();
             normalized.zero_masks = self.zero_masks;
-        } else {
+        }
+        if file_type.is_text() {
             normalized.encoding = self.encoding.as_deref().map(normalized_encoding);
         }
         if file_type.is_delimited() {

@@ -1,6 +1,9 @@
 //! Names the files inside a package or a folder, by their paths relative to it.
 
-use crate::FileType;
+const MAX_NAME_CHARACTERS: usize = 120;
+
+/// File systems allow 255 bytes in a name, and some must be left for what is added to it.
+const MAX_NAME_BYTES: usize = 200;
 
 /// The sender's manifest, in a landing package.
 pub const UPLOAD_MANIFEST: &str = "metadata/upload-manifest.json";
@@ -57,6 +60,43 @@ pub const FAILED_ERROR: &str = "error.json";
 pub const FAILED_PAYLOAD: &str = "original-payload.json";
 
 /// The relative path of a package's copy of the sender's file.
-pub fn original(file_type: FileType) -> String {
-    format!("original/original.{}", file_type.extension())
+pub fn original(extension: &str) -> String {
+    format!("original/original.{extension}")
+}
+
+/// Gives a file a path in its landing package that is safe in a key and on any disk. The manifest keeps its real name.
+pub fn source_file(file_name: &str) -> String {
+    let mut safe_name = String::new();
+    for character in file_name.chars().take(MAX_NAME_CHARACTERS) {
+        let safe = if character.is_alphanumeric() || "._-".contains(character) { character } else { '_' };
+        if safe_name.len() + safe.len_utf8() > MAX_NAME_BYTES {
+            break;
+        }
+        safe_name.push(safe);
+    }
+    // A package's hidden files are ignored as clutter.
+    if safe_name.is_empty() || safe_name.starts_with('.') {
+        safe_name.insert_str(0, "file");
+    }
+    format!("{SOURCE}{safe_name}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_files_path_is_plain_visible_and_short() {
+        let cases = [
+            ("orders.csv".to_owned(), "orders.csv".to_owned()),
+            ("Q1 report/ny (2).xlsx".into(), "Q1_report_ny__2_.xlsx".into()),
+            ("../up".into(), "file.._up".into()),
+            (String::new(), "file".into()),
+            ("a".repeat(300), "a".repeat(120)),
+            ("売".repeat(300), "売".repeat(66)),
+        ];
+        for (name, expected) in cases {
+            assert_eq!(source_file(&name), format!("source/{expected}"));
+        }
+    }
 }

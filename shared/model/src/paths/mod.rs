@@ -5,6 +5,7 @@
 
 mod batch;
 mod file_names;
+mod inbox;
 mod landing;
 mod quarantine;
 mod schema_key;
@@ -16,11 +17,13 @@ pub use file_names::{
     ACCEPTED_PREVIEW, DATA_PROFILE, ERRORS_WORKBOOK, FAILED_ERROR, FAILED_PAYLOAD, INFERRED_SCHEMA, ISSUES,
     LOAD_RULES, PROPOSAL, PUBLISH_MANIFEST, RAW_CONTRACT, RAW_MANIFEST, RAW_RECORDS, READY_RECORDS,
     REJECTED_ROWS, REPORT, RETRACTION, SAMPLE_PREVIEW, SCHEMA_FINGERPRINT, SCHEMA_REF, SOURCE,
-    UPLOAD_MANIFEST, VALIDATION_REPORT, original,
+    UPLOAD_MANIFEST, VALIDATION_REPORT, original, source_file,
 };
+pub use inbox::InboxKey;
 pub use landing::{Landing, parse_received_at};
 pub use quarantine::Quarantine;
 pub use schema_key::SchemaKey;
 pub use zones::{
-    CURATED, LANDING, LANDING_ZONE, RAW, RAW_ZONE, ZONES, receipt, template, tenant_of, tenant_zone,
+    CURATED, INBOX, INBOX_ZONE, LANDING, LANDING_ZONE, RAW, RAW_ZONE, ZONES, receipt, template, tenant_of,
+    tenant_zone,
 };

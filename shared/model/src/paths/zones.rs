@@ -3,12 +3,16 @@
 use super::segments::Segments;
 use crate::{CompanyId, Digest, TenantId};
 
+/// The prefix of every key in the inbox.
+pub const INBOX: &str = "fleet/inbox/";
+
 /// The prefix of every key in landing.
 pub const LANDING: &str = "fleet/landing/";
 /// The prefix of every key in raw.
 pub const RAW: &str = "raw/";
 pub const CURATED: &str = "curated/";
 
+pub const INBOX_ZONE: &str = "fleet/inbox";
 pub const LANDING_ZONE: &str = "fleet/landing";
 pub(super) const PROFILING_ZONE: &str = "fleet/profiling";
 pub(super) const SCHEMAS_ZONE: &str = "fleet/schemas";
@@ -21,7 +25,8 @@ pub(super) const CURATED_ZONE: &str = "curated";
 pub(super) const FAILED_ZONE: &str = "failed";
 
 /// Every zone in which a tenant has a part.
-pub const ZONES: [&str; 10] = [
+pub const ZONES: [&str; 11] = [
+    INBOX_ZONE,
     LANDING_ZONE,
     PROFILING_ZONE,
     SCHEMAS_ZONE,
@@ -39,9 +44,9 @@ pub fn tenant_zone(zone: &str, company: &CompanyId, tenant: &TenantId) -> String
     format!("{zone}/company_id={company}/tenant_id={tenant}/")
 }
 
-/// The tenant in whose part of landing or raw a key lies. The rest of the key need not be well formed.
+/// The tenant in whose part of the inbox, landing or raw a key lies. The rest of the key need not be well formed.
 pub fn tenant_of(key: &str) -> Option<TenantId> {
-    let folders = key.strip_prefix(LANDING).or(key.strip_prefix(RAW))?;
+    let folders = [INBOX, LANDING, RAW].into_iter().find_map(|zone| key.strip_prefix(zone))?;
     let mut segments = Segments::new(folders);
     let _company: String = segments.take("company_id").ok()?;
     segments.take("tenant_id").ok()

@@ -16,7 +16,7 @@ const MAX_WAIT_SECONDS: u32 = 60;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Entry {
-    /// The execution takes a landing package through every stage.
+    /// The execution takes a landing package through every stage, or makes such a package of a file in the inbox.
     Landing,
     /// The execution takes up an upload whose manifest has already been checked.
     Profile,
@@ -28,7 +28,7 @@ pub enum Entry {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub entry: Entry,
-    /// The key of a landing manifest or, from raw on, of a raw manifest.
+    /// The key of a file in the inbox, of a landing manifest or, from raw on, of a raw manifest.
     pub key: String,
     /// How often the current stage has asked to wait.
     #[serde(default, skip_serializing_if = "is_zero")]

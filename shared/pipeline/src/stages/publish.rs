@@ -37,7 +37,7 @@ fn write_package(job: &Job) -> Result<()> {
         return Err(Error::Fault("the upload has not passed validation".into()));
     };
     let objects = job.objects();
-    let original_path = paths::original(job.package.manifest.data_file.file_type);
+    let original_path = job.package.original_path();
     let records = verdict.records.locate(objects)?;
     let original = objects.head(&job.batch.ready(&original_path))?;
     let whole_original = original.filter(|copy| copy.size == job.package.data.object.size);
@@ -81,7 +81,7 @@ fn schema_ref(job: &Job, verdict: &Verdict) -> SchemaRef {
 
 fn raw_manifest(job: &Job, verdict: &Verdict, report: &ValidationReport) -> RawManifest {
     let Job { upload, package, batch, .. } = job;
-    let file_type = package.manifest.data_file.file_type;
+    let file_type = package.data_file().parsing().file_type;
     RawManifest {
         manifest_version: MANIFEST_VERSION.into(),
         batch_id: batch.batch_id.clone(),
@@ -91,7 +91,7 @@ fn raw_manifest(job: &Job, verdict: &Verdict, report: &ValidationReport) -> RawM
         created_at_utc: report.validated_at_utc,
         data_file: records_file(paths::RAW_RECORDS, verdict, report),
         original_file: Some(OriginalFile {
-            relative_path: paths::original(file_type),
+            relative_path: package.original_path(),
             file_type: file_type.to_string(),
             sha256: package.data.sha256.clone(),
         }),

@@ -13,7 +13,8 @@ use fleet_store::{Error, Record, Result};
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::diagnostics::{record_refusal, record_run};
+use super::auto_version::refuse_or_leave;
+use crate::diagnostics::record_run;
 use crate::job::Job;
 
 /// The version's record has room for this many of the proposal's notes. The proposal itself keeps them all.
@@ -28,7 +29,10 @@ pub fn run(job: &Job, reserved_entities: &[String]) -> Result<Outcome> {
         None => register_proposal(job)?,
     };
     if version.status == SchemaStatus::Pending {
-        auto_approve::approve_if_routine(job.services, reserved_entities, &version)?;
+        let is_own = version.proposed_from == job.upload.landing.upload_id;
+        let may_be_resave =
+            is_own && job.upload.version_choice.as_ref().is_some_and(|choice| choice.may_be_resave);
+        auto_approve::approve_if_routine(job.services, reserved_entities, &version, may_be_resave)?;
     }
     if !version.announced {
         announce::announce(job.services, &version.id)?;
@@ -69,7 +73,7 @@ fn apply(job: &Job, upload: &mut Upload, resolution: &Resolution, version: &Sche
             upload.advance(Status::WaitingForSchemaApproval, now);
             record_run(upload, job.run.ended(StageStatus::Parked, details), now);
         }
-        Resolution::Refuse(refusal) => record_refusal(upload, &job.run, refusal, now),
+        Resolution::Refuse(refusal) => refuse_or_leave(upload, version, &job.run, refusal, now),
         // The status stays as it is, but the stage has now succeeded, so a fault of an earlier run is over.
         Resolution::Approved | Resolution::Pending | Resolution::ProfileAgain => upload.fault = None,
     }
@@ -85,7 +89,7 @@ fn register_proposal(job: &Job) -> Result<SchemaVersion> {
     let key = job.upload.landing.profiling(paths::PROPOSAL);
     let mut proposal: Proposal =
         objects.get_json(&key)?.ok_or_else(|| Error::Fault(format!("{key} is missing")))?;
-    let source = proposal.contract.source.clone().unwrap_or_else(|| manifest.data_file.parsing());
+    let source = proposal.contract.source.clone().unwrap_or_else(|| job.package.data_file().parsing());
     proposal.contract.identify(id, &source);
     let hash = contracts::store(objects, id, &proposal.contract)?;
     objects.put_json(&id.proposal(upload_id), &proposal)?;

@@ -6,7 +6,7 @@ use fleet_engine::drift;
 use fleet_engine::profile::{profile, profile_unless_head_fits};
 use fleet_engine::proposal::propose;
 use fleet_engine::validate::{Outcome, RowFile, Validation, validate};
-use fleet_formats::{Input, Parallelism, SourceFile};
+use fleet_formats::{Input, Parallelism, SourceFile, Unpacked};
 use fleet_model::contract::Contract;
 use fleet_model::paths::{Landing, UPLOAD_MANIFEST};
 use fleet_model::{Parsing, ReasonCode, Refusal, limits, manifest};
@@ -14,6 +14,7 @@ use fleet_store::records::Package;
 use fleet_store::{Object, ObjectInput, Objects, PackageFiles, Result, read_or_refuse};
 
 use super::verdict::DryRun;
+use crate::matching::AutoFile;
 
 /// What the sender says of a file, besides how it is parsed.
 #[derive(Clone, Copy)]
@@ -24,13 +25,13 @@ struct Declared<'a> {
 
 /// Without a contract, the file is held to the one that would be proposed for it.
 pub fn on_file(
-    input: &dyn Input,
+    input: &Unpacked<impl Input>,
     file_name: &str,
     parsing: &Parsing,
     contract: Option<&Contract>,
     rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
-    if input.file()?.metadata()?.len() > limits::DATA_FILE_BYTES {
+    if input.sent().file()?.metadata()?.len() > limits::DATA_FILE_BYTES {
         return Ok(DryRun::refused(Refusal::too_large("The file", limits::DATA_FILE_BYTES)));
     }
     run(
@@ -57,14 +58,32 @@ pub fn on_package(
         Err(refusal) => return Ok(DryRun::refused(refusal)),
     };
     match files.pin(objects, landing, &manifest)? {
-        Ok(package) => {
+        Ok(mut package) => {
+            if package.is_unsettled()
+                && let Err(refusal) = read_or_refuse(settle(objects, &mut package, contract))?
+            {
+                return Ok(DryRun::refused(refusal));
+            }
             on_object(objects, &package.data.object, &package, contract, &mut io::sink(), rejected)
         }
         Err(refusal) => Ok(DryRun::refused(refusal)),
     }
 }
 
-/// Reads `object`, which holds the package's data file, as the package's manifest declares.
+fn settle(
+    objects: &dyn Objects,
+    package: &mut Package,
+    contract: Option<&Contract>,
+) -> fleet_formats::Result<()> {
+    let sent = ObjectInput { objects, object: &package.data.object };
+    let file = AutoFile::open(&sent, &package.manifest.data_file)?;
+    let parsing = file.parsing_like(contract.and_then(|contract| contract.source.as_ref()))?;
+    let data_file = file.described_by(parsing);
+    package.settle(data_file);
+    Ok(())
+}
+
+/// Reads `object`, which holds the package's data file, by the package's own rules.
 pub(super) fn on_object(
     objects: &dyn Objects,
     object: &Object,
@@ -73,9 +92,9 @@ pub(super) fn on_object(
     records: &mut dyn RowFile,
     rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
-    let declared = &package.manifest.data_file;
+    let declared = package.data_file();
     let source =
-        SourceFile { input: &ObjectInput { objects, object }, parsing: &declared.parsing(), contract };
+        SourceFile { input: &package.content(objects, object), parsing: &declared.parsing(), contract };
     run(source, Declared { file_name: &declared.file_name, rows: declared.row_count }, records, rejected)
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::previous::{Previous, carry_over};
 use super::renames::{self, Pairing, Rename};
 use super::schema_file::{self, Declared};
-use super::{readings, sketch::Sketch};
+use super::{readings, sheets, sketch::Sketch};
 
 /// The content of `proposal.json`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -31,9 +31,18 @@ pub struct Proposal {
     pub issues: Vec<Issue>,
     /// These are kept so that the next version's columns can be recognized by their values.
     pub sketches: Vec<Sketch>,
+    /// The workbook's other sheets that have the same columns. A later workbook is told from this one by them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alike_sheets: Vec<String>,
 }
 
 impl Proposal {
+    /// The sheets of the proposal's workbook that have its columns.
+    pub fn sheets(self) -> Vec<String> {
+        let own = self.contract.source.and_then(|source| source.sheet_name);
+        own.into_iter().chain(self.alike_sheets).collect()
+    }
+
     /// The note for something that keeps the proposed contract from being approved as it is.
     pub fn note_of_fault(fault: &str) -> String {
         format!("To mend before approval: {fault}.")
@@ -88,7 +97,12 @@ pub fn draft(
             }
         }
     }
+    let alike_sheets = sheets::alike_sheets(source, &contract, &[])?;
+    if let Some(read) = source.parsing.sheet_name.as_deref().filter(|_| !alike_sheets.is_empty()) {
+        notes.push(sheets::note_on_sheets(read, &alike_sheets));
+    }
     Ok(Proposal {
+        alike_sheets,
         contract,
         previous_version: previous.map(|previous| previous.version.clone()),
         renames: pairing.applied,

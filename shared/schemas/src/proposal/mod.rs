@@ -8,6 +8,7 @@ mod previous_source;
 mod readings;
 mod renames;
 mod schema_file;
+mod sheets;
 mod sketch;
 
 pub use draft::{ModelMatch, Proposal, draft};
@@ -15,4 +16,5 @@ pub use previous::Previous;
 pub use previous_source::parsing_after;
 pub(crate) use readings::{VALUES_PER_MISTAKE, read_as};
 pub use renames::Rename;
+pub(crate) use sheets::alike_sheets;
 pub use sketch::Sketch;

@@ -6,7 +6,7 @@ use fleet_model::Parsing;
 use fleet_model::contract::Contract;
 use fleet_model::names::quoted;
 use fleet_store::records::{SchemaVersion, Upload};
-use fleet_store::{Error, ObjectInput, Objects, Result, Services, read_or_refuse};
+use fleet_store::{Error, Objects, Result, Services, read_or_refuse};
 
 use crate::proposal::Previous;
 use crate::versions;
@@ -55,11 +55,7 @@ fn support_in_upload(objects: &dyn Objects, upload: &Upload, contract: &Contract
     let gone = || Error::Invalid(format!("The file of {} is no longer in landing.", upload.sent_as()));
     let package = upload.package.as_ref().ok_or_else(gone)?;
     let object = package.data.locate(objects)?.ok_or_else(gone)?;
-    support_in_file(
-        &ObjectInput { objects, object: &object },
-        &package.manifest.data_file.parsing(),
-        contract,
-    )
+    support_in_file(&package.content(objects, &object), &package.data_file().parsing(), contract)
 }
 
 /// A file that the contract cannot read shows nothing. That is a matter for its verdict.

@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
-use std::sync::OnceLock;
 
 use fleet_engine::drift;
-use fleet_formats::{Input, Parallelism, RowChunk, SourceFile, read, sniff};
+use fleet_formats::{Input, Parallelism, RowChunk, SourceFile, Unpacked, read, sniff};
 use fleet_model::contract::Contract;
-use fleet_model::manifest::{self, DeclaredSchema, Manifest};
+use fleet_model::manifest::{self, DataFile, DeclaredSchema, DeclaredVersion, Manifest};
 use fleet_model::parsing::Stated;
 use fleet_model::paths::Landing;
 use fleet_model::structure::Binding;
-use fleet_model::{FileType, Parsing, Version, to_json};
+use fleet_model::{FileType, Parsing, to_json};
+use fleet_schemas::matching::settled_under;
 use fleet_store::records::{SchemaStatus, SchemaVersion};
-use fleet_store::{Object, ObjectInput, Result, read_or_refuse};
+use fleet_store::{Error, Object, ObjectInput, Result, read_or_refuse};
 use jiff::Timestamp;
 
 use super::request::NewUpload;
@@ -28,16 +28,19 @@ const HEAD_BYTES: u64 = 32 << 20;
 const MAX_VERSIONS_TRIED: usize = 5;
 const FIRST_VERSION: &str = "1.0.0";
 
-/// Refuses a request that can give no manifest, before its file is sent.
-pub(super) fn check(landing: &Landing, request: &NewUpload, now: Timestamp) -> RequestResult<()> {
+/// Refuses a request that can give no manifest, before its file is sent. Returns the manifest that it gives by itself.
+pub(super) fn check(landing: &Landing, request: &NewUpload, now: Timestamp) -> RequestResult<Manifest> {
     if request.has_header == Some(false) && (request.header_row.is_some() || request.header_rows.is_some()) {
         return Err(RequestError::BadRequest(
             "header_row and header_rows need a file that has a header.".into(),
         ));
     }
-    let parsing = with_defaults(request, request.file_type.unwrap_or(FileType::Csv));
-    checked_manifest(landing, request, request.schema_version.clone(), parsing, now)?;
-    Ok(())
+    let data_file = DataFile::named(&request.file_name);
+    let data_file = match request.schema_version {
+        Some(DeclaredVersion::Auto) => data_file.stating(request.file_type, stated_in(request)),
+        _ => data_file.read_by(with_defaults(request, request.file_type.unwrap_or(FileType::Csv))),
+    };
+    checked_manifest(landing, request, request.schema_version.clone(), data_file, now)
 }
 
 pub(super) fn manifest(
@@ -46,14 +49,29 @@ pub(super) fn manifest(
     request: &NewUpload,
     object: &Object,
 ) -> RequestResult<Manifest> {
-    let file = FileHead { input: ObjectInput { objects: fleet.objects(), object }, whole: OnceLock::new() };
+    // The pipeline works out the rest of such a file, with more time than a request has.
+    if request.schema_version == Some(DeclaredVersion::Auto) {
+        return check(landing, request, fleet.now());
+    }
+    let file = FileHead(
+        Unpacked::detect(ObjectInput { objects: fleet.objects(), object }, &request.file_name)
+            .map_err(Error::from)?,
+    );
     let mut candidates = versions::latest_first(fleet, &landing.tenant_id, Some(&landing.dataset))?;
-    if let Some(stated) = &request.schema_version {
+    if let Some(DeclaredVersion::Fixed(stated)) = &request.schema_version {
         candidates.retain(|version| version.id.schema_version == *stated);
     }
     let chosen = choose_version(fleet, &file, request, &candidates)?;
-    let version = request.schema_version.clone().or(chosen.map(|version| version.id.schema_version.clone()));
-    checked_manifest(landing, request, version, parsing_like(&file, request, chosen)?, fleet.now())
+    let chosen_number = chosen.map(|version| DeclaredVersion::Fixed(version.id.schema_version.clone()));
+    let data_file = DataFile { compression: file.0.compression(), ..DataFile::named(&request.file_name) };
+    let data_file = data_file.read_by(parsing_like(&file, request, chosen)?);
+    checked_manifest(
+        landing,
+        request,
+        request.schema_version.clone().or(chosen_number),
+        data_file,
+        fleet.now(),
+    )
 }
 
 /// Takes the latest approved version that the file fits. If it fits none, the latest is left to say what has drifted.
@@ -79,19 +97,17 @@ fn choose_version<'a>(
 /// Works out how the file is read. The `usual` version settles what the file's bytes leave open, and once it
 /// is approved nothing is left as a guess.
 fn parsing_like(file: &FileHead, request: &NewUpload, usual: Option<&SchemaVersion>) -> Result<Parsing> {
-    let sniffed = sniff(
-        file,
-        &request.file_name,
-        request.file_type,
-        stated_in(request),
-        usual.map(|version| &version.source),
-    );
-    // Only a workbook can fail to be recognized, and the pipeline will say what is wrong with it.
-    let mut parsing = read_or_refuse(sniffed)?.unwrap_or_else(|_| with_defaults(request, FileType::Excel));
-    if usual.is_some_and(|version| version.approved_contract().is_some()) {
-        parsing.guessed.clear();
-    }
-    Ok(parsing)
+    let usual_source = usual.map(|version| &version.source);
+    let sniffed = file
+        .0
+        .inner_name(&request.file_name)
+        .and_then(|name| sniff(file, &name, request.file_type, stated_in(request), usual_source));
+    // Only a workbook or a compressed file can fail to be recognized, and the pipeline will say what is wrong with it.
+    let parsing = read_or_refuse(sniffed)?.unwrap_or_else(|_| with_defaults(request, FileType::Excel));
+    Ok(match usual {
+        Some(version) => settled_under(version, parsing),
+        None => parsing,
+    })
 }
 
 /// Takes what the customer stated, and for the rest whatever lets the pipeline say what is wrong.
@@ -121,8 +137,8 @@ fn stated_in(request: &NewUpload) -> Stated {
 fn checked_manifest(
     landing: &Landing,
     request: &NewUpload,
-    version: Option<Version>,
-    parsing: Parsing,
+    version: Option<DeclaredVersion>,
+    data_file: DataFile,
     now: Timestamp,
 ) -> RequestResult<Manifest> {
     let declaration = Declaration {
@@ -132,11 +148,11 @@ fn checked_manifest(
             previous_version: request.previous_version.clone(),
             change_description: request.change_description.clone(),
         },
-        parsing,
+        data_file,
         corrects: request.corrects.clone(),
         correction_reason: request.correction_reason.clone(),
     };
-    let mut manifest = sending::manifest_for(declaration, &request.file_name, None, "fleet-api", now);
+    let mut manifest = sending::manifest_for(declaration, None, "fleet-api", now);
     let checked = manifest::check(&to_json(&manifest), landing);
     if let Err(refusal) = checked.manifest {
         // The caller has written a request and no manifest, and a request has the data file's fields at its top.
@@ -148,6 +164,7 @@ fn checked_manifest(
         return Err(RequestError::BadRequest(message.replace("data_file.", "")));
     }
     manifest.data_file.sha256 = request.sha256.clone();
+    manifest.hold_repeat = request.hold_repeat;
     Ok(manifest)
 }
 
@@ -184,22 +201,15 @@ fn column_names<'a>(chunk: &'a RowChunk, parsing: &Parsing, contract: &Contract)
     names
 }
 
-/// The start of a text file, or the whole of a workbook, which is fetched once however often it is opened.
-struct FileHead<'a> {
-    input: ObjectInput<'a>,
-    whole: OnceLock<File>,
-}
+/// The start of a text file, or the whole of any other.
+struct FileHead<'a>(Unpacked<ObjectInput<'a>>);
 
 impl Input for FileHead<'_> {
     fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
-        Ok(Box::new(self.input.stream()?.take(HEAD_BYTES)))
+        Ok(Box::new(self.0.stream()?.take(HEAD_BYTES)))
     }
 
     fn file(&self) -> io::Result<File> {
-        if let Some(file) = self.whole.get() {
-            return file.try_clone();
-        }
-        let file = self.input.file()?;
-        self.whole.get_or_init(|| file).try_clone()
+        self.0.file()
     }
 }

@@ -9,7 +9,7 @@ mod declare;
 mod incoming;
 mod request;
 
-use fleet_model::{TenantId, UploadId, limits, to_json};
+use fleet_model::{TenantId, UploadId, limits, paths, to_json};
 use fleet_store::records::{ApiUpload, Tenant, Upload};
 use fleet_store::transfers::{Part, Transfers, UPLOAD_URL_LIFETIME};
 use fleet_store::{Mode, Record, Result};
@@ -51,7 +51,7 @@ pub fn start(
     .map_err(RequestError::BadRequest)?;
     declare::check(&landing, request, now)?;
 
-    let path = sending::relative_path(&request.file_name);
+    let path = paths::source_file(&request.file_name);
     let mut new = ApiUpload { landing, request: json!(request), multipart_id: None, manifest: None };
     if fleet.registry().get::<ApiUpload>(&new.key())?.is_none() {
         new.multipart_id = transfers.begin(&new.landing.file(&path), request.size)?;
@@ -114,7 +114,7 @@ pub fn complete(
 fn record_manifest(fleet: &Fleet, transfers: &dyn Transfers, upload: &ApiUpload) -> RequestResult<ApiUpload> {
     let request: NewUpload = serde_json::from_value(upload.request.clone())
         .map_err(|error| RequestError::BadRequest(error.to_string()))?;
-    let key = upload.landing.file(&sending::relative_path(&request.file_name));
+    let key = upload.landing.file(&paths::source_file(&request.file_name));
     if let Some(multipart_id) = &upload.multipart_id {
         transfers.join(&key, request.size, multipart_id)?;
     }

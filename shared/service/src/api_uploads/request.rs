@@ -1,5 +1,6 @@
 //! What a customer says when starting an upload. The doc comments here are also the API's own.
 
+use fleet_model::manifest::DeclaredVersion;
 use fleet_model::{Dataset, Digest, FileType, UploadId, Version};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -13,8 +14,8 @@ pub struct NewUpload {
     pub file_name: String,
     /// In bytes.
     pub size: u64,
-    /// Unless given, the approved version that the file matches.
-    pub schema_version: Option<Version>,
+    /// With `auto`, the version that the file matches, or else a new one. Unless given, the approved one that it matches.
+    pub schema_version: Option<DeclaredVersion>,
     /// Starting the same upload again under one id is harmless, and gives fresh URLs.
     pub upload_id: Option<UploadId>,
     /// If given, a file that arrives with another hash is refused.
@@ -37,4 +38,7 @@ pub struct NewUpload {
     /// How many rows the header has, from 1 to 3.
     pub header_rows: Option<usize>,
     pub record_path: Option<String>,
+    /// Under `append`, holds the upload for the operator if its records are already loaded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hold_repeat: bool,
 }

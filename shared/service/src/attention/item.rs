@@ -14,6 +14,8 @@ pub enum Need {
     /// A version waits to be reviewed.
     Waiting,
     Held,
+    /// A file lies in the inbox, and no dataset takes it.
+    Unmatched,
     /// A stage has failed for good, work has stalled, or a purge is unfinished.
     Failed,
     /// A `replace` left out bad rows, whose records are therefore gone from the table.

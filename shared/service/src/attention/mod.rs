@@ -1,5 +1,6 @@
 //! Lists all that needs an operator. It reads open work and recent refusals, and never history.
 
+mod inbox_files;
 mod incomplete;
 mod item;
 mod of_models;
@@ -58,6 +59,7 @@ pub fn list(fleet: &Fleet, only: Option<&TenantId>) -> Result<Vec<Attention>> {
             items.push(item.caused_by(fault));
         }
     }
+    items.extend(inbox_files::items(fleet, only)?);
     items.extend(refusals::standing(fleet, is_wanted)?);
     items.sort_by_key(|item| (item.kind, item.since));
     Ok(items)

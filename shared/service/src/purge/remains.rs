@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use fleet_model::{CompanyId, TenantId, paths};
 use fleet_store::records::{
-    CurrentModel, LearntNames, ListEntry, PendingPackage, RecentRefusal, Remains, Stray, TENANT_PARTITIONS,
-    Tenant, Tombstone, UnclaimedRefusal,
+    CurrentModel, LearntNames, ListEntry, PendingFile, PendingPackage, RecentRefusal, Remains, Stray,
+    TENANT_PARTITIONS, Tenant, Tombstone, UnclaimedRefusal,
 };
 use fleet_store::{Key, Record, Registry, Result};
 
@@ -14,7 +14,7 @@ use crate::fleet::Fleet;
 /// A DynamoDB transaction takes at most 100 items.
 const DELETED_AT_ONCE: usize = 50;
 
-/// The tenant's own company, and any other under whose prefix a package came with the tenant's id.
+/// The tenant's own company, and any other under whose prefix a package or a file came with the tenant's id.
 pub(super) fn companies_of(registry: &Registry, tenant: &Tenant) -> Result<Vec<CompanyId>> {
     let mut companies = BTreeSet::from([tenant.company_id.clone()]);
     for unclaimed in registry.all::<UnclaimedRefusal>(&UnclaimedRefusal::all_of(&tenant.tenant_id, None))? {
@@ -23,6 +23,11 @@ pub(super) fn companies_of(registry: &Registry, tenant: &Tenant) -> Result<Vec<C
     for pending in registry.all::<PendingPackage>(&PendingPackage::all())? {
         if pending.landing.tenant_id == tenant.tenant_id {
             companies.insert(pending.landing.company_id);
+        }
+    }
+    for file in registry.all::<PendingFile>(&PendingFile::all_of(Some(&tenant.tenant_id)))? {
+        if let Ok(place) = paths::InboxKey::parse(&file.object.key) {
+            companies.insert(place.company_id);
         }
     }
     Ok(companies.into_iter().collect())
@@ -98,6 +103,7 @@ fn registry_keys(registry: &Registry, id: &TenantId) -> Result<Vec<Key>> {
     for current in CurrentModel::all(registry)? {
         keys.extend(registry.keys(&LearntNames::all_of(&current.model.name, Some(id)))?);
     }
+    keys.extend(registry.keys(&PendingFile::all_of(Some(id)))?);
     let pending: Vec<PendingPackage> = registry.all(&PendingPackage::all())?;
     keys.extend(pending.iter().filter(|note| note.landing.tenant_id == *id).map(Record::key));
     let refusals: Vec<RecentRefusal> = registry.all(&RecentRefusal::all())?;

@@ -1,4 +1,4 @@
-//! Lists landing and raw, and hands the trigger each object whose event may have been lost.
+//! Lists the inbox, landing and raw, and hands the trigger each object whose event may have been lost.
 //!
 //! This reads a record for every package ever landed. Where a run's time is limited, the listing goes on for a while
 //! in each sweep, from a bookmark in the registry, until it is done. A page that is listed twice does no harm.
@@ -45,7 +45,7 @@ pub(super) fn list_for(sweeper: &mut Sweeper, time: SignedDuration) -> Result<()
     let registry = fleet.registry();
     let mut unfinished: Option<FullSweep> = registry.get(&FullSweep::only_key())?;
     if unfinished.is_none() && sweeper.options.full {
-        let begun = FullSweep { begun_at: sweeper.now, prefix: paths::LANDING.into(), after: None };
+        let begun = FullSweep { begun_at: sweeper.now, prefix: paths::INBOX.into(), after: None };
         registry.put(&begun)?;
         unfinished = Some(begun);
     }
@@ -90,9 +90,9 @@ fn move_bookmark(registry: &Registry, from: &FullSweep, to: Option<&FullSweep>) 
     })
 }
 
-/// Landing, and then each tenant's part of raw, in the order of their keys.
+/// The inbox, landing, and then each tenant's part of raw, in the order of their keys.
 fn prefixes(registry: &Registry) -> Result<Vec<String>> {
-    let mut prefixes = vec![paths::LANDING.to_owned()];
+    let mut prefixes = vec![paths::INBOX.to_owned(), paths::LANDING.to_owned()];
     for tenant in Tenant::all(registry)? {
         prefixes.push(paths::tenant_zone(paths::RAW_ZONE, &tenant.company_id, &tenant.tenant_id));
     }
@@ -110,8 +110,8 @@ fn list_page(sweeper: &mut Sweeper, prefix: &str, after: Option<&str>) -> Result
         let key = &object.key;
         let result = if prefix == paths::LANDING {
             see_to_landed(sweeper, key, &mut current)
-        } else if is_trigger_in_raw(key) {
-            trigger(fleet.pipeline(), key).map(|_| ())
+        } else if prefix == paths::INBOX || is_trigger_in_raw(key) {
+            trigger_and_count(sweeper, key)
         } else {
             Ok(())
         };
@@ -135,7 +135,11 @@ fn see_to_landed(sweeper: &mut Sweeper, key: &str, current: &mut Option<CurrentP
             return Ok(());
         }
     }
-    if trigger(fleet.pipeline(), key)? == Triggered::Stray {
+    trigger_and_count(sweeper, key)
+}
+
+fn trigger_and_count(sweeper: &mut Sweeper, key: &str) -> Result<()> {
+    if trigger(sweeper.fleet.pipeline(), key)? == Triggered::Stray {
         sweeper.swept.strays += 1;
     }
     Ok(())

@@ -1,19 +1,20 @@
 //! Picks up whatever a crash or a lost event left behind.
 //!
 //! Invariants:
-//! - A routine sweep reads only open work and pending packages, so its cost does not grow with history.
+//! - A routine sweep reads only open work and pending files and packages, so its cost does not grow with history.
 //! - A restart is counted in the record before its execution starts, and the count is part of that execution's
 //!   name. After three restarts the work is left for an operator.
 //! - Trouble with one item is reported, and stops nothing else. A failure to list the work ends the sweep.
 
 mod full;
 mod open_work;
+mod pending_files;
 mod pending_packages;
 mod sweeper;
 
 use fleet_model::TenantId;
 use fleet_store::Result;
-use fleet_store::records::{OpenWork, PendingPackage, Stray, Tenant};
+use fleet_store::records::{OpenWork, PendingFile, PendingPackage, Stray, Tenant};
 
 use crate::fleet::Fleet;
 use crate::{overdue, purge, recent_refusals};
@@ -60,11 +61,20 @@ pub fn sweep_where(
             if may_restart(id)? { pending_packages::sweep_item(sweeper, &pending) } else { Ok(()) }
         });
     }
+    let mut files: Vec<PendingFile> = registry.all(&PendingFile::all_of(None))?;
+    files.sort_by_key(|file| file.object.modified);
+    for file in files {
+        let id = &file.tenant_id;
+        sweeper.attempt(id, |sweeper| {
+            if may_restart(id)? { pending_files::sweep_item(sweeper, &file) } else { Ok(()) }
+        });
+    }
+
     recent_refusals::forget_old(registry)?;
     Ok(Swept { unfinished_purges: purge::confirm_all(fleet)?, ..sweeper.swept })
 }
 
-/// Gives a line for each of the first objects that lie in landing but in no package.
+/// Gives a line for each of the first objects that lie in landing but in no package, or in nobody's inbox.
 pub fn strays(fleet: &Fleet) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for stray in fleet.registry().first(&Stray::all(), MAX_STRAYS_LISTED, |_: &Stray| true)? {

@@ -17,7 +17,7 @@ const MAX_RESTARTS: u32 = 3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Sweep {
-    /// Also lists landing and raw, for objects of which no event came.
+    /// Also lists the inbox, landing and raw, for objects of which no event came.
     pub full: bool,
     /// With this, the listing stops after so long, and every later sweep that has this goes on with it, whether it
     /// is full or not.
@@ -34,7 +34,8 @@ impl Default for Sweep {
     }
 }
 
-/// What a sweep found. Each list names its uploads, batches or versions as `tenant/id`.
+/// What a sweep found. Each list names its uploads, batches or versions as `tenant/id`, and a file in the inbox
+/// by its key.
 #[derive(Debug, Default, Serialize)]
 pub struct Swept {
     /// How many uploads and batches are on their way or wait for an operator.
@@ -48,6 +49,8 @@ pub struct Swept {
     pub unfinished_purges: Vec<TenantId>,
     pub missing_manifests: Vec<String>,
     pub strays: u64,
+    /// The files in the inbox that no dataset takes.
+    pub unmatched_files: Vec<String>,
     /// When the listing began that this sweep left for the next, if it left one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfinished_listing_since: Option<Timestamp>,

@@ -16,10 +16,12 @@ mod dataset_history;
 mod download;
 mod dry_run;
 mod full_sweep;
+mod inbox;
 mod landing;
 mod listing;
 mod model;
 mod open_work;
+mod opening_version;
 mod outbox;
 mod policy;
 mod rebuild;
@@ -42,14 +44,16 @@ pub use batch::{BatchClaim, EtlBatch};
 pub use contact::{Channel, Contact, PendingNotification, Webhook};
 pub use corrections::{Correction, CorrectionChain};
 pub use credential::{Credential, Grant};
-pub use dataset_history::{KnownContent, LastArrival, UploadStats};
+pub use dataset_history::{KnownContent, KnownRecords, LastArrival, UploadStats};
 pub use download::Download;
 pub use dry_run::{DryRunJob, DryRunResult};
 pub use full_sweep::FullSweep;
+pub use inbox::{InboxFile, PendingFile};
 pub use landing::{PendingPackage, Stray, UnclaimedRefusal};
 pub use listing::{ListEntry, RecentRefusal, VersionUpload};
 pub use model::{CurrentModel, LearntNames, ModelRevision};
 pub use open_work::{OpenWork, Work, WorkState};
+pub use opening_version::OpeningVersion;
 pub use outbox::{Event, EventDetail};
 pub use policy::{Expectation, Policy};
 pub use rebuild::{Rebuilds, SplitChain};
@@ -61,13 +65,15 @@ pub use slot::Slot;
 pub use table_rows::{BatchRows, Presence, TableRows};
 pub use template::Template;
 pub use tenant::{Company, Remains, Tenant, Tombstone};
-pub use upload::{Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Upload, Verdict};
+pub use upload::{
+    Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Upload, Verdict, VersionChoice,
+};
 pub use version_uploads::VersionsListed;
 pub use warehouse::{GrantedRoles, HomeRoles, WarehouseAdditions};
 
 /// The partitions that each tenant has to itself, with the records that they hold. In a key, the name is followed
 /// by `#` and the tenant's id. A purge empties exactly these, so a new partition of this kind must be added here.
-pub const TENANT_PARTITIONS: [&str; 29] = [
+pub const TENANT_PARTITIONS: [&str; 31] = [
     "credentials",     // Credential
     "downloads",       // Download
     "listed",          // ListEntry
@@ -80,14 +86,16 @@ pub const TENANT_PARTITIONS: [&str; 29] = [
     "contacts",        // Contact
     "arrivals",        // LastArrival
     "batch-ids",       // BatchClaim
-    "contents",        // KnownContent
+    "contents",        // KnownContent and KnownRecords
     "corrections",     // Correction
     "deliveries",      // UploadStats
     "entities",        // Entity
     "etl-batches",     // EtlBatch
     "grants",          // GrantedRoles
+    "inbox",           // InboxFile
     "load-slots",      // Slot
     "model-tables",    // ModelTable
+    "opening",         // OpeningVersion
     "orphans",         // Orphans
     "policies",        // Policy
     "rebuilds",        // Rebuilds and SplitChain

@@ -1,6 +1,7 @@
 //! What an operator has set for a dataset.
 
 use fleet_model::artifacts::Audit;
+use fleet_model::names::FilePattern;
 use fleet_model::{Dataset, ModelName, Period, TenantId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,12 @@ pub struct Policy {
     /// The model that the dataset's contracts are proposed onto, and held to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelName>,
+    /// The names of the inbox files that the dataset takes, where they lie in no dataset's folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_patterns: Vec<FilePattern>,
+    /// Whether any upload whose records are already loaded is held, and not only one from the inbox or the page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hold_repeats: bool,
     pub audit: Vec<Audit>,
 }
 
@@ -51,6 +58,8 @@ impl Policy {
             expected: None,
             told_overdue: None,
             model: None,
+            file_patterns: Vec::new(),
+            hold_repeats: false,
             audit: Vec::new(),
         }
     }

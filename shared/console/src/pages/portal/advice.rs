@@ -26,6 +26,10 @@ pub fn message(upload: &UploadStatus) -> Markup {
 }
 
 fn tone_and_advice(upload: &UploadStatus) -> (Tone, &str) {
+    if upload.repeats.is_some() {
+        let text = "The same rows have been loaded before, so a person will look at the file before they are loaded again.";
+        return (Tone::Wait, text);
+    }
     if upload.held {
         let text = "The file would remove many rows, so a person will look at it before it is loaded.";
         return (Tone::Wait, text);

@@ -31,7 +31,7 @@ fn form(
             label.drop {
                 input type="file" name="file" required;
                 strong { "Drop a file here, or choose one" }
-                span.muted { "Excel, CSV, JSON, JSON Lines or XML" }
+                span.muted { "Excel, CSV, JSON, JSON Lines, XML or Parquet, zipped or not" }
             }
             div.fields {
                 label {
@@ -53,7 +53,7 @@ fn form(
                     button.primary { "Send" }
                 }
             }
-            p.muted { "Give a new version only when the file's columns have changed." }
+            p.muted { "Leave the version empty unless you were given one. A new layout is reviewed." }
             progress hidden max="1" value="0" aria-label="Sent so far" {}
             p.alert.bad role="alert" hidden {}
         }

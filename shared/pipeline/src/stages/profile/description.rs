@@ -52,7 +52,7 @@ pub fn write(job: &Job, profile: &Profile, approved: Option<Approved>) -> Result
 
 /// Describes a file of which only the head has been read, and which fits its contract so far.
 pub fn of_head(job: &Job, approved: Approved) -> Description {
-    let structure = structure_of(approved.contract, &job.package.manifest.data_file.parsing());
+    let structure = structure_of(approved.contract, &job.package.data_file().parsing());
     let profiled = Profiled {
         schema_hash: structure.hash(),
         contract: Some(approved.hash.clone()),

@@ -13,8 +13,8 @@ use fleet_model::stage::{Outcome, Run};
 use fleet_model::{Status, paths};
 use fleet_schemas::proposal::parsing_after;
 use fleet_schemas::{contracts, versions};
+use fleet_store::Result;
 use fleet_store::records::{Profiled, SchemaStatus, SchemaVersion};
-use fleet_store::{ObjectInput, Result};
 
 use crate::diagnostics::record_run;
 use crate::job::{Job, JobResult};
@@ -39,8 +39,8 @@ fn describe_under_contract(job: &Job, version: &SchemaVersion) -> JobResult<Desc
     let contract = contracts::load(job.objects(), &job.batch.schema, &version.contract)?;
     let approved = Approved { hash: &version.contract, contract: &contract };
     let source = SourceFile {
-        input: &ObjectInput { objects: job.objects(), object: &object },
-        parsing: &job.package.manifest.data_file.parsing(),
+        input: &job.package.content(job.objects(), &object),
+        parsing: &job.package.data_file().parsing(),
         contract: Some(&contract),
     };
 
@@ -57,11 +57,11 @@ fn describe_under_contract(job: &Job, version: &SchemaVersion) -> JobResult<Desc
 
 fn describe_and_propose(job: &Job) -> JobResult<Description> {
     let object = job.locate(&job.package.data)?;
-    let manifest = &job.package.manifest;
-    let previous =
-        versions::previous(job.services, &job.batch.schema, manifest.schema.previous_version.as_ref())?;
-    let input = ObjectInput { objects: job.objects(), object: &object };
-    let mut parsing = manifest.data_file.parsing();
+    let chosen_previous = job.upload.version_choice.as_ref().and_then(|choice| choice.previous.as_ref());
+    let named_previous = job.package.manifest.schema.previous_version.as_ref().or(chosen_previous);
+    let previous = versions::previous(job.services, &job.batch.schema, named_previous)?;
+    let input = job.package.content(job.objects(), &object);
+    let mut parsing = job.package.data_file().parsing();
     if let Some(previous) = &previous {
         parsing = job.accept_read(&object, parsing_after(&previous.contract, &input, &parsing))?;
     }

@@ -7,8 +7,8 @@ use fleet_schemas::resolve::{Resolution, resolve};
 use fleet_store::records::{Profiled, SchemaVersion, Upload};
 use fleet_store::{Record, Result};
 
-use crate::diagnostics::record_refusal;
 use crate::job::Job;
+use crate::stages::auto_version::refuse_or_leave;
 use crate::stages::profile::description::{self, Approved, Description};
 
 /// Writes the profile's artifacts, records what it found, and refuses the upload if the file has drifted.
@@ -33,7 +33,7 @@ pub fn complete(
         if description.profiled.drift.is_some()
             && let Resolution::Refuse(refusal) = resolve(upload.profiled.as_ref(), &latest)
         {
-            record_refusal(upload, &job.run, &refusal, transaction.now);
+            refuse_or_leave(upload, &latest, &job.run, &refusal, transaction.now);
         }
         Ok(())
     })?;

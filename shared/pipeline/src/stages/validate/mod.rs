@@ -10,6 +10,7 @@ mod drops;
 mod late_profile;
 mod partition_sizes;
 mod ready;
+mod repeats;
 mod row_files;
 mod rows;
 
@@ -27,6 +28,7 @@ use serde_json::json;
 use crate::diagnostics::{record_refusal, record_run};
 use crate::job::{Job, JobResult};
 use drops::Accepted;
+use repeats::Repeats;
 use rows::{CheckedFile, Records};
 
 pub(super) use ready::records_file;
@@ -51,6 +53,7 @@ struct Validation<'a> {
     report: ValidationReport,
     records: Records,
     hold: Option<Hold>,
+    repeats: Repeats,
     period: Option<RowPeriod>,
 }
 
@@ -85,10 +88,10 @@ fn validate(job: &Job) -> JobResult<Outcome> {
 
     let mut findings = checked.findings;
     let mut hold = None;
+    let rule = rule_of_table(job, &contract)?;
     // A rerun is not compared with other uploads, since it is no new delivery.
     if job.upload.reruns_upload.is_none() {
         let rows = findings.accepted_rows;
-        let rule = rule_of_table(job, &contract)?;
         let period = checked.period.as_ref().filter(|_| rule.strategy.doubles_resent_rows());
         findings.warnings.extend(anomalies::find(job, &contract, profiled, rows, period)?);
         if let Records::Written { pin, .. } = &checked.records {
@@ -118,6 +121,7 @@ fn validate(job: &Job) -> JobResult<Outcome> {
         report,
         records: checked.records,
         hold,
+        repeats: Repeats::for_upload(job, &rule)?,
         period: checked.period,
     };
     let decided = job.update(|upload, transaction| {
@@ -175,7 +179,8 @@ fn fix_verdict(
                 checksum: Some(checksum.clone()),
                 period: validation.period.clone(),
             });
-            upload.hold = validation.hold.clone();
+            let repeat = validation.repeats.note(job, upload, transaction)?;
+            upload.hold = validation.hold.clone().or(repeat);
             upload.advance(Status::Validated, now);
 
             let findings = &validation.report.findings;

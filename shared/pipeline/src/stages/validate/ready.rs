@@ -33,7 +33,7 @@ pub fn complete(job: &Job, upload: &Upload) -> Result<Outcome> {
 /// Writes the records and the original again if they have expired, as they may for an upload that is held for long.
 pub fn restore_if_expired(job: &Job, verdict: &Verdict) -> Result<()> {
     let objects = job.objects();
-    let original_key = job.batch.ready(&paths::original(job.package.manifest.data_file.file_type));
+    let original_key = job.batch.ready(&job.package.original_path());
     if verdict.records.locate(objects)?.is_some() && objects.head(&original_key)?.is_some() {
         return Ok(());
     }
@@ -66,7 +66,7 @@ fn publish_manifest(job: &Job, verdict: &Verdict, report: &ValidationReport) -> 
         original_file: LandedFile {
             source_path: job.objects().url(&package.data.object.key),
             file_name: package.manifest.data_file.file_name.clone(),
-            file_type: package.manifest.data_file.file_type,
+            file_type: package.data_file().parsing().file_type,
             sha256: package.data.sha256.clone(),
         },
         target_raw_path: job.objects().url(&batch.raw("")),

@@ -39,12 +39,12 @@ pub enum Records {
 pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     let objects = job.objects();
     let batch = &job.batch;
-    let declared = &job.package.manifest.data_file;
+    let declared = job.package.data_file();
     let object = job.locate(&job.package.data)?;
     let mut records = RecordsFile::create(objects, batch.ready(paths::READY_RECORDS))?;
     let mut rejected = RejectedFile::create(objects, batch.validation(paths::REJECTED_ROWS))?;
     let validation = Validation {
-        input: &ObjectInput { objects, object: &object },
+        input: &job.package.content(objects, &object),
         file_name: &declared.file_name,
         parsing: &declared.parsing(),
         contract,
@@ -53,7 +53,7 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     };
 
     // The original is copied while the rows are read, and becomes visible only if the file is accepted.
-    let original_key = batch.ready(&paths::original(declared.file_type));
+    let original_key = batch.ready(&job.package.original_path());
     let (validated, prepared_copy) = std::thread::scope(|scope| {
         let copying = scope.spawn(|| objects.prepare_copy(&object, &original_key));
         (validate(validation, &mut records, &mut rejected), copying.join())

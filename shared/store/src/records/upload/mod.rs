@@ -18,7 +18,9 @@ use super::bounded_list::push_bounded;
 use super::{Event, EventDetail, ListEntry, OpenWork, RecentRefusal, VersionUpload, Work, WorkState};
 use crate::{Error, Key, Record, Registry, Result, Transaction};
 
-pub use stage_results::{Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Verdict};
+pub use stage_results::{
+    Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Verdict, VersionChoice,
+};
 
 const MAX_AUDIT_ENTRIES: usize = 24;
 const MAX_STAGE_RUNS: usize = 24;
@@ -40,8 +42,12 @@ pub struct Upload {
     pub status: Status,
     /// The statuses that the upload has entered, oldest first.
     pub history: Vec<StatusChange>,
-    /// The schema version that the manifest declares, if it could be read.
+    /// The schema version that the upload is judged under, once that is known. It is the one that the manifest
+    /// declares, unless Fleet or an operator has chosen it.
     pub version: Option<Version>,
+    /// This is set if Fleet has chosen the version, and may therefore choose another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version_choice: Option<VersionChoice>,
     /// The upload that this one corrects.
     pub corrects: Option<Corrected>,
     /// The first correction that took this upload's place while this upload had no `package`.
@@ -92,6 +98,7 @@ impl Upload {
             status: Status::Uploaded,
             history: vec![StatusChange { status: Status::Uploaded, at_utc: now }],
             version: None,
+            version_choice: None,
             corrects: None,
             corrected_by: None,
             package: None,

@@ -1,12 +1,13 @@
 //! What the stages find out about an upload, and keep in its record.
 
-use fleet_model::manifest::Manifest;
-use fleet_model::paths::Landing;
-use fleet_model::{DateRange, Digest, Refusal, Status, Version};
+use fleet_formats::Unpacked;
+use fleet_model::manifest::{DataFile, Manifest};
+use fleet_model::paths::{self, Landing};
+use fleet_model::{DateRange, Digest, Refusal, Status, UploadId, Version};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Checksum, Object, Pin};
+use crate::{Checksum, Object, ObjectInput, Objects, Pin};
 
 /// A `StatusChange` says when an upload entered a status.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,13 @@ pub struct Package {
     /// The pin of the data file.
     pub data: Pin,
     pub schema_file: Option<Pin>,
+    /// Under version `auto`, how the data file has been found to be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settled_file: Option<DataFile>,
+    /// The extension of the data file's copies. It is stored so that no later rule can lose them. If it is `None`,
+    /// the file type gives it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extension: Option<String>,
 }
 
 impl Package {
@@ -39,10 +47,45 @@ impl Package {
         self.manifest_object == *manifest
     }
 
-    /// The schema version that the manifest declares.
-    pub fn version(&self) -> &Version {
-        &self.manifest.schema.version
+    /// How the data file is read.
+    pub fn data_file(&self) -> &DataFile {
+        self.settled_file.as_ref().unwrap_or(&self.manifest.data_file)
     }
+
+    /// Whether the version is `auto`, and how the file is read has yet to be worked out.
+    pub fn is_unsettled(&self) -> bool {
+        self.manifest.schema.version.fixed().is_none() && self.settled_file.is_none()
+    }
+
+    pub fn settle(&mut self, data_file: DataFile) {
+        self.extension = Some(data_file.extension());
+        self.settled_file = Some(data_file);
+    }
+
+    pub fn original_extension(&self) -> &str {
+        self.extension.as_deref().unwrap_or(self.data_file().parsing().file_type.extension())
+    }
+
+    /// The path of the data file's copy in a ready or a raw package.
+    pub fn original_path(&self) -> String {
+        paths::original(self.original_extension())
+    }
+
+    /// Gives the content of `object`, which is the data file or a copy of it.
+    pub fn content<'a>(&self, objects: &'a dyn Objects, object: &'a Object) -> Unpacked<ObjectInput<'a>> {
+        Unpacked::new(ObjectInput { objects, object }, self.data_file().compression)
+    }
+}
+
+/// A `VersionChoice` says how Fleet came to the version of an upload that was sent as `auto`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct VersionChoice {
+    /// The versions that the head of the file matched, but that it then turned out to have drifted from.
+    pub left: Vec<Version>,
+    /// If the upload opens a version, the approved one that its file is most like.
+    pub previous: Option<Version>,
+    /// Whether that new version may be approved at once, should its file be the previous kind saved in another way.
+    pub may_be_resave: bool,
 }
 
 /// A `Profiled` holds what the later stages need to know of the profile stage's findings.
@@ -62,12 +105,12 @@ pub struct Profiled {
 }
 
 /// A `Hold` keeps a valid upload waiting for an operator, because it would drop more of its table's rows than the
-/// dataset's policy allows.
+/// dataset's policy allows, or load rows a second time.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hold {
     /// How many rows the held upload has in the table or in the partition, or how many keys it deletes.
     pub rows: u64,
-    /// How many rows that table or partition has now.
+    /// How many rows that table or partition has now. It is 0 for a repeat.
     pub replaced_rows: u64,
     /// This is `None` if the upload replaces the whole table.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -80,6 +123,8 @@ pub enum HoldCause {
     /// The partition that would lose the most rows, with its values in quotes unless they are sensitive.
     Partition(String),
     Deletes,
+    /// The records are those of this upload, which is live.
+    Repeat(UploadId),
 }
 
 impl Hold {
@@ -91,6 +136,17 @@ impl Hold {
             None => format!("replace {present} with {rows}"),
             Some(HoldCause::Partition(name)) => format!("replace the {present} of {name} with {rows}"),
             Some(HoldCause::Deletes) => format!("delete {rows} of the table's {present}"),
+            Some(HoldCause::Repeat(upload_id)) => {
+                format!("load the rows of upload {upload_id} a second time")
+            }
+        }
+    }
+
+    /// The upload whose records the held one repeats, if that is why it is held.
+    pub fn repeated_upload(&self) -> Option<&UploadId> {
+        match &self.cause {
+            Some(HoldCause::Repeat(upload_id)) => Some(upload_id),
+            _ => None,
         }
     }
 }

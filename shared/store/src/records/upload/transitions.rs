@@ -1,6 +1,6 @@
 //! How an upload moves from one status to the next. Each move is entered in its history.
 
-use fleet_model::{Refusal, Status};
+use fleet_model::{Refusal, Status, Version};
 use jiff::Timestamp;
 
 use super::{Refused, StatusChange, Upload};
@@ -43,6 +43,15 @@ impl Upload {
         // Quarantine has yet to show that the refusal is superseded.
         if let Some(refused) = &mut self.refused {
             refused.filed = false;
+        }
+    }
+
+    /// Lets a refused or waiting upload be judged afresh under `version`. With `None`, Fleet chooses one.
+    pub fn reopen_under(&mut self, version: Option<Version>, now: Timestamp) {
+        self.reopen(now);
+        self.version = version;
+        if let Some(package) = &mut self.package {
+            package.settled_file = None;
         }
     }
 
