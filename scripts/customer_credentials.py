@@ -1,4 +1,4 @@
-"""Issues temporary credentials that can only put objects under one tenant's landing prefix."""
+"""Issues temporary credentials that reach only one tenant's landing prefix, or only its inbox."""
 
 import argparse
 import json
@@ -14,19 +14,52 @@ ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 POLICY_LIMIT = 2048
 
 
-def session_policy(bucket_arn: str, company: str, tenant: str, datasets: Sequence[str] = ()) -> str:
+def _landing_statements(bucket_arn: str, folders: Sequence[str]) -> list[dict[str, object]]:
+    return [
+        {
+            "Effect": "Allow",
+            "Action": ["s3:PutObject", "s3:AbortMultipartUpload"],
+            "Resource": [f"{bucket_arn}/fleet/landing/{folder}*" for folder in folders],
+        }
+    ]
+
+
+def _inbox_statements(bucket_arn: str, folders: Sequence[str]) -> list[dict[str, object]]:
+    """A tool that syncs lists and reads what it has sent. A rename is a copy and a delete."""
+    patterns = [f"fleet/inbox/{folder}*" for folder in folders]
+    return [
+        {
+            "Effect": "Allow",
+            "Action": [
+                "s3:PutObject",
+                "s3:AbortMultipartUpload",
+                "s3:GetObject",
+                "s3:DeleteObject",
+            ],
+            "Resource": [f"{bucket_arn}/{pattern}" for pattern in patterns],
+        },
+        {
+            "Effect": "Allow",
+            "Action": ["s3:ListBucket"],
+            "Resource": bucket_arn,
+            "Condition": {"StringLike": {"s3:prefix": patterns}},
+        },
+    ]
+
+
+def session_policy(
+    bucket_arn: str, company: str, tenant: str, datasets: Sequence[str] = (), *, inbox: bool = False
+) -> str:
     """Narrows the customer role to one tenant, and to these datasets if any are named."""
     for name in (company, tenant, *datasets):
         # A `*`, `?` or `${…}` would widen the policy to other tenants.
         if not ID.fullmatch(name):
             raise ValueError(f"{name!r} is not an id: use up to 64 letters, digits, '.', '_', '-'")
-    landing = f"{bucket_arn}/fleet/landing/company_id={company}/tenant_id={tenant}"
+    own = f"company_id={company}/tenant_id={tenant}/"
+    folders = [f"{own}dataset={name}/" for name in datasets] or [own]
+    zone_statements = _inbox_statements if inbox else _landing_statements
     statements = [
-        {
-            "Effect": "Allow",
-            "Action": ["s3:PutObject", "s3:AbortMultipartUpload"],
-            "Resource": [f"{landing}/dataset={name}/*" for name in datasets] or [f"{landing}/*"],
-        },
+        *zone_statements(bucket_arn, folders),
         # A session policy grants nothing: this only keeps the role's use of the bucket's key.
         {"Effect": "Allow", "Action": ["kms:GenerateDataKey", "kms:Decrypt"], "Resource": "*"},
     ]
@@ -37,7 +70,13 @@ def session_policy(bucket_arn: str, company: str, tenant: str, datasets: Sequenc
 
 
 def issue(
-    stack: str, company: str, tenant: str, datasets: Sequence[str] = (), hours: int = 1
+    stack: str,
+    company: str,
+    tenant: str,
+    datasets: Sequence[str] = (),
+    hours: int = 1,
+    *,
+    inbox: bool = False,
 ) -> dict[str, str]:
     """Returns the credentials and their expiry, region and bucket, as environment variables."""
     described = boto3.client("cloudformation").describe_stacks(StackName=stack)["Stacks"][0]
@@ -48,7 +87,9 @@ def issue(
         RoleArn=role,
         # CloudTrail and the access logs show this name, which must have 2 to 64 characters.
         RoleSessionName=f"tenant={tenant}"[:64],
-        Policy=session_policy(f"arn:{partition}:s3:::{bucket}", company, tenant, datasets),
+        Policy=session_policy(
+            f"arn:{partition}:s3:::{bucket}", company, tenant, datasets, inbox=inbox
+        ),
         DurationSeconds=hours * 3600,
     )["Credentials"]
     return {
@@ -69,11 +110,14 @@ def main() -> int:
     parser.add_argument("--company", required=True)
     parser.add_argument("--tenant", required=True)
     parser.add_argument("--dataset", action="append", default=[], help="may be repeated")
+    parser.add_argument("--inbox", action="store_true", help="for the inbox, and not for landing")
     parser.add_argument("--hours", type=int, choices=range(1, 13), default=1, metavar="1..12")
     parser.add_argument("--json", action="store_true", help="print JSON, not shell exports")
     given = parser.parse_args()
     try:
-        variables = issue(given.stack, given.company, given.tenant, given.dataset, given.hours)
+        variables = issue(
+            given.stack, given.company, given.tenant, given.dataset, given.hours, inbox=given.inbox
+        )
     except (ValueError, BotoCoreError, ClientError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

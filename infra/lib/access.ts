@@ -31,11 +31,13 @@ export class Access extends Construct {
   /** Customers never assume this themselves: an issuer does, with a session policy for one tenant. */
   private newCustomerRole({ settings, storage }: AccessProps): iam.Role {
     const role = new iam.Role(this, "Customer", {
-      description: "Puts objects in landing. Assume it with a session policy for one tenant",
+      description:
+        "Sends files to landing or the inbox. Assume it with a session policy for one tenant",
       assumedBy: namedOrAccount(settings.credentialIssuerArns),
       maxSessionDuration: Duration.hours(12),
     });
-    storage.grantObjects(role, { writes: keysOf(["landing"]) });
+    storage.grantObjects(role, { writes: keysOf(["inbox", "landing"]) });
+    storage.grantSyncing(role, "inbox");
     return role;
   }
 
@@ -49,7 +51,7 @@ export class Access extends Construct {
     storage.grantObjects(policy, {
       // More than the command opens itself: `fleet status` sends the operator to the reports.
       reads: ["fleet/*", ...keysOf(["raw", "load", "curated", "failed"])],
-      writes: keysOf(["landing", "schemas", "quarantine", "retractions", "loadRules"]),
+      writes: keysOf(["inbox", "landing", "schemas", "quarantine", "retractions", "loadRules"]),
       deletes: keysOf(["templates"]),
     });
     storage.grantTable(policy);

@@ -61,7 +61,7 @@ export class Alarms extends Construct {
       metric: fleetMetric(this, "OverdueDatasets", "Sum").with({ period }),
     });
     this.add("full-sweep", {
-      alarmDescription: "A full listing of landing and raw is still unfinished after a day.",
+      alarmDescription: "A full listing of the inbox, landing and raw is unfinished after a day.",
       metric: fleetMetric(this, "FullSweepAgeHours", "Maximum").with({ period }),
       threshold: 24,
     });

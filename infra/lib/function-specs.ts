@@ -18,15 +18,15 @@ export const FUNCTIONS = {
     description: "Notes landed objects and starts executions",
     size: "small",
     timeoutSeconds: 60,
-    reads: ["landing", "retractions"],
+    reads: ["inbox", "landing", "retractions"],
     writes: [],
   },
   "manifest-check": {
-    description: "Checks the manifest, claims the upload id and pins the files",
+    description: "Packages inbox files, checks manifests, claims upload ids and pins the files",
     size: "copier",
     timeoutSeconds: 900,
-    reads: ["landing", "quarantine", "originals"],
-    writes: ["quarantine"],
+    reads: ["inbox", "landing", "quarantine", "originals"],
+    writes: ["landing", "quarantine"],
   },
   profile: {
     description: "Profiles the data file and takes its fingerprint",
@@ -85,7 +85,7 @@ export const FUNCTIONS = {
     description: "Restarts stalled uploads and reports missing manifests",
     size: "copier",
     timeoutSeconds: 900,
-    reads: ["landing", "retractions", "schemas", "quarantine", "originals"],
+    reads: ["inbox", "landing", "retractions", "schemas", "quarantine", "originals"],
     writes: ["quarantine", "schemas", "loadRules"],
   },
   notify: {
@@ -129,6 +129,16 @@ export const CORE_NAMES = FUNCTION_NAMES.filter(
 
 /** The functions that the state machine calls. */
 export const TASKS = CORE_NAMES.filter((name) => !["trigger", "sweep", "notify"].includes(name));
+
+/** The functions that start executions. */
+export const STARTERS: readonly FunctionName[] = [
+  "trigger",
+  "manifest-check",
+  "resolve-schema",
+  "validate",
+  "sweep",
+  "api",
+];
 
 /** `manifest-check` becomes `ManifestCheck`, for construct ids and placeholders. */
 export function pascalCase(name: FunctionName): string {

@@ -37,12 +37,13 @@ export class Intake extends Construct {
     });
 
     const key = [
+      { prefix: PREFIX.inbox },
       { prefix: PREFIX.landing },
       { wildcard: RAW_MANIFESTS },
       { wildcard: RETRACTIONS },
     ];
     new events.Rule(this, "ObjectCreated", {
-      description: "Landed objects, raw manifests and retractions",
+      description: "Inbox files, landed objects, raw manifests and retractions",
       eventPattern: {
         source: ["aws.s3"],
         detailType: ["Object Created"],

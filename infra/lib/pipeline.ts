@@ -7,7 +7,7 @@ import * as logs from "aws-cdk-lib/aws-logs";
 import * as sfn from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
 import type { Functions } from "./fleet-function";
-import { pascalCase, TASKS } from "./function-specs";
+import { pascalCase, STARTERS, TASKS } from "./function-specs";
 import { acknowledgeWildcard, grant, type Grantee } from "./grant";
 import type { Settings } from "./settings";
 
@@ -15,7 +15,7 @@ export const DEFINITION = join(__dirname, "..", "..", "statemachine", "fleet.asl
 
 export class Pipeline extends Construct {
   readonly stateMachine: sfn.StateMachine;
-  /** Built from the name: resolve-schema starts the machine that calls it, and a reference would be a cycle. */
+  /** Built from the name: some stages start the machine that calls them, and a reference would be a cycle. */
   private readonly arn: string;
 
   constructor(scope: Construct, id: string, settings: Settings, functions: Functions) {
@@ -57,8 +57,7 @@ export class Pipeline extends Construct {
       reason: "The functions emit no X-Ray segments. Each stage records its timing as a metric.",
     });
 
-    const { trigger, sweep, api } = functions;
-    for (const starter of [trigger, functions["resolve-schema"], sweep, ...(api ? [api] : [])]) {
+    for (const starter of STARTERS.flatMap((name) => functions[name] ?? [])) {
       this.grantStart(starter.role);
       starter.handler.addEnvironment("FLEET_STATE_MACHINE_ARN", this.arn);
     }

@@ -1,5 +1,6 @@
 // The areas of the bucket, as IAM key patterns.
 export const PREFIX = {
+  inbox: "fleet/inbox/",
   landing: "fleet/landing/",
   profiling: "fleet/profiling/",
   schemas: "fleet/schemas/",
@@ -37,6 +38,7 @@ export function keysOf(areas: readonly Area[]): string[] {
 }
 
 const ZONES: Prefix[] = [
+  "inbox",
   "landing",
   "profiling",
   "schemas",

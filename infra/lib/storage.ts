@@ -59,6 +59,16 @@ export class Storage extends Construct {
     grant(grantee, { actions: ["s3:ListBucket"], resources: [this.bucket.bucketArn] });
   }
 
+  /** A tool that syncs a folder lists and reads its current files. A rename is a copy and a delete. */
+  grantSyncing(grantee: Grantee, area: Prefix): void {
+    this.allow(grantee, ["s3:GetObject", "s3:DeleteObject"], keysOf([area]));
+    grant(grantee, {
+      actions: ["s3:ListBucket"],
+      resources: [this.bucket.bucketArn],
+      conditions: { StringLike: { "s3:prefix": keysOf([area]) } },
+    });
+  }
+
   /** For finding what a purge would remove, or has left. */
   grantVersionListing(grantee: Grantee): void {
     grant(grantee, { actions: ["s3:ListBucketVersions"], resources: [this.bucket.bucketArn] });
@@ -227,17 +237,20 @@ function lifecycleRules(settings: Settings): s3.LifecycleRule[] {
           expiration: Duration.days(days),
           noncurrentVersionExpiration: Duration.days(oldVersionDays),
         }));
+  const clearRemoved = (id: string, area: Prefix) => ({
+    id,
+    prefix: PREFIX[area],
+    noncurrentVersionExpiration: Duration.days(7),
+    expiredObjectDeleteMarker: true,
+  });
   const periods = retentionPeriods(settings);
   // Without a warehouse, the Parquet under load/ is the end product.
   const working: Prefix[] = settings.warehouse ? ["ready", "load"] : ["ready"];
   return [
     { id: "unfinished-uploads", abortIncompleteMultipartUploadAfter: Duration.days(7) },
-    {
-      id: "removed-exports",
-      prefix: PREFIX.curated,
-      noncurrentVersionExpiration: Duration.days(7),
-      expiredObjectDeleteMarker: true,
-    },
+    clearRemoved("removed-exports", "curated"),
+    // The inbox's current files never expire, because a sender's sync would send them again.
+    clearRemoved("removed-inbox-files", "inbox"),
     ...expire(working, settings.retention.workingDays, 7),
     // Expiry only makes an object an old version, so these go as soon after as S3 allows.
     ...expire(["profiling"], periods.profiling, 1),

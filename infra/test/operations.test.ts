@@ -14,6 +14,24 @@ const stack = new Synthesized({
 });
 const alarms = stack.ofType("AWS::CloudWatch::Alarm");
 
+test("the rule matches the inbox, landing, raw manifests and retractions, in this bucket only", () => {
+  assert.deepEqual(stack.properties("IntakeObjectCreated").EventPattern, {
+    source: ["aws.s3"],
+    "detail-type": ["Object Created"],
+    detail: {
+      bucket: { name: ["<StorageBucket>"] },
+      object: {
+        key: [
+          { prefix: "fleet/inbox/" },
+          { prefix: "fleet/landing/" },
+          { wildcard: "raw/*/manifest.json" },
+          { wildcard: "raw/*/retraction.json" },
+        ],
+      },
+    },
+  });
+});
+
 test("events queue for the trigger, and go to the dead-letter queue one by one", () => {
   const queue = stack.properties("IntakeQueue");
   const timeout = Number(stack.properties("TriggerFunction").Timeout);

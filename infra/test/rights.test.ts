@@ -25,8 +25,8 @@ test("every function has a role of its own, with no managed policy", () => {
 test("each writer is held to its own prefixes", () => {
   const loadRules = `${FLEET_RAW}*/load-rule-*.json`;
   assert.deepEqual(stack.allowed("s3:PutObject"), {
-    AccessCustomer: ["fleet/landing/*"],
-    ManifestCheck: ["fleet/quarantine/*"],
+    AccessCustomer: ["fleet/inbox/*", "fleet/landing/*"],
+    ManifestCheck: ["fleet/landing/*", "fleet/quarantine/*"],
     Profile: ["fleet/profiling/*", "fleet/quarantine/*"],
     ResolveSchema: ["fleet/schemas/*", "fleet/quarantine/*"],
     Validate: ["fleet/profiling/*", "fleet/validation/*", "fleet/ready/*", "fleet/quarantine/*"],
@@ -39,6 +39,7 @@ test("each writer is held to its own prefixes", () => {
     Api: ["fleet/landing/*", "fleet/schemas/*", "raw/*/retraction.json", loadRules],
     AccessPurge: ["fleet/receipts/*"],
     AccessOperator: [
+      "fleet/inbox/*",
       "fleet/landing/*",
       "fleet/schemas/*",
       "fleet/quarantine/*",
@@ -53,8 +54,8 @@ test("each reader is held to what its code reads", () => {
   const [originals, records] = [`${FLEET_RAW}*/original/*`, `${FLEET_RAW}*/data/records.jsonl`];
   const retractions = "raw/*/retraction.json";
   assert.deepEqual(stack.allowed("s3:GetObject"), {
-    Trigger: [...fleet("landing"), retractions],
-    ManifestCheck: [...fleet("landing", "quarantine"), originals],
+    Trigger: [...fleet("inbox", "landing"), retractions],
+    ManifestCheck: [...fleet("inbox", "landing", "quarantine"), originals],
     Profile: [...fleet("landing", "profiling", "schemas", "quarantine"), originals],
     ResolveSchema: [...fleet("landing", "profiling", "schemas", "quarantine"), originals],
     Validate: [
@@ -73,14 +74,21 @@ test("each reader is held to what its code reads", () => {
     ConvertToParquet: ["raw/*", "load/*"],
     LoadWarehouse: ["raw/*", "load/*"],
     Redshift: ["load/*"],
-    Sweep: [...fleet("landing"), retractions, ...fleet("schemas", "quarantine"), originals],
+    Sweep: [
+      ...fleet("inbox", "landing"),
+      retractions,
+      ...fleet("schemas", "quarantine"),
+      originals,
+    ],
+    AccessCustomer: fleet("inbox"),
     AccessOperator: ["fleet/*", "raw/*", "load/*", "curated/*", "failed/*"],
   });
 });
 
-test("a reader can read a pinned version, and is told 404 for a missing key", () => {
+test("a reader other than a customer can read a pinned version, and is told 404 for a missing key", () => {
   const reads = stack.allowed("s3:GetObject");
-  assert.deepEqual(stack.allowed("s3:GetObjectVersion"), reads);
+  const ownReads = Object.entries(reads).filter(([holder]) => holder !== "AccessCustomer");
+  assert.deepEqual(stack.allowed("s3:GetObjectVersion"), Object.fromEntries(ownReads));
   assert.deepEqual(Object.keys(stack.allowed("s3:ListBucket")), [
     ...Object.keys(reads),
     "AccessPurge",
@@ -111,10 +119,15 @@ test("only the purge role deletes a version, and only in a tenant's part of each
   );
   const zones = [...paths.matchAll(/const \w+_ZONE: &str = "(.+)";/g)].map(([, zone = ""]) => zone);
   assert.match(paths, new RegExp(`ZONES: \\[&str; ${String(zones.length)}\\]`));
-  const AccessPurge = zones.map((zone) => `${zone}/company_id=*/tenant_id=*/*`);
+  const AccessPurge = stack.allowed("s3:DeleteObjectVersion").AccessPurge ?? [];
+  assert.deepEqual(
+    new Set(AccessPurge),
+    new Set(zones.map((zone) => `${zone}/company_id=*/tenant_id=*/*`)),
+  );
   assert.deepEqual(stack.allowed("s3:DeleteObjectVersion"), { AccessPurge });
   assert.deepEqual(stack.allowed("s3:DeleteObject"), {
     LoadWarehouse: ["curated/*"],
+    AccessCustomer: ["fleet/inbox/*"],
     AccessOperator: ["fleet/schemas/templates/*"],
     AccessPurge,
   });
@@ -154,9 +167,24 @@ test("no identity policy has a wildcard action", () => {
   }
 });
 
-test("a customer can put objects, and can neither read nor list", () => {
-  const actions = stack.statements("AccessCustomerDefaultPolicy").flatMap(({ Action }) => Action);
-  assert.deepEqual(actions, ["s3:PutObject", "s3:AbortMultipartUpload"]);
+test("a customer can put objects in landing, and can read, delete and list only the inbox", () => {
+  const [inbox, landing] = ["inbox", "landing"].map(
+    (area) => `<StorageBucket.Arn>/fleet/${area}/*`,
+  );
+  assert.deepEqual(stack.statements("AccessCustomerDefaultPolicy"), [
+    {
+      Effect: "Allow",
+      Action: ["s3:PutObject", "s3:AbortMultipartUpload"],
+      Resource: [inbox, landing],
+    },
+    { Effect: "Allow", Action: ["s3:GetObject", "s3:DeleteObject"], Resource: inbox },
+    {
+      Effect: "Allow",
+      Action: "s3:ListBucket",
+      Resource: "<StorageBucket.Arn>",
+      Condition: { StringLike: { "s3:prefix": ["fleet/inbox/*"] } },
+    },
+  ]);
 });
 
 test("named issuers are the only ones who can assume the customer role", () => {
@@ -177,7 +205,7 @@ test("the state machine may invoke exactly the functions that its definition nam
 test("whoever may start an execution knows the state machine, and nobody else may", () => {
   const name = String(stack.properties("PipelineStateMachine").StateMachineName);
   const arn = `arn:<Partition>:states:<Region>:<AccountId>:stateMachine:${name}`;
-  const functions = ["Trigger", "ResolveSchema", "Sweep", "Api"];
+  const functions = ["Trigger", "ManifestCheck", "ResolveSchema", "Validate", "Sweep", "Api"];
   assert.deepEqual(
     stack.allowed("states:StartExecution"),
     Object.fromEntries([...functions, "AccessOperator"].map((starter) => [starter, [arn]])),

@@ -104,6 +104,21 @@ test("the only lifecycle rule that reaches landing, schemas, receipts or raw end
   }
 });
 
+test("the inbox keeps its current files, and loses what was overwritten or renamed", () => {
+  const reaching = lifecycle(full).filter(
+    ({ Prefix }) => Prefix && "fleet/inbox/a".startsWith(Prefix),
+  );
+  assert.deepEqual(reaching, [
+    {
+      Id: "removed-inbox-files",
+      Status: "Enabled",
+      Prefix: "fleet/inbox/",
+      NoncurrentVersionExpiration: { NoncurrentDays: 7 },
+      ExpiredObjectDeleteMarker: true,
+    },
+  ]);
+});
+
 test("an existing bucket is used, not created, and still gets the TLS rule", () => {
   const existing = new Synthesized(VARIANTS["existing-resources"]);
   assert.deepEqual(existing.ofType("AWS::S3::Bucket"), []);

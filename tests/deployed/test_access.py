@@ -1,6 +1,7 @@
 """With IAM enforced, customers and stages can do their own work and nothing else."""
 
 import os
+import uuid
 
 import pytest
 from botocore.exceptions import ClientError
@@ -13,12 +14,13 @@ pytestmark = pytest.mark.deployed
 
 FLEET_RAW = "source_type=fleet/dataset=d/schema_version=1.0/dt=2026-03-09/batch_id=b/"
 ZONES = [
+    "fleet/inbox",
     *(f"fleet/{zone}" for zone in ("landing", "profiling", "schemas", "validation", "ready")),
     *("fleet/quarantine", "raw", "load", "curated", "failed"),
 ]
 WRITES = {
     "trigger": set(),
-    "manifest-check": {"fleet/quarantine"},
+    "manifest-check": {"fleet/landing", "fleet/quarantine"},
     "profile": {"fleet/profiling", "fleet/quarantine"},
     "resolve-schema": {"fleet/schemas", "fleet/quarantine"},
     "validate": {"fleet/profiling", "fleet/validation", "fleet/ready", "fleet/quarantine"},
@@ -37,16 +39,28 @@ class Bucket:
     """The stack's bucket, as the holder of some credentials finds it."""
 
     def __init__(self, stack, credentials):
-        self._s3, self._name = roles.client("s3", credentials), stack.bucket
+        self._s3, self._stack = roles.client("s3", credentials), stack
 
     def allows(self, operation, **arguments):
         try:
-            getattr(self._s3, operation)(Bucket=self._name, **arguments)
+            getattr(self._s3, operation)(Bucket=self._stack.bucket, **arguments)
         except ClientError as error:
             if error.response["Error"]["Code"] != "AccessDenied":
                 raise
             return False
         return True
+
+    def rights_in(self, folder):
+        """What the holder may do with a file that is in the folder."""
+        key = f"{folder}probe-{uuid.uuid4().hex}"
+        self._stack.put(key, b"")
+        allowed = {
+            "get": self.allows("get_object", Key=key),
+            "list": self.allows("list_objects_v2", Prefix=folder),
+            "put": self.allows("put_object", Key=key),
+            "delete": self.allows("delete_object", Key=key),
+        }
+        return {right for right, is_allowed in allowed.items() if is_allowed}
 
     def writable_zones(self, company, tenant_id):
         keys = {
@@ -67,6 +81,29 @@ def test_customer_can_only_put_under_their_own_landing_prefix(stack):
     assert not bucket.allows("get_object", Key=key)
     assert not bucket.allows("delete_object", Key=key)
     assert not bucket.allows("list_objects_v2", Prefix=key)
+    assert bucket.rights_in("fleet/inbox/company_id=haulage/tenant_id=own/") == set()
+
+
+def test_inbox_credentials_reach_nothing_but_their_own_inbox(stack):
+    bucket = Bucket(stack, customer_credentials.issue(stack.name, "haulage", "own", inbox=True))
+    own = "company_id=haulage/tenant_id=own/"
+    others = ["company_id=haulage/tenant_id=own2/", "company_id=rival/tenant_id=own/"]
+
+    assert bucket.writable_zones("haulage", "own") == {"fleet/inbox"}
+    assert bucket.rights_in(f"fleet/inbox/{own}") == {"put", "get", "delete", "list"}
+    for folder in (f"fleet/landing/{own}", *(f"fleet/inbox/{other}" for other in others)):
+        assert bucket.rights_in(folder) == set(), folder
+    for prefix in ("", "fleet/inbox/", f"fleet/inbox/{own}".removesuffix("/")):
+        assert not bucket.allows("list_objects_v2", Prefix=prefix), prefix
+
+
+def test_inbox_credentials_for_a_dataset_reach_only_its_folder(stack):
+    credentials = customer_credentials.issue(stack.name, "haulage", "own", ["vehicles"], inbox=True)
+    bucket, inbox = Bucket(stack, credentials), "fleet/inbox/company_id=haulage/tenant_id=own/"
+
+    assert bucket.rights_in(f"{inbox}dataset=vehicles/") == {"put", "get", "delete", "list"}
+    assert bucket.rights_in(f"{inbox}dataset=vehicles2/") == set()
+    assert bucket.rights_in(inbox) == set()
 
 
 def test_credentials_are_not_issued_for_a_wildcard(stack):
@@ -104,13 +141,13 @@ def test_upload_command_needs_only_the_customers_rights_even_for_a_large_file(st
 def test_function_writes_only_its_own_zones(stack, function):
     bucket = Bucket(stack, roles.assume(stack.function(function)["Role"]))
     assert bucket.writable_zones("haulage", "probed") == WRITES[function]
-    for zone in ("fleet/landing", "raw"):
+    for zone in ("fleet/inbox", "fleet/landing", "raw"):
         assert not bucket.allows("delete_object", Key=f"{zone}/probe")
 
 
 def test_operator_writes_nothing_in_raw_but_a_retraction_and_deletes_nothing(stack):
     bucket = Bucket(stack, stack.operator)
-    writable = {"fleet/landing", "fleet/schemas", "fleet/quarantine"}
+    writable = {"fleet/inbox", "fleet/landing", "fleet/schemas", "fleet/quarantine"}
 
     assert bucket.writable_zones("haulage", "probed") == writable
     for zone in ZONES:

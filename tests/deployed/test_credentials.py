@@ -47,15 +47,17 @@ def test_issuer_needs_no_right_to_the_registry_and_gets_what_the_script_gives(st
     assert timedelta(minutes=50) < lifetime <= timedelta(hours=1)
 
 
+@pytest.mark.parametrize("inbox", [False, True])
 @pytest.mark.parametrize("datasets", [[], ["vehicles", "drivers"]])
-def test_command_and_script_build_the_same_policy(stack, datasets):
+def test_command_and_script_build_the_same_policy(stack, datasets, inbox):
     named = [word for dataset in datasets for word in ("--dataset", dataset)]
+    zone = ["--inbox"] if inbox else []
     ids = ("--company", "haulage", "--tenant", "own")
 
-    printed = stack.fleet("tenant", "credentials", *ids, *named, "--policy").stdout
+    printed = stack.fleet("tenant", "credentials", *ids, *named, *zone, "--policy").stdout
 
     bucket = f"arn:aws:s3:::{stack.bucket}"
-    built = customer_credentials.session_policy(bucket, "haulage", "own", datasets)
+    built = customer_credentials.session_policy(bucket, "haulage", "own", datasets, inbox=inbox)
     assert json.loads(printed) == json.loads(built)
 
 
