@@ -78,7 +78,8 @@ mod tests {
 
     #[test]
     fn every_seed_passes_and_each_reader_can_read_one() {
-        for file_type in FileType::ALL {
+        // Parquet is parsed by its own crate, and has no fuzz target here.
+        for file_type in FileType::ALL.into_iter().filter(|file_type| *file_type != FileType::Parquet) {
             let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds").join(file_type.name());
             let mut readable = 0;
             for entry in fs::read_dir(folder).unwrap() {

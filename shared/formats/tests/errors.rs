@@ -120,10 +120,24 @@ fn an_excel_error_has_its_kind_and_position() {
         (workbook(SHEET_NAME, "</row>"), Damaged, WholeFile),
         (workbook("Other", ""), NotFound, WholeFile),
         (bytes("PK\x03\x04 and no more"), Damaged, WholeFile),
-        (b"\xd0\xcf\x11\xe0".to_vec(), Unsupported, WholeFile),
+        (b"\xd0\xcf\x11\xe0".to_vec(), Damaged, WholeFile),
         (bytes("a,b\n1,2\n"), Mismatch, WholeFile),
     ];
     for (file, kind, position) in cases {
         assert_refused(FileType::Excel, &file, kind, position);
+    }
+}
+
+#[test]
+fn a_parquet_error_has_its_kind_and_position() {
+    let cases: [(&[u8], ErrorKind); 5] = [
+        (b"", Damaged),
+        (b"a,b\n1,2\n3,4\n", Damaged),
+        (b"PAR1 no footer\x04\0\0\0PAR1", Damaged),
+        (b"PAR1\xff\xff\xff\x7fPAR1", OverLimit),
+        (b"PARE\0\0\0\0PARE", Unsupported),
+    ];
+    for (file, kind) in cases {
+        assert_refused(FileType::Parquet, file, kind, WholeFile);
     }
 }

@@ -121,6 +121,6 @@ mod tests {
     #[test]
     fn all_holds_every_variant_under_its_stored_name() {
         assert_eq!(variant_names::<FileType>(), FileType::ALL.map(FileType::name));
-        assert_eq!(FileType::choices(), "excel, csv, json, jsonl or xml");
+        assert_eq!(FileType::choices(), "excel, csv, json, jsonl, xml or parquet");
     }
 }

@@ -213,4 +213,33 @@ mod tests {
         }
         assert!("10.0".parse::<Version>().is_ok());
     }
+
+    #[test]
+    fn the_next_minor_version_follows_the_highest_by_number() {
+        let cases: [(&[&str], &str); 4] = [
+            (&[], "1.0.0"),
+            (&["1.0"], "1.1.0"),
+            (&["1.9.0", "1.10.3"], "1.11.0"),
+            (&["2.0.0", "1.7.0"], "2.1.0"),
+        ];
+        for (known, expected) in cases {
+            let known: Vec<Version> = known.iter().map(|version| version.parse().unwrap()).collect();
+            assert_eq!(Version::next_minor(&known).unwrap().as_str(), expected);
+        }
+    }
+
+    #[test]
+    fn any_name_in_the_inbox_gives_an_id() {
+        let long = "x".repeat(900);
+        let cases = [
+            ("in/May sales (2).csv", "May_sales__2_.csv"),
+            ("売上", "file"),
+            ("_é.csv", "csv"),
+            (&long, &long[..40]),
+        ];
+        for (key, label) in cases {
+            let id = UploadId::of_inbox_file(key, u32::MAX, &Digest::of(b""));
+            assert!(is_id(id.as_str()) && id.as_str().starts_with(&format!("{label}-")), "{id}");
+        }
+    }
 }

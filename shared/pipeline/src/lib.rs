@@ -17,9 +17,11 @@ mod run;
 mod source;
 mod stages;
 mod trigger;
+mod triggered;
 
 pub use failure::record_failure;
 pub use ids::Ids;
 pub use pipeline::Pipeline;
 pub use run::run_stage;
-pub use trigger::{Triggered, is_trigger_in_raw, trigger};
+pub use trigger::{is_trigger_in_raw, trigger};
+pub use triggered::Triggered;

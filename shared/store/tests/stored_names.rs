@@ -114,6 +114,7 @@ fn each_cause_gives_an_execution_the_name_that_it_had() {
         (Cause::NewObject(&object), "k e1 None"),
         (Cause::NewObject(&versioned), r#"k e1 Some("v.1")"#),
         (Cause::TakenBatchId, "landed"),
+        (Cause::VersionLeft { attempt: 2 }, "version left attempt 2"),
         (Cause::Decision { version: &version, attempt: 2 }, &decision),
         (
             Cause::FollowUp { audit: &plain, attempt: 1 },

@@ -1,93 +1,18 @@
 //! `fleet upload` sends files: to a home or a stack, straight to a bucket, or through the API.
 
 mod answers;
+mod options;
 mod package;
 mod selection;
 mod through_api;
 
-use std::path::PathBuf;
+use anyhow::{Result, ensure};
 
-use anyhow::{Context, Result, ensure};
-use clap::Args;
-use fleet_model::manifest::DeclaredVersion;
-use fleet_model::{CompanyId, Dataset, TenantId, UploadId, Version, paths};
-use fleet_service::sending;
-use jiff::Timestamp;
-
-use crate::arguments::ReadingOptions;
 use crate::exit::Exit;
 use crate::global::Global;
 use answers::Answers;
 
-const EXAMPLES: &str = "\
-Examples:
-  fleet upload exports/ --tenant acme-north --dataset orders --version auto --wait
-  fleet upload orders.csv --tenant acme-north --dataset orders --version 1.0.0 --wait
-  fleet upload fixed.csv --tenant acme-north --dataset orders --version 1.0.0 --corrects upl_20260302_a
-  fleet upload orders.csv --bucket NAME --company acme --tenant acme-north --dataset orders --version 1.0.0
-  fleet upload orders.csv --url https://fleet.example.com --dataset orders --wait";
-
-#[derive(Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Upload {
-    /// Files, or folders of them. Several are sent in order of name
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-    #[arg(long, required_unless_present = "url")]
-    tenant: Option<TenantId>,
-    #[arg(long)]
-    dataset: Dataset,
-    /// The version of the file's structure, such as 1.0.0, or auto. With --url, by default the approved one that matches
-    #[arg(long, required_unless_present = "url")]
-    version: Option<DeclaredVersion>,
-    /// Send through the API at this address, with the key in $FLEET_KEY
-    #[arg(long, conflicts_with_all = ["bucket", "company", "contract", "schema_file"])]
-    url: Option<String>,
-    /// Write straight to this S3 bucket, which needs only a customer's rights
-    #[arg(long, value_name = "NAME", requires = "company", conflicts_with = "wait")]
-    bucket: Option<String>,
-    /// Needed with --bucket
-    #[arg(long)]
-    company: Option<CompanyId>,
-    /// Sending the same file under the same id again is harmless [default: a new id]
-    #[arg(long, value_name = "ID")]
-    upload_id: Option<UploadId>,
-    /// Places a backlog's file in the order, such as 2026-06-02T10:00:00Z [default: now]
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    received_at: Option<Timestamp>,
-    /// The upload whose place this one takes
-    #[arg(long, value_name = "ID")]
-    corrects: Option<UploadId>,
-    /// Why it corrects that upload
-    #[arg(long, requires = "corrects")]
-    reason: Option<String>,
-    /// The version's contract, which settles how the file is declared where its bytes leave that open
-    #[arg(long, value_name = "FILE")]
-    contract: Option<PathBuf>,
-    /// A description of the columns, for a new version
-    #[arg(long, value_name = "FILE")]
-    schema_file: Option<PathBuf>,
-    /// The version that a new one follows [default: the latest approved]
-    #[arg(long, value_name = "VERSION")]
-    previous_version: Option<Version>,
-    /// What is different in a new version
-    #[arg(long, value_name = "TEXT")]
-    change_description: Option<String>,
-    /// Wait for each verdict. Exits 1 if any is a refusal, and else 3 if an operator must act
-    #[arg(long)]
-    wait: bool,
-    #[command(flatten)]
-    reading: ReadingOptions,
-}
-
-/// Takes a time as a key spells it, or in ISO 8601. A time without a zone, and a bare date, are in UTC.
-fn parse_time(text: &str) -> Result<Timestamp> {
-    if let Ok(time) = paths::parse_received_at(text) {
-        return Ok(time);
-    }
-    let spellings = [text.to_owned(), format!("{text}Z"), format!("{text}T00:00:00Z")];
-    spellings.iter().find_map(|text| text.parse().ok()).context("expected a time like 2026-06-02T10:00:00Z")
-}
+pub use options::Upload;
 
 impl Upload {
     pub fn run(self, global: &Global) -> Result<Exit> {
@@ -104,9 +29,5 @@ impl Upload {
         // What was sent before a failure is reported too, so that nobody sends it again.
         let exit = answers.finish();
         result.map(|()| exit)
-    }
-
-    fn upload_id(&self) -> UploadId {
-        self.upload_id.clone().unwrap_or_else(|| sending::fresh_upload_id(Timestamp::now()))
     }
 }

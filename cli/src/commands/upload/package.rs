@@ -16,8 +16,8 @@ use fleet_service::{tenants, versions};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::Upload;
 use super::answers::Answers;
+use super::options::Upload;
 use crate::backend::Backend;
 use crate::exit::{Exit, Resting};
 use crate::files::LocalFile;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::Upload;
 use super::answers::Answers;
+use super::options::Upload;
 use crate::exit::{Exit, Resting};
 use crate::files::LocalFile;
 use crate::remote::Remote;

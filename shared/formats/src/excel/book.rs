@@ -21,7 +21,7 @@ use crate::pass::Outlet;
 use crate::shared_file::SharedFile;
 
 pub enum Book {
-    Xlsx { file: SharedFile, package: Package, workbook: Workbook },
+    Xlsx { file: SharedFile, package: Box<Package>, workbook: Workbook },
     Other(Box<OtherWorkbook>),
 }
 
@@ -54,7 +54,7 @@ impl Book {
             return Ok(Self::Other(Box::new(OtherWorkbook::ods(file, package)?)));
         }
         let workbook = Workbook::read(&mut package)?;
-        Ok(Self::Xlsx { file, package, workbook })
+        Ok(Self::Xlsx { file, package: Box::new(package), workbook })
     }
 
     pub fn sheets(&self) -> &[Sheet] {

@@ -19,6 +19,7 @@ use crate::sample::Sample;
 use crate::source::SourceFile;
 use crate::table::Table;
 use columns::{FlatColumn, Flattener};
+use open::Opened;
 
 pub struct Parquet;
 
@@ -38,7 +39,7 @@ impl Format for Parquet {
 }
 
 fn read_file(file: File, source: SourceFile, outlet: &mut Outlet) -> Result<Table> {
-    let (batches, no_rows) = open::open(file)?;
+    let Opened { batches, no_rows, row_count } = open::open(file)?;
     let flattener = Flattener::new(source.contract);
     let outline = flattener.columns_of(&no_rows);
     let (names, _) = distinct_names(outline.iter().map(|column| column.name.clone()).collect());
@@ -54,15 +55,23 @@ fn read_file(file: File, source: SourceFile, outlet: &mut Outlet) -> Result<Tabl
         }
     }
 
+    let mut flow = Flow::Continue;
     'file: for batch in batches {
         let batch = batch.map_err(open::damaged)?;
         let flat = flattener.columns_of(&batch);
         for index in 0..batch.num_rows() {
             push_row(&flat, index, &mut rows)?;
-            if outlet.after_row(&mut rows)? == Flow::Enough {
+            flow = outlet.after_row(&mut rows)?;
+            if flow == Flow::Enough {
                 break 'file;
             }
         }
+    }
+    if flow == Flow::Continue && rows.row_count() != row_count {
+        return Err(open::damaged(format!(
+            "it says that it has {row_count} rows, but has {}",
+            rows.row_count()
+        )));
     }
     outlet.send(&mut rows)?;
     Ok(Table { own_types, ..rows.finish(source.parsing.clone(), columns, Vec::new())? })

@@ -36,8 +36,15 @@ pub fn has_signature(head: &[u8]) -> bool {
     (head.starts_with(MAGIC) || head.starts_with(ENCRYPTED_MAGIC)) && head.iter().take(64).any(is_binary)
 }
 
-/// Returns the file's batches of rows, and one without rows that has their columns.
-pub fn open(file: File) -> Result<(ParquetRecordBatchReader, RecordBatch)> {
+pub struct Opened {
+    pub batches: ParquetRecordBatchReader,
+    /// A batch that has the file's columns, and none of its rows.
+    pub no_rows: RecordBatch,
+    /// How many rows the file says that it has.
+    pub row_count: u64,
+}
+
+pub fn open(file: File) -> Result<Opened> {
     let file_bytes = file.metadata()?.len();
     check_tail(&file, file_bytes)?;
     // The types that one library notes for itself are ignored, so a file reads the same whoever wrote it.
@@ -49,13 +56,23 @@ pub fn open(file: File) -> Result<(ParquetRecordBatchReader, RecordBatch)> {
         return Err(too_many_columns());
     }
 
+    // The reader would silently stop at the footer's count.
+    let group_rows =
+        metadata.row_groups().iter().fold(0_i64, |sum, group| sum.saturating_add(group.num_rows()));
+    let row_count = metadata.file_metadata().num_rows();
+    if group_rows != row_count {
+        return Err(damaged(format!(
+            "it says that it has {row_count} rows, but its row groups have {group_rows}"
+        )));
+    }
+
     let schema = Arc::new(Schema::new(decoded_fields(found.schema().fields(), &mut leaves.iter())));
     let batch_rows = rows_per_batch(metadata, file_bytes)?;
     let options = options.with_schema(Arc::clone(&schema));
     let metadata = ArrowReaderMetadata::try_new(Arc::clone(metadata), options).map_err(damaged)?;
     let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata);
     let batches = builder.with_batch_size(batch_rows).build().map_err(damaged)?;
-    Ok((batches, RecordBatch::new_empty(schema)))
+    Ok(Opened { batches, no_rows: RecordBatch::new_empty(schema), row_count: row_count.unsigned_abs() })
 }
 
 fn check_tail(file: &File, file_bytes: u64) -> Result<()> {

@@ -127,7 +127,8 @@ fn write_number(array: &dyn Array, index: usize, out: &mut String) -> Written {
 fn write_float<F: Display + std::fmt::LowerExp + Into<f64> + Copy>(value: F, out: &mut String) -> Written {
     let size = value.into().abs();
     if !size.is_finite() {
-        return Err(if size.is_nan() { "NaN" } else { "infinity" });
+        // As text it is a bad value, unless the column's `null_values` list it.
+        return append(value, Kind::Text, out);
     }
     if size == 0.0 || (1e-20..1e30).contains(&size) {
         return append(value, Kind::Number, out);

@@ -6,7 +6,7 @@ mod archive;
 mod inflating;
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, BufReader, Read, Seek};
 use std::sync::OnceLock;
 
 use fleet_model::Compression;
@@ -17,6 +17,8 @@ use crate::input::{Input, spool};
 use crate::shared_file::SharedFile;
 use archive::Member;
 use inflating::Inflating;
+
+const CHECK_BUFFER_BYTES: usize = 256 << 10;
 
 const EMPTY_ZIP_SIGNATURE: &[u8] = b"PK\x05\x06";
 
@@ -61,6 +63,14 @@ impl<I: Input> Unpacked<I> {
             (Some(Compression::Gzip | Compression::Zstd), Some((inner, _))) => Ok(inner.into()),
             _ => Ok(name.into()),
         }
+    }
+
+    /// Inflates a compressed file once without parsing it, so that one that is damaged or too large is refused soon.
+    pub fn check_whole(&self) -> Result<()> {
+        if self.compression.is_some() {
+            io::copy(&mut BufReader::with_capacity(CHECK_BUFFER_BYTES, self.stream()?), &mut io::sink())?;
+        }
+        Ok(())
     }
 
     fn compression_by_signature(&self) -> io::Result<Option<Compression>> {

@@ -7,7 +7,7 @@ use fleet_store::records::{InboxFile, PendingFile};
 use fleet_store::{Cause, Object, Record, Registry, Result, Services};
 
 use super::destination;
-use crate::trigger::{Triggered, note_stray};
+use crate::triggered::{Triggered, note_stray};
 
 pub fn notice(services: &Services, key: &str) -> Result<Triggered> {
     let registry = &services.registry;

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::destination;
 use super::notice::{forget, note_pending};
-use crate::trigger::trigger_in_landing;
+use crate::landing;
 
 /// How a manifest names its sender when the inbox wrote it.
 const SENT_BY_INBOX: &str = "fleet-inbox";
@@ -92,7 +92,7 @@ fn finish(services: &Services, file: InboxFile) -> Result<InboxFile> {
     let mut finished = InboxFile { is_finished: true, ..file.clone() };
     if write_package(&*services.objects, &file)? {
         // A home raises no event for what Fleet writes. On AWS, the manifest's event names this same execution.
-        trigger_in_landing(services, &file.landing.manifest())?;
+        landing::notice(services, &file.landing.manifest())?;
     } else {
         // Should this very state come back, it has not been taken.
         finished.pin.object.etag.clear();

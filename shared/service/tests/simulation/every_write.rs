@@ -2,7 +2,7 @@
 
 use crate::faults::{Fault, FaultPlan, PlannedFault};
 use crate::harness::{for_seeds, play_and_check};
-use crate::scenario::{Action, PackageKind, Scenario, Strategy, upload_id};
+use crate::scenario::{Action, Content, DroppedFile, Layout, PackageKind, Scenario, Strategy, upload_id};
 
 /// Every case has the same seed, so it makes the same writes as the run with no fault, up to its own fault.
 const SEED: u64 = 1;
@@ -138,4 +138,15 @@ fn every_write_of_a_purge() {
     let scenario =
         Scenario::of(Strategy::Append).send(PackageKind::Good).then(Action::Approve(0)).then(Action::Purge);
     fail_at_every_write(scenario);
+}
+
+#[test]
+fn every_write_of_a_file_in_the_inbox_and_its_resaved_copy() {
+    let file = |name: &str, layout| DroppedFile {
+        name: name.into(),
+        is_in_folder: layout == Layout::Plain,
+        contents: vec![Content { number: 0, layout }],
+    };
+    let files = vec![file("file a.csv", Layout::Plain), file("file b.csv", Layout::Resaved)];
+    fail_at_every_write(Scenario::of(Strategy::Append).drop_in_inbox(files).with_spaced_actions());
 }

@@ -27,6 +27,11 @@ pub enum Job {
         package: usize,
         object: usize,
     },
+    /// A customer writes one of the contents of a file in the inbox.
+    Drop {
+        file: usize,
+        content: usize,
+    },
     /// S3 reports a new object.
     Event {
         key: String,
@@ -80,6 +85,7 @@ impl Job {
     fn attempt(&self, scenario: &Scenario, ports: &Ports) -> Result<Next> {
         match self {
             Self::Put { package, object } => Ok(put(scenario, &ports.process().world, *package, *object)),
+            Self::Drop { file, content } => Ok(drop_file(scenario, &ports.process().world, *file, *content)),
             Self::Event { key } => {
                 fleet_pipeline::trigger(&ports.pipeline(), key)?;
                 Ok(Next::Nothing)
@@ -124,7 +130,10 @@ impl Job {
             Self::Event { key } => paths::tenant_of(key),
             Self::Stage { position, .. } => paths::tenant_of(&position.message.key),
             Self::RecordFailure(failure) => paths::tenant_of(&failure.message.key),
-            Self::Put { .. } | Self::Sweep { .. } | Self::Operate { action: Action::Purge, .. } => None,
+            Self::Put { .. }
+            | Self::Drop { .. }
+            | Self::Sweep { .. }
+            | Self::Operate { action: Action::Purge, .. } => None,
             Self::Operate { tenant, .. } => Some(tenant_id(*tenant)),
         }
     }
@@ -149,7 +158,7 @@ impl Job {
                 Next::Nothing
             }
             Self::Operate { action: Action::Rebuild { is_retried: false }, .. } => Next::Nothing,
-            Self::Put { .. } | Self::Event { .. } | Self::Operate { .. } => {
+            Self::Put { .. } | Self::Drop { .. } | Self::Event { .. } | Self::Operate { .. } => {
                 Next::After { seconds: RETRY_SECONDS, job: self.clone() }
             }
         }
@@ -180,6 +189,19 @@ fn put(scenario: &Scenario, world: &World, package: usize, object: usize) -> Nex
         return Next::Nothing;
     }
     Next::After { seconds, job: Job::Put { package, object: object + 1 } }
+}
+
+fn drop_file(scenario: &Scenario, world: &World, file: usize, content: usize) -> Next {
+    if is_purged(world, &tenant_id(0)) {
+        return Next::Nothing;
+    }
+    let dropped = &scenario.dropped_files[file];
+    world.memory.put_unchecked(&dropped.key(), dropped.contents[content].csv().as_bytes());
+    if content + 1 == dropped.contents.len() {
+        return Next::Nothing;
+    }
+    let seconds = world.state().random.choice([0, 0, 1, 400]).unwrap();
+    Next::After { seconds, job: Job::Drop { file, content: content + 1 } }
 }
 
 fn run_stage(ports: &Ports, position: &Position) -> Result<Next> {

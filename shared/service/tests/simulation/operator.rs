@@ -1,19 +1,19 @@
 //! Carries out an operator's actions, through the same functions as the command line.
 
 use fleet_model::artifacts::Actor;
-use fleet_model::contract::Contract;
-use fleet_model::{TenantId, UploadId, paths};
+use fleet_model::contract::{Contract, Type};
+use fleet_model::{Digest, TenantId, UploadId, paths, to_json};
 use fleet_service::contacts::ContactChange;
 use fleet_service::replay::ReplayFrom;
 use fleet_service::versions::{Approval, BreakingConsent, Scope};
 use fleet_service::{Fleet, Setting, contacts, purge, replay, targets, tenants, versions, warehouse};
-use fleet_store::records::{SchemaVersion, Tombstone};
+use fleet_store::records::{SchemaStatus, SchemaVersion, Tombstone, Upload};
 use fleet_store::{Error, Result, Services};
 
 use crate::ports::Ports;
 use crate::scenario::{
-    Action, Scenario, Strategy, amended_contract, company_id, dataset, first_contract, model_document,
-    model_name, tenant_id, version_id, with_next_key,
+    Action, Layout, Scenario, Strategy, amended_contract, company_id, dataset, first_contract, inbox_dataset,
+    model_document, model_name, tenant_id, version_id, with_next_key,
 };
 use fleet_service::models;
 use fleet_service::policies::{self, PolicyChange};
@@ -83,7 +83,45 @@ impl<'a> Operator<'a> {
             Action::ExtendModel => self.apply_model(true),
             Action::Rebuild { .. } => self.rebuild(),
             Action::Purge => self.purge(),
+            Action::ApproveInbox => self.approve_inbox(),
+            Action::MatchInbox => {
+                let change = PolicyChange {
+                    file_patterns: Some(vec!["FILE*".parse().unwrap()]),
+                    ..PolicyChange::default()
+                };
+                policies::set(&self.fleet, &self.tenant_id, &inbox_dataset(), &change, &self.actor)?;
+                Ok(ActionOutcome::Done)
+            }
         }
+    }
+
+    /// This is never done, since a further file may open a further version.
+    fn approve_inbox(&self) -> Result<ActionOutcome> {
+        for version in versions::all(&self.fleet, &self.tenant_id, Some(&inbox_dataset()))? {
+            if version.status != SchemaStatus::Pending {
+                continue;
+            }
+            let mut contract = versions::draft(&self.fleet, &version, None)?;
+            let proposer = Upload::require(&self.services.registry, &self.tenant_id, &version.proposed_from)?;
+            let sha256 = proposer.package.unwrap().data.sha256;
+            let contents = self.scenario.dropped_files.iter().flat_map(|file| &file.contents);
+            let mut word_codes = contents.filter(|content| content.layout == Layout::WordCodes);
+            if version.previous_schema_version.is_none()
+                && word_codes.all(|content| Digest::of(content.csv().as_bytes()) != sha256)
+            {
+                contract.columns[2].kind = Type::Integer;
+                contract = versions::draft(&self.fleet, &version, Some(&to_json(&contract)))?;
+            }
+            let breaking = BreakingConsent::by_flag(true);
+            let approval =
+                Approval { contract: &contract, seen: &version.contract, breaking, actor: &self.actor };
+            // Fleet may have approved a file that was only saved in another way.
+            match versions::approve(&self.fleet, &version, &approval) {
+                Ok(_) | Err(Error::Invalid(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(ActionOutcome::TooEarly)
     }
 
     fn approve(&self, number: usize) -> Result<ActionOutcome> {

@@ -27,7 +27,7 @@ const ROUTINE: Sweep = Sweep {
 };
 const FULL: Sweep = Sweep { full: true, ..ROUTINE };
 
-/// A world in which no event came of any manifest in landing or in raw, and the keys of those manifests.
+/// A world in which no event came of any file in the inbox or any manifest in landing or in raw, and their keys.
 fn world_with_lost_events(folder: &tempfile::TempDir) -> (Arc<World>, BTreeSet<String>) {
     let world = Arc::new(World { memory: Memory::new(true, PAGE_SIZE), ..World::new(0, folder.path()) });
     let ports = Ports::new(Process::unscheduled(world.clone()));
@@ -40,6 +40,7 @@ fn world_with_lost_events(folder: &tempfile::TempDir) -> (Arc<World>, BTreeSet<S
             .unwrap();
         let ids = format!("company_id={company}/tenant_id={tenant}");
         for number in 0..PACKAGES_PER_FOLDER {
+            keys.insert(format!("fleet/inbox/{ids}/dataset=d/file-{number}.csv"));
             keys.insert(format!(
                 "fleet/landing/{ids}/dataset=d/upload_id=u{number}/received_at=2026-06-01T00-00-00Z/metadata/upload-manifest.json"
             ));

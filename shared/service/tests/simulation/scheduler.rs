@@ -105,6 +105,10 @@ impl Run {
 
         self.world.state().plan = FaultPlan::default();
         for hours in [1, 25, 1] {
+            // An operator who was looking while the last stage ended has missed what that made.
+            if !self.scenario.dropped_files.is_empty() {
+                self.wake_operators();
+            }
             self.enqueue(hours * SECONDS_PER_HOUR, Job::Sweep { full: self.has_lost_events });
             self.run_until_idle();
         }
@@ -116,6 +120,9 @@ impl Run {
             self.enqueue(0, Job::Put { package, object: 0 });
         }
 
+        for file in 0..scenario.dropped_files.len() {
+            self.enqueue(0, Job::Drop { file, content: 0 });
+        }
         let spacing = if scenario.has_spaced_actions { ACTION_SPACING_SECONDS } else { 0 };
         for (index, planned) in scenario.actions.iter().enumerate() {
             let job = Job::Operate { tenant: planned.tenant, action: planned.action.clone() };
@@ -250,9 +257,13 @@ impl Run {
 
         // The stage may have made what an operator is waiting for.
         if was_stage {
-            for job in mem::take(&mut self.blocked) {
-                self.enqueue(0, job);
-            }
+            self.wake_operators();
+        }
+    }
+
+    fn wake_operators(&mut self) {
+        for job in mem::take(&mut self.blocked) {
+            self.enqueue(0, job);
         }
     }
 
@@ -285,7 +296,7 @@ impl Run {
             let reads_rows =
                 matches!(position.stage, Stage::Profile | Stage::Validate | Stage::ConvertToParquet);
             if reads_rows && state.reading_processes.contains(&running.process_number) {
-                batches_by_tenant.entry(ids.tenant).or_default().insert(ids.batch);
+                batches_by_tenant.entry(ids.tenant).or_default().extend(ids.batch);
             }
         }
         for batches in batches_by_tenant.values() {

@@ -7,7 +7,8 @@ use fleet_pipeline::Ids;
 use crate::faults::FaultPlan;
 use crate::harness::{for_seeds, number_from_environment, play_and_check};
 use crate::scenario::{
-    Action, PackageKind, RandomOptions, Scenario, Strategy, random_scenario, tenant_id, upload_id,
+    Action, PackageKind, RandomOptions, Scenario, Strategy, random_files, random_scenario, tenant_id,
+    upload_id,
 };
 use crate::scheduler::Run;
 use crate::world::SLOTS_PER_TENANT;
@@ -18,15 +19,19 @@ fn play_seed(scenario: Scenario, seed: u64, plan: FaultPlan) -> Run {
     play_and_check(scenario, seed, plan, &format!("FLEET_SEED={seed}"))
 }
 
-fn play_random_schedule(seed: u64) -> Run {
-    let mut random = Rng::with_seed(seed);
-    let plan = FaultPlan {
+fn random_plan(random: &mut Rng) -> FaultPlan {
+    FaultPlan {
         planned: None,
         failure_chance: random.choice([0.0, 0.003, 0.02]).unwrap(),
         switch_chance: random.choice([0.02, 0.1, 0.4]).unwrap(),
         duplicate_chance: random.choice([0.0, 0.1, 0.2]).unwrap(),
         loss_chance: random.choice([0.0, 0.0, 0.2]).unwrap(),
-    };
+    }
+}
+
+fn play_random_schedule(seed: u64) -> Run {
+    let mut random = Rng::with_seed(seed);
+    let plan = random_plan(&mut random);
     let tenants: usize = random.choice([1, 1, 2, 3]).unwrap();
     let strategies: &[Strategy] =
         if seed.is_multiple_of(2) { &Strategy::WITH_OPTIONS } else { &Strategy::PLAIN };
@@ -46,6 +51,20 @@ fn random_schedules() {
     let count = number_from_environment("FLEET_SCHEDULES").unwrap_or(DEFAULT_SCHEDULES);
     for_seeds(count, |seed| {
         play_random_schedule(seed);
+    });
+}
+
+#[test]
+fn random_schedules_of_the_inbox() {
+    let count = number_from_environment("FLEET_SCHEDULES").unwrap_or(DEFAULT_SCHEDULES);
+    for_seeds(count.div_ceil(4), |seed| {
+        let mut random = Rng::with_seed(seed);
+        let plan = random_plan(&mut random);
+        let mut scenario = Scenario::of(Strategy::Append).drop_in_inbox(random_files(&mut random));
+        if random.u8(..8) == 0 {
+            scenario = scenario.then(Action::Purge);
+        }
+        play_seed(scenario, seed, plan);
     });
 }
 

@@ -6,8 +6,8 @@ use fleet_model::{Digest, Order};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Correction, Credential, DryRunJob, ListEntry, OpenWork, SchemaVersion, Slot, Stray, UnclaimedRefusal,
-    Upload, Work,
+    Correction, Credential, DryRunJob, InboxFile, KnownRecords, ListEntry, OpenWork, OpeningVersion,
+    PendingFile, SchemaVersion, Slot, Stray, UnclaimedRefusal, Upload, Work,
 };
 use crate::{Key, Record};
 
@@ -45,6 +45,7 @@ fn a_key_keeps_its_stored_spelling() {
         position: new_upload("a").position,
         upload_id: package.upload_id.clone(),
     };
+    let hash = Digest::of(b"k");
     let cases = [
         (Upload::key_at(&package), "uploads#north", "may.1"),
         (SchemaVersion::key_of(&version), "schemas#north", "orders#1.0.0"),
@@ -54,6 +55,14 @@ fn a_key_keeps_its_stored_spelling() {
         (Credential::key_of(Some(tenant), "7"), "credentials#north", "7"),
         (Credential::key_of(None, "7"), "sessions", "7"),
         (UnclaimedRefusal::key_of(&package), "turned-away#north", "may.1#2026-05-04T12:00:00Z#acme#orders"),
+        (OpeningVersion::key_of(tenant, &package.dataset), "opening#north", "orders"),
+        (InboxFile::key_of(tenant, "k"), "inbox#north", hash.as_str()),
+        (PendingFile::key_of(tenant, "k"), "dropped", &format!("north#{hash}")),
+        (
+            KnownRecords::key_of(tenant, &package.dataset, &hash),
+            "contents#north",
+            &format!("orders#records#{hash}"),
+        ),
         (correction.key(), "corrections#north", "20260504120000000000-20260504120000000000-a#may.1"),
     ];
     for (key, partition, sort) in cases {

@@ -65,7 +65,12 @@ pub fn survey(file: SharedFile) -> Result<Survey> {
 }
 
 fn read_stream(file: SharedFile) -> Result<Vec<u8>> {
-    let mut container = CompoundFile::open(BufReader::new(file))?;
+    let mut container = CompoundFile::open(BufReader::new(file)).map_err(|error| {
+    if error.raw_os_error().is_some() { return Error::Io(error); }
+    let message = "The file starts as an .xls or an encrypted workbook, but is damaged or cut short. Save it again \
+                   as .xlsx, without a password.";
+    Error::unreadable(ErrorKind::Damaged, Position::WholeFile, message)
+})?;
     if container.is_stream("EncryptedPackage") {
         return Err(has_password());
     }

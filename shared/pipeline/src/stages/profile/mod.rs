@@ -8,13 +8,13 @@ pub(super) mod description;
 mod proposal;
 
 use fleet_engine::profile::{profile, profile_unless_head_fits};
-use fleet_formats::{Parallelism, SourceFile};
+use fleet_formats::{Input, Parallelism, SourceFile};
 use fleet_model::stage::{Outcome, Run};
 use fleet_model::{Status, paths};
 use fleet_schemas::proposal::parsing_after;
 use fleet_schemas::{contracts, versions};
-use fleet_store::Result;
 use fleet_store::records::{Profiled, SchemaStatus, SchemaVersion};
+use fleet_store::{Object, Result};
 
 use crate::diagnostics::record_run;
 use crate::job::{Job, JobResult};
@@ -26,49 +26,53 @@ pub fn run(job: &Job) -> JobResult<Outcome> {
         return Ok(job.message.onward());
     }
 
+    let object = job.locate(&job.package.data)?;
+    let input = job.package.content(job.objects(), &object);
+    job.accept_read(&object, input.check_whole())?;
     let description = match &version {
-        Some(version) if version.approved_contract().is_some() => describe_under_contract(job, version)?,
-        _ => describe_and_propose(job)?,
+        Some(version) if version.approved_contract().is_some() => {
+            describe_under_contract(job, &object, &input, version)?
+        }
+        _ => describe_and_propose(job, &object, &input)?,
     };
     let Description { profiled, artifacts, details } = description;
     Ok(record(job, &profiled, &job.run.with_results(artifacts, details))?)
 }
 
-fn describe_under_contract(job: &Job, version: &SchemaVersion) -> JobResult<Description> {
-    let object = job.locate(&job.package.data)?;
+/// `input` is the content of `object`.
+fn describe_under_contract(
+    job: &Job,
+    object: &Object,
+    input: &dyn Input,
+    version: &SchemaVersion,
+) -> JobResult<Description> {
     let contract = contracts::load(job.objects(), &job.batch.schema, &version.contract)?;
     let approved = Approved { hash: &version.contract, contract: &contract };
-    let source = SourceFile {
-        input: &job.package.content(job.objects(), &object),
-        parsing: &job.package.data_file().parsing(),
-        contract: Some(&contract),
-    };
+    let source = SourceFile { input, parsing: &job.package.data_file().parsing(), contract: Some(&contract) };
 
     // A file for a version that has been closed never reaches validation.
     let read = match version.status {
         SchemaStatus::Approved => profile_unless_head_fits(source, &contract, Parallelism::default()),
         _ => profile(source, Parallelism::default()).map(Some),
     };
-    match job.accept_read(&object, read)? {
+    match job.accept_read(object, read)? {
         Some(profile) => Ok(description::write(job, &profile, Some(approved))?),
         None => Ok(description::of_head(job, approved)),
     }
 }
 
-fn describe_and_propose(job: &Job) -> JobResult<Description> {
-    let object = job.locate(&job.package.data)?;
+fn describe_and_propose(job: &Job, object: &Object, input: &dyn Input) -> JobResult<Description> {
     let chosen_previous = job.upload.version_choice.as_ref().and_then(|choice| choice.previous.as_ref());
     let named_previous = job.package.manifest.schema.previous_version.as_ref().or(chosen_previous);
     let previous = versions::previous(job.services, &job.batch.schema, named_previous)?;
-    let input = job.package.content(job.objects(), &object);
     let mut parsing = job.package.data_file().parsing();
     if let Some(previous) = &previous {
-        parsing = job.accept_read(&object, parsing_after(&previous.contract, &input, &parsing))?;
+        parsing = job.accept_read(object, parsing_after(&previous.contract, input, &parsing))?;
     }
-    let source = SourceFile { input: &input, parsing: &parsing, contract: None };
-    let mut profile = job.accept_read(&object, profile(source, Parallelism::default()))?;
+    let source = SourceFile { input, parsing: &parsing, contract: None };
+    let mut profile = job.accept_read(object, profile(source, Parallelism::default()))?;
 
-    let proposal_key = proposal::write(job, &object, source, previous, &mut profile)?;
+    let proposal_key = proposal::write(job, object, source, previous, &mut profile)?;
     let mut description = description::write(job, &profile, None)?;
     description.artifacts.insert(0, proposal_key);
     Ok(description)

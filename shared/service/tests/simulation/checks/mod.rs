@@ -1,6 +1,7 @@
 //! Checks what must hold at the end of every run. A broken rule panics.
 
 mod curated;
+mod inbox;
 mod isolation;
 mod outcome;
 mod purge;
@@ -41,6 +42,10 @@ fn check_live_tenant(run: &Run, tenant: usize) {
             raw_packages += 1 + upload.reruns.len() as u64;
             published.push(package);
         }
+    }
+
+    if tenant == 0 && !run.scenario.dropped_files.is_empty() {
+        raw_packages += inbox::check(run);
     }
 
     let fleet = run.ports().fleet();

@@ -9,6 +9,7 @@ use fleet_store::records::Tombstone;
 use fleet_store::{Body, Clock, Copied, Mode, Object, ObjectWriter, Objects, Page, Result};
 
 use super::{Contents, Memory, StoredObject, StoredVersion};
+use crate::scenario::inbox_dataset;
 
 impl Memory {
     /// Writes without looking for violations, as suits a customer, who may change landing.
@@ -28,7 +29,7 @@ impl Memory {
             contents.versions.push(Some(StoredVersion { key: key.into(), bytes: bytes.clone() }));
         }
         contents.objects.insert(key.into(), StoredObject { object: object.clone(), bytes });
-        if key.starts_with(paths::LANDING) || key.starts_with(paths::RAW) {
+        if [paths::INBOX, paths::LANDING, paths::RAW].iter().any(|zone| key.starts_with(zone)) {
             contents.new_keys.push(key.into());
         }
         object
@@ -37,8 +38,11 @@ impl Memory {
     /// Notes each rule that Fleet breaks by writing or deleting `key` now.
     fn note_violations(&self, key: &str) {
         let mut contents = self.contents();
-        let changes_raw = key.starts_with(paths::RAW) && contents.objects.contains_key(key);
-        if key.starts_with(paths::LANDING) || changes_raw {
+        let exists = contents.objects.contains_key(key);
+        // Fleet itself writes the package of a file in the inbox, but only once.
+        let is_from_inbox = key.contains(&format!("/dataset={}/", inbox_dataset()));
+        let changes_landing = key.starts_with(paths::LANDING) && (exists || !is_from_inbox);
+        if key.starts_with(paths::INBOX) || changes_landing || (key.starts_with(paths::RAW) && exists) {
             contents.violations.push(format!("{key} was changed"));
         }
         if alters_committed_package(&contents, key) {

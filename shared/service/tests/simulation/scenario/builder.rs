@@ -4,6 +4,7 @@ use fastrand::Rng;
 use fleet_model::UploadId;
 
 use super::contracts::Strategy;
+use super::inbox::DroppedFile;
 use super::names::upload_id;
 use super::package::{Package, PackageKind, random_rows};
 
@@ -28,6 +29,10 @@ pub enum Action {
         is_retried: bool,
     },
     Purge,
+    /// Approves each version that the inbox opens, for as long as the run lasts.
+    ApproveInbox,
+    /// Gives the inbox's dataset a pattern that every file matches.
+    MatchInbox,
 }
 
 #[derive(Debug, Clone)]
@@ -41,6 +46,7 @@ pub struct Scenario {
     /// The load strategy of each tenant, by the tenant's number.
     pub strategies: Vec<Strategy>,
     pub packages: Vec<Package>,
+    pub dropped_files: Vec<DroppedFile>,
     pub actions: Vec<TenantAction>,
     /// Whether each action starts ten minutes after the one before it. Otherwise all start at once.
     pub has_spaced_actions: bool,
@@ -81,6 +87,16 @@ impl Scenario {
         duplicate.received_second += 1;
         duplicate.rows = random_rows(duplicate.tenant, 100 + self.packages.len(), &mut Rng::with_seed(7));
         self.packages.push(duplicate);
+        self
+    }
+
+    /// Has the first tenant drop these files, and the operator do all that they need.
+    pub fn drop_in_inbox(mut self, files: Vec<DroppedFile>) -> Self {
+        if files.iter().any(|file| !file.is_in_folder) {
+            self.actions.push(TenantAction { tenant: 0, action: Action::MatchInbox });
+        }
+        self.actions.push(TenantAction { tenant: 0, action: Action::ApproveInbox });
+        self.dropped_files = files;
         self
     }
 
