@@ -12,6 +12,9 @@ CONTRACT = {
     "columns": [ASSET, DEPOT, SERVICED, COST],
 }
 
+APPENDING = CONTRACT | {"load_strategy": "append", "primary_key": []}
+REPLACING = CONTRACT | {"load_strategy": "replace"}
+
 
 def csv(*rows, header=HEADER):
     return "".join(f"{line}\n" for line in (header, *rows))

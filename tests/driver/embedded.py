@@ -100,6 +100,11 @@ class Home:
         files = (path for path in (self.bucket / prefix).rglob("*") if path.is_file())
         return sorted(path.relative_to(self.bucket).as_posix() for path in files)
 
+    def collect(self, new_manifests, _count):
+        """Takes in what lies in the inbox, and returns the manifests that this made."""
+        self.fleet("run")
+        return new_manifests()
+
     def process(self, tenant_id, _manifest_keys):
         """Works through what has landed, and returns what failed."""
         done = self.fleet("run", check=False)

@@ -11,6 +11,7 @@ PARSING = {
     "json": {"file_type": "json"},
     "jsonl": {"file_type": "jsonl"},
     "xml": {"file_type": "xml"},
+    "parquet": {"file_type": "parquet"},
 }
 
 

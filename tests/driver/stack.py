@@ -279,6 +279,10 @@ class Stack:
         pages = self.client("dynamodb").get_paginator("scan").paginate(TableName=self.table)
         return pages.search("Items")
 
+    def collect(self, new_manifests, count):
+        """Waits until S3's events have made `count` packages of what lies in the inbox."""
+        return eventually(new_manifests, lambda keys: len(keys) >= count)
+
     def process(self, tenant_id, manifest_keys):
         """Waits until S3's events have started an execution for each key, and those have ended."""
         eventually(

@@ -3,13 +3,21 @@
 import io
 import json
 import uuid
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import pyarrow.parquet as pq
 
-from tests.driver.package import Package
+from tests.driver.package import MANIFEST, Package
 
 FIRST_RECEIVED_AT = datetime(2026, 3, 9, 8, tzinfo=UTC)
+
+
+@dataclass(frozen=True, order=True)
+class Upload:
+    """An upload whose package Fleet made."""
+
+    id: str
 
 
 class Tenant:
@@ -77,6 +85,61 @@ class Tenant:
         package = self.package(data, **options)
         self.deliver(package)
         return package
+
+    def put_in_inbox(self, data, name, *, folder=None):
+        """`folder` is the dataset's own unless it is given. Returns the file's key."""
+        folder = f"dataset={self.dataset}/" if folder is None else folder
+        key = self.prefix("fleet/inbox") + folder + name
+        self.backend.put(key, data.encode() if isinstance(data, str) else data)
+        return key
+
+    def drop_all(self, files, **where):
+        """Puts files in the inbox, and returns the upload of each, in order of id."""
+        before = set(self.keys("fleet/landing", MANIFEST))
+        for name, data in files.items():
+            self.put_in_inbox(data, name, **where)
+        manifests = self.backend.collect(
+            lambda: set(self.keys("fleet/landing", MANIFEST)) - before, len(files)
+        )
+        assert len(manifests) == len(files), manifests
+        assert self.backend.process(self.id, manifests) == []
+        return sorted(Upload(json.loads(self.backend.get(key))["upload_id"]) for key in manifests)
+
+    def drop(self, data, name="export.csv", **where):
+        [upload] = self.drop_all({name: data}, **where)
+        return upload
+
+    def file(self, data, name="export.csv"):
+        """Writes a file on the sender's own disk."""
+        path = self.scratch / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return path
+
+    def upload(self, data, *flags, name="export.csv", version="auto"):
+        """Sends a file with `fleet upload`, and waits for its verdict."""
+        which = ("--dataset", self.dataset, "--version", version)
+        path = self.file(data, name)
+        done = self.fleet("upload", path, *which, *flags, "--wait", "--json", check=False)
+        assert done.returncode in (0, 1, 3) and done.stdout, done.stdout + done.stderr
+        assert self.backend.finish(self.id) == []
+        return Upload(json.loads(done.stdout)["upload_id"])
+
+    def set_policy(self, *flags):
+        return self.ask("dataset", "--dataset", self.dataset, *flags)
+
+    def attention(self, kind):
+        """The details of what needs an operator, of one kind."""
+        return [one["detail"] for one in self.ask("status", "--attention") if one["kind"] == kind]
+
+    def versions(self):
+        listed = self.ask("schema", "list", "--dataset", self.dataset)
+        return {one["schema_version"]: one["status"] for one in listed}
+
+    def outcome(self, package):
+        """The verdict, and the version that it was given under."""
+        status = self.status(package)
+        return verdict_of(status), status["schema_version"]
 
     def schema_arguments(self, verb, *, version="1.0.0", contract=None):
         arguments = ["schema", verb, "--dataset", self.dataset, "--version", version]

@@ -20,7 +20,7 @@ BAD_MANIFESTS = {
     "other company": ({"company_id": "rival"}, {}, "CompanyTenantMismatch", "rival"),
     "no version": ({"schema": {}}, {}, "MissingSchemaVersion", "version"),
     "version by name": ({"schema": {"version": "latest"}}, {}, "InvalidUploadManifest", "latest"),
-    "parquet": ({}, {"file_type": "parquet"}, "UnsupportedFileType", "parquet"),
+    "avro": ({}, {"file_type": "avro"}, "UnsupportedFileType", "avro"),
     "path outside": ({}, {"relative_path": "source/../../x.csv"}, "InvalidUploadManifest", "path"),
     "other hash": ({}, {"sha256": "f" * 64}, "FileHashMismatch", "f" * 8),
 }
