@@ -104,7 +104,7 @@ def test_used_range_of_too_many_cells_is_refused_though_nearly_all_are_empty(ten
 
     message = refusal(tenant, WRITERS[extension]({"Data": far_corner}), extension)
 
-    assert "4000000 cells" in message and ".xlsx" in message
+    assert "4 million cells" in message and ".xlsx" in message
 
 
 def padded(workbook, part, mebibytes):
@@ -145,7 +145,7 @@ def ods_repeating(cell):
 
 def test_repeated_cells_count_towards_the_limit_unless_they_only_pad_the_sheet(tenant):
     filled = ods_repeating('office:value-type="float" office:value="1"')
-    assert "4000000 cells" in refusal(tenant, filled, "ods")
+    assert "4 million cells" in refusal(tenant, filled, "ods")
 
     tenant.drop(ods_repeating(""), "padded.ods")
     tenant.approve()

@@ -14,6 +14,7 @@ pub mod proposal;
 pub mod record_groups;
 mod record_labels;
 mod repeats;
+pub mod same_records;
 mod snake_case;
 mod sums;
 pub mod validate;

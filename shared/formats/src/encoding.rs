@@ -20,8 +20,8 @@ pub const PARQUET_SIGNATURE: &[u8] = b"PAR1\x15";
 const BINARY_SIGNATURES: [(&[u8], &str); 10] = [
     (ZIP_SIGNATURE, "an Excel workbook or a ZIP archive"),
     (OLE_SIGNATURE, "an .xls or encrypted workbook"),
-    (GZIP_SIGNATURE, "compressed with gzip"),
-    (ZSTD_SIGNATURE, "compressed with zstd"),
+    (GZIP_SIGNATURE, "compressed with gzip, which a manifest declares as its `compression`"),
+    (ZSTD_SIGNATURE, "compressed with zstd, which a manifest declares as its `compression`"),
     (b"BZh91AY&SY", "compressed with bzip2. Use gzip, zstd or ZIP"),
     (b"\xfd7zXZ\0", "compressed with xz. Use gzip, zstd or ZIP"),
     (b"7z\xbc\xaf\x27\x1c", "a 7-Zip archive. Use gzip, zstd or ZIP"),

@@ -23,12 +23,13 @@ use fleet_formats::{Error, Extent, Result, RowChunk, Table, read_in_parts};
 use fleet_model::contract::Contract;
 use fleet_model::names::shortened;
 use fleet_model::report::Findings;
-use fleet_model::{DateRange, Refusal, limits};
+use fleet_model::{DateRange, Digest, Refusal, limits};
 
 use crate::drift;
 use crate::plan::RowPlan;
 use crate::profile::{Profile, Profiling};
 use crate::repeats::RepeatFinder;
+use crate::same_records;
 use figures::Figures;
 use output::Outputs;
 pub use output::{RowFile, ScratchFile};
@@ -63,6 +64,11 @@ impl Checked {
     /// Returns the first accepted records, with sensitive values masked.
     pub fn preview(&self, contract: &Contract) -> Result<Vec<u8>> {
         preview::masked(&self.first_records, contract)
+    }
+
+    /// A hash by which the files that may have the same accepted records are found.
+    pub fn fingerprint(&self) -> Digest {
+        same_records::fingerprint(self.findings.accepted_rows, self.first_records.bytes())
     }
 }
 

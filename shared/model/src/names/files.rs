@@ -35,10 +35,12 @@ pub fn is_clutter(path: &str) -> bool {
     let is_hidden = |name: &str| {
         name.starts_with('.') || SYSTEM_NAMES.iter().any(|system| name.eq_ignore_ascii_case(system))
     };
+    let is_unfinished =
+        |extension: &str| UNFINISHED_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
     path.ends_with('/')
         || path.split('/').any(is_hidden)
         || file_name_of(path).starts_with("~$")
-        || UNFINISHED_EXTENSIONS.contains(&plain_extension(path).as_str())
+        || path.rsplit_once('.').is_some_and(|(_, extension)| is_unfinished(extension))
 }
 
 /// A glob that a file's own name is held to, in any letter case.
@@ -103,6 +105,7 @@ mod tests {
             "a.csv.FilePart",
             "a.1f.partial",
             "Thumbs.db",
+            "a.csv.crdownload",
         ];
         for path in clutter {
             assert!(is_clutter(path), "{path}");

@@ -8,7 +8,7 @@ use super::bounded_list::push_bounded;
 use super::{CorrectionChain, RowPeriod, SchemaVersion, Upload};
 use crate::{Key, Page, Record, Registry, Result};
 
-const MAX_UPLOADS_WITH_SAME_RECORDS: usize = 20;
+const MAX_UPLOADS_OF_ONE_FINGERPRINT: usize = 20;
 
 /// An `UploadStats` sums up one published upload or rerun, for comparison with the uploads that follow it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -109,31 +109,31 @@ impl Record for KnownContent {
     }
 }
 
-/// A `KnownRecords` leads from the hash of a file's accepted records to the latest uploads and reruns that had them.
-/// It is only an index: each upload's own record says whether it still counts.
+/// A `KnownRecords` leads from the fingerprint of a file's accepted records to the latest uploads and reruns that had it.
+/// It is only an index: each upload's own record says whether it still counts, and its records whether they are equal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct KnownRecords {
     pub tenant_id: TenantId,
     pub dataset: Dataset,
-    pub sha256: Digest,
+    pub fingerprint: Digest,
     pub upload_ids: Vec<UploadId>,
 }
 
 impl KnownRecords {
-    pub fn key_of(tenant: &TenantId, dataset: &Dataset, sha256: &Digest) -> Key {
-        Key::new(format!("contents#{tenant}"), format!("{dataset}#records#{sha256}"))
+    pub fn key_of(tenant: &TenantId, dataset: &Dataset, fingerprint: &Digest) -> Key {
+        Key::new(format!("contents#{tenant}"), format!("{dataset}#records#{fingerprint}"))
     }
 
     pub fn add(&mut self, upload_id: &UploadId) {
         if !self.upload_ids.contains(upload_id) {
-            push_bounded(&mut self.upload_ids, upload_id.clone(), MAX_UPLOADS_WITH_SAME_RECORDS);
+            push_bounded(&mut self.upload_ids, upload_id.clone(), MAX_UPLOADS_OF_ONE_FINGERPRINT);
         }
     }
 }
 
 impl Record for KnownRecords {
     fn key(&self) -> Key {
-        Self::key_of(&self.tenant_id, &self.dataset, &self.sha256)
+        Self::key_of(&self.tenant_id, &self.dataset, &self.fingerprint)
     }
 }
 

@@ -112,9 +112,9 @@ pub fn check_unpacked_size(bytes: u64) -> Result<()> {
 }
 
 pub fn too_many_cells() -> Error {
-    let limit = limits::OTHER_WORKBOOK_CELLS;
+    let millions = limits::OTHER_WORKBOOK_CELLS / 1_000_000;
     over_limit(&format!(
-        "has more than {limit} cells, with the empty ones before each sheet's last row and column"
+        "has more than {millions} million cells, with the empty ones before each sheet's last row and column"
     ))
 }
 

@@ -170,7 +170,7 @@ fn fix_verdict(
     upload.report = Some(validation.report.clone());
     match &validation.records {
         Records::Refused(refusal) => record_refusal(upload, &job.run, refusal, now),
-        Records::Written { pin, checksum } => {
+        Records::Written { pin, checksum, fingerprint } => {
             upload.verdict = Some(Verdict {
                 contract: version.contract.clone(),
                 approval_number: validation.approval_number,
@@ -179,7 +179,7 @@ fn fix_verdict(
                 checksum: Some(checksum.clone()),
                 period: validation.period.clone(),
             });
-            let repeat = validation.repeats.note(job, upload, transaction)?;
+            let repeat = validation.repeats.note(job, upload, fingerprint, transaction)?;
             upload.hold = validation.hold.clone().or(repeat);
             upload.advance(Status::Validated, now);
 

@@ -8,7 +8,7 @@ use fleet_engine::workbook;
 use fleet_formats::Parallelism;
 use fleet_model::contract::Contract;
 use fleet_model::report::Findings;
-use fleet_model::{Refusal, paths};
+use fleet_model::{Digest, Refusal, paths};
 use fleet_store::records::RowPeriod;
 use fleet_store::{Checksum, Copied, Error, Mode, ObjectInput, Pin};
 
@@ -31,6 +31,8 @@ pub enum Records {
     Written {
         pin: Pin,
         checksum: Checksum,
+        /// It is equal for files that have the same records.
+        fingerprint: Digest,
     },
     /// The findings refuse the file, so neither its records nor its original are kept in ready.
     Refused(Refusal),
@@ -64,6 +66,7 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     let rejected = rejected.commit()?;
     let preview = checked.preview(contract).map_err(|error| Error::Fault(error.to_string()))?;
     objects.put(&batch.validation(paths::ACCEPTED_PREVIEW), &preview, Mode::Overwrite)?;
+    let fingerprint = checked.fingerprint();
     let findings = checked.findings;
     let dated = contract.period_column().zip(checked.period);
     let period = dated.map(|(column, range)| RowPeriod { column: column.target_name.clone(), range });
@@ -83,6 +86,10 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     let (pin, checksum) = records.commit()?;
     Ok(CheckedFile {
         profile,
-        rows: Some(CheckedRows { findings, records: Records::Written { pin, checksum }, period }),
+        rows: Some(CheckedRows {
+            findings,
+            records: Records::Written { pin, checksum, fingerprint },
+            period,
+        }),
     })
 }

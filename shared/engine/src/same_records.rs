@@ -1,0 +1,81 @@
+//! Compares the records of two files by their values. A record keeps a decimal's zeros as they were sent, and a
+//! spreadsheet drops them when it saves the file again, so equal records need not have equal text.
+
+use std::io::{self, BufRead};
+
+use fleet_model::{Digest, Hasher};
+
+const RECORDS_IN_FINGERPRINT: usize = 10;
+
+/// A hash that is equal for two files with the same records, and seldom for others. It needs only their number and
+/// the first of them.
+pub(crate) fn fingerprint(count: u64, first_records: &[u8]) -> Digest {
+    let mut hasher = Hasher::default();
+    hasher.update(&count.to_le_bytes());
+    for record in first_records.split_inclusive(|&byte| byte == b'\n').take(RECORDS_IN_FINGERPRINT) {
+        hasher.update(&without_trailing_zeros(record));
+    }
+    hasher.finish()
+}
+
+/// Reads both files of records as far as their first difference.
+pub fn are_equal(mut one: impl BufRead, mut other: impl BufRead) -> io::Result<bool> {
+    let (mut own_line, mut other_line) = (Vec::new(), Vec::new());
+    loop {
+        own_line.clear();
+        other_line.clear();
+        if one.read_until(b'\n', &mut own_line)? + other.read_until(b'\n', &mut other_line)? == 0 {
+            return Ok(true);
+        }
+        if own_line != other_line && without_trailing_zeros(&own_line) != without_trailing_zeros(&other_line)
+        {
+            return Ok(false);
+        }
+    }
+}
+
+/// Spells each number of a JSON record without the zeros at the end of its fraction.
+fn without_trailing_zeros(record: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(record.len());
+    let (mut is_in_text, mut is_escaped, mut is_in_fraction) = (false, false, false);
+    for &byte in record {
+        if is_in_fraction && !byte.is_ascii_digit() {
+            while plain.pop_if(|last| *last == b'0').is_some() {}
+            plain.pop_if(|last| *last == b'.');
+            is_in_fraction = false;
+        }
+        plain.push(byte);
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = true,
+            b'"' => is_in_text = !is_in_text,
+            b'.' => is_in_fraction = !is_in_text,
+            _ => {}
+        }
+    }
+    plain
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_zeros_that_end_a_fraction_make_no_difference() {
+        let cases = [
+            (r#"{"a":310.40,"b":10.00}"#, r#"{"a":310.4,"b":10}"#, true),
+            (r#"{"a":"\"","b":1.50}"#, r#"{"a":"\"","b":1.5}"#, true),
+            (r#"{"a":100}"#, r#"{"a":1}"#, false),
+            (r#"{"a":1.05}"#, r#"{"a":1.5}"#, false),
+            (r#"{"a":1.5e10}"#, r#"{"a":1.5e1}"#, false),
+            (r#"{"a":"1.50"}"#, r#"{"a":"1.5"}"#, false),
+            (r#"{"a":"\" 1.50 "}"#, r#"{"a":"\" 1.5 "}"#, false),
+            ("{}\n{}", "{}", false),
+        ];
+        for (one, other, expected) in cases {
+            let (one, other) = (format!("{one}\n"), format!("{other}\n"));
+            assert_eq!(are_equal(one.as_bytes(), other.as_bytes()).unwrap(), expected, "{one}");
+            assert_eq!(fingerprint(1, one.as_bytes()) == fingerprint(1, other.as_bytes()), expected, "{one}");
+        }
+    }
+}
