@@ -165,7 +165,7 @@ ODF = "urn:oasis:names:tc:opendocument:xmlns"
 CALC = "urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0"
 
 
-def _ods_cell(value):
+def ods_cell(value):
     """Writes a cell as LibreOffice does."""
     if value is None:
         return "<table:table-cell/>"
@@ -193,7 +193,7 @@ def ods(sheets, hidden=()):
         style = "hidden" if name in hidden else "shown"
         tables.append(f'<table:table table:name="{name}" table:style-name="{style}">')
         for values in rows:
-            cells = "".join(map(_ods_cell, values or [None]))
+            cells = "".join(map(ods_cell, values or [None]))
             tables.append(f"<table:table-row>{cells}</table:table-row>")
         tables.append("</table:table>")
     return ods_of("".join(tables))

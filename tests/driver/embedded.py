@@ -15,6 +15,7 @@ KNOWN_TO_THE_REGISTRY_ALONE = {
     "UnknownTenantId": "",
     "DuplicateUploadId": "",
     "SchemaVersionNotApproved": "",
+    "MissingSchemaVersion": "fits both",
     "CompanyTenantMismatch": "does not belong to",
     "InvalidUploadManifest": "has no such upload|has already corrected",
     "FileHashMismatch": "replaced or removed",

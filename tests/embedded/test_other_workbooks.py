@@ -8,7 +8,7 @@ from datetime import date, datetime, time
 import pytest
 
 from tests.vehicles import CONTRACT, DEPOTS_QUERY, HEADER
-from tests.workbooks import ERROR, ods, ods_of, xls, xls_with_password, xlsb, xlsx
+from tests.workbooks import ERROR, ods, ods_cell, ods_of, xls, xls_with_password, xlsb, xlsx
 
 pytestmark = pytest.mark.embedded
 
@@ -69,6 +69,24 @@ def test_error_cell_is_a_bad_value_in_the_senders_own_row(tenant, extension):
     rejected = json.loads(tenant.read("fleet/validation", batch, "rejected-rows.jsonl"))
     [error] = rejected["errors"]
     assert (rejected["row"], error["column"], error["value"]) == (6, "Cost", ERROR)
+
+
+@pytest.mark.parametrize(
+    ("shown", "verdict"),
+    [("0", "Loaded"), ("#DIV/0!", "RowValidationFailed"), ("Err:502", "RowValidationFailed")],
+)
+def test_failed_formula_that_an_ods_file_stores_as_zero_is_a_bad_value(tenant, shown, verdict):
+    tenant.onboard(xlsx({"Data": [NAMES, ["01", "Graz", None, 1.5]]}), CONTRACT, extension="xlsx")
+    header = "".join(map(ods_cell, NAMES))
+    row = "".join(map(ods_cell, ["02", "Linz", None])) + (
+        '<table:table-cell table:formula="of:=[.A1]" office:value-type="float" office:value="0">'
+        f"<text:p>{shown}</text:p></table:table-cell>"
+    )
+    rows = "".join(f"<table:table-row>{cells}</table:table-row>" for cells in (header, row))
+
+    data = ods_of(f'<table:table table:name="Data">{rows}</table:table>')
+
+    assert tenant.verdict(tenant.upload(data, name="export.ods", version="1.0.0")) == verdict
 
 
 SHEETS = {

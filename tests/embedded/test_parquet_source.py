@@ -147,11 +147,18 @@ def test_bad_value_is_named_by_the_number_of_its_row(tenant, good, bad):
     assert (rejected["row"], rejected["errors"][0]["column"]) == (2500, "reading")
 
 
+def with_a_row_count_of_499(data):
+    """Rewrites the first count of 500 in the footer, which is that of the whole file."""
+    footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    return data[:footer] + data[footer:].replace(b"\x16\xe8\x07", b"\x16\xe6\x07", 1)
+
+
 WHOLE = parquet({"id": list(range(500))})
 DAMAGED = {
     "cut short": WHOLE[:-30],
     "no pages": WHOLE[:4] + b"\xff" * 200 + WHOLE[204:],
     "long footer": WHOLE[:-8] + b"\xff\xff\xff\x7fPAR1",
+    "wrong row count": with_a_row_count_of_499(WHOLE),
     "text": b"id\n1\n",
 }
 

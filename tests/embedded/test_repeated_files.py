@@ -44,6 +44,15 @@ def test_same_records_from_the_inbox_are_held_whatever_their_bytes(tenant, twin,
     assert_held(tenant, tenant.drop(SAME_RECORDS[name], name), twin)
 
 
+def test_same_records_are_held_under_a_version_with_the_columns_in_another_order(tenant, twin):
+    reversed_lines = (",".join(reversed(line.split(","))) for line in FILE.splitlines())
+    upload = tenant.drop("\n".join(reversed_lines))
+
+    tenant.approve(version="1.1.0")
+
+    assert_held(tenant, upload, twin)
+
+
 def test_file_that_differs_in_one_value_or_one_row_is_loaded(tenant, twin):
     files = {"value.csv": FILE.replace("88.00", "88.01"), "row.csv": FILE + "04,Graz,,\n"}
     assert [tenant.verdict(upload) for upload in tenant.drop_all(files)] == ["Loaded"] * 2
@@ -67,6 +76,18 @@ def test_repeat_is_not_held_where_it_doubles_nothing(tenant, strategy):
     tenant.onboard(FILE, CONTRACT | {"load_strategy": strategy})
     tenant.set_policy("--hold-repeats", "on")
     assert tenant.verdict(tenant.drop(FILE)) == "Loaded"
+
+
+@pytest.mark.parametrize("strategy", ["merge", "replace"])
+def test_earlier_file_that_is_moved_to_another_folder_does_not_undo_a_later_one(tenant, strategy):
+    tenant.onboard(FILE, CONTRACT | {"load_strategy": strategy})
+    january = placed(("01", "Graz"), ("02", "Linz"), ("03", "Wels"))
+    first = tenant.drop(january, "january.csv")
+    tenant.drop(FILE, "february.csv")
+
+    assert_held(tenant, tenant.drop(january, "archive/january.csv"), first)
+
+    assert tenant.verdict(tenant.drop(january, "march.csv")) == "Loaded"
 
 
 def test_files_with_no_records_are_not_repeats(tenant):

@@ -1,15 +1,28 @@
 //! Prints the short remarks that go with a command's result.
 
+use fleet_model::Version;
 use fleet_model::artifacts::Audit;
 use fleet_model::contract::Contract;
+use fleet_model::names::listed;
 use fleet_model::report::ErrorGroup;
 use fleet_service::versions::Resend;
 
 use crate::terminal;
 
+const MAX_NAMED_VERSIONS: usize = 30;
+
 pub fn resends(resends: &[Resend]) {
     for resend in resends {
         terminal::warn(&format!("note: {resend}"));
+    }
+}
+
+pub fn copies(versions: &[Version]) {
+    if !versions.is_empty() {
+        let versions = listed(versions.iter().map(ToString::to_string), MAX_NAMED_VERSIONS, ", ");
+        terminal::warn(&format!(
+            "note: these versions have the same columns, and keep them until you amend them too: {versions}."
+        ));
     }
 }
 

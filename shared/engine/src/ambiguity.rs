@@ -3,7 +3,7 @@
 //! Each value is converted twice: as the contract says, and the opposite way. A value that only the
 //! contract's way can read proves the contract right.
 
-use fleet_formats::{Extent, Input, Kind, Result, SourceFile};
+use fleet_formats::{Input, Kind, Result, SourceFile};
 use fleet_model::contract::{Column, Contract, DataType};
 use fleet_model::structure::Binding;
 use fleet_model::{Parsing, limits};
@@ -29,7 +29,7 @@ pub fn support(input: &dyn Input, parsing: &Parsing, contract: &Contract) -> Res
     let mut found = vec![Support::Unneeded; readings.len()];
 
     let source = SourceFile { input, parsing, contract: Some(contract) };
-    for_each_bound_cell(source, Extent::Whole, &Binding::of(contract), |position, kind, text| {
+    for_each_bound_cell(source, &Binding::of(contract), |position, kind, text| {
         if let Some(readings) = &readings[position]
             && found[position] != Support::Proven
         {
@@ -123,7 +123,7 @@ fn has_comma_in_numbers(column: &Column) -> bool {
 }
 
 /// Widens the column's type, so that neither reading is ruled out by its size or by having a fraction.
-fn as_wide_decimal(column: &Column) -> Column {
+pub(crate) fn as_wide_decimal(column: &Column) -> Column {
     let wide = Column::new("", "", DataType::Decimal { precision: limits::DECIMAL_DIGITS, scale: 18 });
     Column { kind: wide.kind, precision: wide.precision, scale: wide.scale, ..column.clone() }
 }

@@ -1,12 +1,10 @@
 //! Counts how many of a file's values each of several readings of a column would refuse.
 
-use fleet_formats::{Extent, Kind, Result, SourceFile};
-use fleet_model::contract::{Column, Contract};
+use fleet_formats::{Kind, Result, SourceFile};
+use fleet_model::contract::Column;
 use fleet_model::structure::Binding;
 
 use crate::bound_cells::for_each_bound_cell;
-use crate::drift::can_drift_by_type;
-use crate::profile::HEAD;
 use crate::value::Converter;
 
 /// Counts the values that each candidate would refuse.
@@ -14,17 +12,6 @@ use crate::value::Converter;
 /// `candidates` has one list for each column of interest, and the candidates in a list share their
 /// `source_name`. The result has one count in the place of each candidate.
 pub fn count_misfits(source: SourceFile, candidates: &[Vec<Column>]) -> Result<Vec<Vec<u64>>> {
-    count_misfits_in(source, Extent::Whole, candidates)
-}
-
-/// Counts the values in the head of the file that the contract's typed columns would refuse.
-pub fn count_misfits_in_head(source: SourceFile, contract: &Contract) -> Result<u64> {
-    let typed = contract.columns.iter().filter(|column| can_drift_by_type(column));
-    let candidates: Vec<Vec<Column>> = typed.map(|column| vec![column.clone()]).collect();
-    Ok(count_misfits_in(source, HEAD, &candidates)?.into_iter().flatten().sum())
-}
-
-fn count_misfits_in(source: SourceFile, extent: Extent, candidates: &[Vec<Column>]) -> Result<Vec<Vec<u64>>> {
     let from_json = source.parsing.file_type.marks_text();
     let mut names = Vec::new();
     let mut converters = Vec::new();
@@ -36,7 +23,7 @@ fn count_misfits_in(source: SourceFile, extent: Extent, candidates: &[Vec<Column
     }
 
     let binding = Binding::new(names.into_iter());
-    for_each_bound_cell(source, extent, &binding, |position, kind, text| {
+    for_each_bound_cell(source, &binding, |position, kind, text| {
         // Every candidate refuses a broken cell, so it says nothing about which is best.
         if kind == Kind::Broken {
             return;

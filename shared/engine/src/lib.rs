@@ -16,13 +16,14 @@ mod record_labels;
 mod repeats;
 pub mod same_records;
 mod snake_case;
+pub mod spellings;
 mod sums;
 pub mod validate;
 mod value;
 pub mod workbook;
 
 pub use faults::{contract_faults, expression_faults, model_faults};
-pub use fit::{count_misfits, count_misfits_in_head};
+pub use fit::count_misfits;
 pub use mask::MASK;
 pub use plan::{names_in_expressions, spread_sensitivity};
 pub use record_labels::MAX_RECORD_NESTING;

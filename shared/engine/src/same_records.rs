@@ -1,9 +1,11 @@
-//! Compares the records of two files by their values. A record keeps a decimal's zeros as they were sent, and a
-//! spreadsheet drops them when it saves the file again, so equal records need not have equal text.
+//! Compares the records of two files by their values. Equal records need not have equal text: a spreadsheet drops a
+//! decimal's zeros when it saves a file again, and another version may order the columns otherwise, or add an empty one.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead};
 
 use fleet_model::{Digest, Hasher};
+use serde_json::value::RawValue;
 
 const RECORDS_IN_FINGERPRINT: usize = 10;
 
@@ -13,7 +15,7 @@ pub(crate) fn fingerprint(count: u64, first_records: &[u8]) -> Digest {
     let mut hasher = Hasher::default();
     hasher.update(&count.to_le_bytes());
     for record in first_records.split_inclusive(|&byte| byte == b'\n').take(RECORDS_IN_FINGERPRINT) {
-        hasher.update(&without_trailing_zeros(record));
+        hasher.update(&canonical(record));
     }
     hasher.finish()
 }
@@ -27,11 +29,18 @@ pub fn are_equal(mut one: impl BufRead, mut other: impl BufRead) -> io::Result<b
         if one.read_until(b'\n', &mut own_line)? + other.read_until(b'\n', &mut other_line)? == 0 {
             return Ok(true);
         }
-        if own_line != other_line && without_trailing_zeros(&own_line) != without_trailing_zeros(&other_line)
-        {
+        if own_line != other_line && canonical(&own_line) != canonical(&other_line) {
             return Ok(false);
         }
     }
+}
+
+/// Spells a record with its fields in order of name, and without those that are null.
+fn canonical(record: &[u8]) -> Vec<u8> {
+    let plain = without_trailing_zeros(record);
+    let Ok(mut fields) = serde_json::from_slice::<BTreeMap<&str, &RawValue>>(&plain) else { return plain };
+    fields.retain(|_, value| value.get() != "null");
+    serde_json::to_vec(&fields).unwrap_or_default()
 }
 
 /// Spells each number of a JSON record without the zeros at the end of its fraction.
@@ -61,10 +70,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_zeros_that_end_a_fraction_make_no_difference() {
+    fn trailing_zeros_empty_fields_and_the_order_of_fields_make_no_difference() {
         let cases = [
             (r#"{"a":310.40,"b":10.00}"#, r#"{"a":310.4,"b":10}"#, true),
             (r#"{"a":"\"","b":1.50}"#, r#"{"a":"\"","b":1.5}"#, true),
+            (r#"{"a":1,"b":2}"#, r#"{"b":2,"c":null,"a":1}"#, true),
+            (r#"{"a":1,"b":2}"#, r#"{"b":1,"a":2}"#, false),
             (r#"{"a":100}"#, r#"{"a":1}"#, false),
             (r#"{"a":1.05}"#, r#"{"a":1.5}"#, false),
             (r#"{"a":1.5e10}"#, r#"{"a":1.5e1}"#, false),

@@ -33,18 +33,8 @@ pub fn read(
     parallelism: Parallelism,
     consume: impl FnMut(&RowChunk) -> Result<()> + Send,
 ) -> Result<Table> {
-    read_extent(source, parallelism, Extent::Whole, consume)
-}
-
-/// Does as [`read`], for as much of the file as `extent` says.
-pub fn read_extent(
-    source: SourceFile,
-    parallelism: Parallelism,
-    extent: Extent,
-    consume: impl FnMut(&RowChunk) -> Result<()> + Send,
-) -> Result<Table> {
     let gate = Gate::new(consume);
-    read_in_parts(source, parallelism, extent, || {
+    read_in_parts(source, parallelism, Extent::Whole, || {
         |chunk: &RowChunk| {
             let mut turn = gate.turn(chunk.part());
             turn.wait()?(chunk)?;

@@ -11,6 +11,9 @@ use crate::input::Input;
 
 const SAMPLE_BYTES: u64 = 256 << 10;
 
+/// From fewer bytes outside ASCII than this, a code page is often guessed wrongly.
+const MIN_BYTES_TO_TRUST_A_GUESS: usize = 100;
+
 pub struct Sample<'a> {
     /// The whole file, for the guesses that its start cannot settle.
     pub input: &'a dyn Input,
@@ -75,6 +78,21 @@ impl<'a> Sample<'a> {
         }
         Ok(Some(encoding.name().to_owned()))
     }
+}
+
+/// Whether the file's start has enough text in its `guessed` encoding to doubt the `usual` one, which would give other
+/// characters.
+pub fn contradicts_code_page(input: &dyn Input, guessed: &Parsing, usual: &Parsing) -> Result<bool> {
+    let (Some(guessed), Some(usual)) = (declared_encoding(Some(guessed)), declared_encoding(Some(usual)))
+    else {
+        return Ok(false);
+    };
+    if guessed == usual {
+        return Ok(false);
+    }
+    let head = Sample::read(input, "")?.head;
+    let evidence = head.iter().filter(|byte| !byte.is_ascii()).count();
+    Ok(evidence >= MIN_BYTES_TO_TRUST_A_GUESS && guessed.decode(&head).0 != usual.decode(&head).0)
 }
 
 /// Returns the encoding that the rules declare, if there are rules and they name a known one.

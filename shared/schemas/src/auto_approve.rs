@@ -4,7 +4,7 @@
 use fleet_model::Parsing;
 use fleet_model::artifacts::Actor;
 use fleet_model::contract::Contract;
-use fleet_store::records::{Policy, SchemaStatus, SchemaVersion};
+use fleet_store::records::{Policy, Review, SchemaStatus, SchemaVersion, Upload};
 use fleet_store::{Error, Result, Services};
 
 use crate::approval::{Approval, BreakingConsent};
@@ -12,21 +12,22 @@ use crate::diff::{Class, Diff};
 use crate::{decide, draft, versions};
 
 /// Leaves a version alone if an operator has touched it, or if an operator's approval of it would be refused.
-///
-/// `may_be_resave` is what Fleet found when it opened the version for a file that was sent as `auto`.
 pub fn approve_if_routine(
     services: &Services,
     reserved_entities: &[String],
     version: &SchemaVersion,
-    may_be_resave: bool,
 ) -> Result<()> {
     let policy: Option<Policy> =
         services.registry.get(&Policy::key_of(&version.id.tenant_id, &version.id.dataset))?;
-    let may_add_columns = policy.is_some_and(|policy| policy.auto_approve);
-    if !(may_add_columns || may_be_resave) || !version.audit.is_empty() {
+    let proposer = Upload::require(&services.registry, &version.id.tenant_id, &version.proposed_from)?;
+    let review = proposer.version_choice.map(|choice| choice.review).unwrap_or_default();
+    let allowed = Allowed {
+        added_columns: review != Review::Always && policy.is_some_and(|policy| policy.auto_approve),
+        resave: review == Review::UnlessResaved,
+    };
+    if !(allowed.added_columns || allowed.resave) || !version.audit.is_empty() {
         return Ok(());
     }
-    let allowed = Allowed { added_columns: may_add_columns, resave: may_be_resave };
     match try_to_approve(services, reserved_entities, version, allowed) {
         Err(Error::Invalid(_)) => Ok(()),
         other => other,

@@ -9,7 +9,7 @@ use fleet_model::paths::{self, SchemaKey};
 use fleet_model::{Dataset, Digest, TenantId, UploadId, Version};
 use fleet_schemas::{amend, contracts, decide, draft, follow_up, versions};
 use fleet_store::Result;
-use fleet_store::records::{SchemaVersion, Upload, UploadStats};
+use fleet_store::records::{SchemaStatus, SchemaVersion, Upload, UploadStats};
 use serde_json::Value;
 
 use crate::fleet::Fleet;
@@ -151,6 +151,21 @@ pub fn amend(
     scope: Scope,
 ) -> Result<SchemaVersion> {
     amend::amend(fleet.services(), version, approval, scope)
+}
+
+/// The dataset's other approved versions that have the same columns and table as `contract`, such as those that Fleet
+/// approved for another delimiter. An amendment of `version` does not reach them.
+pub fn copies(fleet: &Fleet, version: &SchemaVersion, contract: &Contract) -> Result<Vec<Version>> {
+    let mut copies = Vec::new();
+    for other in all(fleet, &version.id.tenant_id, Some(&version.id.dataset))? {
+        let may_be_copy = other.status == SchemaStatus::Approved
+            && other.id != version.id
+            && other.target_entity == contract.entity;
+        if may_be_copy && self::contract(fleet, &other)?.columns == contract.columns {
+            copies.push(other.id.schema_version);
+        }
+    }
+    Ok(copies)
 }
 
 /// The resends among the refused uploads that reopening the version would judge again.

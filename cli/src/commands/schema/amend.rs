@@ -44,6 +44,9 @@ impl Amend {
         if self.draft.contract.is_none() && !self.reprocess {
             contract = mend_in_editor(fleet, &version, &contract)?;
         }
+        if !contract.says_the_same_as(&present) {
+            print::notes::copies(&versions::copies(fleet, &version, &present)?);
+        }
         if self.reprocess {
             print::notes::resends(&versions::resends_on_reprocessing(fleet, &version, &contract)?);
         }

@@ -42,7 +42,7 @@ use total_signs::TotalSigns;
 use totals::TotalsFinder;
 
 /// The rows that show a file's structure well enough to go on with.
-pub(crate) const HEAD: Extent = Extent::Head { rows: 1000 };
+const HEAD: Extent = Extent::Head { rows: 1000 };
 
 /// Reads the whole file and describes it.
 ///

@@ -33,6 +33,9 @@ pub struct Manifest {
     /// Under `append`, holds the upload for the operator if its records are already loaded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hold_repeat: bool,
+    /// Where the file lay in its tenant's inbox. Fleet writes it in the manifests that it makes for such files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inbox_path: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -88,6 +91,7 @@ impl Manifest {
             data_file,
             schema_file: None,
             hold_repeat: false,
+            inbox_path: None,
         }
     }
 

@@ -34,6 +34,7 @@ pub(super) fn read_fields(json: &Value, landing: &Landing) -> Result<Manifest, V
     let is_auto = schema.as_ref().is_some_and(|schema| schema.version == DeclaredVersion::Auto);
     let data_file = read_data_file(&mut reader, Presence::required_if(!is_auto));
     let schema_file = read_schema_file(&mut reader);
+    let inbox_path = reader.free_text("inbox_path");
     let hold_repeat = reader.value("hold_repeat", "true or false", Optional).unwrap_or_default();
 
     if let Some(data_file) = &data_file
@@ -62,6 +63,7 @@ pub(super) fn read_fields(json: &Value, landing: &Landing) -> Result<Manifest, V
             data_file,
             schema_file,
             hold_repeat,
+            inbox_path,
         });
     }
     Err(faults)

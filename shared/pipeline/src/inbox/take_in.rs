@@ -115,6 +115,7 @@ fn write_package(objects: &dyn Objects, file: &InboxFile) -> Result<bool> {
     }
     let manifest = Manifest {
         hold_repeat: true,
+        inbox_path: Some(InboxKey::parse(&pin.object.key).map_err(Error::Fault)?.path.into()),
         ..Manifest::new(landing, DeclaredVersion::Auto, data_file, SENT_BY_INBOX, landing.received_at)
     };
     objects.put(&landing.manifest(), &to_json(&manifest), Mode::CreateOnly)?;

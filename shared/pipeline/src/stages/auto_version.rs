@@ -8,24 +8,35 @@
 //!   and never leaves one that was proposed from its own file.
 
 use fleet_model::manifest::DataFile;
-use fleet_model::paths::SchemaKey;
+use fleet_model::paths::{Landing, SchemaKey};
 use fleet_model::stage::{Message, Outcome, Run};
 use fleet_model::{ReasonCode, Refusal, Version};
-use fleet_schemas::matching::{self, AutoFile, Choice, Chosen};
-use fleet_store::records::{OpeningVersion, SchemaVersion, Upload, VersionChoice};
-use fleet_store::{Cause, Error, ObjectInput, Result, Services, Transaction};
+use fleet_schemas::matching::{self, AutoFile, Choice, Chosen, History, LastWorkbook};
+use fleet_store::records::{OpeningVersion, SchemaVersion, Upload, UploadStats, VersionChoice};
+use fleet_store::{Cause, Error, ObjectInput, Registry, Result, Services, Transaction};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use crate::diagnostics::record_refusal;
 use crate::ids::landing_at;
-use crate::job::{Job, JobResult};
+use crate::job::{Job, JobResult, Stop};
 use crate::landing;
 
 const MAX_VERSIONS_LEFT: usize = 5;
 
 /// This is longer than a function can run. An upload that has not opened its version by then has stalled.
 const OPENING_TIME: SignedDuration = SignedDuration::from_mins(20);
+
+/// The names must fit in the upload's record.
+const MAX_REMEMBERED_SHEETS: usize = 400;
+
+/// All that is stored of a choice.
+struct Settlement {
+    data_file: DataFile,
+    /// This is `None` if a version is to be opened.
+    existing: Option<Version>,
+    choice: VersionChoice,
+}
 
 /// Goes on once the upload has a version, and it is settled how its file is read.
 pub fn choose(job: &Job<()>) -> JobResult<Outcome> {
@@ -38,11 +49,27 @@ pub fn choose(job: &Job<()>) -> JobResult<Outcome> {
     let object = job.locate(&job.package.data)?;
     let sent = ObjectInput { objects: job.objects(), object: &object };
     let file = job.accept_read(&object, AutoFile::open(&sent, &job.package.manifest.data_file))?;
-    let Choice { parsing, version } = job.accept_read(&object, find_choice(job, &file, &versions))?;
-    let data_file = file.described_by(parsing);
+    let history = History {
+        versions: &versions,
+        left: job.upload.version_choice.as_ref().map(|choice| choice.left.as_slice()).unwrap_or_default(),
+        last_workbook: last_workbook(&job.services.registry, landing)?,
+    };
+    let Choice { parsing, version } = job.accept_read(&object, find_choice(job, &file, &history))?;
+    let (existing, mut choice) = match version {
+        Chosen::Existing(version) => (Some(version), VersionChoice::default()),
+        Chosen::New { previous, review } => {
+            (None, VersionChoice { previous, review, ..VersionChoice::default() })
+        }
+        Chosen::Neither(refusal) => return Err(Stop::Refusal(refusal)),
+    };
+    choice.left = history.left.to_vec();
+    choice.sheets = job.accept_read(&object, file.sheets_with_rows(&parsing))?;
+    if choice.sheets.len() > MAX_REMEMBERED_SHEETS {
+        choice.sheets.clear();
+    }
+    let settlement = Settlement { data_file: file.described_by(parsing), existing, choice };
 
-    let is_settled =
-        job.update(|upload, transaction| settle(upload, &data_file, &version, &versions, transaction))?;
+    let is_settled = job.update(|upload, transaction| settle(upload, &settlement, &versions, transaction))?;
     match is_settled {
         Some(true) => Ok(job.message.onward()),
         Some(false) => Ok(job.message.wait(Value::Null)),
@@ -50,24 +77,32 @@ pub fn choose(job: &Job<()>) -> JobResult<Outcome> {
     }
 }
 
-fn find_choice(job: &Job<()>, file: &AutoFile, versions: &[SchemaVersion]) -> fleet_formats::Result<Choice> {
+fn last_workbook(registry: &Registry, landing: &Landing) -> Result<Option<LastWorkbook>> {
+    let history = UploadStats::all_of(&landing.tenant_id, &landing.dataset);
+    let Some(last) = registry.first(&history, 1, |past: &UploadStats| !past.retracted)?.pop() else {
+        return Ok(None);
+    };
+    let upload = Upload::require(registry, &landing.tenant_id, &last.upload_id)?;
+    let sheets = upload.version_choice.map(|choice| choice.sheets).filter(|sheets| !sheets.is_empty());
+    Ok(sheets.map(|sheets| LastWorkbook { arrived_at: upload.created_at, sheets }))
+}
+
+fn find_choice(job: &Job<()>, file: &AutoFile, history: &History) -> fleet_formats::Result<Choice> {
     // An operator may have named the version, and then only the reading is left to work out.
     if let Some(named) = &job.upload.version {
-        let parsing = match versions.iter().find(|version| version.id.schema_version == *named) {
+        let parsing = match history.versions.iter().find(|version| version.id.schema_version == *named) {
             Some(known) => matching::settled_under(known, file.parsing_like(Some(&known.source))?),
             None => file.parsing_like(None)?,
         };
         return Ok(Choice { parsing, version: Chosen::Existing(named.clone()) });
     }
-    let left = job.upload.version_choice.as_ref().map(|choice| choice.left.as_slice()).unwrap_or_default();
-    matching::choose(job.objects(), file, versions, left)
+    matching::choose(job.objects(), file, history)
 }
 
 /// Returns false if the file must be matched again later. `versions` are those that it was matched against.
 fn settle(
     upload: &mut Upload,
-    data_file: &DataFile,
-    chosen: &Chosen,
+    settlement: &Settlement,
     versions: &[SchemaVersion],
     transaction: &mut Transaction,
 ) -> Result<bool> {
@@ -75,21 +110,18 @@ fn settle(
         return Ok(true);
     }
     if upload.version.is_none() {
-        let left = upload.version_choice.clone().unwrap_or_default().left;
-        let (version, choice) = match chosen {
-            Chosen::Existing(version) => {
-                (version.clone(), VersionChoice { left, ..VersionChoice::default() })
-            }
-            Chosen::New { previous, may_be_resave } => {
-                let Some(version) = open_version(upload, versions, transaction)? else { return Ok(false) };
-                (version, VersionChoice { left, previous: previous.clone(), may_be_resave: *may_be_resave })
-            }
+        let version = match &settlement.existing {
+            Some(version) => Some(version.clone()),
+            None => open_version(upload, versions, transaction)?,
         };
-        upload.version = Some(version);
-        upload.version_choice = Some(choice);
+        if version.is_none() {
+            return Ok(false);
+        }
+        upload.version = version;
+        upload.version_choice = Some(settlement.choice.clone());
     }
     if let Some(package) = &mut upload.package {
-        package.settle(data_file.clone());
+        package.settle(settlement.data_file.clone());
     }
     Ok(true)
 }
@@ -161,6 +193,7 @@ pub fn start_again_if_left(services: &Services, message: &Message, outcome: Outc
     }
     if let Some(upload) = services.registry.get::<Upload>(&Upload::key_at(&landing_at(&message.key)?))?
         && upload.version.is_none()
+        && !upload.status.is_refused()
         && upload.version_choice.is_some()
     {
         landing::start(services, &upload.landing, Cause::VersionLeft { attempt: upload.attempt })?;

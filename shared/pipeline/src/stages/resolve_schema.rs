@@ -29,10 +29,7 @@ pub fn run(job: &Job, reserved_entities: &[String]) -> Result<Outcome> {
         None => register_proposal(job)?,
     };
     if version.status == SchemaStatus::Pending {
-        let is_own = version.proposed_from == job.upload.landing.upload_id;
-        let may_be_resave =
-            is_own && job.upload.version_choice.as_ref().is_some_and(|choice| choice.may_be_resave);
-        auto_approve::approve_if_routine(job.services, reserved_entities, &version, may_be_resave)?;
+        auto_approve::approve_if_routine(job.services, reserved_entities, &version)?;
     }
     if !version.announced {
         announce::announce(job.services, &version.id)?;

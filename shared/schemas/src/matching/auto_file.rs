@@ -1,6 +1,6 @@
 //! Works out how a file that was sent under version `auto` is read.
 
-use fleet_formats::{Input, Result, Unpacked, sniff};
+use fleet_formats::{Input, Result, Unpacked, other_sheets_with_rows, sniff};
 use fleet_model::Parsing;
 use fleet_model::manifest::DataFile;
 
@@ -23,6 +23,12 @@ impl<'a> AutoFile<'a> {
     /// What the sender stated holds. The `usual` rules settle whatever the bytes leave open.
     pub fn parsing_like(&self, usual: Option<&Parsing>) -> Result<Parsing> {
         sniff(&self.content, &self.inner_name, self.declared.file_type, self.declared.stated(), usual)
+    }
+
+    /// The sheet that `parsing` reads, and the other visible ones that have rows. Another file has none.
+    pub fn sheets_with_rows(&self, parsing: &Parsing) -> Result<Vec<String>> {
+        let Some(own) = parsing.sheet_name.clone() else { return Ok(Vec::new()) };
+        Ok([vec![own], other_sheets_with_rows(&self.content, parsing)?].concat())
     }
 
     /// What a manifest would say of the file, if it is read by `parsing`.

@@ -4,8 +4,17 @@ use fleet_engine::drift::is_read_alike;
 use fleet_formats::{Result, sheet_names};
 use fleet_model::Parsing;
 use fleet_model::names::comparable;
+use fleet_store::records::SchemaVersion;
 
 use super::auto_file::AutoFile;
+
+/// Once a version is approved, what agrees with it is no guess.
+pub fn settled_under(version: &SchemaVersion, mut parsing: Parsing) -> Parsing {
+    if version.approved_contract().is_some() {
+        parsing.guessed.clear();
+    }
+    parsing
+}
 
 pub struct Readings<'a> {
     file: &'a AutoFile<'a>,

@@ -66,7 +66,8 @@ pub use table_rows::{BatchRows, Presence, TableRows};
 pub use template::Template;
 pub use tenant::{Company, Remains, Tenant, Tombstone};
 pub use upload::{
-    Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Upload, Verdict, VersionChoice,
+    Hold, HoldCause, Package, Profiled, Refused, Review, RowPeriod, StatusChange, Upload, Verdict,
+    VersionChoice,
 };
 pub use version_uploads::VersionsListed;
 pub use warehouse::{GrantedRoles, HomeRoles, WarehouseAdditions};

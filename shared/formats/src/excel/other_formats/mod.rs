@@ -35,7 +35,7 @@ use crate::pass::{Flow, Outlet};
 use crate::reader_limits::MAX_NUMBERED_COLUMNS;
 use crate::row_sink::RowSink;
 use crate::shared_file::SharedFile;
-use survey::{SheetSurvey, Survey, check_unpacked_size, too_many_cells};
+use survey::{ERROR_STYLE, SheetSurvey, Survey, check_unpacked_size, too_many_cells};
 
 pub use ods::ODS_CONTENT_PART;
 pub use xlsb::XLSB_MAIN_PART;
@@ -166,6 +166,9 @@ fn push_value(cell: Cell, value: &Data, values: &mut ValueDecoder, rows: &mut Ro
         Data::String(text) => rows.push(cell.column, Kind::Text, text),
         Data::Bool(flag) => rows.push(cell.column, Kind::Boolean, &flag.to_string()),
         Data::Error(error) => rows.push(cell.column, Kind::Broken, &error.to_string()),
+        Data::Float(_) if cell.style == ERROR_STYLE as usize => {
+            rows.push(cell.column, Kind::Broken, "a formula's error")
+        }
         Data::Int(number) => values.push(&cell, &number.to_string(), rows)?,
         Data::Float(number) => values.push(&cell, &number.to_string(), rows)?,
         Data::DateTime(moment) => values.push(&cell, &moment.as_f64().to_string(), rows)?,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use fleet_model::limits;
 
-use super::survey::Survey;
+use super::survey::{ERROR_STYLE, Survey};
 use crate::error::Result;
 use crate::excel::errors::has_password;
 use crate::excel::package::Package;
@@ -23,7 +23,7 @@ struct CellRun {
     count: u32,
     has_value: bool,
     has_formula: bool,
-    /// The value of a plain number, as it is stored.
+    /// The value of a number, as it is stored.
     number: Option<String>,
     /// The text that the cell shows, if it was saved with it.
     shown: Option<String>,
@@ -91,7 +91,11 @@ impl Surveyor {
                 self.survey.note_uncalculated(rows.start, columns.start);
             }
 
-            let style = run.code_of_zeros().map(|code| self.style_of(code)).transpose()?;
+            let style = if run.shows_error() {
+                Some(ERROR_STYLE)
+            } else {
+                run.code_of_zeros().map(|code| self.style_of(code)).transpose()?
+            };
             for row in rows.clone() {
                 for column in columns.clone() {
                     self.survey.add_cell(row, column, style)?;
@@ -117,11 +121,9 @@ impl Surveyor {
 impl CellRun {
     fn start(element: &Element) -> Result<Self> {
         let mut run = Self { count: count_in(element, "number-columns-repeated")?, ..Self::default() };
-        let mut is_plain_number = false;
         element.for_each_attribute(|name, value| {
             match name {
                 "table:formula" => run.has_formula = true,
-                "office:value-type" => is_plain_number = value == "float",
                 "office:value" => run.number = Some(value.to_string()),
                 _ => {}
             }
@@ -131,7 +133,6 @@ impl CellRun {
             }
             Ok(())
         })?;
-        run.number.take_if(|_| !is_plain_number);
         Ok(run)
     }
 
@@ -156,6 +157,15 @@ impl CellRun {
             }
         }
         Ok(())
+    }
+
+    /// OpenOffice stores 0 for a formula that failed, and shows the error only in the cell's text.
+    fn shows_error(&self) -> bool {
+        let is_error =
+            |shown: &str| shown.starts_with("Err:") || (shown.starts_with('#') && !shown.starts_with("##"));
+        self.has_formula
+            && self.number.as_deref() == Some("0")
+            && self.shown.as_deref().is_some_and(|shown| is_error(shown.trim()))
     }
 
     /// If the cell shows its whole number with leading zeros or dashes, returns the format that does so.

@@ -10,6 +10,9 @@ use crate::grid::GridKind;
 /// A style that no workbook has, and that therefore shows a number as it is.
 const NO_STYLE: usize = usize::MAX;
 
+/// Stands in place of the style of a number that is only the stand-in for a formula's error.
+pub const ERROR_STYLE: u32 = u32::MAX;
+
 #[derive(Default)]
 pub struct Survey {
     pub styles: StyleList,

@@ -96,7 +96,8 @@ fn validate(job: &Job) -> JobResult<Outcome> {
         findings.warnings.extend(anomalies::find(job, &contract, profiled, rows, period)?);
         if let Records::Written { pin, .. } = &checked.records {
             let accepted = Accepted { job, contract: &contract, rule: &rule, records: pin, rows };
-            hold = drops::find_hold(&accepted, &mut findings.warnings)?;
+            hold = drops::find_hold(&accepted, &mut findings.warnings)?
+                .or(repeats::hold_of_moved_file(job, &rule, rows)?);
         }
     }
 

@@ -1,4 +1,5 @@
-//! Holds an upload whose records are already loaded, where `append` would keep them twice.
+//! Holds an upload whose records are already loaded, where `append` would keep them twice, or where they would
+//! undo later files.
 //!
 //! The transaction that fixes a verdict looks for earlier uploads with the same records, and enters its own among
 //! them. So of two equal files that are validated at the same moment, one is held.
@@ -7,8 +8,12 @@ use std::io::BufReader;
 
 use fleet_engine::same_records;
 use fleet_model::entity::TableRule;
+use fleet_model::names::file_name_of;
+use fleet_model::paths::Landing;
 use fleet_model::{Digest, UploadId, paths};
-use fleet_store::records::{CorrectionChain, Hold, HoldCause, KnownContent, KnownRecords, Policy, Upload};
+use fleet_store::records::{
+    CorrectionChain, Hold, HoldCause, KnownContent, KnownRecords, Policy, Upload, UploadStats,
+};
 use fleet_store::{Error, Object, ObjectInput, Objects, Pin, Registry, Result, Transaction};
 
 use crate::job::Job;
@@ -69,13 +74,45 @@ impl Repeats {
     }
 }
 
+/// Holds an earlier file that its sender has moved to another folder of the inbox, such as `archive/`. Under any
+/// strategy but `append`, it would otherwise put its old rows in the place of newer ones.
+pub fn hold_of_moved_file(job: &Job, rule: &TableRule, rows: u64) -> Result<Option<Hold>> {
+    let Some(path) =
+        job.package.manifest.inbox_path.as_deref().filter(|_| !rule.strategy.doubles_resent_rows())
+    else {
+        return Ok(None);
+    };
+    let registry = &job.services.registry;
+    let Landing { tenant_id, dataset, .. } = &job.upload.landing;
+    let Some(twin) = upload_with_same_bytes(job)? else { return Ok(None) };
+    let package = Upload::require(registry, tenant_id, &twin)?.package;
+    let earlier_path = package.and_then(|package| package.manifest.inbox_path);
+    let is_moved =
+        earlier_path.is_some_and(|earlier| earlier != path && file_name_of(&earlier) == file_name_of(path));
+
+    let last = registry
+        .first(&UploadStats::all_of(tenant_id, dataset), 1, |past: &UploadStats| !past.retracted)?
+        .pop();
+    let is_outdated = last.is_some_and(|last| last.upload_id != twin);
+    Ok((is_moved && is_outdated).then_some(Hold {
+        rows,
+        replaced_rows: 0,
+        cause: Some(HoldCause::Repeat(twin)),
+    }))
+}
+
+fn upload_with_same_bytes(job: &Job) -> Result<Option<UploadId>> {
+    let landing = &job.upload.landing;
+    let key = KnownContent::key_of(&landing.tenant_id, &landing.dataset, &job.package.data.sha256);
+    Ok(job.services.registry.get::<KnownContent>(&key)?.map(|content| content.upload_id))
+}
+
 /// Returns the id that the customer knows, of an upload that has the same records and counts.
 fn find_twin(job: &Job, upload: &Upload, records: &Pin, known: &KnownRecords) -> Result<Option<UploadId>> {
     let registry = &job.services.registry;
     let landing = &upload.landing;
     // An upload from a release that did not index records is found by the bytes of its file.
-    let key = KnownContent::key_of(&landing.tenant_id, &landing.dataset, &job.package.data.sha256);
-    let same_bytes = registry.get::<KnownContent>(&key)?.map(|content| content.upload_id);
+    let same_bytes = upload_with_same_bytes(job)?;
 
     for id in known.upload_ids.iter().chain(&same_bytes) {
         let other = Upload::require(registry, &landing.tenant_id, id)?;

@@ -19,7 +19,7 @@ use super::{Event, EventDetail, ListEntry, OpenWork, RecentRefusal, VersionUploa
 use crate::{Error, Key, Record, Registry, Result, Transaction};
 
 pub use stage_results::{
-    Hold, HoldCause, Package, Profiled, Refused, RowPeriod, StatusChange, Verdict, VersionChoice,
+    Hold, HoldCause, Package, Profiled, Refused, Review, RowPeriod, StatusChange, Verdict, VersionChoice,
 };
 
 const MAX_AUDIT_ENTRIES: usize = 24;

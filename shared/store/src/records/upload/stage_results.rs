@@ -84,8 +84,23 @@ pub struct VersionChoice {
     pub left: Vec<Version>,
     /// If the upload opens a version, the approved one that its file is most like.
     pub previous: Option<Version>,
-    /// Whether that new version may be approved at once, should its file be the previous kind saved in another way.
-    pub may_be_resave: bool,
+    pub review: Review,
+    /// The sheets of a workbook that have rows, by which the next one is seen to have gained a sheet.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sheets: Vec<String>,
+}
+
+/// When a version that an upload opens is approved without a reviewer.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Review {
+    /// Only the dataset's policy may approve it, as for a version that its sender declared.
+    #[default]
+    Usual,
+    /// It is also approved if its contract is the previous one, saved in another way.
+    UnlessResaved,
+    /// An operator has rejected or deprecated its layout, which must not come back by itself.
+    Always,
 }
 
 /// A `Profiled` holds what the later stages need to know of the profile stage's findings.
