@@ -46,9 +46,9 @@ struct Readings {
 }
 
 impl Readings {
-    fn compile(own: &Column, opposite: &Column, from_json: bool) -> Self {
-        let (own, _faults) = Converter::compile(own, from_json);
-        let (opposite, _faults) = Converter::compile(opposite, from_json);
+    fn compile(own: &Column, opposite: &Column, marks_text: bool) -> Self {
+        let (own, _faults) = Converter::compile(own, marks_text);
+        let (opposite, _faults) = Converter::compile(opposite, marks_text);
         Self { own, opposite }
     }
 
@@ -63,7 +63,7 @@ impl Readings {
 
 /// Gives `None` for each column that has no opposite reading.
 fn readings_by_column(contract: &Contract, parsing: &Parsing) -> Vec<Option<Readings>> {
-    let from_json = parsing.file_type.marks_text();
+    let marks_text = parsing.file_type.marks_text();
     // If no column has a comma in its numbers, a point is taken for the decimal mark, as in a profile.
     let marks_are_in_doubt = contract.columns.iter().any(has_comma_in_numbers);
 
@@ -72,9 +72,9 @@ fn readings_by_column(contract: &Contract, parsing: &Parsing) -> Vec<Option<Read
         let readings = if column.ignore {
             None
         } else if column.kind.is_temporal() {
-            Some(Readings::compile(column, &with_day_and_month_swapped(column), from_json))
+            Some(Readings::compile(column, &with_day_and_month_swapped(column), marks_text))
         } else if column.kind.is_numeric() && marks_are_in_doubt {
-            Some(Readings::compile(&as_wide_decimal(column), &with_opposite_mark(column), from_json))
+            Some(Readings::compile(&as_wide_decimal(column), &with_opposite_mark(column), marks_text))
         } else {
             None
         };

@@ -23,11 +23,11 @@ pub fn contract_faults(contract: &Contract) -> Vec<String> {
     }
 
     // The kind of file makes no difference to a column's faults.
-    let from_json = false;
+    let marks_text = false;
     let read = contract.columns.iter().map(|column| ("column", column));
     let derived = contract.derived.iter().map(|derived| ("derived column", &derived.column));
     for (kind, column) in read.chain(derived) {
-        let (_, column_faults) = Converter::compile(column, from_json);
+        let (_, column_faults) = Converter::compile(column, marks_text);
         for fault in column_faults {
             faults.push(format!("{kind} {}: {fault}", quoted(&column.source_name)));
         }

@@ -12,13 +12,13 @@ use crate::value::Converter;
 /// `candidates` has one list for each column of interest, and the candidates in a list share their
 /// `source_name`. The result has one count in the place of each candidate.
 pub fn count_misfits(source: SourceFile, candidates: &[Vec<Column>]) -> Result<Vec<Vec<u64>>> {
-    let from_json = source.parsing.file_type.marks_text();
+    let marks_text = source.parsing.file_type.marks_text();
     let mut names = Vec::new();
     let mut converters = Vec::new();
     let mut counts = Vec::new();
     for readings in candidates {
         names.push(readings.first().map_or("", |column| column.source_name.as_str()));
-        converters.push(compile_all(readings, from_json));
+        converters.push(compile_all(readings, marks_text));
         counts.push(vec![0_u64; readings.len()]);
     }
 
@@ -37,10 +37,10 @@ pub fn count_misfits(source: SourceFile, candidates: &[Vec<Column>]) -> Result<V
     Ok(counts)
 }
 
-fn compile_all(columns: &[Column], from_json: bool) -> Vec<Converter> {
+fn compile_all(columns: &[Column], marks_text: bool) -> Vec<Converter> {
     let mut converters = Vec::new();
     for column in columns {
-        let (converter, _faults) = Converter::compile(column, from_json);
+        let (converter, _faults) = Converter::compile(column, marks_text);
         converters.push(converter);
     }
     converters

@@ -22,7 +22,8 @@ pub(crate) fn fingerprint(count: u64, first_records: &[u8]) -> Digest {
 
 /// Reads both files of records as far as their first difference.
 pub fn are_equal(mut one: impl BufRead, mut other: impl BufRead) -> io::Result<bool> {
-    let (mut own_line, mut other_line) = (Vec::new(), Vec::new());
+    let mut own_line = Vec::new();
+    let mut other_line = Vec::new();
     loop {
         own_line.clear();
         other_line.clear();
@@ -46,7 +47,9 @@ fn canonical(record: &[u8]) -> Vec<u8> {
 /// Spells each number of a JSON record without the zeros at the end of its fraction.
 fn without_trailing_zeros(record: &[u8]) -> Vec<u8> {
     let mut plain = Vec::with_capacity(record.len());
-    let (mut is_in_text, mut is_escaped, mut is_in_fraction) = (false, false, false);
+    let mut is_in_text = false;
+    let mut is_escaped = false;
+    let mut is_in_fraction = false;
     for &byte in record {
         if is_in_fraction && !byte.is_ascii_digit() {
             while plain.pop_if(|last| *last == b'0').is_some() {}
@@ -84,7 +87,8 @@ mod tests {
             ("{}\n{}", "{}", false),
         ];
         for (one, other, expected) in cases {
-            let (one, other) = (format!("{one}\n"), format!("{other}\n"));
+            let one = format!("{one}\n");
+            let other = format!("{other}\n");
             assert_eq!(are_equal(one.as_bytes(), other.as_bytes()).unwrap(), expected, "{one}");
             assert_eq!(fingerprint(1, one.as_bytes()) == fingerprint(1, other.as_bytes()), expected, "{one}");
         }

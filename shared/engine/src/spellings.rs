@@ -71,7 +71,8 @@ pub fn prefer(source: SourceFile, differences: &[Difference]) -> Result<Preferen
         differences.iter().map(|column| (compile(&column.own), compile(&column.rival))).collect();
     let binding = Binding::new(differences.iter().map(|column| column.own.source_name.as_str()));
 
-    let (mut only_own, mut only_rival) = (0_u64, 0_u64);
+    let mut only_own = 0_u64;
+    let mut only_rival = 0_u64;
     let mut ambiguous_column = None;
     for_each_bound_cell(source, &binding, |position, kind, text| {
         let (own, rival) = &converters[position];

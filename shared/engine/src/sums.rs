@@ -34,10 +34,10 @@ pub struct Sum {
 
 impl Adder {
     pub fn new<'c>(columns: impl Iterator<Item = &'c Column> + Clone) -> Self {
-        let from_json = false;
+        let marks_text = false;
         Self {
             binding: Binding::new(columns.clone().map(|column| column.source_name.as_str())),
-            converters: columns.map(|column| Converter::compile(column, from_json).0).collect(),
+            converters: columns.map(|column| Converter::compile(column, marks_text).0).collect(),
         }
     }
 

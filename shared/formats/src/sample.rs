@@ -83,10 +83,8 @@ impl<'a> Sample<'a> {
 /// Whether the file's start has enough text in its `guessed` encoding to doubt the `usual` one, which would give other
 /// characters.
 pub fn contradicts_code_page(input: &dyn Input, guessed: &Parsing, usual: &Parsing) -> Result<bool> {
-    let (Some(guessed), Some(usual)) = (declared_encoding(Some(guessed)), declared_encoding(Some(usual)))
-    else {
-        return Ok(false);
-    };
+    let Some(guessed) = declared_encoding(Some(guessed)) else { return Ok(false) };
+    let Some(usual) = declared_encoding(Some(usual)) else { return Ok(false) };
     if guessed == usual {
         return Ok(false);
     }

@@ -59,8 +59,9 @@ pub fn run(
         let Some(batch) = job.upload.batch().filter(|_| !job.package.is_unsettled()) else {
             return Ok(Outcome::Done);
         };
-        let (upload, package, run) = (job.upload.clone(), job.package.clone(), job.run.clone());
-        work(&Job { services, message, upload, package, batch, run })
+        let upload = job.upload.clone();
+        let package = job.package.clone();
+        work(&Job { services, message, upload, package, batch, run: job.run.clone() })
     })
 }
 

@@ -41,8 +41,8 @@ pub fn conversion(from: SqlType, to: DataType) -> Result<Implementation, String>
 
 /// Returns the function that reads a text as a cell of `column` is read, or else the faults of that column.
 pub fn reader(column: Column) -> Result<Implementation, String> {
-    let from_json = false;
-    let (converter, faults) = Converter::compile(&column, from_json);
+    let marks_text = false;
+    let (converter, faults) = Converter::compile(&column, marks_text);
     if !faults.is_empty() {
         return Err(faults.join("; "));
     }

@@ -69,8 +69,8 @@ impl<'c> RowPlan<'c> {
         let columns = read.map(|column| PlannedColumn::compile(column, contract, parsing)).collect();
         let mut derived_rules = Vec::new();
         for column in contract.derived.iter().map(|derived| &derived.column) {
-            let from_json = false;
-            let (converter, _faults) = Converter::compile(column, from_json);
+            let marks_text = false;
+            let (converter, _faults) = Converter::compile(column, marks_text);
             derived_rules.push(DerivedRules { converter, is_required: contract.requires(column) });
         }
 

@@ -90,8 +90,8 @@ pub fn chart(cells: &[SampledCell], column: &Column) -> Vec<Bar> {
 
 fn sorted_points<'a>(cells: &'a [SampledCell], column: &Column) -> Vec<Point<'a>> {
     // JSON differs from the other formats only in a `json` column, whose values have no position.
-    let from_json = false;
-    let (converter, _faults) = Converter::compile(column, from_json);
+    let marks_text = false;
+    let (converter, _faults) = Converter::compile(column, marks_text);
 
     let mut points = Vec::new();
     // A long sample is cut short, and a JSON one would then be JSON no more.

@@ -29,7 +29,7 @@ pub const MIXED_TYPES: &str = "mixed_types";
 /// What the rest of the file says about reading a column.
 pub struct FileContext {
     pub well_formed_rows: u64,
-    pub is_json: bool,
+    pub marks_text: bool,
     pub is_grid: bool,
     /// Some column holds numbers that can only be read with a decimal comma.
     pub has_decimal_commas: bool,
@@ -257,7 +257,7 @@ impl Inference {
     fn nearest_type(&self, file: &FileContext) -> Option<Column> {
         let Evidence { as_number, as_date, numbers, dates, .. } = &self.evidence;
         let is_near = |tally: &FitTally| tally.fits.count >= MIN_NEAREST_TYPE_FITS && !tally.all_fit();
-        let are_quoted_numbers = file.is_json && !self.evidence.has_native_scalar;
+        let are_quoted_numbers = file.marks_text && !self.evidence.has_native_scalar;
 
         let verdict = if numbers.adornments.has_second_currency || (is_near(as_number) && !are_quoted_numbers)
         {
@@ -276,8 +276,9 @@ impl Inference {
 
     fn verdict(&self, file: &FileContext) -> Verdict {
         // In JSON, a sender who meant a number or a boolean could have written one without quotes.
-        let is_quoted_on_purpose =
-            file.is_json && !self.evidence.has_native_scalar && !self.evidence.numbers.adornments.have_unit();
+        let is_quoted_on_purpose = file.marks_text
+            && !self.evidence.has_native_scalar
+            && !self.evidence.numbers.adornments.have_unit();
 
         if self.evidence.has_json {
             return Verdict::of_type(DataType::Json);
@@ -322,9 +323,9 @@ mod tests {
     use crate::profile::distinct::hash_of;
 
     const CSV: FileContext =
-        FileContext { well_formed_rows: 0, is_json: false, is_grid: true, has_decimal_commas: false };
+        FileContext { well_formed_rows: 0, marks_text: false, is_grid: true, has_decimal_commas: false };
     const CSV_WITH_DECIMAL_COMMAS: FileContext = FileContext { has_decimal_commas: true, ..CSV };
-    const JSON: FileContext = FileContext { is_json: true, is_grid: false, ..CSV };
+    const JSON: FileContext = FileContext { marks_text: true, is_grid: false, ..CSV };
 
     fn infer(values: &[&str], file: &FileContext) -> Inferred {
         let mut inference = Inference::default();

@@ -17,11 +17,11 @@ pub struct ContractProbe {
 impl ContractProbe {
     /// Returns `None` for a column whose values are no evidence of drift. The probe is boxed because most
     /// columns drop it after their first value.
-    pub fn new(column: &Column, is_json: bool) -> Option<Box<Self>> {
+    pub fn new(column: &Column, marks_text: bool) -> Option<Box<Self>> {
         if !drift::can_drift_by_type(column) {
             return None;
         }
-        let (converter, _faults) = Converter::compile(column, is_json);
+        let (converter, _faults) = Converter::compile(column, marks_text);
         Some(Box::new(Self { converter, unconverted: None }))
     }
 

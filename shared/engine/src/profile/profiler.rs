@@ -41,7 +41,7 @@ struct ContractColumns<'a> {
 
 pub struct Profiler<'a> {
     contract: Option<ContractColumns<'a>>,
-    is_json: bool,
+    marks_text: bool,
     /// One tracker for each column met so far, by the column's number.
     trackers: Vec<ColumnTracker>,
     first_rows: Vec<HeldRow>,
@@ -64,7 +64,7 @@ impl<'a> Profiler<'a> {
             .map(|contract| ContractColumns { columns: &contract.columns, binding: Binding::of(contract) });
         Self {
             contract,
-            is_json: parsing.file_type.marks_text(),
+            marks_text: parsing.file_type.marks_text(),
             trackers: Vec::new(),
             first_rows: Vec::new(),
             malformed: Vec::new(),
@@ -127,7 +127,7 @@ impl<'a> Profiler<'a> {
     fn track_new_columns(&mut self, names: &[String]) {
         for (number, name) in names.iter().enumerate().skip(self.trackers.len()) {
             let probe =
-                self.contract_column(name).and_then(|column| ContractProbe::new(column, self.is_json));
+                self.contract_column(name).and_then(|column| ContractProbe::new(column, self.marks_text));
             self.trackers.push(ColumnTracker::new(number, probe));
         }
     }
@@ -202,7 +202,7 @@ impl<'a> Profiler<'a> {
     fn column_profiles(&self, table: &Table, issues: &mut Vec<Issue>) -> Vec<ColumnProfile> {
         let file = FileContext {
             well_formed_rows: table.rows - self.invalid_rows,
-            is_json: self.is_json,
+            marks_text: self.marks_text,
             is_grid: table.parsing.file_type.is_grid(),
             has_decimal_commas: self.trackers.iter().any(ColumnTracker::proves_decimal_commas),
         };

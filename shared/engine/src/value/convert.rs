@@ -22,10 +22,10 @@ pub struct Converter {
 
 impl Converter {
     /// Returns a converter for the options of `column` that are sound, and a fault for each of the others.
-    /// `from_json` says that the cells come from JSON, where a string is a string even in a `json` column.
-    pub fn compile(column: &Column, from_json: bool) -> (Self, Vec<String>) {
+    /// `marks_text` says that the cells come from JSON or Parquet, where a string is a string even in a `json` column.
+    pub fn compile(column: &Column, marks_text: bool) -> (Self, Vec<String>) {
         let mut faults = Vec::new();
-        let reader = TypeReader::compile(column, from_json, &mut faults);
+        let reader = TypeReader::compile(column, marks_text, &mut faults);
         let rules = Rules::compile(column, &reader, &mut faults);
         let mut converter = Self { hints: None, reader, rules, default: Value::Null };
 
@@ -45,8 +45,8 @@ impl Converter {
     /// Returns a converter for values in their standard spellings, as raw and the warehouse hold them.
     pub fn for_stored(data_type: DataType) -> Self {
         let column = Column::new("", "", data_type);
-        let from_json = true;
-        let (converter, _faults) = Self::compile(&column, from_json);
+        let marks_text = true;
+        let (converter, _faults) = Self::compile(&column, marks_text);
         converter
     }
 

@@ -74,7 +74,10 @@ pub fn choose(objects: &dyn Objects, file: &AutoFile, history: &History) -> Resu
         };
         match spellings::prefer(matcher.source(own), &differences)? {
             Preference::Own => {}
-            Preference::Rival => (best, ambiguity) = (Some(fit), None),
+            Preference::Rival => {
+                best = Some(fit);
+                ambiguity = None;
+            }
             Preference::Ambiguous(column) => ambiguity = Some(ambiguous(own.version, version, &column)),
         }
     }

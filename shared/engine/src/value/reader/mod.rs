@@ -21,7 +21,7 @@ pub use text::{check_storable, trimmed};
 pub struct TypeReader {
     pub data_type: DataType,
     /// The cells come from a JSON file, where a string is a string even in a `json` column.
-    from_json: bool,
+    marks_text: bool,
     booleans: BooleanReader,
     pub numbers: NumberReader,
     dates: DateReader,
@@ -29,10 +29,10 @@ pub struct TypeReader {
 
 impl TypeReader {
     /// Makes a reader from the options of `column` that are sound, and adds a fault for each of the others.
-    pub fn compile(column: &Column, from_json: bool, faults: &mut Vec<String>) -> Self {
+    pub fn compile(column: &Column, marks_text: bool, faults: &mut Vec<String>) -> Self {
         Self {
             data_type: column.data_type(),
-            from_json,
+            marks_text,
             booleans: BooleanReader::new(column),
             numbers: NumberReader::new(column),
             dates: DateReader::compile(column, faults),
@@ -80,7 +80,7 @@ impl TypeReader {
     }
 
     fn read_json<'a>(&self, kind: Kind, cell: &'a str) -> Converted<'a> {
-        if kind == Kind::Text && !self.from_json {
+        if kind == Kind::Text && !self.marks_text {
             text::parse_json(cell)
         } else {
             text::read_as_json(kind, cell)

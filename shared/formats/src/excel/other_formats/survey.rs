@@ -83,7 +83,8 @@ impl SheetSurvey {
     /// Refuses a sheet with a formula that has no result, which would be read as an empty cell.
     pub fn ready_to_read(mut self) -> Result<Self> {
         if let Some((row, column)) = self.first_uncalculated {
-            let (row, column) = (u64::from(row) + 1, column as usize);
+            let row = u64::from(row) + 1;
+            let column = column as usize;
             let message = format!(
                 "Row {row}, {}, has a formula that was never calculated. Open the workbook and save it again.",
                 GridKind::Worksheet.column_label(column)

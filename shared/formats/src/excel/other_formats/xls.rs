@@ -188,7 +188,9 @@ fn survey_sheet(records: &mut Fields, contents: &Contents, survey: &mut Survey) 
                 }
             }
             NUMBER | SHORT_NUMBER | FORMULA | SHARED_STRING_CELL | TEXT | RICH_TEXT | BOOLEAN_OR_ERROR => {
-                let (row, column, style) = (fields.number(2)?, fields.number(2)?, fields.number(2)?);
+                let row = fields.number(2)?;
+                let column = fields.number(2)?;
+                let style = fields.number(2)?;
                 let may_be_number = matches!(kind, NUMBER | SHORT_NUMBER | FORMULA);
                 survey.add_cell(row, column, may_be_number.then_some(style))?;
                 if kind == FORMULA {

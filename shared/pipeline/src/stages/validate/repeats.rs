@@ -77,18 +77,17 @@ impl Repeats {
 /// Holds an earlier file that its sender has moved to another folder of the inbox, such as `archive/`. Under any
 /// strategy but `append`, it would otherwise put its old rows in the place of newer ones.
 pub fn hold_of_moved_file(job: &Job, rule: &TableRule, rows: u64) -> Result<Option<Hold>> {
-    let Some(path) =
-        job.package.manifest.inbox_path.as_deref().filter(|_| !rule.strategy.doubles_resent_rows())
-    else {
+    let Some(path) = &job.package.manifest.inbox_path else { return Ok(None) };
+    if rule.strategy.doubles_resent_rows() {
         return Ok(None);
-    };
+    }
     let registry = &job.services.registry;
     let Landing { tenant_id, dataset, .. } = &job.upload.landing;
     let Some(twin) = upload_with_same_bytes(job)? else { return Ok(None) };
     let package = Upload::require(registry, tenant_id, &twin)?.package;
     let earlier_path = package.and_then(|package| package.manifest.inbox_path);
     let is_moved =
-        earlier_path.is_some_and(|earlier| earlier != path && file_name_of(&earlier) == file_name_of(path));
+        earlier_path.is_some_and(|earlier| earlier != *path && file_name_of(&earlier) == file_name_of(path));
 
     let last = registry
         .first(&UploadStats::all_of(tenant_id, dataset), 1, |past: &UploadStats| !past.retracted)?
