@@ -5,11 +5,20 @@ import pty
 import select
 import shutil
 import subprocess
+import sys
 import termios
 from contextlib import suppress
 from pathlib import Path
 
 from tests.polling import PATIENCE_SECONDS
+
+# A child starts with its parent's peak, so the parent must be a smaller process than pytest.
+MEASURING_PARENT = """
+import resource, subprocess, sys
+done = subprocess.run(sys.argv[1:], check=False)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+sys.exit(done.returncode)
+"""
 
 
 def path():
@@ -33,6 +42,21 @@ def run(*arguments, check=True, **options):
     assert "panicked at" not in done.stderr, said
     assert done.returncode == 0 or not check, said
     return done
+
+
+def run_measured(command, cwd=None):
+    """Runs a whole command line. Returns its exit code, its output and its peak memory in MiB."""
+    done = subprocess.run(
+        [sys.executable, "-c", MEASURING_PARENT, *command],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+        check=False,
+        cwd=cwd,
+    )
+    peak_kib = int(done.stderr.splitlines()[-1])
+    return done.returncode, done.stdout, peak_kib / 1024
 
 
 def run_in_terminal(*arguments, typed):

@@ -2,8 +2,6 @@
 
 import gzip
 import json
-import os
-import subprocess
 import zipfile
 
 import pytest
@@ -181,10 +179,9 @@ def test_file_that_inflates_past_the_limit_is_refused_in_little_memory(tmp_path,
         path.write_bytes(PACK[compression](header) + PACK[compression](lines) * 2000)
 
     command = [binary.path(), "check", path, "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path) as process:
-        verdict = json.loads(process.stdout.read())
-        _, status, usage = os.wait4(process.pid, 0)
+    exit_code, said, peak_mib = binary.run_measured(command, cwd=tmp_path)
 
-    assert (os.waitstatus_to_exitcode(status), verdict["error_code"]) == (1, "UnreadableFile")
+    verdict = json.loads(said)
+    assert (exit_code, verdict["error_code"]) == (1, "UnreadableFile")
     assert "200 times" in verdict["message"]
-    assert usage.ru_maxrss < 256 * 1024
+    assert peak_mib < 256

@@ -1,8 +1,6 @@
 """Input past a limit is refused in little memory, with a message that gives the limit."""
 
 import json
-import os
-import subprocess
 import zipfile
 
 import pytest
@@ -77,16 +75,14 @@ def test_a_file_past_a_limit(tmp_path, name, write, limit):
     path = tmp_path / name
     write(path)
     command = [binary.path(), "check", path, "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path) as process:
-        said = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+    exit_code, said, peak_mib = binary.run_measured(command, cwd=tmp_path)
     path.unlink()
 
-    assert os.waitstatus_to_exitcode(status) == 1
+    assert exit_code == 1
     verdict = json.dumps(json.loads(said))
     assert "UnreadableFile" in verdict
     assert limit in verdict
-    assert usage.ru_maxrss < 256 * 1024
+    assert peak_mib < 256
 
 
 def test_version_that_redshift_could_not_load_beside_the_earlier_ones_is_not_approved(tenant):

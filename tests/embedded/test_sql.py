@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import subprocess
-import sys
 
 import pytest
 
@@ -21,12 +20,6 @@ pytestmark = pytest.mark.embedded
 FORMS = {"table": [], "json": ["--json"], "csv": ["--csv"]}
 TRIPS = f"SELECT {', '.join(every_type.TYPES)} FROM curated.trips ORDER BY name"
 WARNING = "warning: The answer may be inexact."
-# A child starts with its parent's peak, so the parent must be a smaller process than pytest.
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 every_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 
@@ -165,8 +158,9 @@ def test_endless_result_stops_quietly_when_its_reader_goes(trips, form):
 def test_ten_times_the_rows_take_no_more_memory(trips, form):
     def peak(count):
         query = counting(count, "n, n + 1, n + 2, n + 3, hex(zeroblob(100))")
-        measuring = [sys.executable, "-c", PEAK_MEMORY, *command(trips, *form, query)]
-        return int(subprocess.check_output(measuring, timeout=PATIENCE_SECONDS))
+        exit_code, _, peak_mib = binary.run_measured(command(trips, *form, query))
+        assert exit_code == 0
+        return peak_mib
 
     assert peak(50_000) < 1.2 * peak(5_000)
 
