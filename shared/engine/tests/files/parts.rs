@@ -4,6 +4,7 @@ use fleet_engine::profile::{Profile, profile, profile_unless_head_fits};
 use fleet_engine::validate::{Outcome, Validation, validate};
 use fleet_formats::{Error, Parallelism, SourceFile};
 use fleet_model::contract::Contract;
+use fleet_model::report::Findings;
 use fleet_model::{FileType, limits};
 use proptest::prelude::*;
 use serde_json::json;
@@ -168,6 +169,44 @@ fn all_results(file: &File, contract: &Contract, parallelism: Parallelism) -> Ve
         }
     }
     results
+}
+
+/// All that a validation writes and finds.
+#[derive(Debug, PartialEq)]
+struct Written {
+    records: String,
+    rejected: String,
+    findings: Findings,
+}
+
+fn written_with(file: &File, contract: &Contract, parallelism: Parallelism) -> Written {
+    let validation = Validation {
+        file_name: "report 2026-03.csv",
+        input: &file.bytes.as_slice(),
+        parsing: &file.parsing.normalized(),
+        contract,
+        declared_rows: None,
+        parallelism,
+    };
+    let mut records: Vec<u8> = Vec::new();
+    let mut rejected: Vec<u8> = Vec::new();
+    let checked = match validate(validation, &mut records, &mut rejected).unwrap().outcome {
+        Outcome::Checked(checked) => checked,
+        Outcome::Drifted(refusal) => panic!("{refusal:?} with {parallelism:?}"),
+    };
+    assert_eq!(checked.refusal, None, "with {parallelism:?}");
+    Written {
+        records: String::from_utf8(records).unwrap(),
+        rejected: String::from_utf8(rejected).unwrap(),
+        findings: checked.findings,
+    }
+}
+
+/// Asserts that the file is accepted, and that parts of a few bytes change nothing.
+pub fn assert_same_in_small_parts(file: &File, contract: &Contract, random: &mut fastrand::Rng) {
+    let parallelism = Parallelism { workers: random.usize(1..=4), part_bytes: random.usize(1..40) };
+    let expected = written_with(file, contract, IN_ONE_PART);
+    assert_eq!(written_with(file, contract, parallelism), expected, "with {parallelism:?}");
 }
 
 proptest! {
