@@ -79,7 +79,7 @@ export class Console extends Construct {
       }
     }
     storage.allowBrowserUploads(this.url, api.role);
-    storage.onInsert(rehearse, "Rehearsals", "rehearsals#", {
+    storage.onInsert(rehearse, "Rehearsals", ["rehearsals#", "previews#"], {
       batchSize: 1,
       // A trial can take minutes, and must not hold up other tenants' on its shard.
       parallelizationFactor: 10,

@@ -105,12 +105,12 @@ export const FUNCTIONS = {
     writes: ["landing", "schemas", "retractions", "loadRules"],
   },
   rehearse: {
-    description: "Tries a contract on uploads, for the console",
+    description: "Tries a contract on uploads, and previews a customer's file",
     size: "reader",
     scratchGib: 10,
     timeoutSeconds: 900,
     reads: ["landing", "schemas", "originals", "records"],
-    writes: [],
+    writes: ["profiling"],
   },
 } as const satisfies Record<string, FunctionSpec>;
 

@@ -49,7 +49,7 @@ export class Notifications extends Construct {
 
   /** Invokes `notify` for each new outbox item. */
   watchOutbox(storage: Storage, notify: FleetFunction): void {
-    storage.onInsert(notify, "Outbox", "events#", {
+    storage.onInsert(notify, "Outbox", ["events#"], {
       // Each may be another tenant's, whose webhook can take half a minute. All fit in one call.
       batchSize: 25,
       // An item stays in the outbox until it is sent, so giving up only leaves it to the sweep.

@@ -101,7 +101,7 @@ export class Storage extends Construct {
   onInsert(
     reader: FleetFunction,
     id: string,
-    partitionPrefix: string,
+    partitionPrefixes: readonly string[],
     options: lambda.EventSourceMappingOptions,
   ): void {
     const stream = this.table.tableStreamArn;
@@ -121,12 +121,12 @@ export class Storage extends Construct {
       ...options,
       eventSourceArn: stream,
       startingPosition: lambda.StartingPosition.TRIM_HORIZON,
-      filters: [
+      filters: partitionPrefixes.map((prefix) =>
         lambda.FilterCriteria.filter({
           eventName: ["INSERT"],
-          dynamodb: { Keys: { pk: { S: lambda.FilterRule.beginsWith(partitionPrefix) } } },
+          dynamodb: { Keys: { pk: { S: lambda.FilterRule.beginsWith(prefix) } } },
         }),
-      ],
+      ),
     });
   }
 

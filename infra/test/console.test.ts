@@ -125,16 +125,18 @@ test("with no console, nothing of it is deployed", () => {
   assert.doesNotMatch(template, /console|cognito|apigateway|ApiRole|rehears|CorsRules/i);
 });
 
-test("each new trial, and nothing else, invokes rehearse, which is as large as a reader", () => {
+test("a new trial or preview, and nothing else, invokes rehearse, which is as large as a reader", () => {
   const { EventSourceArn, BatchSize, FilterCriteria } = stack.properties(
     "RehearseFunctionRehearsals",
   );
   assert.deepEqual([EventSourceArn, BatchSize], ["<StorageTable.StreamArn>", 1]);
-  const pattern = {
-    eventName: ["INSERT"],
-    dynamodb: { Keys: { pk: { S: [{ prefix: "rehearsals#" }] } } },
-  };
-  assert.deepEqual(FilterCriteria, { Filters: [{ Pattern: JSON.stringify(pattern) }] });
+  const Filters = ["rehearsals#", "previews#"].map((prefix) => ({
+    Pattern: JSON.stringify({
+      eventName: ["INSERT"],
+      dynamodb: { Keys: { pk: { S: [{ prefix }] } } },
+    }),
+  }));
+  assert.deepEqual(FilterCriteria, { Filters });
   for (const size of ["MemorySize", "EphemeralStorage", "Timeout"]) {
     assert.deepEqual(
       stack.properties("RehearseFunction")[size],

@@ -24,7 +24,7 @@ pub struct Release {
     /// Refuse the upload instead
     #[arg(long)]
     discard: bool,
-    /// Kept in the audit record
+    /// Kept in the audit record. With --discard, the sender is told it too
     #[arg(long)]
     reason: Option<String>,
 }

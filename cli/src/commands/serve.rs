@@ -46,6 +46,7 @@ impl Serve {
         print_links(global, &home.fleet, &url)?;
         repeat_in_background(&home, process_uploads);
         repeat_in_background(&home, run_requested_dry_runs);
+        repeat_in_background(&home, make_previews);
 
         let direct = Arc::new(LocalTransfers::new(&url));
         let console = Console {
@@ -89,6 +90,10 @@ fn operator_link(fleet: &Fleet, url: &str, grant: Grant) -> Result<String> {
 
 fn process_uploads(home: &Home) -> Result<()> {
     Ok(fleet_local::serve(home, &|error| terminal::warn(&format!("error: {error}")))?)
+}
+
+fn make_previews(home: &Home) -> Result<()> {
+    Ok(fleet_local::serve_previews(home, &|error| terminal::warn(&format!("error: {error}")))?)
 }
 
 fn run_requested_dry_runs(home: &Home) -> Result<()> {

@@ -9,6 +9,7 @@ use fleet_model::{Dataset, Digest, TenantId};
 use fleet_service::masking::Masking;
 use fleet_service::records::{Credential, Grant, Tenant};
 use fleet_service::{Fleet, Target, targets};
+use serde::de::DeserializeOwned;
 
 use crate::console::Console;
 use crate::fields::Fields;
@@ -83,6 +84,11 @@ impl Call<'_> {
     /// A part of the path. One that is malformed names nothing.
     pub fn id<T: FromStr>(&self, name: &str) -> Result<T> {
         self.path.text(name).and_then(|text| text.parse().ok()).ok_or_else(Problem::not_found)
+    }
+
+    /// The body of a request to the API.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_slice(&self.body).map_err(Problem::invalid)
     }
 
     /// The upload or batch that an operator's path names.

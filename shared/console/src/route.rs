@@ -81,6 +81,11 @@ impl Operation {
         self
     }
 
+    pub const fn taking(mut self, request: Content) -> Self {
+        self.request = Some(request);
+        self
+    }
+
     /// The operation takes this body, and creates something.
     pub const fn creating_from(mut self, request: Content) -> Self {
         self.request = Some(request);

@@ -1,14 +1,18 @@
 //! Every route, who may use it, and what the OpenAPI document says of it. The server lets nobody reach a handler
 //! except through this table.
 
+use fleet_model::Dataset;
 use fleet_model::contract::Contract;
+use fleet_model::parsing::Stated;
 use fleet_model::report::Findings;
 use fleet_service::api_uploads::NewUpload;
+use fleet_service::cell_edits::{BadCells, CheckedValue, NewValues};
 use fleet_service::customer::UploadStatus;
+use fleet_service::previews::{Confirmation, Preview};
 
 use crate::api::datasets::{self, DatasetVersion};
-use crate::api::openapi;
 use crate::api::uploads::{self, StartedUpload, Uploads};
+use crate::api::{openapi, previews};
 use crate::call::Call;
 use crate::pages::{assets, dataset, inbox, portal, review, session, upload, upload_list};
 use crate::response::{self, Answer};
@@ -32,9 +36,58 @@ pub const ROUTES: &[Route] = &[
         "Say that the file has been sent. A repeat is harmless",
         json::<UploadStatus>(),
     )),
+    post("/v1/uploads/{upload}/preview", Access::Customer, previews::request).described(
+        operation(
+            "requestPreview",
+            "Ask how the file would be read, in place of completing it",
+            json::<Preview>(),
+        )
+        .creating_from(json::<Stated>()),
+    ),
+    get("/v1/uploads/{upload}/preview", Access::Customer, previews::latest).described(operation(
+        "getPreview",
+        "The latest preview. Ask again while its state is `reading`",
+        json::<Preview>(),
+    )),
+    post("/v1/uploads/{upload}/confirm", Access::Customer, previews::confirm).described(
+        operation("confirmUpload", "Complete the upload as it was previewed", json::<UploadStatus>())
+            .taking(json::<Confirmation>()),
+    ),
+    post("/v1/uploads/{upload}/withdraw", Access::Customer, uploads::withdraw).described(operation(
+        "withdrawUpload",
+        "Take back an upload that is unconfirmed, or waits for an operator",
+        json::<UploadStatus>(),
+    )),
+    post("/v1/uploads/{upload}/release", Access::Customer, uploads::release).described(operation(
+        "releaseUpload",
+        "Load an upload that is held as a repeat, unless the operator must decide that",
+        json::<UploadStatus>(),
+    )),
+    get("/v1/uploads/{upload}/bad-cells", Access::Customer, previews::bad_cells).described(operation(
+        "getBadCells",
+        "The cells that can be fixed by edits",
+        json::<BadCells>(),
+    )),
+    post("/v1/uploads/{upload}/edits/check", Access::Customer, previews::check_edits).described(
+        operation("checkEdits", "Try values by the rules of their columns", json::<Vec<CheckedValue>>())
+            .taking(json::<NewValues>()),
+    ),
+    post("/v1/uploads/{upload}/edits", Access::Customer, previews::edit).described(
+        operation(
+            "editCells",
+            "Give bad cells other values, and get the preview to confirm",
+            json::<Preview>(),
+        )
+        .creating_from(json::<NewValues>()),
+    ),
     get("/v1/uploads", Access::Customer, uploads::list).described(
-        operation("listUploads", "List uploads, the latest first", json::<Uploads>())
-            .with_query(&["dataset", "status", "limit", "after"]),
+        operation("listUploads", "List uploads, the latest first", json::<Uploads>()).with_query(&[
+            "dataset",
+            "status",
+            "limit",
+            "after",
+            "previewed",
+        ]),
     ),
     get("/v1/uploads/{upload}", Access::Customer, uploads::status).described(operation(
         "getUpload",
@@ -48,13 +101,18 @@ pub const ROUTES: &[Route] = &[
     )),
     get("/v1/uploads/{upload}/files/{name}", Access::Customer, downloads::download).described(operation(
         "getFile",
-        "errors.xlsx or rejected-rows.jsonl. It may redirect",
+        "errors.xlsx, rejected-rows.jsonl or edits.json. It may redirect",
         Content::File,
     )),
     get("/v1/datasets", Access::Customer, datasets::list).described(operation(
         "listDatasets",
         "Each version of each dataset",
         json::<Vec<DatasetVersion>>(),
+    )),
+    get("/v1/dataset-names", Access::Customer, datasets::names).described(operation(
+        "listDatasetNames",
+        "The name of each dataset, even if it has had no file yet",
+        json::<Vec<Dataset>>(),
     )),
     get("/v1/datasets/{dataset}/contract", Access::Customer, datasets::contract).described(
         operation("getContract", "A version's approved contract, by default the latest", json::<Contract>())
@@ -67,6 +125,7 @@ pub const ROUTES: &[Route] = &[
     // The customer's pages.
     get("/portal", Access::Customer, portal::home),
     get("/portal/uploads/{upload}", Access::Customer, portal::upload),
+    post("/portal/uploads/{upload}", Access::Customer, portal::act),
     post("/portal/leave", Access::Customer, session::leave),
     // The operator's console.
     get("/", Access::Viewer, inbox::page),

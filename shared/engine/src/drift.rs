@@ -41,8 +41,8 @@ pub fn refusal(profile: &Profile, contract: &Contract) -> Option<Refusal> {
 
     let list = listed(differences, MAX_LISTED_DIFFERENCES, "; ");
     Some(SchemaDriftDetected.because(format!(
-        "The file does not have the structure that was approved for its schema.version: {}. Restore the \
-         structure, or send the file under a new schema.version.",
+        "The file does not have the structure that was approved for it: {}. Restore the structure, or have the \
+         new one approved (`schema.version`: send the file under a new one).",
         shortened(&list, MAX_DIFFERENCES_CHARS)
     )))
 }

@@ -1,11 +1,11 @@
-//! Counts how many of a file's values each of several readings of a column would refuse.
+//! Tries values against a column outside validation: a file's against several readings, or one that is being typed.
 
 use fleet_formats::{Kind, Result, SourceFile};
-use fleet_model::contract::Column;
+use fleet_model::contract::{Column, Contract};
 use fleet_model::structure::Binding;
 
 use crate::bound_cells::for_each_bound_cell;
-use crate::value::Converter;
+use crate::value::{Converter, Value, Violation};
 
 /// Counts the values that each candidate would refuse.
 ///
@@ -35,6 +35,21 @@ pub fn count_misfits(source: SourceFile, candidates: &[Vec<Column>]) -> Result<V
         }
     })?;
     Ok(counts)
+}
+
+/// Says what is wrong with `text` as a cell of the contract's `column`, in words that follow the value. Rules that
+/// compare cells or rows need the whole file, and are not tried.
+pub fn problem_of_cell(contract: &Contract, column: &Column, text: &str) -> Option<String> {
+    let marks_text = contract.source.as_ref().is_some_and(|source| source.file_type.marks_text());
+    let (converter, _faults) = Converter::compile(column, marks_text);
+    let converted = if text.is_empty() { Ok(Value::Null) } else { converter.convert(Kind::Text, text) };
+    let is_needed = contract.requires(column) && matches!(converter.default(), Value::Null);
+    let violation = match converted {
+        Ok(Value::Null) if is_needed => Violation::required(),
+        Ok(value) => converter.check(&value).err()?,
+        Err(violation) => violation,
+    };
+    Some(format!("{} (expected {})", violation.problem, violation.expected))
 }
 
 fn compile_all(columns: &[Column], marks_text: bool) -> Vec<Converter> {

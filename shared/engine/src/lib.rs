@@ -23,7 +23,7 @@ mod value;
 pub mod workbook;
 
 pub use faults::{contract_faults, expression_faults, model_faults};
-pub use fit::count_misfits;
+pub use fit::{count_misfits, problem_of_cell};
 pub use mask::MASK;
 pub use plan::{names_in_expressions, spread_sensitivity};
 pub use record_labels::MAX_RECORD_NESTING;

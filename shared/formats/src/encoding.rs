@@ -20,8 +20,8 @@ pub const PARQUET_SIGNATURE: &[u8] = b"PAR1\x15";
 const BINARY_SIGNATURES: [(&[u8], &str); 10] = [
     (ZIP_SIGNATURE, "an Excel workbook or a ZIP archive"),
     (OLE_SIGNATURE, "an .xls or encrypted workbook"),
-    (GZIP_SIGNATURE, "compressed with gzip, which a manifest declares as its `compression`"),
-    (ZSTD_SIGNATURE, "compressed with zstd, which a manifest declares as its `compression`"),
+    (GZIP_SIGNATURE, "compressed with gzip (`compression` declares that in a manifest)"),
+    (ZSTD_SIGNATURE, "compressed with zstd (`compression` declares that in a manifest)"),
     (b"BZh91AY&SY", "compressed with bzip2. Use gzip, zstd or ZIP"),
     (b"\xfd7zXZ\0", "compressed with xz. Use gzip, zstd or ZIP"),
     (b"7z\xbc\xaf\x27\x1c", "a 7-Zip archive. Use gzip, zstd or ZIP"),
@@ -79,7 +79,7 @@ pub fn guess(sample: &[u8]) -> &'static Encoding {
 /// Returns the error for a file that is declared in one encoding and seems to be in another.
 pub fn mismatch(declared: &'static Encoding, seems: &'static Encoding) -> Error {
     let message = format!(
-        "The encoding is declared as {}, but the file seems to be {}. Declare that, or save the file as declared.",
+        "The encoding is given as {}, but the file seems to be {}. Give that encoding, or save the file in the other.",
         declared.name(),
         seems.name()
     );
@@ -133,7 +133,7 @@ fn refuse_binary_file(head: &[u8], declared: FileType) -> Result<()> {
 }
 
 fn not_text(declared: FileType, seems: &str) -> Error {
-    let message = format!("The file is declared as {declared}, but seems to be {seems}.");
+    let message = format!("The file cannot be read as {declared}, since it seems to be {seems}.");
     Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message)
 }
 

@@ -17,7 +17,7 @@ const FOREIGN_ROOTS: [&str; 8] = ["html", "workbook", "table", "meta", "style", 
 /// Refuses a file that starts with `head` if it is Parquet, a web page or a SpreadsheetML workbook.
 pub fn refuse(head: &[u8], declared: FileType) -> Result<()> {
     let Some(what) = describe(head) else { return Ok(()) };
-    let message = format!("The file is declared as {declared}, but is {what}.");
+    let message = format!("The file cannot be read as {declared}, since it is {what}.");
     Err(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message))
 }
 

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::PathBuf;
 
+use fleet_model::edits::Edit;
+
 /// A file that can be read more than once, giving the same bytes each time.
 pub trait Input: Sync {
     /// Opens the file at its first byte.
@@ -12,6 +14,31 @@ pub trait Input: Sync {
     /// Returns the bytes as a file on disk. A workbook needs one, since it cannot be read from front to back.
     fn file(&self) -> io::Result<File> {
         spool(self.stream()?)
+    }
+
+    /// The sender's edits. They go with the bytes, so that no pass over the rows can miss them.
+    fn edits(&self) -> &[Edit] {
+        &[]
+    }
+}
+
+/// A file together with its sender's edits.
+pub struct Edited<I> {
+    pub original: I,
+    pub edits: Vec<Edit>,
+}
+
+impl<I: Input> Input for Edited<I> {
+    fn stream(&self) -> io::Result<Box<dyn Read + Send + '_>> {
+        self.original.stream()
+    }
+
+    fn file(&self) -> io::Result<File> {
+        self.original.file()
+    }
+
+    fn edits(&self) -> &[Edit] {
+        &self.edits
     }
 }
 
@@ -47,6 +74,10 @@ impl<I: Input + ?Sized> Input for &I {
 
     fn file(&self) -> io::Result<File> {
         (**self).file()
+    }
+
+    fn edits(&self) -> &[Edit] {
+        (**self).edits()
     }
 }
 

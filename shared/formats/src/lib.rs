@@ -52,7 +52,7 @@ pub use chunk::{ColumnCells, Kind, Place, Row, RowChunk};
 pub use error::{Error, ErrorKind, Position, Result, Unreadable};
 pub use excel::{TEMPLATE_LISTS_SHEET, other_sheets_with_rows, other_sheets_with_tables, sheet_names};
 pub use grid::is_generated_name;
-pub use input::{Input, read_fully, spool};
+pub use input::{Edited, Input, read_fully, spool};
 pub use issue::{Issue, RowTally};
 pub use label::Label;
 pub use parallel::Parallelism;

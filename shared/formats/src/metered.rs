@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use fleet_model::edits::Edit;
+
 use crate::Input;
 
 /// Wraps the input that a parser reads.
@@ -53,6 +55,10 @@ impl Input for MeteredInput<'_> {
         let file = self.fetch(|| self.input.file())?;
         self.bytes_read.fetch_max(file.metadata()?.len(), Ordering::Relaxed);
         Ok(file)
+    }
+
+    fn edits(&self) -> &[Edit] {
+        self.input.edits()
     }
 }
 

@@ -94,8 +94,8 @@ fn find_only_list<'a>(lists: &[&'a str]) -> Result<Option<&'a str>> {
     let tables = outermost(lists);
     if tables.len() > 1 {
         let message = format!(
-            "The file holds more than one table: {}. Send one table in each file, or name the one to read \
-             in the manifest's data_file.record_path (--record-path).",
+            "The file holds more than one table: {}. Send one table in each file \
+             (`data_file.record_path`, or `--record-path`, names the one to read).",
             describe(&tables)
         );
         return Err(Error::unreadable(ErrorKind::Ambiguous, Position::WholeFile, message));
@@ -106,8 +106,8 @@ fn find_only_list<'a>(lists: &[&'a str]) -> Result<Option<&'a str>> {
 /// Returns the error for a document whose one record leaves open which of `paths` the records are at.
 pub fn open_choice(paths: &[&str]) -> Error {
     let message = format!(
-        "The file does not show which element is the record, since it has only one of some: {}. Name the one to \
-         read in the manifest's data_file.record_path (--record-path).",
+        "The file does not show which element is the record, since it has only one of some: {}. Send more than \
+         one record (`data_file.record_path`, or `--record-path`, names the one to read).",
         describe(paths)
     );
     Error::unreadable(ErrorKind::Ambiguous, Position::WholeFile, message)

@@ -7,6 +7,7 @@ mod compression;
 pub mod contract;
 mod date_range;
 mod digest;
+pub mod edits;
 mod encoding;
 pub mod entity;
 mod file_type;

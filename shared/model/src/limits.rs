@@ -9,8 +9,14 @@ const GIB: u64 = 1 << 30;
 pub const MANIFEST_BYTES: u64 = MIB;
 /// The size of the schema file that a sender may add to an upload.
 pub const SCHEMA_FILE_BYTES: u64 = 4 * MIB;
+/// The size of the file of a sender's edits to the cells of a data file.
+pub const EDITS_FILE_BYTES: u64 = 4 * MIB;
 /// The size of a data file, both as it is sent and as it inflates.
 pub const DATA_FILE_BYTES: u64 = 5 * GIB;
+/// The size of a file, as it is sent, whose preview checks every row, and whose cells can be fixed on the page.
+pub const PREVIEWED_FILE_BYTES: u64 = 100 * MIB;
+/// How many bad cells can be fixed on the page at once.
+pub const FIXABLE_CELLS: usize = 200;
 /// The size of a workbook, once it is inflated.
 pub const WORKBOOK_BYTES: u64 = 4 * GIB;
 /// The size of an `.xls`, `.xlsb` or `.ods` workbook once it is inflated, and also of the text in its cells. Such

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::paths::SchemaKey;
-use crate::{BatchId, UploadId};
+use crate::{BatchId, Digest, UploadId};
 
 /// The content of `validation-report.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,11 +44,23 @@ pub struct Findings {
     /// The rows below the header that the contract leaves out, such as totals and notes. Absent if there are none.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub skipped_rows: u64,
+    /// The sender's edits, with which the file was read. Absent if there are none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edits: Option<AppliedEdits>,
     pub warnings: Vec<String>,
     /// The most frequent first.
     pub errors: Vec<ErrorGroup>,
     /// Errors in groups too rare to be listed. `rejected-rows.jsonl` has them all.
     pub errors_not_listed: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct AppliedEdits {
+    /// Where the raw package has them.
+    pub relative_path: String,
+    pub sha256: Digest,
+    /// How many cells they change.
+    pub cells: u64,
 }
 
 /// All errors of one column against one rule.

@@ -1,5 +1,5 @@
-//! Approves a proposal that needs no reviewer: one for a file that was only saved in another way or, where the
-//! dataset's policy allows, one that only adds optional columns.
+//! Approves a proposal that needs no reviewer: one for a file that was only saved in another way, one for the
+//! dataset's own Excel template or, where the dataset's policy allows, one that only adds optional columns.
 
 use fleet_model::Parsing;
 use fleet_model::artifacts::Actor;
@@ -21,11 +21,14 @@ pub fn approve_if_routine(
         services.registry.get(&Policy::key_of(&version.id.tenant_id, &version.id.dataset))?;
     let proposer = Upload::require(&services.registry, &version.id.tenant_id, &version.proposed_from)?;
     let review = proposer.version_choice.map(|choice| choice.review).unwrap_or_default();
+    let stated = proposer.package.map(|package| package.manifest.data_file.stated()).unwrap_or_default();
     let allowed = Allowed {
         added_columns: review != Review::Always && policy.is_some_and(|policy| policy.auto_approve),
         resave: review == Review::UnlessResaved,
+        template: review == Review::UnlessTemplate,
+        one_of_several_sheets: stated.sheet_name.is_some(),
     };
-    if !(allowed.added_columns || allowed.resave) || !version.audit.is_empty() {
+    if !(allowed.added_columns || allowed.resave || allowed.template) || !version.audit.is_empty() {
         return Ok(());
     }
     match try_to_approve(services, reserved_entities, version, allowed) {
@@ -37,6 +40,9 @@ pub fn approve_if_routine(
 struct Allowed {
     added_columns: bool,
     resave: bool,
+    template: bool,
+    /// The sender has said which sheet is meant, so that is no question for a reviewer.
+    one_of_several_sheets: bool,
 }
 
 fn try_to_approve(
@@ -50,12 +56,15 @@ fn try_to_approve(
     let proposal = versions::proposal(&*services.objects, version)?;
     // What a column means in the model is a guess, and every tenant's proposals would learn from it.
     let has_model_matches = proposal.as_ref().is_some_and(|proposal| !proposal.model_matches.is_empty());
-    let has_choice_of_sheet = proposal.is_some_and(|proposal| !proposal.alike_sheets.is_empty());
+    let has_choice_of_sheet =
+        !allowed.one_of_several_sheets && proposal.is_some_and(|proposal| !proposal.alike_sheets.is_empty());
 
     let reason = if allowed.added_columns && diff.only_adds_optional_columns() && !has_model_matches {
         "it only adds optional columns"
     } else if allowed.resave && !has_choice_of_sheet && is_resave(services, version, &contract, &diff)? {
         "only its delimiter, sheet name or encoding differs"
+    } else if allowed.template && diff.changes.iter().all(|change| change.class == Class::FileFormatChanged) {
+        "it is the dataset's own Excel template"
     } else {
         return Ok(());
     };

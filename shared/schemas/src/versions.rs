@@ -2,7 +2,9 @@
 
 use fleet_model::paths::SchemaKey;
 use fleet_model::{Dataset, TenantId, Version};
-use fleet_store::records::{OpenWork, SchemaVersion, Tenant, Upload, VersionUpload, Work, WorkState};
+use fleet_store::records::{
+    OpenWork, Package, SchemaVersion, Tenant, Upload, VersionUpload, Work, WorkState,
+};
 use fleet_store::{Error, Object, Objects, Registry, Result, Services};
 use serde_json::{Value, json};
 
@@ -118,11 +120,18 @@ pub(crate) fn pinned_uploads(registry: &Registry, id: &SchemaKey) -> Result<Vec<
     Ok(uploads)
 }
 
-/// The copy of a published upload's data file in raw, which outlives the one in landing.
-pub(crate) fn original_in_raw(objects: &dyn Objects, upload: &Upload) -> Result<Option<Object>> {
-    let (Some(batch), Some(package)) = (upload.batch(), &upload.package) else { return Ok(None) };
-    if !upload.status.is_published() {
-        return Ok(None);
+/// A published upload's package, pinned to its copies in raw.
+pub fn package_in_raw(objects: &dyn Objects, upload: &Upload) -> Result<Option<Package>> {
+    match (upload.batch(), &upload.package) {
+        (Some(batch), Some(package)) if upload.status.is_published() => package.in_raw(objects, &batch),
+        _ => Ok(None),
     }
-    objects.head(&batch.raw(&package.original_path()))
+}
+
+/// The upload's package and its data file, in raw or else in landing. Returns `None` if the file is in neither.
+pub fn locate_package(objects: &dyn Objects, upload: &Upload) -> Result<Option<(Package, Object)>> {
+    let Some(package) = package_in_raw(objects, upload)?.or_else(|| upload.package.clone()) else {
+        return Ok(None);
+    };
+    Ok(package.data.locate(objects)?.map(|object| (package, object)))
 }

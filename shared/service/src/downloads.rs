@@ -50,6 +50,11 @@ pub fn offered(run: &Upload, grant: Grant) -> Vec<OfferedFile> {
             offer(paths::REJECTED_ROWS, batch.validation(paths::REJECTED_ROWS));
         }
     }
+    // The edits hold values of any column, so a viewer does not get them.
+    if let Some(edits) = package.edits.as_ref().filter(|_| grant != Grant::Viewer) {
+        let key = if run.status.is_published() { batch.raw(paths::EDITS) } else { edits.object.key.clone() };
+        offer("edits.json", key);
+    }
     if grant == Grant::Approver {
         let original_name = format!("original.{}", package.original_extension());
         if run.status.is_published() {

@@ -17,7 +17,7 @@ use crate::{random, versions};
 const ID_BYTES: usize = 8;
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// This is longer than a function can run, so a job that is older and has no results will never have any.
-const TIME_LIMIT: SignedDuration = SignedDuration::from_mins(16);
+pub(crate) const TIME_LIMIT: SignedDuration = SignedDuration::from_mins(16);
 /// These bounds keep a job within one item of the registry.
 const MAX_RESULTS: usize = 100;
 const MAX_REFUSAL_CHARACTERS: usize = 600;

@@ -5,9 +5,11 @@
 
 pub mod api_uploads;
 pub mod attention;
+pub mod cell_edits;
 pub mod contacts;
 pub mod credentials;
 pub mod customer;
+pub mod datasets;
 pub mod downloads;
 pub mod dry_run_jobs;
 pub mod dry_runs;
@@ -22,6 +24,7 @@ pub mod notify;
 pub mod orphans;
 mod overdue;
 pub mod policies;
+pub mod previews;
 pub mod purge;
 pub mod random;
 pub mod rate_limit;
@@ -40,6 +43,7 @@ pub mod tenants;
 pub mod verify;
 pub mod versions;
 pub mod warehouse;
+pub mod withdrawals;
 
 pub use filter::Filter;
 pub use fleet::Fleet;

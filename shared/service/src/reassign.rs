@@ -22,6 +22,7 @@ pub fn require_movable(target: &Target) -> Result<&Upload> {
 
 fn check_movable(upload: &Upload) -> Result<()> {
     let id = &upload.landing.upload_id;
+    upload.require_not_withdrawn()?;
     if upload.package.is_none() {
         return Err(never_pinned(id.as_str()));
     }

@@ -23,6 +23,9 @@ pub enum ReplayFrom {
 
 /// The error says why the target cannot be replayed from there.
 pub fn check(target: &Target, from: ReplayFrom) -> Result<()> {
+    if let Some(upload) = target.as_upload() {
+        upload.require_not_withdrawn()?;
+    }
     if from == ReplayFrom::Raw {
         target.require_package_in_raw()?;
     }
@@ -93,6 +96,7 @@ fn replay_unpublished(fleet: &Fleet, upload: &Upload, actor: &Actor) -> Result<(
     let unknown = || Upload::unknown(&upload.landing.tenant_id, &upload.landing.upload_id);
     let replayed = fleet.registry().transact(|transaction| {
         let mut latest: Upload = transaction.get(&upload.key())?.ok_or_else(unknown)?;
+        latest.require_not_withdrawn()?;
         if latest.status.is_refused() {
             latest.reopen(transaction.now);
             latest.judged.clear();

@@ -87,6 +87,7 @@ impl PackageFiles {
         }
 
         let data = pins.remove(0);
+        let edits = if manifest.edits_file.is_some() { pins.pop() } else { None };
         let schema_file = pins.pop();
         let manifest_object = self.manifest.clone();
         let extension = Some(manifest.data_file.extension());
@@ -95,6 +96,7 @@ impl PackageFiles {
             manifest_object,
             data,
             schema_file,
+            edits,
             settled_file: None,
             extension,
         }))
@@ -112,7 +114,7 @@ impl PackageFiles {
     }
 }
 
-/// Returns the data file, followed by the schema file if there is one.
+/// Returns the data file, followed by the schema file and the edits if there are any.
 fn declared_files(manifest: &Manifest) -> Vec<DeclaredFile<'_>> {
     let mut declared = vec![DeclaredFile {
         path: &manifest.data_file.relative_path,
@@ -124,6 +126,13 @@ fn declared_files(manifest: &Manifest) -> Vec<DeclaredFile<'_>> {
             path: &schema_file.relative_path,
             sha256: schema_file.sha256.as_ref(),
             max_bytes: limits::SCHEMA_FILE_BYTES,
+        });
+    }
+    if let Some(edits_file) = &manifest.edits_file {
+        declared.push(DeclaredFile {
+            path: &edits_file.relative_path,
+            sha256: edits_file.sha256.as_ref(),
+            max_bytes: limits::EDITS_FILE_BYTES,
         });
     }
     declared

@@ -3,7 +3,7 @@
 use fleet_model::contract::Contract;
 use fleet_model::{Dataset, Version};
 use fleet_service::records::SchemaStatus;
-use fleet_service::{customer, versions};
+use fleet_service::{customer, datasets, versions};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -30,6 +30,10 @@ pub fn list(call: &Call) -> Answer {
         });
     }
     Ok(json(&listed))
+}
+
+pub fn names(call: &Call) -> Answer {
+    Ok(json(&datasets::names(call.fleet(), &call.require_customer()?.tenant_id)?))
 }
 
 pub fn contract(call: &Call) -> Answer {

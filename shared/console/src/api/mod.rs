@@ -3,4 +3,5 @@
 pub mod datasets;
 pub mod files;
 pub mod openapi;
+pub mod previews;
 pub mod uploads;

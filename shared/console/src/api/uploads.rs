@@ -1,16 +1,16 @@
-//! The routes that start, complete, list and describe a customer's uploads.
+//! The routes that start, complete, withdraw, list and describe a customer's uploads.
 
 use axum::http::StatusCode;
 use fleet_model::{CustomerStatus, UploadId};
-use fleet_service::Filter;
 use fleet_service::api_uploads::{self, NewUpload};
-use fleet_service::customer::{self, UploadStatus};
+use fleet_service::customer::{self, Stage, UploadStatus};
+use fleet_service::{Filter, holds, withdrawals};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::call::Call;
-use crate::problem::{Problem, Result};
+use crate::problem::Result;
 use crate::response::{Answer, json, with_status};
 
 const USUAL_PAGE_SIZE: usize = 50;
@@ -41,7 +41,7 @@ pub struct Uploads {
 
 pub fn start(call: &Call) -> Answer {
     let tenant = call.require_customer()?;
-    let request: NewUpload = serde_json::from_slice(&call.body).map_err(Problem::invalid)?;
+    let request: NewUpload = call.json()?;
     let started = api_uploads::start(call.fleet(), &*call.console.transfers, tenant, &request)?;
     let parts = started.parts.into_iter().map(|part| UploadPart {
         url: part.url,
@@ -62,6 +62,16 @@ pub fn complete(call: &Call) -> Answer {
     status(call)
 }
 
+pub fn withdraw(call: &Call) -> Answer {
+    withdrawals::withdraw(call.fleet(), call.require_customer()?, &call.id("upload")?, &call.actor())?;
+    status(call)
+}
+
+pub fn release(call: &Call) -> Answer {
+    holds::release_repeat(call.fleet(), call.require_customer()?, &call.id("upload")?, &call.actor())?;
+    status(call)
+}
+
 pub fn status(call: &Call) -> Answer {
     Ok(json(&customer::status(call.fleet(), call.require_customer()?, &call.id("upload")?)?))
 }
@@ -71,11 +81,12 @@ pub fn report(call: &Call) -> Answer {
 }
 
 pub fn list(call: &Call) -> Answer {
-    Ok(json(&requested_page(call)?))
+    let stage = if call.query.parsed("previewed")? == Some(true) { Stage::Previewed } else { Stage::Checked };
+    Ok(json(&requested_page(call, stage)?))
 }
 
 /// The page of the customer's uploads that the query asks for.
-pub fn requested_page(call: &Call) -> Result<Uploads> {
+pub fn requested_page(call: &Call, stage: Stage) -> Result<Uploads> {
     let status: Option<CustomerStatus> = call.query.parsed("status")?;
     let filter = Filter {
         dataset: call.query.parsed("dataset")?,
@@ -83,6 +94,7 @@ pub fn requested_page(call: &Call) -> Result<Uploads> {
         ..Filter::default()
     };
     let limit = call.query.parsed("limit")?.unwrap_or(USUAL_PAGE_SIZE).clamp(1, MAX_PAGE_SIZE);
-    let page = customer::uploads(call.fleet(), call.require_customer()?, &filter, call.cursor()?, limit)?;
+    let page =
+        customer::uploads(call.fleet(), call.require_customer()?, &filter, stage, call.cursor()?, limit)?;
     Ok(Uploads { uploads: page.items, next: page.next })
 }

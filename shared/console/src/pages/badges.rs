@@ -33,6 +33,10 @@ pub fn held() -> Markup {
     badge(Tone::Wait, "Held")
 }
 
+pub fn withdrawn() -> Markup {
+    badge(Tone::Plain, "Withdrawn")
+}
+
 pub fn customer_status(status: CustomerStatus) -> Markup {
     match status {
         CustomerStatus::Uploaded => badge(Tone::Plain, "Checking"),
@@ -47,7 +51,13 @@ pub fn customer_status(status: CustomerStatus) -> Markup {
 pub fn of_summary(summary: &Summary) -> Markup {
     let facts = &summary.facts;
     html! {
-        @if facts.held.is_some() { (held()) } @else { (customer_status(summary.customer_status)) }
+        @if facts.held.is_some() {
+            (held())
+        } @else if facts.withdrawn {
+            (withdrawn())
+        } @else {
+            (customer_status(summary.customer_status))
+        }
         @if facts.fault.is_some() { (badge(Tone::Bad, "Failed")) }
         @if facts.retracted { (badge(Tone::Plain, "Retracted")) }
         @if facts.superseded { (badge(Tone::Plain, "Superseded")) }

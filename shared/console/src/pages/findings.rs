@@ -1,7 +1,7 @@
 //! Shows what is wrong with an upload's rows, by column and cell by cell.
 //! Customers and approvers see it whole, and a viewer sees it masked.
 
-use fleet_model::names::{comparable, grouped, shortened};
+use fleet_model::names::{comparable, grouped, shortened, without_settings};
 use fleet_model::report::Findings;
 use fleet_service::masking::Masking;
 use fleet_service::records::Upload;
@@ -18,20 +18,42 @@ const VALUES_SHOWN_OF_ROW: usize = 8;
 const MAX_VALUE_CHARACTERS: usize = 160;
 const WHOLE_ROW: &str = "(the whole row)";
 
-pub fn findings(fleet: &Fleet, run: &Upload, masking: &Masking) -> Result<Markup> {
+/// A customer is not shown the names of rules and settings.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reader {
+    Customer,
+    Operator,
+}
+
+impl Reader {
+    fn worded(self, message: &str) -> String {
+        match self {
+            Self::Customer => without_settings(message),
+            Self::Operator => message.to_owned(),
+        }
+    }
+}
+
+pub fn findings(fleet: &Fleet, run: &Upload, masking: &Masking, reader: Reader) -> Result<Markup> {
     let Some(report) = &run.report else { return Ok(html! {}) };
     let findings = &report.findings;
     let rows = downloads::rejected_rows(fleet, run, masking, ROWS_SHOWN)?;
     Ok(html! {
-        @if !findings.errors.is_empty() { (errors_by_column(findings)) }
-        @if !rows.is_empty() { (cells_to_fix(&rows, findings.rejected_rows)) }
-        @if !findings.warnings.is_empty() && !masking.hides_anything {
+        @if !findings.errors.is_empty() && reader == Reader::Operator { (errors_by_column(findings)) }
+        @if !rows.is_empty() { (cells_to_fix(&rows, findings.rejected_rows, reader)) }
+        @if !masking.hides_anything { (notes("Warnings", &findings.warnings, reader)) }
+    })
+}
+
+pub fn notes(title: &str, messages: &[String], reader: Reader) -> Markup {
+    html! {
+        @if !messages.is_empty() {
             section {
-                h2 { "Warnings" }
-                ul.notes { @for warning in &findings.warnings { li { (warning) } } }
+                h2 { (title) }
+                ul.notes { @for message in messages { li { (reader.worded(message)) } } }
             }
         }
-    })
+    }
 }
 
 fn errors_by_column(findings: &Findings) -> Markup {
@@ -54,14 +76,14 @@ fn errors_by_column(findings: &Findings) -> Markup {
 }
 
 /// `rows` are the first lines of `rejected-rows.jsonl`, of `rejected_rows` in all.
-fn cells_to_fix(rows: &[Value], rejected_rows: u64) -> Markup {
+fn cells_to_fix(rows: &[Value], rejected_rows: u64, reader: Reader) -> Markup {
     let mut errors = Vec::new();
     for row in rows {
         errors.extend(items(&row["errors"]).iter().map(|error| (row, error)));
     }
     let is_cut_short = errors.len() > ERRORS_SHOWN || (rows.len() as u64) < rejected_rows;
     let table_rows = html! {
-        @for (row, error) in errors.iter().take(ERRORS_SHOWN) { (error_row(row, error)) }
+        @for (row, error) in errors.iter().take(ERRORS_SHOWN) { (error_row(row, error, reader)) }
     };
     html! {
         section {
@@ -74,13 +96,15 @@ fn cells_to_fix(rows: &[Value], rejected_rows: u64) -> Markup {
     }
 }
 
-fn error_row(row: &Value, error: &Value) -> Markup {
+fn error_row(row: &Value, error: &Value, reader: Reader) -> Markup {
     let is_of_expression = error["columns"].is_array();
     let (column, value) = match error["column"].as_str() {
         Some(_) if is_of_expression => cells_of_expression(row, items(&error["columns"])),
         Some(name) => (name.to_owned(), short_text(&error["value"])),
         None => (WHOLE_ROW.to_owned(), first_values(row)),
     };
+    let worded =
+        |text: &Value| shortened(&reader.worded(text.as_str().unwrap_or_default()), MAX_VALUE_CHARACTERS);
     html! {
         tr {
             td.number {
@@ -90,8 +114,8 @@ fn error_row(row: &Value, error: &Value) -> Markup {
             td { (column) }
             td { @if value.is_empty() { em.muted { "empty" } } @else { code.wrong { (value) } } }
             td {
-                (short_text(&error["problem"]))
-                small { "Expected " (short_text(&error["expected"])) }
+                (worded(&error["problem"]))
+                small { "Expected " (worded(&error["expected"])) }
             }
         }
     }

@@ -76,6 +76,7 @@ pub fn frame(title: &str, home: &str, navigation: Markup, content: Markup) -> Re
                 title { (title) " · Fleet" }
                 link rel="icon" href="/assets/icon.svg";
                 link rel="stylesheet" href="/assets/fleet.css";
+                link rel="stylesheet" href="/assets/portal.css";
                 script src="/assets/fleet.js" type="module" {}
             }
             body {

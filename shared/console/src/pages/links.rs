@@ -1,4 +1,4 @@
-//! The paths of the operator's pages.
+//! The paths of the pages.
 
 use fleet_model::{BatchId, Dataset, TenantId, UploadId, Version};
 use fleet_service::status::Summary;
@@ -30,4 +30,8 @@ pub fn of_summary(summary: &Summary) -> String {
         (_, Some(id)) => batch(&summary.tenant_id, id),
         (_, None) => uploads_of(&summary.tenant_id),
     }
+}
+
+pub fn customers_upload(id: &UploadId) -> String {
+    format!("/portal/uploads/{id}")
 }

@@ -18,8 +18,9 @@ pub fn number_or_dash(count: Option<u64>) -> String {
     count.map_or("–".into(), grouped)
 }
 
+/// The page's script puts the time into the reader's own zone.
 pub fn time(at: Timestamp) -> Markup {
-    html! { time datetime=(at) title="UTC" { (at.strftime("%Y-%m-%d %H:%M")) } }
+    html! { time datetime=(at) { (at.strftime("%Y-%m-%d %H:%M UTC")) } }
 }
 
 /// The items of a JSON array, or none if the value is no array.

@@ -72,7 +72,7 @@ fn value_above(preamble: &[Vec<String>], label: &str, if_absent: Option<&Datum<'
     match values[..] {
         [value] => storable(value, &format!("The value of {label} above the table")),
         [] => if_absent.cloned().ok_or_else(|| {
-            format!("The contract needs {label} and its value above the table, and the file has none.")
+            format!("The dataset needs {label} and its value above the table, and the file has none.")
         }),
         _ => Err(format!("{label} stands above the table more than once, with different values.")),
     }

@@ -42,8 +42,8 @@ impl<'c> Role<'c> {
     pub fn subject(self) -> String {
         match self {
             Self::Derived(_) => self.name().to_owned(),
-            Self::Delete => "the contract's condition for a delete".into(),
-            Self::Filter => "the contract's filter".into(),
+            Self::Delete => "the dataset's condition for a delete".into(),
+            Self::Filter => "the dataset's filter".into(),
             Self::Check(_) | Self::FileCheck(_) => format!("the check {}", self.name()),
         }
     }

@@ -39,7 +39,7 @@ impl GuessedEncoding {
         }
         let issue = |example: &str| {
             let message = format!(
-                "The encoding is guessed to be {}{example}. If that is wrong, name the encoding (--encoding), or \
+                "The encoding is guessed to be {}{example}. If that is wrong, name the encoding (`--encoding`), or \
                  save the file as UTF-8.",
                 self.name
             );

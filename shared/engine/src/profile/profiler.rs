@@ -167,7 +167,7 @@ impl<'a> Profiler<'a> {
         warnings.extend(self.guessed_encoding.and_then(|guessed| guessed.issue(&table.parsing, &columns)));
         if self.is_header_guessed && table.parsing.has_header == Some(false) {
             let message = "The first row is read as a record, since it is like the rest. If it is the header, say so \
-                           with header_row (--header-row).";
+                           (`header_row`, `--header-row`).";
             warnings.push(Issue::new("guessed_no_header", message));
         }
         issues.extend_from_slice(&warnings);

@@ -37,7 +37,7 @@ pub struct Profile {
     pub(crate) missing_records: Option<String>,
     /// The issues that the values gave rise to, and that the sender is told of as well.
     #[serde(skip)]
-    pub(crate) warnings: Vec<Issue>,
+    pub warnings: Vec<Issue>,
     #[serde(skip)]
     pub(super) total_signs: TotalSigns,
 }

@@ -146,7 +146,7 @@ impl TotalSigns {
         let what = "Read as data, though it looks like a total (`total_row` or `skip_rows` can leave it out)";
         self.bare_rows.report("totals_row", what, issues);
         let what =
-            "Read as data, though it has only a label (if that heads a group, `skip_rows` can leave it out)";
+            "Read as data, though it has only a label (`skip_rows` can leave it out, if it heads a group)";
         if columns > 2 {
             self.lone_labels.report("label_rows", what, issues);
         }

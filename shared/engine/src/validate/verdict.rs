@@ -48,7 +48,7 @@ pub fn judge(findings: &Findings, contract: &Contract, file: WholeFile) -> Optio
     let kept_rows = findings.total_rows - findings.filtered_rows;
     if kept_rows < min_rows {
         let kind =
-            if findings.filtered_rows > 0 { "rows that the contract's filter keeps" } else { "data rows" };
+            if findings.filtered_rows > 0 { "rows that the dataset's filter keeps" } else { "data rows" };
         return Some(too_few_rows(kept_rows, kind, min_rows));
     }
 
@@ -77,14 +77,14 @@ fn allowed_bad_rows(contract: &Contract, total_rows: u64) -> u64 {
 
 fn wrong_row_count(declared: u64, total_rows: u64) -> Refusal {
     SchemaValidationFailed.because(format!(
-        "The manifest's row_count is {declared}, but the file has {total_rows} data rows. If the file is whole, \
-         correct the count: it leaves out the header and blank rows."
+        "The file was said to have {declared} rows (`row_count`), but it has {total_rows} data rows. If the file is \
+         whole, correct the count: it leaves out the header and blank rows."
     ))
 }
 
 fn too_few_rows(count: u64, kind_of_rows: &str, min_rows: u64) -> Refusal {
     SchemaValidationFailed.because(format!(
-        "The file has {count} {kind_of_rows}, and the contract asks for at least {min_rows}."
+        "The file has {count} {kind_of_rows}, and the dataset asks for at least {min_rows}."
     ))
 }
 

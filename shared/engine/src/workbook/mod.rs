@@ -7,4 +7,5 @@ mod summary;
 mod template;
 
 pub use errors::errors;
+pub use rejected_rows::are_rejected_rows;
 pub use template::template;

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 use fleet_model::contract::Contract;
 use fleet_model::names::shortened;
 use fleet_model::structure::Binding;
-use rust_xlsxwriter::{Color, Format, FormatAlign, Note, Worksheet, XlsxError};
+use rust_xlsxwriter::{
+    Color, Format, FormatAlign, Note, Shape, ShapeFont, ShapeFormat, ShapeSolidFill, Worksheet, XlsxError,
+};
 use serde::Deserialize;
 
-use super::cells::{TEXT_FORMAT, fit_to_cell, heading_format, width_for};
+use super::cells::{NOT_TO_SEND_BACK, TEXT_FORMAT, fit_to_cell, heading_format, width_for};
 
+const ROW_NUMBER_HEADING: &str = "Row";
+const ADVICE_HEADING: &str = "What to fix";
 const ROW_NUMBER_COLUMN: u16 = 0;
 /// The column that says what to fix.
 const ADVICE_COLUMN: u16 = 1;
@@ -25,6 +29,9 @@ const LINE_HEIGHT_POINTS: f64 = 15.0;
 const MAX_EXPECTED_CHARS: usize = 300;
 const MAX_SENTENCES_PER_NOTE: usize = 5;
 const NOTE_WIDTH_PIXELS: u32 = 260;
+const NOTICE_WIDTH_PIXELS: u32 = 590;
+const NOTICE_HEIGHT_PIXELS: u32 = 44;
+const HEADINGS_HEIGHT_PIXELS: u32 = 68;
 const BAD_CELL_BACKGROUND: Color = Color::RGB(0xFFC7CE);
 const BAD_CELL_FONT: Color = Color::RGB(0x9C0006);
 
@@ -82,6 +89,7 @@ pub fn write_rejected_rows(
     sheet.set_name("Rejected rows")?;
     sheet.set_freeze_panes(1, 1)?;
     write_headings(sheet, contract, rows)?;
+    write_notice(sheet)?;
 
     let writer = RowWriter::new(contract);
     for (sheet_row, row) in (1..).zip(rows) {
@@ -96,11 +104,29 @@ pub fn write_rejected_rows(
     Ok(())
 }
 
+/// Whether a table with these columns is this sheet, which someone has sent back.
+pub fn are_rejected_rows(columns: &[String]) -> bool {
+    matches!(columns, [first, second, ..] if first == ROW_NUMBER_HEADING && second == ADVICE_HEADING)
+}
+
+/// The notice is a box above the headings, and takes no row, so that a program finds each cell where it expects it.
+fn write_notice(sheet: &mut Worksheet) -> Result<(), XlsxError> {
+    let notice = Shape::textbox()
+        .set_text(NOT_TO_SEND_BACK)
+        .set_font(&ShapeFont::new().set_bold().set_color(BAD_CELL_FONT))
+        .set_format(&ShapeFormat::new().set_solid_fill(&ShapeSolidFill::new().set_color(BAD_CELL_BACKGROUND)))
+        .set_width(NOTICE_WIDTH_PIXELS)
+        .set_height(NOTICE_HEIGHT_PIXELS);
+    sheet.set_row_height_pixels(0, HEADINGS_HEIGHT_PIXELS)?;
+    sheet.insert_shape(0, ROW_NUMBER_COLUMN, &notice)?;
+    Ok(())
+}
+
 fn write_headings(sheet: &mut Worksheet, contract: &Contract, rows: &[RejectedRow]) -> Result<(), XlsxError> {
     let heading = heading_format();
-    sheet.write_string_with_format(0, ROW_NUMBER_COLUMN, "Row", &heading)?;
+    sheet.write_string_with_format(0, ROW_NUMBER_COLUMN, ROW_NUMBER_HEADING, &heading)?;
     sheet.set_column_width(ROW_NUMBER_COLUMN, 8)?;
-    sheet.write_string_with_format(0, ADVICE_COLUMN, "What to fix", &heading)?;
+    sheet.write_string_with_format(0, ADVICE_COLUMN, ADVICE_HEADING, &heading)?;
     sheet.set_column_width(ADVICE_COLUMN, ADVICE_CHARS_PER_LINE as f64 + 6.0)?;
 
     for (sheet_column, column) in (FIRST_DATA_COLUMN..).zip(&contract.columns) {

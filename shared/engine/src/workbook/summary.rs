@@ -3,7 +3,7 @@
 use fleet_model::report::Findings;
 use rust_xlsxwriter::{Format, FormatAlign, Worksheet, XlsxError};
 
-use super::cells::{fit_to_cell, heading_format};
+use super::cells::{NOT_TO_SEND_BACK, fit_to_cell, heading_format};
 
 /// The row of the totals that counts the rejected rows.
 const REJECTED_TOTAL_ROW: u32 = 2;
@@ -13,6 +13,7 @@ const ERROR_HEADINGS_ROW: u32 = 4;
 pub fn write_summary(sheet: &mut Worksheet, findings: &Findings, shown_rows: u64) -> Result<(), XlsxError> {
     sheet.set_name("Summary")?;
     write_total(sheet, 0, "Rows in the file", findings.total_rows)?;
+    sheet.write_string_with_format(0, 2, NOT_TO_SEND_BACK, &Format::new().set_bold())?;
     write_total(sheet, 1, "Rows that pass", findings.accepted_rows)?;
     write_total(sheet, REJECTED_TOTAL_ROW, "Rows to fix", findings.rejected_rows)?;
 

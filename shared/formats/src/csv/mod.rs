@@ -96,7 +96,7 @@ fn check_delimiter(text: &TextWindow, declared: &str, source: SourceFile) -> Res
 
 fn wrong_delimiter(declared: &str, seems: &str, position: Position) -> Error {
     let message = format!(
-        "The delimiter is declared as {}, but the file seems to use {}.",
+        "The delimiter is given as {}, but the file seems to use {}.",
         quoted(declared),
         quoted(seems)
     );

@@ -133,8 +133,7 @@ fn check_signature(file: &mut SharedFile) -> Result<()> {
     foreign::refuse(&signature, FileType::Excel)?;
 
     if !signature.starts_with(b"PK") {
-        let message =
-            "The file is declared as excel, but is not a workbook. If it is text, declare its real type.";
+        let message = "The file cannot be read as excel, since it is not a workbook (`file_type`: if it is text, declare that).";
         return Err(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message));
     }
     Ok(())

@@ -112,7 +112,7 @@ fn find_main_part(package: &mut Package) -> Result<String> {
 
     if !package.has_part(&main_part) || main_part.ends_with(".bin") {
         let message =
-            "The file is a ZIP archive, but not a workbook. If it holds one, declare its compression.";
+            "The file is a ZIP archive, but not a workbook (`compression`: if it holds one, declare that).";
         return Err(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message));
     }
     Ok(main_part)

@@ -195,14 +195,17 @@ impl Layout {
         {
             return format!(
                 "the header in row {header_row} has {header_fields} field(s), but this row and the others have \
-                 {record_fields}; mend the header, or name its row with header_row (--header-row)"
+                 {record_fields}; mend the header, or say which row it is (`header_row`, `--header-row`)"
             );
         }
         if last_column >= self.width {
             let at = kind.column_label(last_column);
             let end = kind.column_label(self.width - 1);
-            let advice =
-                if self.is_guessed { " (header_row, or --header-row, can name another header)" } else { "" };
+            let advice = if self.is_guessed {
+                " (`header_row`, or `--header-row`, can name another header)"
+            } else {
+                ""
+            };
             return format!("it has a value in {at}, but the table ends at {end}{advice}");
         }
         format!("it has {} of the table's {} fields", fields.unwrap_or(0), self.min_fields)

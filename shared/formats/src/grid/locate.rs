@@ -53,8 +53,8 @@ pub fn header(head: &[HeldRow], source: SourceFile) -> Result<Range<usize>> {
 
 pub fn no_such_row(number: u64) -> Error {
     let message = format!(
-        "The header is declared to be in row {number}, but no row with values starts there. Correct the manifest's \
-         data_file.header_row (--header-row), or leave it out."
+        "The header is said to be in row {number}, but no row with values starts there. Name another row, or none \
+         (`data_file.header_row`, `--header-row`)."
     );
     Error::unreadable(ErrorKind::NotFound, Position::WholeFile, message)
 }

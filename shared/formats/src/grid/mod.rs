@@ -197,7 +197,7 @@ impl<'a> Grid<'a> {
             && let Some(sign) = suspect::sign(row, fields, layout.usual_fields)
         {
             match self.source.parsing.suspect_rows {
-                Some(SuspectRows::Reject) => fault = Some(format!("{sign}; `suspect_rows` can allow that")),
+                Some(SuspectRows::Reject) => fault = Some(format!("{sign} (`suspect_rows` can allow that)")),
                 Some(SuspectRows::Allow) => {}
                 None => self.account.suspect.add(number),
             }

@@ -71,7 +71,7 @@ fn is_surely_record(row: &HeldRow, rest: &[HeldRow], body: &Body) -> bool {
 fn header_like_record(row: &HeldRow) -> Issue {
     let message = format!(
         "Row {} is read as the header, but looks like a record. If the file has no header, or has it in another \
-         row, say so with has_header (--no-header) or header_row (--header-row).",
+         row, say so (`has_header` or `header_row`, `--no-header` or `--header-row`).",
         row.number
     );
     Issue::new("header_like_record", message)
@@ -85,7 +85,7 @@ fn names_below_header(rest: &[HeldRow]) -> Option<Issue> {
     }
     let message = format!(
         "Row {} is read as a record, but has words where the others have numbers or dates. If it belongs to the \
-         header, say so with header_row (--header-row) and header_rows (--header-rows).",
+         header, say so (`header_row` and `header_rows`, `--header-row` and `--header-rows`).",
         next.number
     );
     Some(Issue::new("record_like_header", message))
@@ -103,8 +103,8 @@ fn words_set_apart(rest: &[HeldRow], body: &Body) -> Option<Issue> {
     }
     let number = rest[index].number;
     let message = format!(
-        "Row {number} is read as a record, but follows a blank row near the top. If it is the header, say so with \
-         header_row (--header-row {number})."
+        "Row {number} is read as a record, but follows a blank row near the top. If it is the header, say so \
+         (`header_row`, `--header-row {number}`)."
     );
     Some(Issue::new("record_like_header", message))
 }

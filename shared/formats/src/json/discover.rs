@@ -68,8 +68,8 @@ pub fn find_records(outline: &Outline, declared: &Parsing) -> Result<Parsing> {
         // An envelope around an empty list must not pass for one record.
         None if is_one_object && !outline.has_only_empty_lists() => Ok(at("")),
         None => {
-            let message = "The file holds no records. Expected an array of objects, such as [{\"id\": 1}, {\"id\": 2}]. \
-                           If the whole file is one record, give the record_path / (--record-path).";
+            let message = "The file holds no records. Expected an array of objects, such as [{\"id\": 1}, {\"id\": 2}] \
+                           (`record_path` /, or `--record-path /`, reads the whole file as one record).";
             Err(Error::unreadable(ErrorKind::NotFound, Position::WholeFile, message))
         }
     }

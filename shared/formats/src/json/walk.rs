@@ -176,7 +176,7 @@ fn check_end_of_document(text: &mut Cursor) -> Result<()> {
     let Some(next) = peek(text) else {
         return Ok(());
     };
-    let advice = if next == b'{' { " With one object on each line, declare the file as jsonl." } else { "" };
+    let advice = if next == b'{' { " With one object on each line, it must be sent as jsonl." } else { "" };
     let message = format!("The JSON goes on at line {}, after its value has ended.{advice}", text.line());
     Err(Error::unreadable(ErrorKind::Syntax, text.position(), message))
 }

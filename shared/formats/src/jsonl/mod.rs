@@ -59,7 +59,7 @@ impl PartReader for LineReader<'_> {
     fn read(&mut self, text: &mut Cursor) -> Result<()> {
         if self.records.rows.row_count() == 0 && peek(text) == Some(b'[') {
             let message =
-                "The file starts with an array. Put one object on each line, or declare the file as json.";
+                "The file starts with an array. Put one object on each line, or send the file as json.";
             return Err(Error::unreadable(ErrorKind::Mismatch, text.position(), message));
         }
         while peek(text).is_some() {

@@ -15,6 +15,7 @@ use crate::text_pattern::TextPattern;
 /// Rules name a column by its comparable name, and cells by its number among `columns`.
 pub struct Columns {
     columns: Vec<ReshapedColumn>,
+    is_grid: bool,
     by_file_column: Vec<usize>,
     fields_by_name: HashMap<String, usize>,
     exploded_name: Option<String>,
@@ -72,6 +73,7 @@ impl Columns {
         }
         Ok(Self {
             columns: Vec::new(),
+            is_grid: parsing.file_type.is_grid(),
             by_file_column: Vec::new(),
             fields_by_name: HashMap::new(),
             exploded_name: parsing.explode.clone(),
@@ -146,6 +148,18 @@ impl Columns {
         let column = self.add(&name, rows)?;
         self.fields_by_name.insert(name, column);
         Ok(column)
+    }
+
+    /// Returns the column in which an edit fills an empty cell, unless a grid has none of this name.
+    pub fn for_edit(&mut self, name: &str, rows: &mut RowSink) -> Result<Option<usize>> {
+        let compared = comparable(name);
+        let known = self.columns.iter().position(|column| comparable(&column.name) == compared);
+        if known.is_some() || self.is_grid {
+            return Ok(known);
+        }
+        let column = self.add(name, rows)?;
+        self.fields_by_name.insert(name.to_owned(), column);
+        Ok(Some(column))
     }
 
     pub fn name(&self, column: usize) -> &str {

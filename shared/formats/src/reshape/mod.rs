@@ -1,18 +1,20 @@
 //! Turns the rows of a file into those of the table that its contract describes.
 //!
-//! A row goes through `explode`, `skip_rows`, `fill_down` and `unpivot`, in that order. Filling down and numbering the
-//! new rows need all the rows before, so the parts pass through one reshaper in turn.
+//! A row goes through `explode`, `skip_rows`, `fill_down`, its sender's edits and `unpivot`, in that order. So an edit
+//! changes its own row alone, and names a column as the file does. Filling down and numbering the new rows
+//! need all the rows before, so the parts pass through one reshaper in turn.
 //!
 //! Invariants:
 //! - Each new row keeps the place of the row that it came from.
 //! - A malformed row is passed on as it is, so that it is reported once.
 
+mod cell;
 mod columns;
+mod edits;
 mod explode;
 
-use std::borrow::Cow;
-
 use fleet_model::Parsing;
+use fleet_model::edits::Edit;
 use fleet_model::names::quoted;
 
 use crate::chunk::{Kind, Row, RowChunk};
@@ -21,25 +23,20 @@ use crate::issue::{Issue, RowTally};
 use crate::row_sink::RowSink;
 use crate::source::SourceFile;
 use crate::table::Table;
+use cell::Cell;
 use columns::Columns;
+use edits::PendingEdits;
 
 /// One record may be made into rows of this many cells together.
 const MAX_CELLS_OF_RECORD: usize = 1 << 20;
 /// One record may be made into rows of this much text together.
 const MAX_BYTES_OF_RECORD: usize = 32 << 20;
 
-/// A cell, in one of the reshaper's own [`Columns`].
-#[derive(Clone)]
-struct Cell<'a> {
-    column: usize,
-    kind: Kind,
-    text: Cow<'a, str>,
-}
-
 pub struct Reshaper {
     columns: Columns,
     is_grid: bool,
     rows: RowSink,
+    edits: PendingEdits,
     /// For each column that is filled down, the last value that it had.
     values_above: Vec<Cell<'static>>,
     record_numbers: Vec<u64>,
@@ -56,13 +53,15 @@ impl Reshaper {
     pub fn new(source: SourceFile) -> Result<Option<Self>> {
         let Parsing { skip_rows, unpivot, explode, .. } = source.parsing;
         let fills_down = source.contract.is_some_and(|contract| contract.columns.iter().any(|c| c.fill_down));
-        if skip_rows.is_empty() && unpivot.is_none() && explode.is_none() && !fills_down {
+        let edits = source.input.edits();
+        if skip_rows.is_empty() && unpivot.is_none() && explode.is_none() && !fills_down && edits.is_empty() {
             return Ok(None);
         }
         Ok(Some(Self {
             columns: Columns::new(source)?,
             is_grid: source.parsing.file_type.is_grid(),
             rows: RowSink::new(source.contract),
+            edits: PendingEdits::new(edits),
             values_above: Vec::new(),
             record_numbers: Vec::new(),
             skipped: RowTally::default(),
@@ -91,6 +90,7 @@ impl Reshaper {
     }
 
     fn add(&mut self, row: Row) -> Result<()> {
+        let edits = self.edits.take_for(row)?;
         let mut cells = Vec::new();
         for (file_column, kind, text) in row.cells() {
             cells.push(Cell { column: self.columns.of_file_column(file_column), kind, text: text.into() });
@@ -102,7 +102,7 @@ impl Reshaper {
 
         let list = cells.iter().position(|cell| self.columns.is_exploded(cell.column));
         let Some(list) = list.map(|index| cells.remove(index)) else {
-            self.source_rows += u64::from(self.add_flat_row(row, cells)?);
+            self.source_rows += u64::from(self.add_flat_row(row, cells, &edits)?);
             return Ok(());
         };
 
@@ -115,20 +115,23 @@ impl Reshaper {
                 let column = self.columns.of_field(field.name, list.column, &mut self.rows)?;
                 item_cells.extend(field.value.map(|(kind, text)| Cell { column, kind, text }));
             }
-            is_kept |= self.add_flat_row(row, item_cells)?;
+            is_kept |= self.add_flat_row(row, item_cells, &edits)?;
         }
         self.source_rows += u64::from(is_kept);
         Ok(())
     }
 
     /// Takes a row that has no list left to explode. Returns false if it is skipped.
-    fn add_flat_row(&mut self, row: Row, mut cells: Vec<Cell>) -> Result<bool> {
+    fn add_flat_row(&mut self, row: Row, mut cells: Vec<Cell>, edits: &[Edit]) -> Result<bool> {
         let text_in = |column: usize| cells.iter().find(|cell| cell.column == column).map(|cell| &*cell.text);
         if self.columns.skips(text_in) {
             self.skipped.add(row.place.row);
             return Ok(false);
         }
         self.fill_down(&mut cells);
+        for edit in edits {
+            edits::apply(edit, &mut cells, &mut self.columns, &mut self.rows)?;
+        }
 
         let Some(unpivoted) = self.columns.unpivoted() else {
             self.write_row(row, cells.iter(), None)?;
@@ -188,13 +191,20 @@ impl Reshaper {
 
     /// Describes the reshaped table, given the one that was read.
     pub fn finish(self, mut table: Table) -> Result<Table> {
+        if table.is_whole {
+            self.edits.require_none_left()?;
+        }
         let columns = self.columns.of_table(&table.columns, &self.rows);
         for cell in &mut table.totals {
             if let Some(values_to) = self.columns.values_name_for(&cell.column) {
                 cell.column = values_to.to_owned();
             }
         }
-        self.skipped.report("skipped_rows", "Skipped by the contract's `skip_rows`", &mut table.issues);
+        self.skipped.report(
+            "skipped_rows",
+            "Skipped by the dataset's rules (`skip_rows`)",
+            &mut table.issues,
+        );
         if let Some(name) = self.columns.missing_list(&table.columns) {
             let message = format!("No record has {}, so each gives one row.", quoted(name));
             table.issues.push(Issue::new("nothing_to_explode", message));

@@ -165,7 +165,7 @@ impl<'a> TextWindow<'a> {
         let advice = if seems == self.encoding || encoding::is_utf16(self.encoding) {
             "It may have been cut short.".to_owned()
         } else {
-            format!("It seems to be {}: declare that, or save the file as {declared}.", seems.name())
+            format!("It seems to be {}: give that encoding, or save the file as {declared}.", seems.name())
         };
 
         let message = format!("The file is not valid {declared} at line {line}. {advice}");

@@ -93,7 +93,7 @@ impl<I: Input> Unpacked<I> {
 
     fn inflate(&self, compression: Compression) -> Result<Inflating<'_>> {
         if self.compression_by_signature()? != Some(compression) {
-            let message = format!("The file is declared as compressed with {compression}, but it is not.");
+            let message = format!("The file is said to be compressed with {compression}, but it is not.");
             return Err(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message));
         }
         match compression {

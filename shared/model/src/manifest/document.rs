@@ -30,6 +30,9 @@ pub struct Manifest {
     pub data_file: DataFile,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schema_file: Option<SchemaFile>,
+    /// Other values for some of the data file's cells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edits_file: Option<EditsFile>,
     /// Under `append`, holds the upload for the operator if its records are already loaded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hold_repeat: bool,
@@ -69,6 +72,14 @@ pub struct SchemaFile {
     pub sha256: Option<Digest>,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct EditsFile {
+    /// Starts with `source/`.
+    pub relative_path: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<Digest>,
+}
+
 impl Manifest {
     /// Makes the manifest of a package that holds only its data file, and corrects nothing.
     pub fn new(
@@ -90,6 +101,7 @@ impl Manifest {
             correction: None,
             data_file,
             schema_file: None,
+            edits_file: None,
             hold_repeat: false,
             inbox_path: None,
         }

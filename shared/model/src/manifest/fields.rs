@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::data_file::DataFile;
 use super::declared_version::DeclaredVersion;
-use super::document::{Correction, DeclaredSchema, Manifest, SchemaFile};
+use super::document::{Correction, DeclaredSchema, EditsFile, Manifest, SchemaFile};
 use super::field_reader::FieldReader;
 use super::field_reader::Presence::{self, Optional, Required};
 use crate::parsing::MAX_HEADER_ROWS;
@@ -34,6 +34,7 @@ pub(super) fn read_fields(json: &Value, landing: &Landing) -> Result<Manifest, V
     let is_auto = schema.as_ref().is_some_and(|schema| schema.version == DeclaredVersion::Auto);
     let data_file = read_data_file(&mut reader, Presence::required_if(!is_auto));
     let schema_file = read_schema_file(&mut reader);
+    let edits_file = read_edits_file(&mut reader);
     let inbox_path = reader.free_text("inbox_path");
     let hold_repeat = reader.value("hold_repeat", "true or false", Optional).unwrap_or_default();
 
@@ -62,6 +63,7 @@ pub(super) fn read_fields(json: &Value, landing: &Landing) -> Result<Manifest, V
             correction,
             data_file,
             schema_file,
+            edits_file,
             hold_repeat,
             inbox_path,
         });
@@ -231,6 +233,16 @@ fn read_schema_file(reader: &mut FieldReader) -> Option<SchemaFile> {
     let sha256 = read_sha256(reader, "schema_file.sha256");
     let relative_path = read_source_path(reader, "schema_file.relative_path")?;
     Some(SchemaFile { relative_path, file_name, file_type, sha256 })
+}
+
+fn read_edits_file(reader: &mut FieldReader) -> Option<EditsFile> {
+    if !reader.has_object("edits_file", Optional) {
+        return None;
+    }
+
+    let sha256 = read_sha256(reader, "edits_file.sha256");
+    let relative_path = read_source_path(reader, "edits_file.relative_path")?;
+    Some(EditsFile { relative_path, sha256 })
 }
 
 fn read_sha256(reader: &mut FieldReader, name: &str) -> Option<Digest> {

@@ -13,6 +13,6 @@ mod syntax;
 pub use check::{Checked, check};
 pub use data_file::DataFile;
 pub use declared_version::DeclaredVersion;
-pub use document::{Correction, DeclaredSchema, Manifest, SchemaFile};
+pub use document::{Correction, DeclaredSchema, EditsFile, Manifest, SchemaFile};
 pub use salvage::{may_be_correction, named_target};
 pub use syntax::parse;

@@ -47,6 +47,28 @@ pub fn listed(items: impl IntoIterator<Item = String>, max_shown: usize, separat
     format!("{list}{separator}and {left_out} more")
 }
 
+/// A message as it is shown to someone who writes no manifest, contract or command.
+///
+/// A message names such settings only in parentheses that open with a backtick, and those are left out. A customer's
+/// own text is in double quotes, and is kept whatever it holds.
+pub fn without_settings(message: &str) -> String {
+    let mut plain = String::with_capacity(message.len());
+    let mut is_quoted = false;
+    let mut depth = 0;
+    for (index, character) in message.char_indices() {
+        if depth > 0 {
+            depth += i32::from(character == '(') - i32::from(character == ')');
+        } else if !is_quoted && message[index..].starts_with("(`") {
+            depth = 1;
+            plain.truncate(plain.trim_end().len());
+        } else {
+            is_quoted ^= character == '"';
+            plain.push(character);
+        }
+    }
+    plain
+}
+
 /// Writes a count with commas between its thousands, as in `1,520`.
 pub fn grouped(count: u64) -> String {
     if count < 1000 {
@@ -76,6 +98,18 @@ mod tests {
         for (count, expected) in [(0, ""), (2, "1, 2"), (5, "1, 2, and 3 more")] {
             let items = (1..=count).map(|number: u32| number.to_string());
             assert_eq!(listed(items, 2, ", "), expected);
+        }
+    }
+
+    #[test]
+    fn only_the_names_of_settings_are_left_out_of_a_message() {
+        let cases = [
+            ("Say which row it is (`header_row`, `--header-row`).", "Say which row it is."),
+            ("It may (`partition_by` on CAST(day AS DATE)) be so", "It may be so"),
+            ("\"a (`b`)\" is bad (expected a date)", "\"a (`b`)\" is bad (expected a date)"),
+        ];
+        for (message, expected) in cases {
+            assert_eq!(without_settings(message), expected);
         }
     }
 

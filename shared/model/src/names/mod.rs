@@ -7,5 +7,5 @@ mod warehouse;
 
 pub use comparison::comparable;
 pub use files::{FilePattern, file_name_of, is_clutter, plain_extension};
-pub use message_text::{grouped, listed, printable, quoted, shortened};
+pub use message_text::{grouped, listed, printable, quoted, shortened, without_settings};
 pub use warehouse::{folded, is_plain_name};

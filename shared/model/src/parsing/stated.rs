@@ -1,10 +1,14 @@
 //! Combines what a sender states of a file with what is guessed of it.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::layout::Guess;
 use super::rules::Parsing;
 
 /// The rules that a sender gives to a command or to the API. Any of them may be left out.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Stated {
     pub sheet_name: Option<String>,
     pub delimiter: Option<String>,
@@ -16,6 +20,22 @@ pub struct Stated {
 }
 
 impl Stated {
+    /// Takes these rules, and the `earlier` ones for the rest. The rules for the header go together.
+    pub fn over(self, earlier: Self) -> Self {
+        let places_header =
+            self.has_header.is_some() || self.header_row.is_some() || self.header_rows.is_some();
+        let header = if places_header { &self } else { &earlier };
+        Self {
+            has_header: header.has_header,
+            header_row: header.header_row,
+            header_rows: header.header_rows,
+            sheet_name: self.sheet_name.or(earlier.sheet_name),
+            delimiter: self.delimiter.or(earlier.delimiter),
+            encoding: self.encoding.or(earlier.encoding),
+            record_path: self.record_path.or(earlier.record_path),
+        }
+    }
+
     /// Takes the stated rules, and the `found` ones for the rest. Those are listed as guessed.
     pub fn complete(self, found: Parsing) -> Parsing {
         let places_header = self.header_row.is_some() || self.header_rows.is_some();

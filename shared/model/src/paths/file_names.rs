@@ -9,6 +9,11 @@ const MAX_NAME_BYTES: usize = 200;
 pub const UPLOAD_MANIFEST: &str = "metadata/upload-manifest.json";
 /// The folder of the sender's data file and schema file, in a landing package.
 pub const SOURCE: &str = "source/";
+/// Where the API puts a sender's edits, in a landing package. No data file's path has a folder of its own.
+pub const SOURCE_EDITS: &str = "source/edits/edits.json";
+
+/// The copy of the sender's edits, in a ready or a raw package.
+pub const EDITS: &str = "original/edits.json";
 
 /// The manifest of a raw package.
 pub const RAW_MANIFEST: &str = "manifest.json";

@@ -12,7 +12,7 @@ use super::schema_key::SchemaKey;
 use super::segments::Segments;
 use super::zones::{LANDING, LANDING_ZONE, PROFILING_ZONE, QUARANTINE_ZONE, tenant_zone};
 use crate::names::quoted;
-use crate::{BatchId, CompanyId, Dataset, SourceType, TenantId, UploadId, Version};
+use crate::{BatchId, CompanyId, Dataset, Digest, SourceType, TenantId, UploadId, Version};
 
 const RECEIVED_AT_FORMAT: &str = "%Y-%m-%dT%H-%M-%SZ";
 
@@ -64,6 +64,16 @@ impl Landing {
     /// The key of a file in the upload's profiling folder.
     pub fn profiling(&self, name: &str) -> String {
         self.upload_folder_in(PROFILING_ZONE) + name
+    }
+
+    /// The key of what a preview of the upload has found.
+    pub fn preview(&self, id: &str) -> String {
+        self.profiling(&format!("preview-{id}.json"))
+    }
+
+    /// The key of edits that are being tried. They lie outside `source/`, and so are not yet part of the package.
+    pub fn tried_edits(&self, sha256: &Digest) -> String {
+        self.file(&format!("tried/edits-{sha256}.json"))
     }
 
     /// The quarantine folder of the upload.

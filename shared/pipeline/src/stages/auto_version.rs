@@ -8,12 +8,12 @@
 //!   and never leaves one that was proposed from its own file.
 
 use fleet_model::manifest::DataFile;
-use fleet_model::paths::{Landing, SchemaKey};
+use fleet_model::paths::SchemaKey;
 use fleet_model::stage::{Message, Outcome, Run};
 use fleet_model::{ReasonCode, Refusal, Version};
-use fleet_schemas::matching::{self, AutoFile, Choice, Chosen, History, LastWorkbook};
-use fleet_store::records::{OpeningVersion, SchemaVersion, Upload, UploadStats, VersionChoice};
-use fleet_store::{Cause, Error, ObjectInput, Registry, Result, Services, Transaction};
+use fleet_schemas::matching::{self, AutoFile, Choice, Chosen, History};
+use fleet_store::records::{OpeningVersion, SchemaVersion, Upload, VersionChoice};
+use fleet_store::{Cause, Error, ObjectInput, Result, Services, Transaction};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
@@ -43,18 +43,14 @@ pub fn choose(job: &Job<()>) -> JobResult<Outcome> {
     if !job.package.is_unsettled() {
         return Ok(job.message.onward());
     }
-    let landing = &job.upload.landing;
-    let versions: Vec<SchemaVersion> =
-        job.services.registry.all(&SchemaVersion::all_of(&landing.tenant_id, Some(&landing.dataset)))?;
+    let left = job.upload.version_choice.as_ref().map(|choice| choice.left.clone()).unwrap_or_default();
+    let history = History::read(&job.services.registry, &job.upload.landing, left)?;
     let object = job.locate(&job.package.data)?;
     let sent = ObjectInput { objects: job.objects(), object: &object };
     let file = job.accept_read(&object, AutoFile::open(&sent, &job.package.manifest.data_file))?;
-    let history = History {
-        versions: &versions,
-        left: job.upload.version_choice.as_ref().map(|choice| choice.left.as_slice()).unwrap_or_default(),
-        last_workbook: last_workbook(&job.services.registry, landing)?,
-    };
-    let Choice { parsing, version } = job.accept_read(&object, find_choice(job, &file, &history))?;
+    // An operator may have named the version.
+    let choice = matching::choose(job.objects(), &file, &history, job.upload.version.as_ref());
+    let Choice { parsing, version } = job.accept_read(&object, choice)?;
     let (existing, mut choice) = match version {
         Chosen::Existing(version) => (Some(version), VersionChoice::default()),
         Chosen::New { previous, review } => {
@@ -62,41 +58,20 @@ pub fn choose(job: &Job<()>) -> JobResult<Outcome> {
         }
         Chosen::Neither(refusal) => return Err(Stop::Refusal(refusal)),
     };
-    choice.left = history.left.to_vec();
+    choice.left = history.left.clone();
     choice.sheets = job.accept_read(&object, file.sheets_with_rows(&parsing))?;
     if choice.sheets.len() > MAX_REMEMBERED_SHEETS {
         choice.sheets.clear();
     }
     let settlement = Settlement { data_file: file.described_by(parsing), existing, choice };
 
-    let is_settled = job.update(|upload, transaction| settle(upload, &settlement, &versions, transaction))?;
+    let is_settled =
+        job.update(|upload, transaction| settle(upload, &settlement, &history.versions, transaction))?;
     match is_settled {
         Some(true) => Ok(job.message.onward()),
         Some(false) => Ok(job.message.wait(Value::Null)),
         None => Ok(job.end_execution()?),
     }
-}
-
-fn last_workbook(registry: &Registry, landing: &Landing) -> Result<Option<LastWorkbook>> {
-    let history = UploadStats::all_of(&landing.tenant_id, &landing.dataset);
-    let Some(last) = registry.first(&history, 1, |past: &UploadStats| !past.retracted)?.pop() else {
-        return Ok(None);
-    };
-    let upload = Upload::require(registry, &landing.tenant_id, &last.upload_id)?;
-    let sheets = upload.version_choice.map(|choice| choice.sheets).filter(|sheets| !sheets.is_empty());
-    Ok(sheets.map(|sheets| LastWorkbook { arrived_at: upload.created_at, sheets }))
-}
-
-fn find_choice(job: &Job<()>, file: &AutoFile, history: &History) -> fleet_formats::Result<Choice> {
-    // An operator may have named the version, and then only the reading is left to work out.
-    if let Some(named) = &job.upload.version {
-        let parsing = match history.versions.iter().find(|version| version.id.schema_version == *named) {
-            Some(known) => matching::settled_under(known, file.parsing_like(Some(&known.source))?),
-            None => file.parsing_like(None)?,
-        };
-        return Ok(Choice { parsing, version: Chosen::Existing(named.clone()) });
-    }
-    matching::choose(job.objects(), file, history)
 }
 
 /// Returns false if the file must be matched again later. `versions` are those that it was matched against.

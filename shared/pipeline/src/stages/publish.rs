@@ -43,6 +43,9 @@ fn write_package(job: &Job) -> Result<()> {
     let whole_original = original.filter(|copy| copy.size == job.package.data.object.size);
     copy_to_raw(job, records, paths::RAW_RECORDS)?;
     copy_to_raw(job, whole_original, &original_path)?;
+    if job.package.edits.is_some() {
+        copy_to_raw(job, objects.head(&job.batch.ready(paths::EDITS))?, paths::EDITS)?;
+    }
 
     let contract_key = job.batch.schema.contract(&verdict.contract);
     let files = [

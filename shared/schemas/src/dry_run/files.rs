@@ -42,6 +42,16 @@ pub fn on_file(
     )
 }
 
+/// Checks a file whose reading is settled, and writes its records too.
+pub fn on_content(
+    source: SourceFile,
+    file_name: &str,
+    records: &mut dyn RowFile,
+    rejected: &mut dyn RowFile,
+) -> Result<DryRun> {
+    run(source, Declared { file_name, rows: None }, records, rejected)
+}
+
 /// Checks a whole package, from its manifest on. It knows nothing of the registry's tenants and uploads.
 pub fn on_package(
     objects: &dyn Objects,
@@ -93,8 +103,11 @@ pub(super) fn on_object(
     rejected: &mut dyn RowFile,
 ) -> Result<DryRun> {
     let declared = package.data_file();
-    let source =
-        SourceFile { input: &package.content(objects, object), parsing: &declared.parsing(), contract };
+    let content = match read_or_refuse(package.content(objects, object))? {
+        Ok(content) => content,
+        Err(refusal) => return Ok(DryRun::refused(refusal)),
+    };
+    let source = SourceFile { input: &content, parsing: &declared.parsing(), contract };
     run(source, Declared { file_name: &declared.file_name, rows: declared.row_count }, records, rejected)
 }
 
@@ -139,6 +152,7 @@ fn profile_and_validate(
     match validate(validation, records, rejected)?.outcome {
         Outcome::Drifted(refusal) => Ok(DryRun::refused(refusal)),
         Outcome::Checked(checked) => Ok(DryRun {
+            fingerprint: Some(checked.fingerprint()),
             refusal: checked.refusal,
             findings: Some(checked.findings),
             contract: Some(contract),

@@ -5,6 +5,6 @@ mod files;
 mod uploads;
 mod verdict;
 
-pub use files::{on_file, on_package};
+pub use files::{on_content, on_file, on_package};
 pub use uploads::{UploadDryRun, on_parked_uploads, on_recent_uploads};
 pub use verdict::DryRun;

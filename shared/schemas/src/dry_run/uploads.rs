@@ -6,7 +6,7 @@ use fleet_engine::validate::RowFile;
 use fleet_model::contract::Contract;
 use fleet_model::{ReasonCode, paths};
 use fleet_store::records::{SchemaVersion, Upload};
-use fleet_store::{Error, Object, ObjectInput, Objects, Result, Services};
+use fleet_store::{Object, ObjectInput, Objects, Result, Services};
 
 use super::changed_rows::RecordHashes;
 use super::files::on_object;
@@ -91,15 +91,10 @@ fn on_upload(
     contract: &Contract,
     records: &mut dyn RowFile,
 ) -> Result<DryRun> {
-    let package = upload.package.as_ref().ok_or_else(|| Error::Fault("the upload has no files".into()))?;
-    let object = match versions::original_in_raw(objects, upload)? {
-        Some(original) => Some(original),
-        None => package.data.locate(objects)?,
-    };
-    let Some(object) = object else {
+    let Some((package, object)) = versions::locate_package(objects, upload)? else {
         return Ok(DryRun::refused(
             ReasonCode::FileHashMismatch.because("The file is no longer in landing."),
         ));
     };
-    on_object(objects, &object, package, Some(contract), records, &mut io::sink())
+    on_object(objects, &object, &package, Some(contract), records, &mut io::sink())
 }

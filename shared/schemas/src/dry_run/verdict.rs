@@ -1,9 +1,9 @@
 //! The result of a dry run on one file.
 
-use fleet_model::Refusal;
 use fleet_model::contract::Contract;
 use fleet_model::names::{grouped, listed, printable};
 use fleet_model::report::Findings;
+use fleet_model::{Digest, Refusal};
 
 #[derive(Debug, Clone)]
 pub struct DryRun {
@@ -12,11 +12,13 @@ pub struct DryRun {
     pub findings: Option<Findings>,
     /// The contract that the rows were held to.
     pub contract: Option<Contract>,
+    /// The hash by which uploads with the same records are found.
+    pub fingerprint: Option<Digest>,
 }
 
 impl DryRun {
     pub fn refused(refusal: Refusal) -> Self {
-        Self { refusal: Some(refusal), findings: None, contract: None }
+        Self { refusal: Some(refusal), findings: None, contract: None, fingerprint: None }
     }
 
     pub fn is_refused(&self) -> bool {

@@ -112,9 +112,9 @@ fn follow_up_upload(
     terms: &Terms,
     upload: &Upload,
 ) -> Result<()> {
-    let original =
-        if follow_up.reprocess { versions::original_in_raw(&*services.objects, upload)? } else { None };
-    let reconsideration = Reconsideration { version, terms, audit: &follow_up.audit, original };
+    let in_raw =
+        if follow_up.reprocess { versions::package_in_raw(&*services.objects, upload)? } else { None };
+    let reconsideration = Reconsideration { version, terms, audit: &follow_up.audit, in_raw };
     let to_start = services.registry.transact(|transaction| match transaction.get(&upload.key())? {
         Some(latest) => reconsideration.apply(latest, transaction),
         None => Ok(None),

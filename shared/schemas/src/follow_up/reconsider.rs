@@ -3,8 +3,8 @@
 use fleet_model::artifacts::Audit;
 use fleet_model::paths::Landing;
 use fleet_model::{Status, UploadId};
-use fleet_store::records::{BatchClaim, SchemaVersion, Upload};
-use fleet_store::{Object, Result, Transaction};
+use fleet_store::records::{BatchClaim, Package, SchemaVersion, Upload};
+use fleet_store::{Result, Transaction};
 
 use super::terms::Terms;
 
@@ -12,8 +12,8 @@ pub(super) struct Reconsideration<'a> {
     pub version: &'a SchemaVersion,
     pub terms: &'a Terms<'a>,
     pub audit: &'a Audit,
-    /// The upload's data file in raw, which a rerun reads in place of the one in landing.
-    pub original: Option<Object>,
+    /// The upload's package in raw, which a rerun reads in place of the one in landing.
+    pub in_raw: Option<Package>,
 }
 
 impl Reconsideration<'_> {
@@ -59,10 +59,7 @@ impl Reconsideration<'_> {
         run.corrects = upload.corrects.clone();
         run.position = upload.position.rerun(revision);
         run.reruns_upload = Some(sent_as);
-        run.package = upload.package.clone();
-        if let (Some(package), Some(original)) = (&mut run.package, &self.original) {
-            package.data.object = original.clone();
-        }
+        run.package = self.in_raw.clone().or_else(|| upload.package.clone());
         run.advance(Status::ManifestValidated, transaction.now);
 
         upload.reruns.push(landing.upload_id.clone());

@@ -27,7 +27,7 @@ impl Terms<'_> {
 
     /// Whether the upload is refused for a reason that may no longer hold.
     pub fn lifts_refusal(&self, upload: &Upload) -> bool {
-        let Some(refusal) = upload.refusal() else { return false };
+        let Some(refusal) = upload.refusal().filter(|_| upload.withdrawal.is_none()) else { return false };
         let was_discarded = upload.audit.last().is_some_and(|audit| audit.is(Action::Discard));
         match refusal.code {
             SchemaVersionNotApproved => self.is_open,

@@ -1,6 +1,7 @@
 //! Chooses the version for a file that was sent as `auto`: one that it matches, or else a new one.
 
 mod auto_file;
+mod history;
 mod matcher;
 mod new_version;
 mod readings;
@@ -17,16 +18,8 @@ use fleet_store::records::{Review, SchemaStatus, SchemaVersion};
 use matcher::{Fit, Matcher};
 
 pub use auto_file::AutoFile;
-pub use matcher::LastWorkbook;
+pub use history::History;
 pub use readings::settled_under;
-
-/// What is known of the dataset that a file was sent for.
-pub struct History<'a> {
-    pub versions: &'a [SchemaVersion],
-    /// The versions that are not tried, since the file has drifted from them.
-    pub left: &'a [Version],
-    pub last_workbook: Option<LastWorkbook>,
-}
 
 pub struct Choice {
     /// How the file is read under the chosen version.
@@ -45,7 +38,22 @@ pub enum Chosen {
     Neither(Refusal),
 }
 
-pub fn choose(objects: &dyn Objects, file: &AutoFile, history: &History) -> Result<Choice> {
+/// If the version has been `named`, only the reading is left to work out.
+pub fn choose(
+    objects: &dyn Objects,
+    file: &AutoFile,
+    history: &History,
+    named: Option<&Version>,
+) -> Result<Choice> {
+    let Some(named) = named else { return choose_by_matching(objects, file, history) };
+    let parsing = match history.version(named) {
+        Some(known) => settled_under(known, file.parsing_like(Some(&known.source))?),
+        None => file.parsing_like(None)?,
+    };
+    Ok(Choice { parsing, version: Chosen::Existing(named.clone()) })
+}
+
+fn choose_by_matching(objects: &dyn Objects, file: &AutoFile, history: &History) -> Result<Choice> {
     let mut versions: Vec<&SchemaVersion> = history.versions.iter().collect();
     versions
         .sort_by_key(|version| (version.status == SchemaStatus::Pending, Reverse(version.created_at_utc)));

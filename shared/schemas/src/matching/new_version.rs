@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use fleet_engine::ambiguity::{self, Support};
 use fleet_engine::drift;
-use fleet_formats::{Error, Result};
+use fleet_formats::{Error, Result, TEMPLATE_LISTS_SHEET};
 use fleet_model::contract::Contract;
+use fleet_model::names::comparable;
 use fleet_model::parsing::Guess;
 use fleet_model::structure::Binding;
 use fleet_model::{Parsing, Version};
@@ -30,7 +31,9 @@ pub fn plan(
     if let Some((previous, contract)) = most_like(matcher, versions)? {
         new.parsing = parsing_after(matcher, previous, &contract)?;
         new.previous = Some(previous.id.schema_version.clone());
-        if has_proven_encoding(&new.parsing, &previous.source)
+        if is_template_of(matcher, &new.parsing, &contract)? {
+            new.review = Review::UnlessTemplate;
+        } else if has_proven_encoding(&new.parsing, &previous.source)
             && keeps_locale(matcher, &new.parsing, previous, &contract)?
         {
             new.review = Review::UnlessResaved;
@@ -87,6 +90,17 @@ fn parsing_after(matcher: &mut Matcher, previous: &SchemaVersion, contract: &Con
         parsing.has_header = unaided.has_header;
     }
     Ok(parsing)
+}
+
+/// Only Fleet's own template is known to keep values as they are typed. Any other workbook may be a CSV file that Excel
+/// has opened, which turns `007` into 7.
+fn is_template_of(matcher: &Matcher, parsing: &Parsing, contract: &Contract) -> Result<bool> {
+    let takes_workbooks = contract.source.as_ref().is_none_or(|source| source.file_type.is_workbook());
+    if takes_workbooks || !matcher.readings.has_sheet(TEMPLATE_LISTS_SHEET) {
+        return Ok(false);
+    }
+    let names = matcher.names_under(parsing)?;
+    Ok(names.iter().map(|name| comparable(name)).eq(contract.source_names().into_iter().map(comparable)))
 }
 
 /// Bytes can prove a form of Unicode, but never a code page.

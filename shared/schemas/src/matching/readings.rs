@@ -36,6 +36,10 @@ impl<'a> Readings<'a> {
         Ok(Self { file, unaided, sheets, aided: Vec::new() })
     }
 
+    pub fn has_sheet(&self, name: &str) -> bool {
+        self.sheets.contains(&comparable(name))
+    }
+
     /// The reading that is as near to `usual` as the bytes allow.
     pub fn like(&mut self, usual: &Parsing) -> Result<Parsing> {
         if usual.file_type != self.unaided.file_type || is_read_alike(&self.unaided, usual) {
@@ -51,7 +55,7 @@ impl<'a> Readings<'a> {
 
     /// Returns `None` unless the file can be read as `usual` says.
     pub fn if_read_like(&mut self, usual: &Parsing) -> Result<Option<Parsing>> {
-        if usual.sheet_name.as_ref().is_some_and(|name| !self.sheets.contains(&comparable(name))) {
+        if usual.sheet_name.as_ref().is_some_and(|name| !self.has_sheet(name)) {
             return Ok(None);
         }
         Ok(Some(self.like(usual)?).filter(|reading| is_read_alike(reading, usual)))

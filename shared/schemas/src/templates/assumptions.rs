@@ -55,7 +55,8 @@ fn support_in_upload(objects: &dyn Objects, upload: &Upload, contract: &Contract
     let gone = || Error::Invalid(format!("The file of {} is no longer in landing.", upload.sent_as()));
     let package = upload.package.as_ref().ok_or_else(gone)?;
     let object = package.data.locate(objects)?.ok_or_else(gone)?;
-    support_in_file(&package.content(objects, &object), &package.data_file().parsing(), contract)
+    let Ok(content) = read_or_refuse(package.content(objects, &object))? else { return Ok(Vec::new()) };
+    support_in_file(&content, &package.data_file().parsing(), contract)
 }
 
 /// A file that the contract cannot read shows nothing. That is a matter for its verdict.

@@ -8,7 +8,6 @@ use fleet_engine::drift;
 use fleet_formats::{Input, Parallelism, RowChunk, SourceFile, Unpacked, read, sniff};
 use fleet_model::contract::Contract;
 use fleet_model::manifest::{self, DataFile, DeclaredSchema, DeclaredVersion, Manifest};
-use fleet_model::parsing::Stated;
 use fleet_model::paths::Landing;
 use fleet_model::structure::Binding;
 use fleet_model::{FileType, Parsing, to_json};
@@ -29,7 +28,7 @@ const MAX_VERSIONS_TRIED: usize = 5;
 const FIRST_VERSION: &str = "1.0.0";
 
 /// Refuses a request that can give no manifest, before its file is sent. Returns the manifest that it gives by itself.
-pub(super) fn check(landing: &Landing, request: &NewUpload, now: Timestamp) -> RequestResult<Manifest> {
+pub(crate) fn check(landing: &Landing, request: &NewUpload, now: Timestamp) -> RequestResult<Manifest> {
     if request.has_header == Some(false) && (request.header_row.is_some() || request.header_rows.is_some()) {
         return Err(RequestError::BadRequest(
             "header_row and header_rows need a file that has a header.".into(),
@@ -37,7 +36,7 @@ pub(super) fn check(landing: &Landing, request: &NewUpload, now: Timestamp) -> R
     }
     let data_file = DataFile::named(&request.file_name);
     let data_file = match request.schema_version {
-        Some(DeclaredVersion::Auto) => data_file.stating(request.file_type, stated_in(request)),
+        Some(DeclaredVersion::Auto) => data_file.stating(request.file_type, request.stated()),
         _ => data_file.read_by(with_defaults(request, request.file_type.unwrap_or(FileType::Csv))),
     };
     checked_manifest(landing, request, request.schema_version.clone(), data_file, now)
@@ -101,7 +100,7 @@ fn parsing_like(file: &FileHead, request: &NewUpload, usual: Option<&SchemaVersi
     let sniffed = file
         .0
         .inner_name(&request.file_name)
-        .and_then(|name| sniff(file, &name, request.file_type, stated_in(request), usual_source));
+        .and_then(|name| sniff(file, &name, request.file_type, request.stated(), usual_source));
     // Only a workbook or a compressed file can fail to be recognized, and the pipeline will say what is wrong with it.
     let parsing = read_or_refuse(sniffed)?.unwrap_or_else(|_| with_defaults(request, FileType::Excel));
     Ok(match usual {
@@ -119,19 +118,7 @@ fn with_defaults(request: &NewUpload, file_type: FileType) -> Parsing {
         has_header: Some(true),
         ..Parsing::of(file_type)
     };
-    stated_in(request).complete(defaults.normalized())
-}
-
-fn stated_in(request: &NewUpload) -> Stated {
-    Stated {
-        sheet_name: request.sheet_name.clone(),
-        delimiter: request.delimiter.clone(),
-        encoding: request.encoding.clone(),
-        has_header: request.has_header,
-        header_row: request.header_row,
-        header_rows: request.header_rows,
-        record_path: request.record_path.clone(),
-    }
+    request.stated().complete(defaults.normalized())
 }
 
 fn checked_manifest(

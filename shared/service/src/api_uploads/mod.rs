@@ -5,21 +5,24 @@
 //! - Starting again with the same request is harmless. Another request under the same id is refused.
 //! - The first completion fixes the manifest in the registry, so each repeat writes the same one.
 
-mod declare;
+pub(crate) mod completion;
+pub(crate) mod declare;
 mod incoming;
 mod request;
 
-use fleet_model::{TenantId, UploadId, limits, paths, to_json};
+use fleet_model::manifest::DeclaredVersion;
+use fleet_model::{TenantId, UploadId, limits, paths};
 use fleet_store::records::{ApiUpload, Tenant, Upload};
 use fleet_store::transfers::{Part, Transfers, UPLOAD_URL_LIFETIME};
-use fleet_store::{Mode, Record, Result};
+use fleet_store::{Copied, Error, Mode, Object, Record, Result};
 use jiff::Timestamp;
 use serde_json::json;
 
 use crate::fleet::Fleet;
 use crate::request_error::{RequestError, RequestResult};
-use crate::sending;
+use crate::{datasets, sending};
 
+pub use completion::complete;
 pub use incoming::IncomingFile;
 pub use request::NewUpload;
 
@@ -39,33 +42,64 @@ pub fn start(
     tenant: &Tenant,
     request: &NewUpload,
 ) -> RequestResult<UploadUrls> {
-    let now = fleet.now();
-    check_limits(tenant, request, now)?;
-    let landing = sending::landing(
-        tenant.company_id.clone(),
-        tenant.tenant_id.clone(),
-        request.dataset.clone(),
-        request.upload_id.clone().unwrap_or_else(|| sending::fresh_upload_id(now)),
-        request.received_at.unwrap_or(now),
-    )
-    .map_err(RequestError::BadRequest)?;
-    declare::check(&landing, request, now)?;
-
+    let mut new = new_record(fleet, tenant, request)?;
     let path = paths::source_file(&request.file_name);
-    let mut new = ApiUpload { landing, request: json!(request), multipart_id: None, manifest: None };
     if fleet.registry().get::<ApiUpload>(&new.key())?.is_none() {
         new.multipart_id = transfers.begin(&new.landing.file(&path), request.size)?;
     }
-    let Some(upload) = claim_id(fleet, &new)? else {
-        let message = "The upload_id belongs to another upload. Send this one under a new id.";
-        return Err(RequestError::Conflict(message.into()));
-    };
+    let upload = claim_id(fleet, &new)?;
+    if upload.is_withdrawn {
+        return Err(completion::withdrawn());
+    }
 
     let parts = match upload.manifest {
         Some(_) => Vec::new(),
         None => transfers.parts(&upload.landing.file(&path), request.size, upload.multipart_id.as_deref())?,
     };
-    Ok(UploadUrls { upload_id: upload.landing.upload_id, parts, expires_at: now + UPLOAD_URL_LIFETIME })
+    let expires_at = fleet.now() + UPLOAD_URL_LIFETIME;
+    Ok(UploadUrls { upload_id: upload.landing.upload_id, parts, expires_at })
+}
+
+/// Starts an upload whose file Fleet already has, as `file`.
+pub(crate) fn start_from_copy(
+    fleet: &Fleet,
+    tenant: &Tenant,
+    request: &NewUpload,
+    file: &Object,
+) -> RequestResult<ApiUpload> {
+    let upload = claim_id(fleet, &new_record(fleet, tenant, request)?)?;
+    let key = upload.landing.file(&paths::source_file(&request.file_name));
+    if fleet.objects().copy(file, &key, Mode::Overwrite)? != Copied::Done {
+        return Err(Error::Outage(format!("{} changed while it was copied", file.key)).into());
+    }
+    Ok(upload)
+}
+
+fn new_record(fleet: &Fleet, tenant: &Tenant, request: &NewUpload) -> RequestResult<ApiUpload> {
+    let now = fleet.now();
+    check_limits(tenant, request, now)?;
+    // A sender who leaves the version to Fleet is a person, who may not spell the dataset as it was first spelled.
+    let dataset = match request.schema_version {
+        Some(DeclaredVersion::Auto) => datasets::meant_by(fleet, &tenant.tenant_id, &request.dataset)?,
+        _ => request.dataset.clone(),
+    };
+    let landing = sending::landing(
+        tenant.company_id.clone(),
+        tenant.tenant_id.clone(),
+        dataset,
+        request.upload_id.clone().unwrap_or_else(|| sending::fresh_upload_id(now)),
+        request.received_at.unwrap_or(now),
+    )
+    .map_err(RequestError::BadRequest)?;
+    declare::check(&landing, request, now)?;
+    Ok(ApiUpload {
+        landing,
+        request: json!(request),
+        multipart_id: None,
+        manifest: None,
+        preview: None,
+        is_withdrawn: false,
+    })
 }
 
 fn check_limits(tenant: &Tenant, request: &NewUpload, now: Timestamp) -> RequestResult<()> {
@@ -82,9 +116,9 @@ fn check_limits(tenant: &Tenant, request: &NewUpload, now: Timestamp) -> Request
     Ok(())
 }
 
-/// Returns the record of this request, which may have been made before, or None if its id is another upload's.
-fn claim_id(fleet: &Fleet, new: &ApiUpload) -> Result<Option<ApiUpload>> {
-    fleet.registry().transact(|transaction| {
+/// Returns the record of this request, which may have been made before.
+fn claim_id(fleet: &Fleet, new: &ApiUpload) -> RequestResult<ApiUpload> {
+    let claimed = fleet.registry().transact(|transaction| {
         if let Some(known) = transaction.get::<ApiUpload>(&new.key())? {
             return Ok(if known.request == new.request { Some(known) } else { None });
         }
@@ -93,44 +127,15 @@ fn claim_id(fleet: &Fleet, new: &ApiUpload) -> Result<Option<ApiUpload>> {
         }
         transaction.put(new);
         Ok(Some(new.clone()))
+    })?;
+    claimed.ok_or_else(|| {
+        RequestError::Conflict(
+            "The upload_id belongs to another upload. Send this one under a new id.".into(),
+        )
     })
 }
 
-pub fn complete(
-    fleet: &Fleet,
-    transfers: &dyn Transfers,
-    tenant: &TenantId,
-    id: &UploadId,
-) -> RequestResult<()> {
-    let mut upload: ApiUpload =
-        fleet.registry().get(&ApiUpload::key_of(tenant, id))?.ok_or(RequestError::NotFound)?;
-    if upload.manifest.is_none() {
-        upload = record_manifest(fleet, transfers, &upload)?;
-    }
-    fleet.objects().put(&upload.landing.manifest(), &to_json(&upload.manifest), Mode::CreateOnly)?;
-    Ok(())
-}
-
-fn record_manifest(fleet: &Fleet, transfers: &dyn Transfers, upload: &ApiUpload) -> RequestResult<ApiUpload> {
-    let request: NewUpload = serde_json::from_value(upload.request.clone())
-        .map_err(|error| RequestError::BadRequest(error.to_string()))?;
-    let key = upload.landing.file(&paths::source_file(&request.file_name));
-    if let Some(multipart_id) = &upload.multipart_id {
-        transfers.join(&key, request.size, multipart_id)?;
-    }
-    let Some(object) = fleet.objects().head(&key)?.filter(|object| object.size == request.size) else {
-        return Err(RequestError::Conflict(
-            "The whole file has not arrived. PUT each of its parts first.".into(),
-        ));
-    };
-    let manifest = declare::manifest(fleet, &upload.landing, &request, &object)?;
-
-    Ok(fleet.registry().transact(|transaction| {
-        let mut latest = transaction.get::<ApiUpload>(&upload.key())?.unwrap_or_else(|| upload.clone());
-        if latest.manifest.is_none() {
-            latest.manifest = Some(manifest.clone());
-        }
-        transaction.put(&latest);
-        Ok(latest)
-    })?)
+/// The upload that the tenant has started under this id.
+pub(crate) fn find(fleet: &Fleet, tenant: &TenantId, id: &UploadId) -> Result<Option<ApiUpload>> {
+    fleet.registry().get(&ApiUpload::key_of(tenant, id))
 }

@@ -14,6 +14,7 @@ pub struct Wording {
 pub fn wording(event: &Event) -> Option<Wording> {
     let dataset = &event.dataset;
     match &event.detail {
+        EventDetail::UploadStatusChanged { withdrawn: true, .. } => None,
         EventDetail::UploadStatusChanged { upload_id, reason_code: Some(code), rejected_rows, .. } => {
             let bad_rows = match rejected_rows {
                 Some(count @ 1..) => format!(" Bad rows: {count}."),

@@ -1,7 +1,7 @@
 //! The long form of a status: the findings, the history, each stage's run, and who did what.
 
 use fleet_model::artifacts::Audit;
-use fleet_model::report::{ErrorGroup, Findings};
+use fleet_model::report::{AppliedEdits, ErrorGroup, Findings};
 use fleet_model::stage::{Diagnostics, Stage, StageStatus};
 use fleet_store::Result;
 use fleet_store::records::{EtlBatch, StatusChange, UnclaimedRefusal, Upload};
@@ -23,6 +23,9 @@ pub struct Details {
     /// The rows that the contract's `where` did not keep.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub filtered_rows: Option<u64>,
+    /// The edits with which the file was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edits: Option<AppliedEdits>,
     /// Each of these is among the warnings too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub orphans: Vec<OrphanRows>,
@@ -79,7 +82,7 @@ pub fn details(fleet: &Fleet, target: &Target) -> Result<Details> {
     // The summary is read last, so that it is never older than the runs that say that the upload is at rest.
     let summary = summary(fleet, target)?;
     let only_change = StatusChange { status: summary.status, at_utc: summary.created_at_utc };
-    let Findings { mut warnings, errors, filtered_rows, .. } = records.findings.unwrap_or_default();
+    let Findings { mut warnings, errors, filtered_rows, edits, .. } = records.findings.unwrap_or_default();
     let orphans = match &summary.batch_id {
         Some(batch) if summary.status.is_published() => orphans::of_batch(fleet, &summary.tenant_id, batch)?,
         _ => Vec::new(),
@@ -90,6 +93,7 @@ pub fn details(fleet: &Fleet, target: &Target) -> Result<Details> {
         warnings,
         errors,
         filtered_rows: Some(filtered_rows).filter(|rows| *rows > 0),
+        edits,
         orphans,
         warehouse_error: records.warehouse_error,
         history: records.history.unwrap_or_else(|| vec![only_change]),

@@ -31,6 +31,9 @@ pub struct Summary {
 /// What is known only at some statuses.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Facts {
+    /// The name that its sender gave the data file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file_name: Option<String>,
     pub schema_hash: Option<Digest>,
     pub internal_contract_id: Option<String>,
     /// The revision of the contract that the batch was validated under.
@@ -49,6 +52,9 @@ pub struct Facts {
     pub corrects: Option<UploadId>,
     pub held: Option<Hold>,
     pub retracted: bool,
+    /// Its sender took it back before it was published.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
     pub superseded: bool,
     pub superseded_by: Option<UploadId>,
     /// Later files have taken the place of all its rows.
@@ -169,6 +175,8 @@ pub(super) fn landing_path(fleet: &Fleet, run: &Upload) -> Option<String> {
 
 fn facts_of_run(fleet: &Fleet, run: &Upload) -> Facts {
     let mut facts = Facts {
+        file_name: run.package.as_ref().map(|package| package.manifest.data_file.file_name.clone()),
+        withdrawn: run.withdrawal.is_some(),
         schema_hash: run.profiled.as_ref().map(|profiled| profiled.schema_hash.clone()),
         revision: run.verdict.as_ref().map(|verdict| verdict.revision),
         landing_path: landing_path(fleet, run),

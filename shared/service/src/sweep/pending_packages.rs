@@ -8,6 +8,7 @@ use fleet_store::{Cause, Record, Result};
 use jiff::SignedDuration;
 
 use super::sweeper::Sweeper;
+use crate::{api_uploads, withdrawals};
 
 const MANIFEST_WAIT: SignedDuration = SignedDuration::from_hours(24);
 
@@ -53,6 +54,15 @@ fn give_up_on_manifest(sweeper: &mut Sweeper, pending: &PendingPackage) -> Resul
     let holder: Option<Upload> = fleet.registry().get(&Upload::key_at(package))?;
     let is_upload = holder.is_some_and(|upload| upload.landing == *package);
     if is_upload || fleet.objects().first(&package.root(), 1)?.is_empty() {
+        return fleet.registry().delete(&pending.key());
+    }
+
+    // A customer who has looked at a file and left it has made no mistake, and so is not told of one.
+    let started = api_uploads::find(fleet, &package.tenant_id, &package.upload_id)?;
+    if started.is_some_and(|started| {
+        started.landing == *package && (started.preview.is_some() || started.is_withdrawn)
+    }) && withdrawals::withdraw_if_incomplete(fleet, &package.tenant_id, &package.upload_id)? == Some(true)
+    {
         return fleet.registry().delete(&pending.key());
     }
 

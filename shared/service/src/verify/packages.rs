@@ -131,6 +131,9 @@ fn check_provenance(verifier: &mut Verifier, package: &RawPackage) -> Result<()>
         verifier.mismatch(format!("{} belongs to no accepted upload", batch.manifest()));
         return Ok(());
     };
+    if let Some(edits) = &pinned.edits {
+        check_hash(verifier, &batch.raw(paths::EDITS), &edits.sha256)?;
+    }
     let stored_report = verifier
         .note_fault(fleet.objects().get_json::<ValidationReport>(&batch.raw(paths::REPORT)))?
         .flatten();

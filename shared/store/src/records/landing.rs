@@ -104,6 +104,7 @@ impl UnclaimedRefusal {
             reason_code: Some(self.refusal.code),
             row_count: None,
             rejected_rows: None,
+            withdrawn: false,
         };
         let discriminator = self.key().sort;
         Event::of_upload(&self.landing, None, &discriminator, detail, now)

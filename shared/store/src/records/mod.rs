@@ -39,7 +39,7 @@ mod upload;
 mod version_uploads;
 mod warehouse;
 
-pub use api_upload::ApiUpload;
+pub use api_upload::{ApiUpload, PreviewJob, PreviewRequest};
 pub use batch::{BatchClaim, EtlBatch};
 pub use contact::{Channel, Contact, PendingNotification, Webhook};
 pub use corrections::{Correction, CorrectionChain};
@@ -74,7 +74,7 @@ pub use warehouse::{GrantedRoles, HomeRoles, WarehouseAdditions};
 
 /// The partitions that each tenant has to itself, with the records that they hold. In a key, the name is followed
 /// by `#` and the tenant's id. A purge empties exactly these, so a new partition of this kind must be added here.
-pub const TENANT_PARTITIONS: [&str; 31] = [
+pub const TENANT_PARTITIONS: [&str; 32] = [
     "credentials",     // Credential
     "downloads",       // Download
     "listed",          // ListEntry
@@ -99,6 +99,7 @@ pub const TENANT_PARTITIONS: [&str; 31] = [
     "opening",         // OpeningVersion
     "orphans",         // Orphans
     "policies",        // Policy
+    "previews",        // PreviewJob
     "rebuilds",        // Rebuilds and SplitChain
     "schemas",         // SchemaVersion
     "slots",           // Slot

@@ -49,6 +49,9 @@ pub enum EventDetail {
         /// How many rows were accepted. It is `None` unless the upload has passed validation.
         row_count: Option<u64>,
         rejected_rows: Option<u64>,
+        /// The upload is refused because its sender took it back.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        withdrawn: bool,
     },
     /// This upload brought a new version, for which a contract has been proposed.
     SchemaProposed { upload_id: UploadId },

@@ -1,87 +1,133 @@
-//! The customer's page of one upload: its verdict, the cells to fix, and the form for a correction.
+//! The customer's page of one upload: its preview until it is sent, and then what has become of it.
 
-use fleet_model::{CustomerStatus, UploadId};
+use fleet_model::{CustomerStatus, UploadId, limits, paths};
 use fleet_service::customer::{self, UploadStatus};
 use fleet_service::masking::Masking;
-use fleet_service::{downloads, targets};
+use fleet_service::records::Upload;
+use fleet_service::{cell_edits, downloads, holds, targets};
 use maud::{Markup, html};
 
-use super::{advice, send_form};
+use super::{advice, cell_grid, preview, send_form};
 use crate::call::Call;
-use crate::pages::findings::findings;
-use crate::pages::layout;
-use crate::pages::parts::{facts, number_or_dash, or_blank, time};
+use crate::pages::findings::{Reader, findings, notes};
+use crate::pages::layout::{self, form_token};
+use crate::pages::parts::{facts, or_blank, time};
+use crate::problem::Result;
 use crate::response::Answer;
 
-/// The page's script asks for news after this many seconds.
-const FOLLOW_WHILE_MOVING: u32 = 1;
+/// The page's script asks for news after at least this many seconds.
+const FOLLOW_WHILE_MOVING: u32 = 0;
 const FOLLOW_WHILE_WAITING: u32 = 5;
 
 pub fn upload(call: &Call) -> Answer {
-    let fleet = call.fleet();
-    let tenant = call.require_customer()?;
-    let id: UploadId = call.id("upload")?;
-    let status = customer::status(fleet, tenant, &id)?;
-    let run = match customer::upload(fleet, tenant, &id)? {
-        Some(upload) => Some(targets::current_run(fleet, &upload)?),
-        None => None,
-    };
-    let package = run.as_ref().and_then(|run| run.package.as_ref());
-    let file_name = package.map_or("Your file", |package| &package.manifest.data_file.file_name);
-
-    let waits_for_operator =
-        status.held || status.customer_status == Some(CustomerStatus::WaitingForSchemaApproval);
-    let follow_seconds = if !status.at_rest {
-        Some(FOLLOW_WHILE_MOVING)
-    } else if waits_for_operator {
-        Some(FOLLOW_WHILE_WAITING)
+    let status = customer::status(call.fleet(), call.require_customer()?, &call.id("upload")?)?;
+    let (body, is_moving) = if status.unconfirmed {
+        preview::content(call, &status)?
     } else {
-        None
+        (outcome(call, &status)?, !status.at_rest)
+    };
+    let follow_seconds = if is_moving {
+        Some(FOLLOW_WHILE_MOVING)
+    } else {
+        waits_for_operator(&status).then_some(FOLLOW_WHILE_WAITING)
     };
 
     let content = html! {
         div #upload data-follow=[follow_seconds] {
             header.title {
-                p.crumbs { a href="/portal" { "Files" } " / " (status.upload_id) }
-                h1 { (file_name) " " (advice::badges(&status)) }
+                p.crumbs { a href="/portal" { "Files" } " / " (status.dataset) }
+                h1 { (advice::name_of(&status)) " " (advice::badge_of(&status)) }
             }
-            (advice::message(&status))
-            (main_facts(&status))
-            @if let Some(run) = &run {
-                @if status.rejected_rows > Some(0) {
-                    p.actions {
-                        @for file in downloads::offered(run, call.grant()?) {
-                            a.button href={ "/v1/uploads/" (status.upload_id) "/files/" (file.name) } {
-                                "Download " (file.name)
-                            }
-                        }
-                    }
-                }
-                (findings(fleet, run, &Masking::default())?)
-                @if status.at_rest && !waits_for_operator {
-                    section {
-                        h2 { "Send a correction" }
-                        p.muted { "It takes the place of this file, so send all rows again." }
-                        (send_form::for_correction(call, &status))
-                    }
+            (body)
+        }
+    };
+    Ok(layout::page(call, advice::name_of(&status), content))
+}
+
+fn waits_for_operator(status: &UploadStatus) -> bool {
+    status.held || status.customer_status == Some(CustomerStatus::WaitingForSchemaApproval)
+}
+
+fn outcome(call: &Call, status: &UploadStatus) -> Result<Markup> {
+    let fleet = call.fleet();
+    let mut is_up_to_sender = false;
+    let mut of_rows = html! {};
+    if let Some(upload) = customer::upload(fleet, call.require_customer()?, &status.upload_id)? {
+        is_up_to_sender = holds::is_up_to_sender(fleet, &upload)?;
+        of_rows = rows_section(call, status, &targets::current_run(fleet, &upload)?)?;
+    }
+    Ok(html! {
+        (advice::message(status, is_up_to_sender))
+        @if waits_for_operator(status) {
+            form.actions method="post" {
+                (form_token(call))
+                @if is_up_to_sender { button name="action" value="release" { "Load the same rows again" } }
+                button name="action" value="withdraw" data-confirm="Withdraw this file? It will never be loaded." {
+                    "Withdraw this file"
                 }
             }
         }
-    };
-    Ok(layout::page(call, status.upload_id.as_str(), content))
+        (main_facts(call, status)?)
+        (of_rows)
+        @if status.at_rest {
+            section { h2 { "Send another file" } (send_form::after(call, status)) }
+        }
+    })
 }
 
-fn main_facts(status: &UploadStatus) -> Markup {
-    let link_to = |id: &Option<UploadId>| {
-        html! { @if let Some(id) = id { a href={ "/portal/uploads/" (id) } { (id) } } }
+/// What validation found: the cells to fix, the cells that were fixed, and the warnings.
+fn rows_section(call: &Call, status: &UploadStatus, run: &Upload) -> Result<Markup> {
+    let fleet = call.fleet();
+    let Some(report) = run.report.as_ref().filter(|_| status.at_rest) else { return Ok(html! {}) };
+    let id = &status.upload_id;
+    let bad_cells = cell_edits::bad_cells(fleet, call.require_customer()?, id)?;
+    let still_counts = !status.is_taken_back();
+    Ok(html! {
+        @if let Some(bad_cells) = &bad_cells {
+            (cell_grid::form(call, id, bad_cells))
+            (notes("Warnings", &report.findings.warnings, Reader::Customer))
+        } @else if still_counts {
+            (findings(fleet, run, &Masking::default(), Reader::Customer)?)
+        }
+        @if still_counts && downloads::offered(run, call.grant()?).iter().any(|file| file.name == paths::ERRORS_WORKBOOK) {
+            (errors_workbook(id, bad_cells.is_some()))
+        }
+        (cell_grid::changes(&cell_edits::of_run(fleet, run)?))
+    })
+}
+
+fn errors_workbook(id: &UploadId, has_grid: bool) -> Markup {
+    html! {
+        section {
+            h2 { @if has_grid { "Or fix them in your own file" } @else { "Fix them in your own file" } }
+            p {
+                @if !has_grid {
+                    "This page can fix up to " (limits::FIXABLE_CELLS) " single cells, which is not enough here. "
+                }
+                "The workbook marks each bad cell. It is only a list, so do not send it back: fix your own file, and \
+                 send all of that below as a correction."
+            }
+            p.actions {
+                a.button href={ "/v1/uploads/" (id) "/files/" (paths::ERRORS_WORKBOOK) } { "Download errors.xlsx" }
+            }
+        }
+    }
+}
+
+fn main_facts(call: &Call, status: &UploadStatus) -> Result<Markup> {
+    let link_to = |id: &Option<UploadId>| -> Result<Markup> {
+        Ok(html! { @if let Some(other) = preview::find(call, id.as_ref())? { (advice::link_to(&other)) } })
     };
-    facts(&[
-        ("Dataset", html! { (status.dataset) " " (or_blank(&status.schema_version)) }),
+    let count = |rows: Option<u64>| html! { @if let Some(rows) = rows { (advice::rows(rows)) } };
+    Ok(facts(&[
+        ("Dataset", html! { (status.dataset) }),
         ("Sent", time(status.created_at_utc)),
-        ("Rows accepted", html! { (number_or_dash(status.row_count)) }),
-        ("Bad rows", html! { (number_or_dash(status.rejected_rows)) }),
-        ("Rows of the table", html! { (or_blank(&status.changes)) }),
-        ("Corrects", link_to(&status.corrects)),
-        ("Corrected by", link_to(&status.superseded_by)),
-    ])
+        ("Accepted", count(status.row_count)),
+        ("With mistakes", count(status.rejected_rows.filter(|rows| *rows > 0))),
+        ("What its load did to the table", html! { (or_blank(&status.changes)) }),
+        ("Repeats", link_to(&status.repeats)?),
+        ("Corrects", link_to(&status.corrects)?),
+        ("Corrected by", link_to(&status.superseded_by)?),
+        ("Reference", html! { code { (status.upload_id) } }),
+    ]))
 }

@@ -17,7 +17,11 @@ pub(super) fn buttons(call: &Call, summary: &Summary) -> Markup {
             (form_token(call))
             // Enter in the field presses a form's first button, which must not be an action.
             button hidden disabled {}
-            label.wide { "Reason" input name="reason" maxlength="1000" placeholder="Kept in the audit record"; }
+            label.wide {
+                "Reason"
+                @if summary.facts.held.is_some() { ". If you discard the upload, its sender reads this" }
+                input name="reason" maxlength="1000" placeholder="Kept in the audit record";
+            }
             @if summary.facts.held.is_some() {
                 button.primary name="action" value="release" { "Release" }
                 button.danger name="action" value="discard" data-confirm="Refuse this upload?" { "Discard" }

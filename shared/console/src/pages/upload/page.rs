@@ -12,7 +12,7 @@ use maud::{Markup, html};
 use super::actions;
 use crate::call::Call;
 use crate::pages::badges::{self, Tone};
-use crate::pages::findings::findings;
+use crate::pages::findings::{Reader, findings};
 use crate::pages::parts::{audit_trail, dataset_crumbs, facts, number_or_dash, or_blank, table, time};
 use crate::pages::{layout, links};
 use crate::response::Answer;
@@ -28,7 +28,7 @@ pub fn page(call: &Call) -> Answer {
     let mut files = Vec::new();
     if let Some(upload) = target.as_upload() {
         let run = targets::current_run(fleet, upload)?;
-        found = findings(fleet, &run, &masking)?;
+        found = findings(fleet, &run, &masking, Reader::Operator)?;
         files = downloads::offered(&run, call.grant()?);
     }
     let mut audit = details.audit.clone();
@@ -45,7 +45,7 @@ pub fn page(call: &Call) -> Answer {
             }
             (alerts(&details, &masking))
             (main_facts(&details))
-            @if call.may_approve() { (actions::buttons(call, summary)) }
+            @if call.may_approve() && !summary.facts.withdrawn { (actions::buttons(call, summary)) }
             (found)
             div.halves {
                 (timeline(&details.stages))
@@ -94,6 +94,10 @@ fn main_facts(details: &Details) -> Markup {
         ("Rows accepted", html! { (number_or_dash(summary.facts.row_count)) }),
         ("Bad rows", html! { (number_or_dash(summary.facts.rejected_rows)) }),
         ("Rows filtered out", html! { @if let Some(rows) = details.filtered_rows { (grouped(rows)) } }),
+        (
+            "Cells fixed by the sender",
+            html! { @if let Some(edits) = &details.edits { (grouped(edits.cells)) } },
+        ),
         ("Its load", html! { (or_blank(&summary.facts.changes)) }),
         ("Its retraction", html! { (or_blank(&summary.facts.retraction_changes)) }),
         ("Corrects", link_to(&summary.facts.corrects)),

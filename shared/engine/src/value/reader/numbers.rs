@@ -101,9 +101,9 @@ impl NumberReader {
             | (SignMark::Debit, Some(Negative::Debit)) => true,
             (SignMark::Credit | SignMark::Debit, Some(Negative::Credit | Negative::Debit)) => false,
             _ => {
-                return Err(
-                    self.mismatch("marks its sign in a way that the contract's `negative` does not allow")
-                );
+                return Err(self.mismatch(
+                    "marks its sign in a way that is not allowed here (`negative` in the contract)",
+                ));
             }
         };
         Ok(adorned.value(number, is_negative))
@@ -148,7 +148,7 @@ impl NumberReader {
             return Violation::new(
                 "scale",
                 "would have to be rounded",
-                format!("at most {scale} decimal places, unless the contract sets `round`"),
+                format!("at most {scale} decimal places (`round` in the contract allows more)"),
             );
         }
         let whole_digits = self.precision.saturating_sub(scale);
@@ -193,13 +193,13 @@ fn advice_for(text: &str) -> &'static str {
     };
     match Adorned::split(text).filter(|adorned| is_number(adorned.bare)) {
         Some(Adorned { unit: Some(unit), .. }) if currency::is_symbol(unit) || currency::is_word(unit) => {
-            "is not a number, unless the contract names its `currency`"
+            "is not a number (`currency` in the contract can allow its sign)"
         }
         Some(Adorned { unit: None, is_percent: true, .. }) => {
-            "is not a number, unless the contract sets `percent`"
+            "is not a number (`percent` in the contract can allow it)"
         }
         Some(Adorned { unit: None, sign, .. }) if !matches!(sign, SignMark::None | SignMark::Minus) => {
-            "is not a number, unless the contract sets `negative`"
+            "is not a number (`negative` in the contract can allow it)"
         }
         _ => "is not a number",
     }

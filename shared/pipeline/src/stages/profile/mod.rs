@@ -27,8 +27,8 @@ pub fn run(job: &Job) -> JobResult<Outcome> {
     }
 
     let object = job.locate(&job.package.data)?;
-    let input = job.package.content(job.objects(), &object);
-    job.accept_read(&object, input.check_whole())?;
+    let input = job.accept_read(&object, job.package.content(job.objects(), &object))?;
+    job.accept_read(&object, input.original.check_whole())?;
     let description = match &version {
         Some(version) if version.approved_contract().is_some() => {
             describe_under_contract(job, &object, &input, version)?

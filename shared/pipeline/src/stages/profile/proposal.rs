@@ -8,6 +8,7 @@ use fleet_schemas::models::{hold_to_model, mapping};
 use fleet_schemas::proposal::{self, Previous, Proposal};
 use fleet_schemas::templates;
 use fleet_store::Object;
+use fleet_store::records::Review;
 
 use crate::job::{Job, JobResult};
 
@@ -31,6 +32,12 @@ pub fn write(
     let drafted =
         proposal::draft(as_found, profile, &landing.dataset, previous.as_ref(), schema_file.as_deref());
     let mut proposal = job.accept_read(object, drafted)?;
+    // A mistake in a filled template makes a bad row, and is no reason to read its column in another way.
+    if let Some(previous) = &previous
+        && job.upload.version_choice.as_ref().is_some_and(|choice| choice.review == Review::UnlessTemplate)
+    {
+        proposal.contract.columns.clone_from(&previous.contract.columns);
+    }
     if let Some(named) = named_previous
         && proposal.previous_version.as_ref() != Some(named)
     {

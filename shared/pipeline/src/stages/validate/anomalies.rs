@@ -43,6 +43,7 @@ pub fn find(
     if let Some(twin) =
         registry.get::<KnownContent>(&KnownContent::key_of(tenant, dataset, &job.package.data.sha256))?
         && twin.upload_id != upload.landing.upload_id
+        && job.package.edits.is_none()
     {
         warnings.push(format!("The file is identical to that of upload {}.", twin.upload_id));
     }
@@ -73,8 +74,8 @@ fn overlap_warning(
         if chain.live().is_some_and(|live| *live.sent_as() == past.upload_id) {
             return Ok(contract.advice_on_periods().map(|advice| {
                 format!(
-                    "The file's period overlaps that of upload {}: both have rows for {} {shared}, and `append` keeps \
-                     both. If the file sends those rows again, the operator should {advice}.",
+                    "The file's period overlaps that of upload {}: both have rows for {} {shared}, and both are kept. \
+                     If the file sends those rows again, tell the operator (`append` keeps both, so {advice}).",
                     past.upload_id, period.column
                 )
             }));
@@ -134,7 +135,7 @@ fn warn_of_unread_target(job: &Job, warnings: &mut Vec<String>) -> Result<()> {
     let bytes = manifest_bytes(job.objects(), &first.landing)?;
     if bytes.is_none_or(|bytes| manifest::may_be_correction(&bytes)) {
         warnings.push(format!(
-            "The manifest of upload {first_id}, which this corrects, could not be read. If that was itself a \
+            "The description of upload {first_id} (`upload-manifest.json`), which this corrects, could not be read. If that was itself a \
              correction, the rows that it was to replace are still loaded."
         ));
     }

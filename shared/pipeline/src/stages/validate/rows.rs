@@ -1,4 +1,4 @@
-//! Reads the pinned file under a contract, and writes its records, its bad rows and a copy of the original.
+//! Reads the pinned file under a contract, and writes its records, its bad rows and a copy of what was sent.
 
 use std::panic::resume_unwind;
 
@@ -7,10 +7,10 @@ use fleet_engine::validate::{Outcome, Validated, Validation, validate};
 use fleet_engine::workbook;
 use fleet_formats::Parallelism;
 use fleet_model::contract::Contract;
-use fleet_model::report::Findings;
+use fleet_model::report::{AppliedEdits, Findings};
 use fleet_model::{Digest, Refusal, paths};
 use fleet_store::records::RowPeriod;
-use fleet_store::{Checksum, Copied, Error, Mode, ObjectInput, Pin};
+use fleet_store::{Checksum, Copied, Error, Mode, Object, ObjectInput, Pin};
 
 use super::row_files::{RecordsFile, RejectedFile};
 use crate::job::{Job, JobResult};
@@ -43,10 +43,11 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     let batch = &job.batch;
     let declared = job.package.data_file();
     let object = job.locate(&job.package.data)?;
+    let content = job.accept_read(&object, job.package.content(objects, &object))?;
     let mut records = RecordsFile::create(objects, batch.ready(paths::READY_RECORDS))?;
     let mut rejected = RejectedFile::create(objects, batch.validation(paths::REJECTED_ROWS))?;
     let validation = Validation {
-        input: &job.package.content(objects, &object),
+        input: &content,
         file_name: &declared.file_name,
         parsing: &declared.parsing(),
         contract,
@@ -67,7 +68,12 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     let preview = checked.preview(contract).map_err(|error| Error::Fault(error.to_string()))?;
     objects.put(&batch.validation(paths::ACCEPTED_PREVIEW), &preview, Mode::Overwrite)?;
     let fingerprint = checked.fingerprint();
-    let findings = checked.findings;
+    let mut findings = checked.findings;
+    findings.edits = job.package.edits.as_ref().map(|pin| AppliedEdits {
+        relative_path: paths::EDITS.into(),
+        sha256: pin.sha256.clone(),
+        cells: content.edits.len() as u64,
+    });
     let dated = contract.period_column().zip(checked.period);
     let period = dated.map(|(column, range)| RowPeriod { column: column.target_name.clone(), range });
     if findings.rejected_rows > 0 {
@@ -80,8 +86,10 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
     }
 
     let finish_copy = prepared_copy.unwrap_or_else(|panic| resume_unwind(panic))?;
-    if finish_copy()? != Copied::Done {
-        return Err(Error::Outage(format!("{} changed while it was copied", object.key)).into());
+    require_copied(finish_copy()?, &object)?;
+    if let Some(pin) = &job.package.edits {
+        let edits = job.locate(pin)?;
+        require_copied(objects.copy(&edits, &batch.ready(paths::EDITS), Mode::Overwrite)?, &edits)?;
     }
     let (pin, checksum) = records.commit()?;
     Ok(CheckedFile {
@@ -92,4 +100,11 @@ pub fn check(job: &Job, contract: &Contract) -> JobResult<CheckedFile> {
             period,
         }),
     })
+}
+
+fn require_copied(copied: Copied, object: &Object) -> Result<(), Error> {
+    if copied != Copied::Done {
+        return Err(Error::Outage(format!("{} changed while it was copied", object.key)));
+    }
+    Ok(())
 }

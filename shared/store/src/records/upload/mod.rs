@@ -3,6 +3,7 @@
 //! Whenever the record changes, the same transaction updates its open work, lists it where it is new, and
 //! raises an event if the customer would see a difference.
 
+mod package;
 mod stage_results;
 mod transitions;
 
@@ -18,8 +19,9 @@ use super::bounded_list::push_bounded;
 use super::{Event, EventDetail, ListEntry, OpenWork, RecentRefusal, VersionUpload, Work, WorkState};
 use crate::{Error, Key, Record, Registry, Result, Transaction};
 
+pub use package::Package;
 pub use stage_results::{
-    Hold, HoldCause, Package, Profiled, Refused, Review, RowPeriod, StatusChange, Verdict, VersionChoice,
+    Hold, HoldCause, Profiled, Refused, Review, RowPeriod, StatusChange, Verdict, VersionChoice,
 };
 
 const MAX_AUDIT_ENTRIES: usize = 24;
@@ -75,6 +77,9 @@ pub struct Upload {
     pub published_at: Option<Timestamp>,
     /// Who took the upload's batch out of curated, if anyone has.
     pub retraction: Option<Audit>,
+    /// Who of the tenant's people took the upload back before it was published. Its refusal is then never lifted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withdrawal: Option<Audit>,
     /// Why an execution failed since the status last changed, if one did.
     pub fault: Option<Fault>,
     /// The diagnostics of each run of a stage, oldest first.
@@ -112,6 +117,7 @@ impl Upload {
             refused: None,
             published_at: None,
             retraction: None,
+            withdrawal: None,
             fault: None,
             stages: Vec::new(),
             audit: Vec::new(),
@@ -241,7 +247,7 @@ impl Record for Upload {
         }
 
         if is_news_to_customer(before, self) {
-            if self.status.is_refused() {
+            if self.status.is_refused() && self.withdrawal.is_none() {
                 transaction.put(&RecentRefusal { landing: self.landing.clone(), at: now });
             }
             transaction.put(&status_event(self, now));
@@ -319,6 +325,7 @@ fn event_detail(upload: &Upload) -> EventDetail {
         reason_code,
         row_count,
         rejected_rows,
+        withdrawn: upload.withdrawal.is_some(),
     }
 }
 

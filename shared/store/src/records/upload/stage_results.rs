@@ -1,80 +1,17 @@
 //! What the stages find out about an upload, and keep in its record.
 
-use fleet_formats::Unpacked;
-use fleet_model::manifest::{DataFile, Manifest};
-use fleet_model::paths::{self, Landing};
+use fleet_model::paths::Landing;
 use fleet_model::{DateRange, Digest, Refusal, Status, UploadId, Version};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Checksum, Object, ObjectInput, Objects, Pin};
+use crate::{Checksum, Pin};
 
 /// A `StatusChange` says when an upload entered a status.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StatusChange {
     pub status: Status,
     pub at_utc: Timestamp,
-}
-
-/// A `Package` holds the manifest that manifest-check accepted, and the pins of the files that it declares.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Package {
-    pub manifest: Manifest,
-    /// The state of the object from which `manifest` was read.
-    pub manifest_object: Object,
-    /// The pin of the data file.
-    pub data: Pin,
-    pub schema_file: Option<Pin>,
-    /// Under version `auto`, how the data file has been found to be read.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub settled_file: Option<DataFile>,
-    /// The extension of the data file's copies. It is stored so that no later rule can lose them. If it is `None`,
-    /// the file type gives it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub extension: Option<String>,
-}
-
-impl Package {
-    /// Returns a hash that is equal for two packages exactly when one is a resend of the other: the same bytes, to
-    /// be read and loaded in the same way.
-    pub fn identity(&self) -> Digest {
-        let schema_file_hash = self.schema_file.as_ref().map(|pin| &pin.sha256);
-        self.manifest.identity(&self.data.sha256, schema_file_hash)
-    }
-
-    /// Whether `manifest` is the very object that the package was pinned from.
-    pub fn has_manifest(&self, manifest: &Object) -> bool {
-        self.manifest_object == *manifest
-    }
-
-    /// How the data file is read.
-    pub fn data_file(&self) -> &DataFile {
-        self.settled_file.as_ref().unwrap_or(&self.manifest.data_file)
-    }
-
-    /// Whether the version is `auto`, and how the file is read has yet to be worked out.
-    pub fn is_unsettled(&self) -> bool {
-        self.manifest.schema.version.fixed().is_none() && self.settled_file.is_none()
-    }
-
-    pub fn settle(&mut self, data_file: DataFile) {
-        self.extension = Some(data_file.extension());
-        self.settled_file = Some(data_file);
-    }
-
-    pub fn original_extension(&self) -> &str {
-        self.extension.as_deref().unwrap_or(self.data_file().parsing().file_type.extension())
-    }
-
-    /// The path of the data file's copy in a ready or a raw package.
-    pub fn original_path(&self) -> String {
-        paths::original(self.original_extension())
-    }
-
-    /// Gives the content of `object`, which is the data file or a copy of it.
-    pub fn content<'a>(&self, objects: &'a dyn Objects, object: &'a Object) -> Unpacked<ObjectInput<'a>> {
-        Unpacked::new(ObjectInput { objects, object }, self.data_file().compression)
-    }
 }
 
 /// A `VersionChoice` says how Fleet came to the version of an upload that was sent as `auto`.
@@ -99,6 +36,8 @@ pub enum Review {
     Usual,
     /// It is also approved if its contract is the previous one, saved in another way.
     UnlessResaved,
+    /// The file is the previous version's own Excel template, filled in, so its columns are read as before.
+    UnlessTemplate,
     /// An operator has rejected or deprecated its layout, which must not come back by itself.
     Always,
 }

@@ -1,10 +1,12 @@
 //! How an upload moves from one status to the next. Each move is entered in its history.
 
-use fleet_model::{Refusal, Status, Version};
+use fleet_model::artifacts::Audit;
+use fleet_model::{ReasonCode, Refusal, Status, Version};
 use jiff::Timestamp;
 
 use super::{Refused, StatusChange, Upload};
 use crate::records::bounded_list::push_bounded;
+use crate::{Error, Result};
 
 const MAX_STATUS_CHANGES: usize = 80;
 
@@ -29,6 +31,35 @@ impl Upload {
             self.enter_status(*status, now);
         }
         self.refused = Some(Refused { refusal, landing: self.landing.clone(), at: now, filed: false });
+    }
+
+    /// Whether the upload can still be kept from being published. One with a verdict and no hold may be in raw already.
+    pub fn can_be_withdrawn(&self) -> bool {
+        self.package.is_some()
+            && self.status.is_undecided()
+            && (self.verdict.is_none() || self.hold.is_some())
+    }
+
+    /// Refuses the upload at its sender's wish. The reason codes are a fixed set, so this takes the one that blames
+    /// nothing in the file.
+    pub fn withdraw(&mut self, audit: Audit) {
+        let message = "The sender withdrew the file before it was loaded.";
+        self.verdict = None;
+        self.hold = None;
+        self.refuse(ReasonCode::SchemaVersionNotApproved.because(message), audit.at_utc);
+        self.note(audit.clone());
+        self.withdrawal = Some(audit);
+    }
+
+    /// This must hold before an upload is reopened.
+    pub fn require_not_withdrawn(&self) -> Result<()> {
+        if self.withdrawal.is_some() {
+            let id = &self.landing.upload_id;
+            return Err(Error::Invalid(format!(
+                "{id} was withdrawn by its sender, who would have to send it again."
+            )));
+        }
+        Ok(())
     }
 
     /// Lets a refused or held upload be judged afresh. It keeps its id, its order, its history and its pins.
@@ -66,8 +97,6 @@ impl Upload {
 
 #[cfg(test)]
 mod tests {
-    use fleet_model::ReasonCode;
-
     use super::*;
     use crate::records::tests::{new_upload, noon};
 
