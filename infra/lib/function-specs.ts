@@ -110,7 +110,7 @@ export const FUNCTIONS = {
     scratchGib: 10,
     timeoutSeconds: 900,
     reads: ["landing", "schemas", "originals", "records"],
-    writes: ["profiling"],
+    writes: ["previews"],
   },
 } as const satisfies Record<string, FunctionSpec>;
 

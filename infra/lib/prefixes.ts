@@ -21,8 +21,9 @@ export type Prefix = keyof typeof PREFIX;
 export const RAW_MANIFESTS = `${PREFIX.raw}*/manifest.json`;
 export const RETRACTIONS = `${PREFIX.raw}*/retraction.json`;
 
-/** The areas that are some files of each package in raw. */
+/** The areas that are only some of a zone's files. */
 const FILES = {
+  previews: `${PREFIX.validation}*/preview-*.json`,
   retractions: RETRACTIONS,
   loadRules: `${PREFIX.fleetRaw}*/load-rule-*.json`,
   originals: `${PREFIX.fleetRaw}*/original/*`,

@@ -26,8 +26,3 @@ def follow(page, name):
 
 def column(page, name):
     return page.get_by_role("group", name=name, exact=True)
-
-
-def choose_file(page, data, name="export.csv"):
-    file = {"name": name, "mimeType": "text/csv", "buffer": data.encode()}
-    page.locator("input[type=file]").set_input_files(file)

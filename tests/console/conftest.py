@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import launched
+from tests.console.portal import DESKTOP, PHONE, Portal
 from tests.console.server import serving
 from tests.polling import PATIENCE_SECONDS
 
@@ -34,7 +35,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, server):
-    """Opens a link in a browser of its own, which answers yes to a question.
+    """Opens a link in a browser of its own, which says yes to all but leaving work behind.
 
     A script's error, a breach of the content security policy or an alert fails the test.
     """
@@ -46,12 +47,15 @@ def visit(browser, server):
             complaints.append(message.text)
 
     def answer(dialog):
+        if dialog.type == "beforeunload":
+            dialog.dismiss()
+            return
         if dialog.type != "confirm":
             complaints.append(dialog.message)
         dialog.accept()
 
-    def open_link(link, path=None):
-        contexts.append(browser.new_context(base_url=server.url))
+    def open_link(link, path=None, **options):
+        contexts.append(browser.new_context(base_url=server.url, **options))
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         page.on("console", note)
@@ -66,3 +70,13 @@ def visit(browser, server):
     for context in contexts:
         context.close()
     assert complaints == []
+
+
+@pytest.fixture
+def customer(server, tenant, visit):
+    return Portal(visit(server.link(tenant)))
+
+
+@pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
+def customer_at_any_size(request, server, tenant, visit):
+    return Portal(visit(server.link(tenant), viewport=request.param))

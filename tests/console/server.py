@@ -14,6 +14,20 @@ from tests.polling import PATIENCE_SECONDS, eventually
 
 VERSION = "/datasets/vehicles/versions/1.0.0"
 
+# For each route that takes a body, one that is sound in its form. The edits are of a bad cell.
+EDITS = {"edits": [{"row": 2, "column": "Depot", "value": "Graz"}]}
+BODIES = {
+    "/v1/uploads": {"dataset": "vehicles", "file_name": "export.csv", "size": 1},
+    "/v1/uploads/{upload}/preview": {"header_row": 1},
+    "/v1/uploads/{upload}/confirm": {"preview_id": "earlier"},
+    "/v1/uploads/{upload}/edits": EDITS,
+    "/v1/uploads/{upload}/edits/check": EDITS,
+}
+
+
+def as_bytes(data):
+    return data.encode() if isinstance(data, str) else data
+
 
 class Caller(requests.Session):
     """Takes paths for addresses, and follows no redirect."""
@@ -32,23 +46,46 @@ class Caller(requests.Session):
         return super().request(method, urljoin(self.url, url), **options)
 
     def start(self, data, **fields):
-        given = {"dataset": "vehicles", "file_name": "export.csv", "size": len(data.encode())}
+        given = {"dataset": "vehicles", "file_name": "export.csv", "size": len(as_bytes(data))}
         return self.post("/v1/uploads", json=given | fields)
 
     def put_parts(self, started, data):
         """A part's URL needs no key."""
         assert started.status_code == 201, started.text
         [part] = started.json()["parts"]
-        return Caller(self.url).put(part["url"], data=data.encode())
+        return Caller(self.url).put(part["url"], data=as_bytes(data))
+
+    def transfer(self, data, **fields):
+        """Returns the id of the upload, which has yet to be completed."""
+        started = self.start(data, **fields)
+        assert self.put_parts(started, data).status_code == 200
+        return started.json()["upload_id"]
 
     def upload(self, data, **fields):
         """Sends a file, and returns its status once that has come to rest."""
-        started = self.start(data, **fields)
-        assert self.put_parts(started, data).status_code == 200
-        path = f"/v1/uploads/{started.json()['upload_id']}"
-        completed = self.post(f"{path}/complete")
-        assert completed.status_code == 200, completed.text
+        return self.act(self.transfer(data, **fields), "complete")
+
+    def act(self, upload_id, verb, **body):
+        """Returns the upload's status once that has come to rest."""
+        path = f"/v1/uploads/{upload_id}"
+        answer = self.post(f"{path}/{verb}", json=body)
+        assert answer.status_code == 200, answer.text
         return eventually(lambda: self.get(path).json(), lambda status: status["at_rest"])
+
+    def preview(self, upload_id, verb="preview", **body):
+        """Asks for a preview, which edits do too, and returns it once it is ready."""
+        answer = self.post(f"/v1/uploads/{upload_id}/{verb}", json=body)
+        assert answer.status_code == 201, answer.text
+        path = f"/v1/uploads/{answer.json()['upload_id']}/preview"
+        preview = eventually(lambda: self.get(path).json(), lambda it: it["state"] != "reading")
+        assert preview["state"] == "ready"
+        return preview
+
+    def look_at(self, data, **fields):
+        return self.preview(self.transfer(data, **fields))
+
+    def confirm(self, preview, **body):
+        return self.act(preview["upload_id"], "confirm", preview_id=preview["preview_id"], **body)
 
 
 class Server:

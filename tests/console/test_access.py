@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.console.server import serving
+from tests.console.server import BODIES, serving
 from tests.polling import eventually
 from tests.vehicles import FILE, csv
 
@@ -36,13 +36,15 @@ def routes(*access, method=None):
 @pytest.fixture
 def ask(tenant, first, api):
     """Calls a route about things that exist, with the caller's form token unless given another."""
-    bad = api.upload(csv("04,,,"))["upload_id"]
+    bad = api.confirm(api.look_at(csv("04,,,")))["upload_id"]
     ids = {"tenant": tenant.id, "dataset": "vehicles", "version": "1.0.0", "name": "errors.xlsx"}
     ids |= {"upload": bad, "batch": tenant.status(first)["batch_id"]}
 
     def call(caller, route, token=None, **other_ids):
         headers = {"x-form-token": caller.form_token if token is None else token}
-        return caller.request(route.method, route.path.format(**ids | other_ids), headers=headers)
+        body = BODIES.get(route.path) if route.method == "post" else None
+        path = route.path.format(**ids | other_ids)
+        return caller.request(route.method, path, headers=headers, json=body)
 
     return call
 

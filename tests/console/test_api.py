@@ -12,7 +12,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
-from tests.console.server import serving
+from tests.console.server import BODIES, serving
 from tests.driver import binary
 from tests.polling import PATIENCE_SECONDS, eventually
 from tests.vehicles import ASSET, DEPOTS, DEPOTS_QUERY, FILE, csv, placed, with_columns
@@ -131,8 +131,8 @@ def test_version_is_the_approved_one_that_the_file_matches(tenant, first, api):
 def test_openapi_document_is_valid_and_describes_the_real_answers(backend, first, api):
     document = api.get("/v1/openapi.json").json()
     validate(document)
-    ids = {"upload": api.upload(BAD)["upload_id"], "dataset": "vehicles", "name": "errors.xlsx"}
-    request = {"dataset": "vehicles", "file_name": "export.csv", "size": 1}
+    bad = api.confirm(api.look_at(csv("04,,,")))["upload_id"]
+    ids = {"upload": bad, "dataset": "vehicles", "name": "errors.xlsx"}
 
     def check(value, content):
         Draft202012Validator(document | content["schema"]).validate(value)
@@ -140,12 +140,15 @@ def test_openapi_document_is_valid_and_describes_the_real_answers(backend, first
     assert len(document["paths"]) >= 8
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
-            body = request if "requestBody" in operation else None
+            body = BODIES[path] if "requestBody" in operation else None
             if body:
                 check(body, operation["requestBody"]["content"]["application/json"])
             for status, headers in ((None, {}), ("default", {"Authorization": None})):
                 answer = api.request(method, path.format(**ids), json=body, headers=headers)
-                described = operation["responses"][status or str(answer.status_code)]
+                # An upload that has been sent cannot be previewed, confirmed or taken back.
+                is_too_late = method == "post" and answer.status_code == 409
+                code = "default" if is_too_late else status or str(answer.status_code)
+                described = operation["responses"][code]
                 content = described["content"][answer.headers["Content-Type"]]
                 if "schema" in content:
                     check(answer.json(), content)

@@ -1,13 +1,11 @@
-"""A sender who knows no version uses the page or the API."""
+"""A sender who knows no version uses the API."""
 
 import gzip
 import json
 import os
 
 import pytest
-from playwright.sync_api import expect
 
-from tests.console.browser import choose_file, follow, press
 from tests.driver import binary
 from tests.vehicles import APPENDING, DEPOTS, DEPOTS_QUERY, FILE, HEADER, csv, placed
 
@@ -19,23 +17,6 @@ WITH_AXLES = csv("04,Graz,,,3", header=f"{HEADER},Axles")
 @pytest.fixture
 def twin(tenant):
     return tenant.onboard(FILE, APPENDING)
-
-
-def test_page_with_no_version_opens_a_review_and_holds_a_repeat(tenant, twin, server, visit):
-    customer = visit(server.link(tenant))
-    choose_file(customer, WITH_AXLES, "Axles.csv")
-    press(customer, "Send")
-    expect(customer.locator("h1")).to_contain_text("Waiting for approval")
-    assert tenant.versions() == {"1.0.0": "Approved", "1.1.0": "Pending"}
-
-    follow(customer, "Files")
-    choose_file(customer, FILE, "Again.csv")
-    press(customer, "Send")
-
-    expect(customer.get_by_role("status")).to_contain_text("same rows have been loaded before")
-    [detail] = tenant.attention("held")
-    assert twin.id in detail
-    assert tenant.sql(DEPOTS_QUERY) == DEPOTS
 
 
 def test_api_opens_a_version_only_when_it_is_asked_for_auto(first, api):

@@ -31,7 +31,7 @@ WRITES = {
     "sweep": {"fleet/schemas", "fleet/quarantine"},
     "notify": set(),
     "api": {"fleet/landing", "fleet/schemas"},
-    "rehearse": {"fleet/profiling"},
+    "rehearse": set(),
 }
 
 

@@ -141,6 +141,27 @@ def test_customer_sends_files_follows_them_and_downloads_the_errors(
     assert "Depot" in next(openpyxl.load_workbook(io.BytesIO(template)).active.values)
 
 
+def test_customer_fixes_a_cell_of_a_loaded_file_and_confirms_its_preview(stack, tenant, key):
+    tenant.onboard(FILE, CONTRACT | {"max_rejected_rows": 1})
+    partial = tenant.send(placed(("04", "Graz"), ("05", "")))
+    customer = Caller(stack, Authorization=f"Bearer {key}")
+
+    edits = [{"row": 3, "column": "Depot", "value": "Linz"}]
+    started = customer.post(f"/v1/uploads/{partial.id}/edits", json={"edits": edits})
+    assert started.status_code == 201, started.text
+    path = f"/v1/uploads/{started.json()['upload_id']}"
+    preview = eventually(
+        lambda: customer.get(f"{path}/preview").json(), lambda it: it["state"] != "reading"
+    )
+    assert preview["look"]["report"]["accepted_rows"] == 2
+    assert customer.post(f"{path}/confirm", json={"preview_id": preview["preview_id"]}).ok
+
+    eventually(lambda: customer.get(path).json()["customer_status"] == "Loaded")
+    assert stack.finish(tenant.id) == []
+    assert tenant.sql(DEPOTS_QUERY) == [*DEPOTS, ("04", "Graz"), ("05", "Linz")]
+    assert b"Linz" in download(stack, customer, f"{path}/files/edits.json")
+
+
 def test_large_file_is_sent_in_parts(stack, tenant, command):
     path = tenant.scratch / "vehicles.csv"
     # Past the size of a part, in few rows.

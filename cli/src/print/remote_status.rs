@@ -34,7 +34,9 @@ fn text(status: &Value, name: &str) -> String {
 
 fn standing(status: &Value) -> String {
     let mut line = status["customer_status"].as_str().unwrap_or("Not completed").to_owned();
-    if let Some(code) = status["error_code"].as_str() {
+    if status["withdrawn"] == true {
+        line += " (withdrawn)";
+    } else if let Some(code) = status["error_code"].as_str() {
         line += &format!(" ({code})");
     } else if let Some(rows) = status["row_count"].as_u64() {
         let rows = terminal::count(rows, "row");

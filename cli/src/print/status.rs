@@ -96,7 +96,9 @@ fn headline(summary: &Summary) {
 fn standing(summary: &Summary) -> String {
     let facts = &summary.facts;
     let mut remarks = Vec::new();
-    if let Some(code) = facts.error_code {
+    if facts.withdrawn {
+        remarks.push("withdrawn by its sender".into());
+    } else if let Some(code) = facts.error_code {
         remarks.push(code.to_string());
     }
     if let Some(rows) = facts.row_count {

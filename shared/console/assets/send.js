@@ -29,7 +29,7 @@ function asId(name) {
 
 /** @param {File} file */
 function newUploadId(file) {
-  const stem = asId(file.name.replace(/\.\w+$/, "")).slice(0, 32) || "upload";
+  const stem = asId(file.name.replace(/\.\w+$/, "")).slice(0, 32).replace(/-$/, "") || "upload";
   const random = [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => (byte % 36).toString(36));
   return `${stem}-${random.join("")}`;
 }

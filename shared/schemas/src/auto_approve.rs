@@ -63,7 +63,10 @@ fn try_to_approve(
         "it only adds optional columns"
     } else if allowed.resave && !has_choice_of_sheet && is_resave(services, version, &contract, &diff)? {
         "only its delimiter, sheet name or encoding differs"
-    } else if allowed.template && diff.changes.iter().all(|change| change.class == Class::FileFormatChanged) {
+    } else if allowed.template
+        && !has_choice_of_sheet
+        && diff.changes.iter().all(|change| change.class == Class::FileFormatChanged)
+    {
         "it is the dataset's own Excel template"
     } else {
         return Ok(());

@@ -36,9 +36,6 @@ fn build_workbook(contract: &Contract) -> Result<Vec<u8>, XlsxError> {
 
     // The drop-downs' choices stand on a sheet of their own, where they can be many and can hold commas.
     let mut lists_sheet = Worksheet::new();
-    // That sheet also shows a workbook to be a template, where the dataset's other files are no workbooks.
-    let mut needs_lists_sheet =
-        contract.source.as_ref().is_some_and(|source| !source.file_type.is_workbook());
 
     for (index, column) in (0..).zip(&contract.columns) {
         sheet.set_column_format(index, &Format::new().set_num_format(number_format(column)))?;
@@ -52,18 +49,16 @@ fn build_workbook(contract: &Contract) -> Result<Vec<u8>, XlsxError> {
         if !choices.is_empty() {
             let list = write_list(&mut lists_sheet, index, &choices)?;
             validation = validation.allow_list_formula(list);
-            needs_lists_sheet = true;
         }
         sheet.add_data_validation(first_data_row, index, LAST_ROW, index, &validation)?;
     }
 
     let mut workbook = Workbook::new();
     workbook.push_worksheet(sheet);
-    if needs_lists_sheet {
-        lists_sheet.set_name(TEMPLATE_LISTS_SHEET)?;
-        lists_sheet.set_hidden(true);
-        workbook.push_worksheet(lists_sheet);
-    }
+    // The sheet is added even if it is empty, since a filled template is known by it.
+    lists_sheet.set_name(TEMPLATE_LISTS_SHEET)?;
+    lists_sheet.set_hidden(true);
+    workbook.push_worksheet(lists_sheet);
     workbook.save_to_buffer()
 }
 

@@ -7,6 +7,7 @@ mod csv_files;
 mod deletes;
 mod document_forms;
 mod dressed_reports;
+mod edits;
 mod expressions;
 mod inference;
 mod missing_rows;

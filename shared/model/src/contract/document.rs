@@ -13,6 +13,7 @@ use super::options::Control::{Choice, Flag, List, Number, Text};
 use super::options::Topic::{Identity, Loading, Rule};
 use super::options::{ContractOption, LoadRulePart, is_default, option, struct_with_options, variant_names};
 use super::types::{DELETED, DataType, Field};
+use crate::names::comparable;
 use crate::paths::SchemaKey;
 use crate::structure::Structure;
 use crate::{CompanyId, Dataset, Digest, ModelName, Parsing, TenantId, Version, to_json};
@@ -143,6 +144,11 @@ impl Contract {
     /// The columns' names in the file, in order.
     pub fn source_names(&self) -> Vec<&str> {
         self.columns.iter().map(|column| column.source_name.as_str()).collect()
+    }
+
+    /// Whether these are the names of exactly its columns, in their order.
+    pub fn has_source_names(&self, names: &[String]) -> bool {
+        names.iter().map(|name| comparable(name)).eq(self.source_names().into_iter().map(comparable))
     }
 
     /// Whether every row must have a value in the column. A column of the primary key always must.

@@ -10,7 +10,7 @@ use super::file_names::UPLOAD_MANIFEST;
 use super::quarantine::Quarantine;
 use super::schema_key::SchemaKey;
 use super::segments::Segments;
-use super::zones::{LANDING, LANDING_ZONE, PROFILING_ZONE, QUARANTINE_ZONE, tenant_zone};
+use super::zones::{LANDING, LANDING_ZONE, PROFILING_ZONE, QUARANTINE_ZONE, VALIDATION_ZONE, tenant_zone};
 use crate::names::quoted;
 use crate::{BatchId, CompanyId, Dataset, Digest, SourceType, TenantId, UploadId, Version};
 
@@ -66,9 +66,9 @@ impl Landing {
         self.upload_folder_in(PROFILING_ZONE) + name
     }
 
-    /// The key of what a preview of the upload has found.
+    /// The key of what a preview of the upload has found. It is not masked, and so lies where rejected rows do.
     pub fn preview(&self, id: &str) -> String {
-        self.profiling(&format!("preview-{id}.json"))
+        format!("{}preview-{id}.json", self.upload_folder_in(VALIDATION_ZONE))
     }
 
     /// The key of edits that are being tried. They lie outside `source/`, and so are not yet part of the package.

@@ -1,7 +1,7 @@
 //! Decides whether a file matches one version.
 //!
 //! It does if its head shows no drift from the contract or the draft, and nothing speaks against what the version
-//! takes for granted: its code page, that there is no header, or its sheet.
+//! takes for granted: its code page, that there is no header, its sheet, or that it is a filled template.
 
 use fleet_engine::drift;
 use fleet_engine::profile::profile_head;
@@ -86,6 +86,7 @@ impl<'a> Matcher<'a> {
         if !drift::differences(&head, &fit.contract).is_empty()
             || self.has_gained_header(&fit.contract, &fit.parsing)?
             || self.has_other_code_page(version, &fit.parsing)?
+            || (!self.readings.is_template() && self.takes_only_templates(version)?)
         {
             return Ok(None);
         }
@@ -129,6 +130,15 @@ impl<'a> Matcher<'a> {
         }
         let first_guess = self.proposal_of(version)?.and_then(|proposal| proposal.contract.source?.encoding);
         Ok(first_guess != unaided.encoding)
+    }
+
+    /// Only Fleet's own template is known to keep values as they are typed. Any other workbook may be a CSV file that
+    /// Excel has opened, which turns `007` into 7, and so needs a reviewer.
+    pub fn takes_only_templates(&self, version: &SchemaVersion) -> Result<bool> {
+        if !version.source.file_type.is_workbook() {
+            return Ok(false);
+        }
+        Ok(self.proposal_of(version)?.is_some_and(|proposal| proposal.is_of_filled_template))
     }
 
     /// The sheets of the version's first file, unless a later workbook has come without them, as a new year's does.

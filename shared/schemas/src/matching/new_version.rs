@@ -4,9 +4,8 @@ use std::cmp::Reverse;
 
 use fleet_engine::ambiguity::{self, Support};
 use fleet_engine::drift;
-use fleet_formats::{Error, Result, TEMPLATE_LISTS_SHEET};
+use fleet_formats::{Error, Result};
 use fleet_model::contract::Contract;
-use fleet_model::names::comparable;
 use fleet_model::parsing::Guess;
 use fleet_model::structure::Binding;
 use fleet_model::{Parsing, Version};
@@ -31,13 +30,7 @@ pub fn plan(
     if let Some((previous, contract)) = most_like(matcher, versions)? {
         new.parsing = parsing_after(matcher, previous, &contract)?;
         new.previous = Some(previous.id.schema_version.clone());
-        if is_template_of(matcher, &new.parsing, &contract)? {
-            new.review = Review::UnlessTemplate;
-        } else if has_proven_encoding(&new.parsing, &previous.source)
-            && keeps_locale(matcher, &new.parsing, previous, &contract)?
-        {
-            new.review = Review::UnlessResaved;
-        }
+        new.review = review_after(matcher, &new.parsing, previous, &contract)?;
     }
     for (version, parsing) in matcher.read_alike(closed)? {
         if matcher.fit(version, matcher.contract_of(version)?, parsing)?.is_some() {
@@ -92,15 +85,22 @@ fn parsing_after(matcher: &mut Matcher, previous: &SchemaVersion, contract: &Con
     Ok(parsing)
 }
 
-/// Only Fleet's own template is known to keep values as they are typed. Any other workbook may be a CSV file that Excel
-/// has opened, which turns `007` into 7.
-fn is_template_of(matcher: &Matcher, parsing: &Parsing, contract: &Contract) -> Result<bool> {
-    let takes_workbooks = contract.source.as_ref().is_none_or(|source| source.file_type.is_workbook());
-    if takes_workbooks || !matcher.readings.has_sheet(TEMPLATE_LISTS_SHEET) {
-        return Ok(false);
+fn review_after(
+    matcher: &Matcher,
+    parsing: &Parsing,
+    previous: &SchemaVersion,
+    contract: &Contract,
+) -> Result<Review> {
+    let knows_no_other_workbook =
+        !previous.source.file_type.is_workbook() || matcher.takes_only_templates(previous)?;
+    if parsing.file_type.is_workbook() && knows_no_other_workbook {
+        let is_its_template =
+            matcher.readings.is_template() && contract.has_source_names(&matcher.names_under(parsing)?);
+        return Ok(if is_its_template { Review::UnlessTemplate } else { Review::Usual });
     }
-    let names = matcher.names_under(parsing)?;
-    Ok(names.iter().map(|name| comparable(name)).eq(contract.source_names().into_iter().map(comparable)))
+    let may_be_resaved =
+        has_proven_encoding(parsing, &previous.source) && keeps_locale(matcher, parsing, previous, contract)?;
+    Ok(if may_be_resaved { Review::UnlessResaved } else { Review::Usual })
 }
 
 /// Bytes can prove a form of Unicode, but never a code page.

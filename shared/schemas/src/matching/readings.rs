@@ -1,7 +1,7 @@
 //! Works out how a file would be read under each of many versions, with few passes over it.
 
 use fleet_engine::drift::is_read_alike;
-use fleet_formats::{Result, sheet_names};
+use fleet_formats::{Result, TEMPLATE_LISTS_SHEET, sheet_names};
 use fleet_model::Parsing;
 use fleet_model::names::comparable;
 use fleet_store::records::SchemaVersion;
@@ -36,7 +36,12 @@ impl<'a> Readings<'a> {
         Ok(Self { file, unaided, sheets, aided: Vec::new() })
     }
 
-    pub fn has_sheet(&self, name: &str) -> bool {
+    /// Whether the file is an Excel template that Fleet made.
+    pub fn is_template(&self) -> bool {
+        self.has_sheet(TEMPLATE_LISTS_SHEET)
+    }
+
+    fn has_sheet(&self, name: &str) -> bool {
         self.sheets.contains(&comparable(name))
     }
 

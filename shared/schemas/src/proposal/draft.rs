@@ -34,6 +34,9 @@ pub struct Proposal {
     /// The workbook's other sheets that have the same columns. A later workbook is told from this one by them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alike_sheets: Vec<String>,
+    /// The file was the previous version's Excel template, and no other kind of workbook is taken for this version.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_filled_template: bool,
 }
 
 impl Proposal {
@@ -103,6 +106,7 @@ pub fn draft(
     }
     Ok(Proposal {
         alike_sheets,
+        is_of_filled_template: false,
         contract,
         previous_version: previous.map(|previous| previous.version.clone()),
         renames: pairing.applied,

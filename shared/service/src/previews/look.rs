@@ -163,8 +163,7 @@ impl Looking<'_> {
             Review::UnlessTemplate => source.parsing.for_proposal(),
             _ => return Ok(()),
         };
-        let own_names = self.look.columns.iter().map(|name| comparable(name));
-        if !own_names.eq(contract.source_names().into_iter().map(comparable)) {
+        if !contract.has_source_names(&self.look.columns) {
             return Ok(());
         }
         self.look.fit = Fit::SavedDifferently;
@@ -229,6 +228,8 @@ impl Looking<'_> {
     }
 
     fn check_rows(&mut self, version: &SchemaVersion, contract: &Contract, source: SourceFile) -> Result<()> {
+        self.look.replaces_table =
+            contract.load_strategy.replaces_table() && contract.partition_by.is_empty();
         if !self.is_read_whole() {
             return Ok(());
         }

@@ -172,6 +172,9 @@ fn confirmed_request(
     let Some(look) = describe(fleet, upload, seen)?.look else {
         return Err(RequestError::Conflict("The preview is not ready.".into()));
     };
+    if !look.can_be_sent() {
+        return Err(RequestError::Conflict(look.message.unwrap_or_default()));
+    }
     if let Some(earlier) = look.repeats.filter(|_| !confirmation.load_repeat) {
         let message = format!("The file repeats upload {earlier}. To send it all the same, set load_repeat.");
         return Err(RequestError::Conflict(message));

@@ -52,6 +52,8 @@ pub struct Look {
     /// A sentence for each part of the file that is left out, and for anything else that its sender should know.
     pub notes: Vec<String>,
     pub fit: Fit,
+    /// Its rows would take the place of all that the table has.
+    pub replaces_table: bool,
     /// How a new layout differs from the approved one that it is most like.
     pub new_columns: Vec<String>,
     pub missing_columns: Vec<String>,
@@ -89,6 +91,11 @@ pub struct ShownRow {
 }
 
 impl Look {
+    /// A file with bad rows can still be sent, since only then does it get its `errors.xlsx`, and an operator's help.
+    pub fn can_be_sent(&self) -> bool {
+        self.error_code != Some(ReasonCode::UnreadableFile)
+    }
+
     /// What is known of a file before any of it has been read.
     pub(super) fn blank(sha256: Digest) -> Self {
         Self {
@@ -104,6 +111,7 @@ impl Look {
             row_count: None,
             notes: Vec::new(),
             fit: Fit::None,
+            replaces_table: false,
             new_columns: Vec::new(),
             missing_columns: Vec::new(),
             repeats: None,

@@ -15,16 +15,16 @@ pub fn act(call: &Call) -> Answer {
     let fleet = call.fleet();
     let tenant = call.require_customer()?;
     let id: UploadId = call.id("upload")?;
+    let status = customer::status(fleet, tenant, &id)?;
     match call.form.text("action") {
+        // The file has been sent or cancelled since the page was shown, which now says so.
+        Some("read" | "retry" | "send" | "cancel") if !status.unconfirmed => {}
         Some("read") => preview(call, &id, reading::choices_in(&call.form)?)?,
         Some("retry") => preview(call, &id, previews::latest(fleet, tenant, &id)?.choices)?,
         Some("send") => confirm(call, &id)?,
         Some("cancel") => {
-            // A page that has gone stale must not take back a file that has been sent since.
-            if customer::status(fleet, tenant, &id)?.unconfirmed {
-                withdrawals::withdraw(fleet, tenant, &id, &call.actor())?;
-                return Ok(see_other("/portal"));
-            }
+            withdrawals::withdraw(fleet, tenant, &id, &call.actor())?;
+            return Ok(see_other("/portal"));
         }
         Some("withdraw") => withdrawals::withdraw(fleet, tenant, &id, &call.actor())?,
         Some("release") => holds::release_repeat(fleet, tenant, &id, &call.actor())?,

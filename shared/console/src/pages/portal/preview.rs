@@ -44,14 +44,21 @@ fn ready(call: &Call, upload: &UploadStatus, preview: &Preview, look: &Look) -> 
         corrected: find(call, upload.corrects.as_ref())?,
         repeated: find(call, look.repeats.as_ref())?,
     };
-    Ok(html! {
-        (verdict::alerts(upload, look, &related))
-        (cell_grid::changes(&preview.edits))
+    let reading = html! {
         (reading::section(call, preview, look))
         (notes("Left out, and worth knowing", &look.notes, Reader::Customer))
-        @match &look.bad_cells {
-            Some(bad_cells) => (cell_grid::form(call, &upload.upload_id, bad_cells)),
-            None => (mistakes(look)),
+    };
+    let to_fix = match &look.bad_cells {
+        Some(bad_cells) => cell_grid::form(call, &upload.upload_id, bad_cells),
+        None => mistakes(look),
+    };
+    Ok(html! {
+        (verdict::alerts(upload, look, &related))
+        // The reading is settled first. Once cells have been fixed, those that are left matter most.
+        @if preview.edits.is_empty() {
+            (reading) (to_fix)
+        } @else {
+            (to_fix) (cell_grid::changes(&preview.edits)) (reading)
         }
         (decision(call, preview, look, &related))
     })
@@ -87,7 +94,7 @@ fn decision(call: &Call, preview: &Preview, look: &Look, related: &Related) -> M
             (form_token(call))
             input type="hidden" name="preview_id" value=(preview.preview_id);
             @if is_repeat { input type="hidden" name="load_repeat" value="1"; }
-            @if verdict::can_be_sent(look) {
+            @if look.can_be_sent() {
                 button.primary[!is_repeat && !is_flawed] name="action" value="send" {
                     @if is_repeat {
                         "Send the same rows again"

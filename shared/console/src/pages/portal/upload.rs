@@ -65,6 +65,7 @@ fn outcome(call: &Call, status: &UploadStatus) -> Result<Markup> {
                 button name="action" value="withdraw" data-confirm="Withdraw this file? It will never be loaded." {
                     "Withdraw this file"
                 }
+                span.muted { "If it has a mistake, you can also send a correction below." }
             }
         }
         (main_facts(call, status)?)

@@ -1,6 +1,5 @@
 //! Tells a customer what would become of a previewed file, if they sent it.
 
-use fleet_model::ReasonCode;
 use fleet_model::names::listed;
 use fleet_service::customer::UploadStatus;
 use fleet_service::previews::{Fit, Look};
@@ -30,7 +29,11 @@ pub fn alerts(upload: &UploadStatus, look: &Look, related: &Related) -> Markup {
             }
             // A repeat is a question, and gets no green banner beside it.
             @if related.repeated.is_none() || tone != Tone::Good { p.alert.(tone) { (text) } }
-            @if let Some(corrected) = &related.corrected { (correction(corrected)) }
+            @if let Some(corrected) = &related.corrected {
+                (correction(corrected))
+            } @else if look.replaces_table {
+                p.alert.plain { "This dataset holds only its latest file, so these rows will replace all that it has." }
+            }
         }
     }
 }
@@ -82,14 +85,12 @@ fn correction(corrected: &UploadStatus) -> Markup {
             "It will take the place of " (advice::link_to(corrected))
             @match corrected.row_count {
                 Some(count) if !corrected.held => { ", whose " (advice::rows(count)) " will no longer count." },
+                _ if corrected.error_code.is_some() && corrected.corrects.is_some() => {
+                    ", which was refused, and of the file that it was to correct."
+                }
                 _ if corrected.error_code.is_some() => ", which was refused.",
                 _ => ", which will be withdrawn.",
             }
         }
     }
-}
-
-/// A file with bad rows can still be sent, since only then does it get its `errors.xlsx`, and an operator's help.
-pub fn can_be_sent(look: &Look) -> bool {
-    look.error_code != Some(ReasonCode::UnreadableFile)
 }

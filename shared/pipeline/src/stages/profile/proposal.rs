@@ -37,6 +37,7 @@ pub fn write(
         && job.upload.version_choice.as_ref().is_some_and(|choice| choice.review == Review::UnlessTemplate)
     {
         proposal.contract.columns.clone_from(&previous.contract.columns);
+        proposal.is_of_filled_template = true;
     }
     if let Some(named) = named_previous
         && proposal.previous_version.as_ref() != Some(named)

@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use fleet_model::contract::Contract;
 use fleet_model::manifest;
 use fleet_model::names::quoted;
-use fleet_store::records::{CorrectionChain, KnownContent, Profiled, RowPeriod, Upload, UploadStats};
+use fleet_store::records::{
+    CorrectionChain, KnownContent, Package, Profiled, RowPeriod, Upload, UploadStats,
+};
 use fleet_store::{Registry, Result};
 
 use crate::job::Job;
@@ -43,7 +45,7 @@ pub fn find(
     if let Some(twin) =
         registry.get::<KnownContent>(&KnownContent::key_of(tenant, dataset, &job.package.data.sha256))?
         && twin.upload_id != upload.landing.upload_id
-        && job.package.edits.is_none()
+        && is_read_alike(&job.package, &Upload::require(registry, tenant, &twin.upload_id)?)
     {
         warnings.push(format!("The file is identical to that of upload {}.", twin.upload_id));
     }
@@ -56,6 +58,12 @@ pub fn find(
         warnings.extend(overlap_warning(job, contract, period, &recent)?);
     }
     Ok(warnings)
+}
+
+/// The same bytes are another file if they are edited, or another sheet of them is read.
+fn is_read_alike(own: &Package, other: &Upload) -> bool {
+    let other_sheet = other.package.as_ref().and_then(|package| package.data_file().sheet_name.as_ref());
+    own.edits.is_none() && own.data_file().sheet_name.as_ref() == other_sheet
 }
 
 /// Names the latest live upload whose rows cover some of the same time. The upload that this one corrects is none.
