@@ -24,7 +24,7 @@ def test_what_is_left_out_is_shown_and_the_header_row_can_be_chosen(tenant, cust
 
     expect(customer.region("First rows").locator("th")).to_have_text(["Row", "Depot", "Count"])
     customer.sees_rows((5, "Graz"), (6, "Linz"), (7, "Wels"))
-    expect(customer.page.locator(".notes li")).to_contain_text(["above the header"])
+    expect(customer.page.locator(".notes li")).to_contain_text(["above the table"])
     expect(customer.page.locator(".notes")).to_contain_text("notes below the table: row 9")
     customer.confirm(until=WAITING)
     tenant.dataset = "depot-sizes"

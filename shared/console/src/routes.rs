@@ -6,7 +6,8 @@ use fleet_model::contract::Contract;
 use fleet_model::parsing::Stated;
 use fleet_model::report::Findings;
 use fleet_service::api_uploads::NewUpload;
-use fleet_service::cell_edits::{BadCells, CheckedValue, NewValues};
+use fleet_service::bad_cells::BadCells;
+use fleet_service::cell_edits::{CheckedValue, NewValues};
 use fleet_service::customer::UploadStatus;
 use fleet_service::previews::{Confirmation, Preview};
 

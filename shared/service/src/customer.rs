@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::api_uploads::{self, NewUpload};
+use crate::api_uploads::NewUpload;
 use crate::filter::Filter;
 use crate::fleet::Fleet;
 use crate::listing::{self, Listed};
@@ -85,7 +85,7 @@ pub fn find_status(fleet: &Fleet, tenant: &Tenant, id: &UploadId) -> Result<Opti
     {
         return Ok(Some(status));
     }
-    let started = api_uploads::find(fleet, &tenant.tenant_id, id)?;
+    let started = ApiUpload::find(fleet.registry(), &tenant.tenant_id, id)?;
     started.map(|started| status_before_manifest_check(fleet, started)).transpose()
 }
 
@@ -110,7 +110,7 @@ pub fn uploads(
     listing::page_of(fleet, Some(&tenant.tenant_id), filter, after, limit, |listed| match listed {
         Listed::Checked(summary) => Ok(own_status(tenant, *summary)),
         Listed::Started(landing) if stage == Stage::Previewed && filter.status.is_none() => {
-            let started = api_uploads::find(fleet, &tenant.tenant_id, &landing.upload_id)?;
+            let started = ApiUpload::find(fleet.registry(), &tenant.tenant_id, &landing.upload_id)?;
             let standing = started.filter(|started| started.landing == landing && !started.is_withdrawn);
             standing.map(|started| status_before_manifest_check(fleet, started)).transpose()
         }

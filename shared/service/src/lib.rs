@@ -5,6 +5,7 @@
 
 pub mod api_uploads;
 pub mod attention;
+pub mod bad_cells;
 pub mod cell_edits;
 pub mod contacts;
 pub mod credentials;

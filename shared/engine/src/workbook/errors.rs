@@ -7,8 +7,8 @@ use fleet_model::contract::Contract;
 use fleet_model::report::Findings;
 use rust_xlsxwriter::{Workbook, XlsxError};
 
-use super::rejected_rows::{RejectedRow, write_rejected_rows};
-use super::summary::write_summary;
+use super::rejected_rows::{self, RejectedRow, write_rejected_rows};
+use super::summary::{self, write_summary};
 
 // The workbook is built in memory, so it ends with the row that reaches any one of these limits.
 const MAX_ROWS: usize = 2000;
@@ -21,6 +21,11 @@ const CELLS_PER_ERROR: usize = 4;
 pub fn errors(rejected: &dyn Input, contract: &Contract, findings: &Findings) -> io::Result<Vec<u8>> {
     let rows = read_first_rows(rejected)?;
     build_workbook(&rows, contract, findings).map_err(io::Error::other)
+}
+
+/// Whether a workbook with these sheets is an `errors.xlsx`, which someone has sent back.
+pub fn is_errors_workbook(sheets: &[String]) -> bool {
+    sheets == [rejected_rows::SHEET_NAME, summary::SHEET_NAME]
 }
 
 fn read_first_rows(rejected: &dyn Input) -> io::Result<Vec<RejectedRow>> {

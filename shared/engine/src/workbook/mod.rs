@@ -6,6 +6,5 @@ mod rejected_rows;
 mod summary;
 mod template;
 
-pub use errors::errors;
-pub use rejected_rows::are_rejected_rows;
+pub use errors::{errors, is_errors_workbook};
 pub use template::template;

@@ -12,8 +12,8 @@ use serde::Deserialize;
 
 use super::cells::{NOT_TO_SEND_BACK, TEXT_FORMAT, fit_to_cell, heading_format, width_for};
 
-const ROW_NUMBER_HEADING: &str = "Row";
-const ADVICE_HEADING: &str = "What to fix";
+pub const SHEET_NAME: &str = "Rejected rows";
+
 const ROW_NUMBER_COLUMN: u16 = 0;
 /// The column that says what to fix.
 const ADVICE_COLUMN: u16 = 1;
@@ -86,7 +86,7 @@ pub fn write_rejected_rows(
     rows: &[RejectedRow],
     omitted_rows: u64,
 ) -> Result<(), XlsxError> {
-    sheet.set_name("Rejected rows")?;
+    sheet.set_name(SHEET_NAME)?;
     sheet.set_freeze_panes(1, 1)?;
     write_headings(sheet, contract, rows)?;
     write_notice(sheet)?;
@@ -104,11 +104,6 @@ pub fn write_rejected_rows(
     Ok(())
 }
 
-/// Whether a table with these columns is this sheet, which someone has sent back.
-pub fn are_rejected_rows(columns: &[String]) -> bool {
-    matches!(columns, [first, second, ..] if first == ROW_NUMBER_HEADING && second == ADVICE_HEADING)
-}
-
 /// The notice is a box above the headings, and takes no row, so that a program finds each cell where it expects it.
 fn write_notice(sheet: &mut Worksheet) -> Result<(), XlsxError> {
     let notice = Shape::textbox()
@@ -124,9 +119,9 @@ fn write_notice(sheet: &mut Worksheet) -> Result<(), XlsxError> {
 
 fn write_headings(sheet: &mut Worksheet, contract: &Contract, rows: &[RejectedRow]) -> Result<(), XlsxError> {
     let heading = heading_format();
-    sheet.write_string_with_format(0, ROW_NUMBER_COLUMN, ROW_NUMBER_HEADING, &heading)?;
+    sheet.write_string_with_format(0, ROW_NUMBER_COLUMN, "Row", &heading)?;
     sheet.set_column_width(ROW_NUMBER_COLUMN, 8)?;
-    sheet.write_string_with_format(0, ADVICE_COLUMN, ADVICE_HEADING, &heading)?;
+    sheet.write_string_with_format(0, ADVICE_COLUMN, "What to fix", &heading)?;
     sheet.set_column_width(ADVICE_COLUMN, ADVICE_CHARS_PER_LINE as f64 + 6.0)?;
 
     for (sheet_column, column) in (FIRST_DATA_COLUMN..).zip(&contract.columns) {

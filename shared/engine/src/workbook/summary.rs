@@ -5,13 +5,15 @@ use rust_xlsxwriter::{Format, FormatAlign, Worksheet, XlsxError};
 
 use super::cells::{NOT_TO_SEND_BACK, fit_to_cell, heading_format};
 
+pub const SHEET_NAME: &str = "Summary";
+
 /// The row of the totals that counts the rejected rows.
 const REJECTED_TOTAL_ROW: u32 = 2;
 const ERROR_HEADINGS_ROW: u32 = 4;
 
 /// Fills `sheet` from `findings`. `shown_rows` is the number of rejected rows that the workbook holds.
 pub fn write_summary(sheet: &mut Worksheet, findings: &Findings, shown_rows: u64) -> Result<(), XlsxError> {
-    sheet.set_name("Summary")?;
+    sheet.set_name(SHEET_NAME)?;
     write_total(sheet, 0, "Rows in the file", findings.total_rows)?;
     sheet.write_string_with_format(0, 2, NOT_TO_SEND_BACK, &Format::new().set_bold())?;
     write_total(sheet, 1, "Rows that pass", findings.accepted_rows)?;

@@ -45,8 +45,8 @@ fn stock_contract(depot: serde_json::Value) -> Contract {
 
 #[test]
 fn edits_give_the_rows_of_a_file_that_was_edited_by_hand_in_parts_of_any_size() {
-    let contract = stock_contract(json!({"required": true}));
     for_each_seed(EDITED_FILES, |random| {
+        let contract = stock_contract(json!({"required": true}));
         let mut sent = String::from("Part,Depot,Qty\n");
         let mut by_hand = sent.clone();
         let mut edits = Vec::new();

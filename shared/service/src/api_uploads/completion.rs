@@ -6,8 +6,8 @@ use fleet_store::records::ApiUpload;
 use fleet_store::transfers::Transfers;
 use fleet_store::{Error, Mode, Object, Record, Result};
 
+use super::declare;
 use super::request::NewUpload;
-use super::{declare, find};
 use crate::fleet::Fleet;
 use crate::request_error::{RequestError, RequestResult};
 
@@ -17,7 +17,7 @@ pub fn complete(
     tenant: &TenantId,
     id: &UploadId,
 ) -> RequestResult<()> {
-    let mut upload = find(fleet, tenant, id)?.ok_or(RequestError::NotFound)?;
+    let mut upload = ApiUpload::find(fleet.registry(), tenant, id)?.ok_or(RequestError::NotFound)?;
     if upload.manifest.is_none() {
         upload = record_manifest(fleet, transfers, &upload, &NewUpload::in_effect(&upload)?)?;
     }

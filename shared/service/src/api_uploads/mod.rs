@@ -11,10 +11,10 @@ mod incoming;
 mod request;
 
 use fleet_model::manifest::DeclaredVersion;
-use fleet_model::{TenantId, UploadId, limits, paths};
+use fleet_model::{UploadId, limits, paths};
 use fleet_store::records::{ApiUpload, Tenant, Upload};
 use fleet_store::transfers::{Part, Transfers, UPLOAD_URL_LIFETIME};
-use fleet_store::{Copied, Error, Mode, Object, Record, Result};
+use fleet_store::{Copied, Error, Mode, Object, Record};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -133,9 +133,4 @@ fn claim_id(fleet: &Fleet, new: &ApiUpload) -> RequestResult<ApiUpload> {
             "The upload_id belongs to another upload. Send this one under a new id.".into(),
         )
     })
-}
-
-/// The upload that the tenant has started under this id.
-pub(crate) fn find(fleet: &Fleet, tenant: &TenantId, id: &UploadId) -> Result<Option<ApiUpload>> {
-    fleet.registry().get(&ApiUpload::key_of(tenant, id))
 }

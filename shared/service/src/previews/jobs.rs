@@ -1,17 +1,12 @@
 //! Runs the previews that customers have asked for.
 
 use fleet_model::TenantId;
-use fleet_store::records::{PreviewJob, PreviewRequest};
+use fleet_store::records::{ApiUpload, PreviewJob};
 use fleet_store::{Key, Record, Result};
 
-use super::{edits_of, look};
-use crate::api_uploads;
-use crate::dry_run_jobs::TIME_LIMIT;
+use super::look;
+use super::requests::{edits_of, is_overdue};
 use crate::fleet::Fleet;
-
-pub(super) fn is_overdue(fleet: &Fleet, request: &PreviewRequest) -> bool {
-    fleet.now().duration_since(request.requested_at) >= TIME_LIMIT
-}
 
 /// Runs each of the tenant's jobs.
 pub fn run_requested(fleet: &Fleet, tenant: &TenantId) -> Result<()> {
@@ -30,14 +25,16 @@ pub fn run(fleet: &Fleet, key: &Key) -> Result<()> {
 }
 
 fn store_look(fleet: &Fleet, job: &PreviewJob) -> Result<()> {
-    let Some(upload) = api_uploads::find(fleet, &job.tenant_id, &job.upload_id)? else { return Ok(()) };
+    let Some(upload) = ApiUpload::find(fleet.registry(), &job.tenant_id, &job.upload_id)? else {
+        return Ok(());
+    };
     let Some(request) = &upload.preview else { return Ok(()) };
     if request.id != job.preview_id || upload.is_withdrawn || is_overdue(fleet, request) {
         return Ok(());
     }
     let look = look::at(fleet, &upload, edits_of(fleet, &upload, request)?)?;
     // The tenant may have been purged while the file was read.
-    if api_uploads::find(fleet, &job.tenant_id, &job.upload_id)?.is_none() {
+    if ApiUpload::find(fleet.registry(), &job.tenant_id, &job.upload_id)?.is_none() {
         return Ok(());
     }
     fleet.objects().put_json(&upload.landing.preview(&request.id), &look)

@@ -4,7 +4,7 @@ use std::io;
 
 use fleet_engine::profile::profile;
 use fleet_engine::validate::ScratchFile;
-use fleet_engine::workbook::are_rejected_rows;
+use fleet_engine::workbook::is_errors_workbook;
 use fleet_formats::{Edited, Extent, Input, Parallelism, Result, SourceFile, Table, sheet_names};
 use fleet_model::ReasonCode::{SchemaDriftDetected, UnreadableFile};
 use fleet_model::contract::Contract;
@@ -24,7 +24,7 @@ use super::first_rows;
 use super::repeats::EarlierUploads;
 use super::report::{Fit, Look};
 use crate::api_uploads::NewUpload;
-use crate::cell_edits::BadCells;
+use crate::bad_cells::BadCells;
 use crate::fleet::Fleet;
 use crate::versions;
 
@@ -56,7 +56,7 @@ pub fn at(fleet: &Fleet, upload: &ApiUpload, edits: Edits) -> fleet_store::Resul
         looking.refuse(refusal);
     }
 
-    if are_rejected_rows(&looking.look.columns) {
+    if is_errors_workbook(&looking.look.sheets) {
         looking.refuse(Refusal::unreadable(
             "This is the list of bad rows that Fleet made, which lacks all the others. Fix the cells in your own file, \
              and send all of that.",

@@ -7,7 +7,7 @@ use fleet_model::{Digest, FileType, ReasonCode, UploadId, Version};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::cell_edits::BadCells;
+use crate::bad_cells::BadCells;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Preview {

@@ -3,12 +3,12 @@
 use fleet_model::ReasonCode::MissingUploadManifest;
 use fleet_model::paths;
 use fleet_pipeline::{landing, quarantine, trigger};
-use fleet_store::records::{PendingPackage, Tombstone, Upload};
+use fleet_store::records::{ApiUpload, PendingPackage, Tombstone, Upload};
 use fleet_store::{Cause, Record, Result};
 use jiff::SignedDuration;
 
 use super::sweeper::Sweeper;
-use crate::{api_uploads, withdrawals};
+use crate::withdrawals;
 
 const MANIFEST_WAIT: SignedDuration = SignedDuration::from_hours(24);
 
@@ -58,7 +58,7 @@ fn give_up_on_manifest(sweeper: &mut Sweeper, pending: &PendingPackage) -> Resul
     }
 
     // A customer who has looked at a file and left it has made no mistake, and so is not told of one.
-    let started = api_uploads::find(fleet, &package.tenant_id, &package.upload_id)?;
+    let started = ApiUpload::find(fleet.registry(), &package.tenant_id, &package.upload_id)?;
     if started.is_some_and(|started| {
         started.landing == *package && (started.preview.is_some() || started.is_withdrawn)
     }) && withdrawals::withdraw_if_incomplete(fleet, &package.tenant_id, &package.upload_id)? == Some(true)

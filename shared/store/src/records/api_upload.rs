@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::ListEntry;
-use crate::{Key, Record, Transaction};
+use crate::{Key, Record, Registry, Result, Transaction};
 
 /// An `ApiUpload` stands for an upload that was begun through the API, which then builds its package in landing.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -67,6 +67,10 @@ impl Record for PreviewJob {
 impl ApiUpload {
     pub fn key_of(tenant: &TenantId, upload: &UploadId) -> Key {
         Key::new(format!("started#{tenant}"), upload)
+    }
+
+    pub fn find(registry: &Registry, tenant: &TenantId, upload: &UploadId) -> Result<Option<Self>> {
+        registry.get(&Self::key_of(tenant, upload))
     }
 }
 

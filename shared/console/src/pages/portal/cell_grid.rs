@@ -3,7 +3,7 @@
 use fleet_model::UploadId;
 use fleet_model::edits::Edit;
 use fleet_model::names::without_settings;
-use fleet_service::cell_edits::{BadCells, BadRow, Cell};
+use fleet_service::bad_cells::{BadCells, BadRow, Cell};
 use maud::{Markup, html};
 
 use crate::call::Call;

@@ -82,29 +82,31 @@ fn rows_section(call: &Call, status: &UploadStatus, run: &Upload) -> Result<Mark
     let Some(report) = run.report.as_ref().filter(|_| status.at_rest) else { return Ok(html! {}) };
     let id = &status.upload_id;
     let bad_cells = cell_edits::bad_cells(fleet, call.require_customer()?, id)?;
-    let still_counts = !status.is_taken_back();
+    let has_workbook =
+        downloads::offered(run, call.grant()?).iter().any(|file| file.name == paths::ERRORS_WORKBOOK);
     Ok(html! {
         @if let Some(bad_cells) = &bad_cells {
             (cell_grid::form(call, id, bad_cells))
+            (errors_workbook(id, "Or fix them in your own file", ""))
             (notes("Warnings", &report.findings.warnings, Reader::Customer))
-        } @else if still_counts {
+        } @else if !status.is_taken_back() {
+            @if has_workbook {
+                @let limit = limits::FIXABLE_CELLS;
+                @let why = format!("This page can fix up to {limit} single cells, which does not cover these. ");
+                (errors_workbook(id, "Fix them in your own file", &why))
+            }
             (findings(fleet, run, &Masking::default(), Reader::Customer)?)
-        }
-        @if still_counts && downloads::offered(run, call.grant()?).iter().any(|file| file.name == paths::ERRORS_WORKBOOK) {
-            (errors_workbook(id, bad_cells.is_some()))
         }
         (cell_grid::changes(&cell_edits::of_run(fleet, run)?))
     })
 }
 
-fn errors_workbook(id: &UploadId, has_grid: bool) -> Markup {
+fn errors_workbook(id: &UploadId, title: &str, why: &str) -> Markup {
     html! {
         section {
-            h2 { @if has_grid { "Or fix them in your own file" } @else { "Fix them in your own file" } }
+            h2 { (title) }
             p {
-                @if !has_grid {
-                    "This page can fix up to " (limits::FIXABLE_CELLS) " single cells, which is not enough here. "
-                }
+                (why)
                 "The workbook marks each bad cell. It is only a list, so do not send it back: fix your own file, and \
                  send all of that below as a correction."
             }

@@ -29,7 +29,7 @@ pub fn alerts(upload: &UploadStatus, look: &Look, related: &Related) -> Markup {
             }
             // A repeat is a question, and gets no green banner beside it.
             @if related.repeated.is_none() || tone != Tone::Good { p.alert.(tone) { (text) } }
-            @if let Some(corrected) = &related.corrected {
+            @if let Some(corrected) = related.corrected.as_ref().filter(|_| look.can_be_sent()) {
                 (correction(corrected))
             } @else if look.replaces_table {
                 p.alert.plain { "This dataset holds only its latest file, so these rows will replace all that it has." }

@@ -119,7 +119,7 @@ impl BadCells {
     }
 
     /// Finds the bad cell at this place, and returns it with its column's name.
-    pub(super) fn find(&self, row: u64, record: Option<u64>, column: &str) -> Option<(&str, &Cell)> {
+    pub(crate) fn find(&self, row: u64, record: Option<u64>, column: &str) -> Option<(&str, &Cell)> {
         let row = self.rows.iter().find(|bad| bad.row == row && bad.record == record)?;
         let index = self.columns.iter().position(|name| comparable(name) == comparable(column))?;
         Some((self.columns[index].as_str(), &row.cells[index])).filter(|(_, cell)| is_bad(Some(cell)))
@@ -204,7 +204,7 @@ fn unpivot_of(contract: &Contract) -> Option<&Unpivot> {
 }
 
 /// The contract's column whose rules hold for the grid's column `name`.
-pub(super) fn column_of<'a>(contract: &'a Contract, name: &str) -> Option<&'a Column> {
+pub(crate) fn column_of<'a>(contract: &'a Contract, name: &str) -> Option<&'a Column> {
     let binding = Binding::of(contract);
     let position = binding.find(name).or_else(|| binding.find(&unpivot_of(contract)?.values_to))?;
     contract.columns.get(position)

@@ -3,8 +3,6 @@
 //! Edits always go to an upload that has not been confirmed, and its preview checks them with the whole file. For an
 //! upload that has been sent, a correction is started with a copy of its file.
 
-mod bad_cells;
-
 use fleet_engine::problem_of_cell;
 use fleet_model::contract::Contract;
 use fleet_model::edits::{Edit, Edits};
@@ -19,12 +17,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::api_uploads::{self, NewUpload};
+use crate::bad_cells::{self, BadCells};
 use crate::fleet::Fleet;
 use crate::previews::{self, Preview};
 use crate::request_error::{RequestError, RequestResult};
 use crate::{customer, versions};
-
-pub use bad_cells::{BadCells, BadRow, Cell};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -155,7 +152,7 @@ fn find_fixable(fleet: &Fleet, tenant: &Tenant, id: &UploadId) -> RequestResult<
         }
         return Ok(fixable_when_sent(fleet, &upload.current(fleet.registry())?)?);
     }
-    let started = api_uploads::find(fleet, &tenant.tenant_id, id)?.ok_or(RequestError::NotFound)?;
+    let started = ApiUpload::find(fleet.registry(), &tenant.tenant_id, id)?.ok_or(RequestError::NotFound)?;
     Ok(fixable_when_unconfirmed(fleet, started)?)
 }
 
