@@ -87,6 +87,13 @@ class Caller(requests.Session):
     def confirm(self, preview, **body):
         return self.act(preview["upload_id"], "confirm", preview_id=preview["preview_id"], **body)
 
+    def onboard(self, tenant, preview, contract=None):
+        """Sends a dataset's first file, has it approved, and returns its id once it is loaded."""
+        upload_id = self.confirm(preview)["upload_id"]
+        tenant.approve(contract)
+        eventually(lambda: tenant.verdicts()[upload_id] == "Loaded")
+        return upload_id
+
 
 class Server:
     def __init__(self, printed):

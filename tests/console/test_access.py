@@ -41,7 +41,9 @@ def ask(tenant, first, api):
     ids |= {"upload": bad, "batch": tenant.status(first)["batch_id"]}
 
     def call(caller, route, token=None, **other_ids):
-        headers = {"x-form-token": caller.form_token if token is None else token}
+        # The server reads no stranger's body, and so cannot keep their connection.
+        headers = {"Connection": "close"}
+        headers["x-form-token"] = caller.form_token if token is None else token
         body = BODIES.get(route.path) if route.method == "post" else None
         path = route.path.format(**ids | other_ids)
         return caller.request(route.method, path, headers=headers, json=body)

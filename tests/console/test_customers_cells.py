@@ -46,7 +46,8 @@ def test_cells_of_a_refused_file_are_fixed_and_sent_as_a_correction(
     customer.page.keyboard.press("Enter")
     customer.is_told("every row passes")
     changes = customer.region("Your changes").locator("tbody tr")
-    expect(changes.last.locator("td")).to_have_text(["5", "Asset", "05", "07"])
+    expect(changes.last.locator("td")).to_have_text(["5", "Asset", "05", ""])
+    expect(changes.last.get_by_role("textbox")).to_have_value("07")
     assert tenant.sql(DEPOTS_QUERY) == DEPOTS
 
     customer.confirm("Send the correction")
@@ -66,12 +67,17 @@ def test_cells_are_fixed_before_the_file_is_sent_at_all(tenant, first, customer_
     customer.press(CHECK)
     expect(customer.page.get_by_role("alert")).to_contain_text("Type the right value")
 
-    type_in(customer, "Depot, row 2", "Graz", "Fits the column")
+    type_in(customer, "Depot, row 2", "Gras", "Fits the column")
+    expect(customer.page.get_by_role("button", name="Send it as it is")).to_be_hidden()
     with customer.page.expect_event("dialog") as asked:
-        customer.page.get_by_role("button", name="Send it as it is").click(no_wait_after=True)
+        customer.page.get_by_role("link", name="Files").first.click(no_wait_after=True)
     assert asked.value.type == "beforeunload"
     customer.press(CHECK)
     customer.is_told("every row passes")
+
+    type_in(customer, "Depot, row 2", "Graz", "Fits the column")
+    customer.press(CHECK)
+    customer.sees_rows((2, "04", "Graz"))
     customer.confirm()
 
     assert list(tenant.verdicts().values()) == ["Loaded", "Loaded"]

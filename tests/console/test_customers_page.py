@@ -106,7 +106,7 @@ def snapshot(tenant):
 
 def test_customer_reads_why_the_operator_discarded_a_file(tenant, snapshot, customer):
     customer.look_at(numbered(1))
-    customer.is_told("will replace all that it has")
+    customer.is_told("will replace those of all earlier files")
     customer.confirm(until="Held")
     held = customer.upload_id
     customer.is_told("would remove many rows")
@@ -167,3 +167,28 @@ def test_refusals_of_what_a_program_sent_are_in_the_customers_words(tenant, firs
     customer.home()
     follow(customer.page, "export.csv")
     customer.check_page()
+
+
+def test_name_that_would_lose_its_letters_makes_no_dataset(tenant, customer):
+    customer.name_new_dataset("Закупки 2026")
+    customer.choose_file(FILE)
+
+    customer.press("Continue")
+
+    expect(customer.page.get_by_role("alert")).to_contain_text("letters a to z")
+    assert tenant.keys("fleet/landing") == []
+
+
+@pytest.fixture
+def partly_loaded(tenant):
+    tenant.onboard(FILE, APPENDING | {"max_rejected_rows": 1})
+    return tenant.send(placed(("04", "Graz"), ("05", "")))
+
+
+def test_mended_file_that_is_sent_as_a_new_one_is_a_question(partly_loaded, customer):
+    customer.look_at(placed(("04", "Graz"), ("05", "Linz")), "Mended.csv")
+
+    customer.is_told("Is this a correction of export.csv?")
+    expect(customer.page.locator(".alert.good, .decisions .primary")).to_have_count(0)
+    follow(customer.page, "export.csv")
+    assert customer.upload_id == partly_loaded.id

@@ -33,12 +33,6 @@ def bad_cells(api, upload_id):
     ]
 
 
-def approved(tenant, api, data, contract, **fields):
-    status = api.upload(data, **fields)
-    tenant.approve(contract)
-    eventually(lambda: tenant.verdicts()[status["upload_id"]] == "Loaded")
-
-
 def test_edits_are_pinned_named_in_the_report_and_read_again_from_raw(backend, tenant, first, api):
     refused = api.upload(csv("04,,,1.50"))["upload_id"]
     fixed = fix(api, refused, edit(2, "depot", "Graz"))["upload_id"]
@@ -85,23 +79,40 @@ def test_edits_add_up_over_corrections_and_a_replay_keeps_them(tenant, first, ap
     assert tenant.sql(DEPOTS_QUERY) == [*DEPOTS, ("04", "Graz"), ("05", "Linz")]
 
 
-def test_only_a_bad_cell_can_be_edited_and_then_the_reading_stays(first, api):
-    draft = api.look_at(csv("04,,,"))["upload_id"]
-    path = f"/v1/uploads/{draft}"
+def test_only_a_bad_cell_of_the_latest_preview_can_be_edited_and_then_the_reading_stays(first, api):
+    earlier = api.look_at(csv("04,,,"))
+    draft = earlier["upload_id"]
+    path, latest = f"/v1/uploads/{draft}", api.preview(draft)["preview_id"]
+    graz = [edit(2, "Depot", "Graz")]
+    refused = [
+        (latest, [edit(2, "Asset", "9")], 409),
+        (latest, [edit(3, "Depot", "Graz")], 409),
+        (latest, [], 400),
+        (earlier["preview_id"], graz, 409),
+        (None, graz, 409),
+    ]
 
-    for edits, status in [
-        ([edit(2, "Asset", "9")], 409),
-        ([edit(3, "Depot", "A")], 409),
-        ([], 400),
-    ]:
-        assert api.post(f"{path}/edits", json={"edits": edits}).status_code == status
+    for seen, edits, status in refused:
+        answer = api.post(f"{path}/edits", json={"preview_id": seen, "edits": edits})
+        assert answer.status_code == status
     tried = api.post(f"{path}/edits/check", json={"edits": [edit(2, "Depot", "")]}).json()
     assert tried[0]["problem"] == "is empty (expected a value, since it is required)"
 
-    api.preview(draft, "edits", edits=[edit(2, "Depot", "Graz")])
+    api.preview(draft, "edits", preview_id=latest, edits=graz)
     assert api.post(f"{path}/preview", json={"has_header": False}).status_code == 409
     assert api.preview(draft)["look"]["report"]["rejected_rows"] == 0
     assert api.act(draft, "complete")["customer_status"] == "Loaded"
+
+
+def test_edits_cannot_undo_a_correction_that_was_sent_since(tenant, api):
+    api.onboard(tenant, api.look_at(FILE), CONTRACT | {"max_rejected_rows": 2})
+    partial = api.upload(csv("04,,,", "05,,,", "06,Wels,,"))["upload_id"]
+    left_open = api.preview(partial, "edits", edits=[edit(2, "Depot", "Graz")])
+    fix(api, partial, edit(3, "Depot", "Linz"))
+
+    path = f"/v1/uploads/{left_open['upload_id']}/confirm"
+    assert api.post(path, json={"preview_id": left_open["preview_id"]}).status_code == 409
+    assert tenant.sql(DEPOTS_QUERY) == [*DEPOTS, ("05", "Linz"), ("06", "Wels")]
 
 
 def test_check_across_columns_marks_each_cell_of_a_workbook(tenant, api):
@@ -112,7 +123,7 @@ def test_check_across_columns_marks_each_cell_of_a_workbook(tenant, api):
 
     check = {"name": "paid", "expression": "cost > 0 OR serviced IS NULL", "message": "Not paid"}
     good = ["01", "Graz", date(2026, 1, 2), 5]
-    approved(tenant, api, book(good), CONTRACT | {"checks": [check]}, file_name="a.xlsx")
+    api.onboard(tenant, api.look_at(book(good), file_name="a.xlsx"), CONTRACT | {"checks": [check]})
     data = book(good, ["02", "Linz", date(2026, 3, 4), 0], ["03", "Wels", None, workbooks.ERROR])
     refused = api.upload(data, file_name="b.xlsx")["upload_id"]
 
@@ -128,7 +139,9 @@ def test_unpivoted_cells_are_edited_under_the_senders_own_headings(tenant, api):
     month = {"source_name": "Month", "target_name": "month", "type": "string"}
     unpivot = {"columns": "M[0-9]", "names_to": "Month", "values_to": "Cost"}
     contract = {"entity": "vehicles", "load_strategy": "replace", "columns": [ASSET, month, COST]}
-    approved(tenant, api, "Asset,M1,M2\nA,1,2\n", contract | {"source": {"unpivot": unpivot}})
+    api.onboard(
+        tenant, api.look_at("Asset,M1,M2\nA,1,2\n"), contract | {"source": {"unpivot": unpivot}}
+    )
     refused = api.upload("Asset,M1,M2\nA,x,x\nB,3,4\n")["upload_id"]
 
     assert bad_cells(api, refused) == [(2, "M1", "x"), (2, "M2", "x")]
@@ -140,7 +153,9 @@ def test_unpivoted_cells_are_edited_under_the_senders_own_headings(tenant, api):
 
 def test_record_of_minified_json_gains_the_field_that_it_lacks(tenant, api):
     contract = CONTRACT | {"columns": [ASSET, DEPOT]}
-    approved(tenant, api, '[{"Asset":"01","Depot":"Graz"}]', contract, file_name="a.json")
+    api.onboard(
+        tenant, api.look_at('[{"Asset":"01","Depot":"Graz"}]', file_name="a.json"), contract
+    )
     data = '[{"Asset":"02"},{"Asset":"03","Depot":"Wels"},{"Asset":"04"}]'
     refused = api.upload(data, file_name="b.json")["upload_id"]
 
@@ -156,7 +171,9 @@ def test_item_of_an_exploded_list_is_no_cell_but_its_records_field_is(tenant, ap
     columns = [ASSET, DEPOT, COST | {"source_name": "Jobs.Cost"}]
     source = {"record_path": "/*", "explode": "Jobs"}
     contract = {"entity": "vehicles", "load_strategy": "replace", "columns": columns}
-    approved(tenant, api, records("Graz", 1), contract | {"source": source}, file_name="a.json")
+    api.onboard(
+        tenant, api.look_at(records("Graz", 1), file_name="a.json"), contract | {"source": source}
+    )
     of_item, of_record = (
         api.upload(records(*cells), file_name="b.json")["upload_id"]
         for cells in [("Linz", "x"), ("", 1)]

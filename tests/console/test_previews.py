@@ -1,16 +1,13 @@
 """Previews, confirmations and withdrawals, through the API."""
 
-import io
 import json
 from datetime import UTC, datetime, timedelta
 
-import openpyxl
 import pytest
 
-from tests import workbooks
 from tests.driver.embedded import query
 from tests.polling import eventually
-from tests.vehicles import APPENDING, DEPOTS, DEPOTS_QUERY, FILE, HEADER, csv, placed
+from tests.vehicles import APPENDING, DEPOTS, DEPOTS_QUERY, FILE, csv, placed
 
 pytestmark = pytest.mark.embedded
 
@@ -88,34 +85,6 @@ def test_under_the_operators_policy_a_repeat_is_not_the_customers_to_release(ten
     assert api.act(held["upload_id"], "withdraw")["withdrawn"]
     assert tenant.attention("held") == []
     assert tenant.sql(DEPOTS_QUERY) == DEPOTS
-
-
-def filled_template(api, *rows):
-    book = openpyxl.load_workbook(
-        io.BytesIO(api.get("/v1/datasets/vehicles/template.xlsx").content)
-    )
-    for row in rows:
-        book.active.append(row)
-    book.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-@pytest.mark.parametrize("sheet", ["Data", "Sheet1"])
-def test_templates_need_no_review_for_a_csv_dataset_but_any_other_workbook_does(
-    tenant, first, api, sheet
-):
-    def send(data):
-        preview = api.look_at(data, file_name="export.xlsx")
-        status = api.confirm(preview)
-        return preview["look"]["fit"], status["error_code"] or status["customer_status"]
-
-    with_mistake = filled_template(api, ["04", "Graz", "soon"])
-    assert send(with_mistake) == ("saved_differently", "RowValidationFailed")
-    assert send(filled_template(api, ["05", "Linz"])) == ("matches", "Loaded")
-
-    opened_in_excel = workbooks.xlsx({sheet: [HEADER.split(","), [7, "Graz"]]})
-    assert send(opened_in_excel) == ("new_layout", "WaitingForSchemaApproval")
-    assert tenant.sql(DEPOTS_QUERY) == [*DEPOTS, ("05", "Linz")]
 
 
 def test_file_that_cannot_be_read_cannot_be_confirmed(api):

@@ -101,7 +101,8 @@ def test_correction_of_a_manifest_whose_target_cannot_be_read_gets_a_warning(ten
     sound = tenant.send(placed(("02", "Mended")), corrects=plain)
 
     [warning] = tenant.status(doubtful)["warnings"]
-    assert f"manifest of upload {unclear.id}, which this corrects, could not be read" in warning
+    assert f"description of upload {unclear.id}" in warning
+    assert "which this corrects, could not be read" in warning
     assert tenant.status(sound)["warnings"] == []
 
 

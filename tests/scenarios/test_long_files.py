@@ -8,8 +8,8 @@ from tests.vehicles import ASSET, CONTRACT, COST, DEPOT, FILE, SERVICED, csv, wi
 
 MULTIPART_BYTES = 8 << 20
 DRIFT = (
-    "The file does not have the structure that was approved for its schema.version: {}."
-    " Restore the structure, or send the file under a new schema.version."
+    "The file does not have the structure that was approved for it: {}. Restore the structure, or"
+    " have the new one approved (`schema.version`: send the file under a new one)."
 )
 
 

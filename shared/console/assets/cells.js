@@ -46,13 +46,14 @@ async function check(form, cell) {
 async function submit(form) {
   const edits = all(form, "[data-is-edited]", HTMLElement).map(editOf);
   if (edits.length === 0) {
-    showError(form, "Type the right value in a marked cell first.");
+    showError(form, "Type the right value in a cell first.");
     return;
   }
   const button = one(form, "button", HTMLButtonElement);
   button.disabled = true;
   try {
-    const preview = await post(form, `/v1/uploads/${form.dataset.cells}/edits`, { edits });
+    const request = { preview_id: form.dataset.preview, edits };
+    const preview = await post(form, `/v1/uploads/${form.dataset.cells}/edits`, request);
     for (const cell of all(form, "[data-is-edited]", HTMLElement)) delete cell.dataset.isEdited;
     location.assign(`/portal/uploads/${preview.upload_id}`);
   } catch (error) {
@@ -66,6 +67,9 @@ document.addEventListener("input", ({ target }) => {
   const form = cell?.closest("form");
   if (!(cell instanceof HTMLElement) || !form) return;
   cell.dataset.isEdited = "";
+  // The file would be sent without what has just been typed.
+  for (const send of all(document, "button[value=send]", HTMLButtonElement)) send.hidden = true;
+  one(form, "button", HTMLButtonElement).classList.add("primary");
   clearTimeout(pendingChecks.get(cell));
   pendingChecks.set(
     cell,
@@ -73,12 +77,13 @@ document.addEventListener("input", ({ target }) => {
   );
 });
 
-// As in a spreadsheet, Enter goes on to the next cell. In the last one it sends the form.
+// As in a spreadsheet, Enter goes on to the next cell. In a table's last one it sends the form.
 document.addEventListener("keydown", (event) => {
-  const fields = all(document, "td.fixable > :is(input, textarea)", HTMLElement);
-  const index = event.target instanceof HTMLInputElement ? fields.indexOf(event.target) : -1;
-  const next = index < 0 ? undefined : fields[index + 1];
-  if (event.key !== "Enter" || !next) return;
+  if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement)) return;
+  const table = event.target.closest("table");
+  const fields = table ? all(table, "td.fixable > :is(input, textarea)", HTMLElement) : [];
+  const next = fields[fields.indexOf(event.target) + 1];
+  if (!next) return;
   event.preventDefault();
   next.focus();
 });

@@ -39,7 +39,9 @@ function datasetOf(fields) {
   const typed = fields.get("new_dataset");
   if (typed === null) return fields.get("dataset");
   const name = asId(String(typed));
-  if (!name) throw new Error("The dataset's name needs some letters from a to z, or digits.");
+  // Two names that differ only in the letters that an id cannot have would become one dataset.
+  const hasOtherLetters = /(?![a-z])\p{L}/iu.test(String(typed).normalize("NFKD"));
+  if (!name || hasOtherLetters) throw new Error("Spell the dataset's name with the letters a to z and digits.");
   return name;
 }
 

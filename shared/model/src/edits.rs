@@ -49,6 +49,11 @@ impl Edits {
         Ok(parsed)
     }
 
+    pub fn has_cell_of(&self, edit: &Edit) -> bool {
+        let cell = edit.cell();
+        self.edits.iter().any(|earlier| earlier.cell() == cell)
+    }
+
     /// A cell that has been edited before keeps its `was`, which is what the file itself has.
     pub fn add(&mut self, edit: Edit) {
         let cell = edit.cell();

@@ -63,9 +63,7 @@ fn try_to_approve(
         "it only adds optional columns"
     } else if allowed.resave && !has_choice_of_sheet && is_resave(services, version, &contract, &diff)? {
         "only its delimiter, sheet name or encoding differs"
-    } else if allowed.template
-        && !has_choice_of_sheet
-        && diff.changes.iter().all(|change| change.class == Class::FileFormatChanged)
+    } else if allowed.template && !has_choice_of_sheet && is_same_table(services, version, &contract, &diff)?
     {
         "it is the dataset's own Excel template"
     } else {
@@ -80,6 +78,19 @@ fn try_to_approve(
     };
     decide::approve(services, version, &approval)?;
     Ok(())
+}
+
+/// A version that had lost the rule for a total would load a later file's total as a row.
+fn is_same_table(
+    services: &Services,
+    version: &SchemaVersion,
+    contract: &Contract,
+    diff: &Diff,
+) -> Result<bool> {
+    let (Some(number), Some(source)) = (&diff.previous_version, &contract.source) else { return Ok(false) };
+    let previous = versions::require(&services.registry, &version.id.tenant_id, &version.id.dataset, number)?;
+    Ok(source.leaves_out_as(&previous.source)
+        && diff.changes.iter().all(|change| change.class == Class::FileFormatChanged))
 }
 
 fn is_resave(services: &Services, version: &SchemaVersion, contract: &Contract, diff: &Diff) -> Result<bool> {

@@ -119,7 +119,7 @@ impl BadCells {
     }
 
     /// Finds the bad cell at this place, and returns it with its column's name.
-    pub(crate) fn find(&self, row: u64, record: Option<u64>, column: &str) -> Option<(&str, &Cell)> {
+    pub fn find(&self, row: u64, record: Option<u64>, column: &str) -> Option<(&str, &Cell)> {
         let row = self.rows.iter().find(|bad| bad.row == row && bad.record == record)?;
         let index = self.columns.iter().position(|name| comparable(name) == comparable(column))?;
         Some((self.columns[index].as_str(), &row.cells[index])).filter(|(_, cell)| is_bad(Some(cell)))

@@ -16,7 +16,7 @@ use fleet_store::{Mode, Object, ObjectInput, Result, read_or_refuse};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api_uploads::{self, NewUpload};
+use crate::api_uploads::{self, NewUpload, completion};
 use crate::bad_cells::{self, BadCells};
 use crate::fleet::Fleet;
 use crate::previews::{self, Preview};
@@ -26,10 +26,12 @@ use crate::{customer, versions};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewValues {
+    /// For an upload that has not been confirmed, the preview that showed the cells. It must be the latest.
+    pub preview_id: Option<String>,
     pub edits: Vec<NewValue>,
 }
 
-/// The value for one of the bad cells.
+/// The value for a bad cell, or for one that has been edited before.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewValue {
@@ -50,7 +52,7 @@ pub struct CheckedValue {
 
 /// A file whose bad cells can be fixed.
 struct Fixable {
-    bad_cells: BadCells,
+    bad_cells: Option<BadCells>,
     contract: Contract,
     /// The edits with which the file was read.
     edits: Edits,
@@ -64,7 +66,7 @@ enum Origin {
 
 /// The upload's bad cells, if they can be fixed by edits.
 pub fn bad_cells(fleet: &Fleet, tenant: &Tenant, id: &UploadId) -> RequestResult<Option<BadCells>> {
-    Ok(find_fixable(fleet, tenant, id)?.map(|fixable| fixable.bad_cells))
+    Ok(find_fixable(fleet, tenant, id)?.and_then(|fixable| fixable.bad_cells))
 }
 
 /// The edits with which a run of an upload was read. There are none if they have expired with its package.
@@ -93,7 +95,7 @@ pub fn check(
     let fixable = find_fixable(fleet, tenant, id)?.ok_or_else(not_fixable)?;
     let mut checked = Vec::new();
     for edit in values.edits {
-        let name = edit_of(&fixable.bad_cells, &edit)?.column;
+        let name = edit_of(&fixable, &edit)?.column;
         let column = bad_cells::column_of(&fixable.contract, &name).ok_or_else(not_fixable)?;
         let problem =
             problem_of_cell(&fixable.contract, column, &edit.value).map(|problem| without_settings(&problem));
@@ -107,10 +109,16 @@ pub fn apply(fleet: &Fleet, tenant: &Tenant, id: &UploadId, values: &NewValues) 
     if values.edits.is_empty() {
         return Err(RequestError::BadRequest("No cell has been changed.".into()));
     }
-    let Fixable { bad_cells, mut edits, origin, .. } =
-        find_fixable(fleet, tenant, id)?.ok_or_else(not_fixable)?;
+    let fixable = find_fixable(fleet, tenant, id)?.ok_or_else(not_fixable)?;
+    // Another preview may be of another sheet, which has other cells under the same rows and columns.
+    if let Origin::Unconfirmed { upload, .. } = &fixable.origin
+        && upload.preview.as_ref().map(|preview| &preview.id) != values.preview_id.as_ref()
+    {
+        return Err(completion::previewed_again());
+    }
+    let mut edits = fixable.edits.clone();
     for value in &values.edits {
-        edits.add(edit_of(&bad_cells, value)?);
+        edits.add(edit_of(&fixable, value)?);
     }
     let bytes = to_json(&edits);
     if bytes.len() as u64 > limits::EDITS_FILE_BYTES {
@@ -119,7 +127,7 @@ pub fn apply(fleet: &Fleet, tenant: &Tenant, id: &UploadId, values: &NewValues) 
         ));
     }
 
-    let (upload, choices) = match origin {
+    let (upload, choices) = match fixable.origin {
         Origin::Unconfirmed { upload, choices } => (*upload, choices),
         Origin::Sent { request, file } => {
             (api_uploads::start_from_copy(fleet, tenant, &request, &file)?, Stated::default())
@@ -130,18 +138,20 @@ pub fn apply(fleet: &Fleet, tenant: &Tenant, id: &UploadId, values: &NewValues) 
     previews::enqueue(fleet, &upload, choices, Some(sha256))
 }
 
-fn edit_of(bad_cells: &BadCells, new: &NewValue) -> RequestResult<Edit> {
-    let Some((column, cell)) = bad_cells.find(new.row, new.record, &new.column) else {
-        let column = quoted(&new.column);
-        return Err(RequestError::Conflict(format!("Row {} has no bad cell in column {column}.", new.row)));
+fn edit_of(fixable: &Fixable, new: &NewValue) -> RequestResult<Edit> {
+    let NewValue { row, record, column, value } = new.clone();
+    let mut edit = Edit { row, record, column, was: String::new(), value };
+    if fixable.edits.has_cell_of(&edit) {
+        return Ok(edit);
+    }
+    let found = fixable.bad_cells.as_ref().and_then(|cells| cells.find(row, record, &edit.column));
+    let Some((column, cell)) = found else {
+        let column = quoted(&edit.column);
+        return Err(RequestError::Conflict(format!("Row {row} has no bad cell in column {column}.")));
     };
-    Ok(Edit {
-        row: new.row,
-        record: new.record,
-        column: column.to_owned(),
-        was: cell.value.clone(),
-        value: new.value.clone(),
-    })
+    edit.column = column.to_owned();
+    edit.was.clone_from(&cell.value);
+    Ok(edit)
 }
 
 fn find_fixable(fleet: &Fleet, tenant: &Tenant, id: &UploadId) -> RequestResult<Option<Fixable>> {
@@ -165,7 +175,7 @@ fn fixable_when_unconfirmed(fleet: &Fleet, upload: ApiUpload) -> Result<Option<F
     else {
         return Ok(None);
     };
-    let (Some(bad_cells), Some(number)) = (look.bad_cells, look.checked_under) else { return Ok(None) };
+    let Some(number) = look.checked_under else { return Ok(None) };
     // The edits are for this sheet, whichever would be guessed later.
     if look.sheets.len() > 1 {
         choices.sheet_name = look.sheet_name;
@@ -174,7 +184,7 @@ fn fixable_when_unconfirmed(fleet: &Fleet, upload: ApiUpload) -> Result<Option<F
     let version = versions::require(fleet, &upload.landing.tenant_id, &upload.landing.dataset, &number)?;
     let contract = versions::contract(fleet, &version)?;
     let origin = Origin::Unconfirmed { upload: Box::new(upload), choices };
-    Ok(Some(Fixable { bad_cells, contract, edits: Edits { edits }, origin }))
+    Ok(Some(Fixable { bad_cells: look.bad_cells, contract, edits: Edits { edits }, origin }))
 }
 
 fn fixable_when_sent(fleet: &Fleet, run: &Upload) -> Result<Option<Fixable>> {
@@ -192,7 +202,7 @@ fn fixable_when_sent(fleet: &Fleet, run: &Upload) -> Result<Option<Fixable>> {
 
     let contract = versions::contract(fleet, &version)?;
     let bad_cells = BadCells::read(&ObjectInput { objects, object: &rejected }, &report.findings, &contract)?;
-    let (Some(bad_cells), Ok(edits)) = (bad_cells, read_or_refuse(package.read_edits(objects))?) else {
+    let (Some(_), Ok(edits)) = (&bad_cells, read_or_refuse(package.read_edits(objects))?) else {
         return Ok(None);
     };
     let origin = Origin::Sent { request: Box::new(correction_of(run, &package)), file };

@@ -132,7 +132,7 @@ fn filtered_rows_count_neither_as_data_nor_toward_the_share_of_bad_rows() {
     let contract = sales(json!({"where": "state = 'ok'", "max_rejected_ratio": 0.4}));
     let refusal = |rows: &str| csv(format!("{HEADER}{rows}")).refusal(&contract, None).unwrap();
 
-    assert!(refusal("a,1,1,void\n").message.contains("0 rows that the contract's filter keeps"));
+    assert!(refusal("a,1,1,void\n").message.contains("0 rows that the dataset's filter keeps"));
     assert_eq!(refusal("a,1,1,void\nb,1,1,void\nc,1,1,ok\nd,x,1,ok\n").code, RowValidationFailed);
 }
 

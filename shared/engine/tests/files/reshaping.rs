@@ -64,7 +64,7 @@ fn a_row_is_skipped_if_its_whole_cell_matches_a_rule() {
     assert_eq!(output.records, ["part='Bolt' qty=4", "part='Subtotal clamp' qty=2"]);
     assert_eq!(output.errors(), ["6 Qty type"]);
     assert_eq!(output.findings.skipped_rows, 2);
-    assert_has_phrases(&output.warnings(), &["`skip_rows`: rows 3, 5."]);
+    assert_has_phrases(&output.warnings(), &["(`skip_rows`): rows 3, 5."]);
 }
 
 #[test]
@@ -245,6 +245,6 @@ fn row_count_counts_records_and_not_their_exploded_items() {
         assert_eq!(sent.refusal(&contract, Some(3)), None, "{}", sent.parsing);
 
         let refusal = sent.refusal(&contract, Some(4)).unwrap();
-        assert_has_phrases(&refusal.message, &["row_count is 4", "has 3 data rows"]);
+        assert_has_phrases(&refusal.message, &["4 rows (`row_count`)", "has 3 data rows"]);
     }
 }

@@ -56,7 +56,7 @@ impl Format for Csv {
             }
             let bytes = sep_line.bytes;
             text.advance(bytes);
-            issues.push(Issue::new("sep_line", "Skipped the `sep=` line."));
+            issues.push(Issue::new("sep_line", "Skipped the \"sep=\" line."));
         } else {
             check_delimiter(&text, delimiter, source)?;
         }

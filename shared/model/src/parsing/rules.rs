@@ -132,6 +132,11 @@ impl Parsing {
         parsing.normalized()
     }
 
+    /// Whether both leave out the same total and the same other rows.
+    pub fn leaves_out_as(&self, other: &Self) -> bool {
+        self.total_row == other.total_row && self.skip_rows == other.skip_rows
+    }
+
     /// The same rules, each in its one spelling, without those that do not apply to the file type.
     ///
     /// A delimiter or an encoding that is not understood is kept as it is written.

@@ -8,7 +8,7 @@ use fleet_model::{Status, paths};
 use fleet_schemas::proposal::Proposal;
 use fleet_schemas::resolve::{Resolution, resolve};
 use fleet_schemas::{announce, auto_approve, contracts, versions};
-use fleet_store::records::{SchemaStatus, SchemaVersion, Upload};
+use fleet_store::records::{Review, SchemaStatus, SchemaVersion, Upload};
 use fleet_store::{Error, Record, Result};
 use jiff::Timestamp;
 use serde_json::json;
@@ -25,8 +25,9 @@ pub fn run(job: &Job, reserved_entities: &[String]) -> Result<Outcome> {
         return Ok(job.message.onward());
     }
     let version = match versions::find(&job.services.registry, &job.batch.schema)? {
+        Some(version) if has_lost_its_file(job, &version)? => register_proposal(job, Some(&version))?,
         Some(version) => version,
-        None => register_proposal(job)?,
+        None => register_proposal(job, None)?,
     };
     if version.status == SchemaStatus::Pending {
         auto_approve::approve_if_routine(job.services, reserved_entities, &version)?;
@@ -76,8 +77,25 @@ fn apply(job: &Job, upload: &mut Upload, resolution: &Resolution, version: &Sche
     }
 }
 
-/// Makes a pending version from the upload's proposal. Of several uploads that bring one version, the first wins.
-fn register_proposal(job: &Job) -> Result<SchemaVersion> {
+/// Whether the version's draft was inferred from a file that its sender has withdrawn, and this upload can propose
+/// another. The mistakes of that file would otherwise decide the types of the columns.
+fn has_lost_its_file(job: &Job, version: &SchemaVersion) -> Result<bool> {
+    let landing = &job.upload.landing;
+    let is_untouched = version.status == SchemaStatus::Pending && version.audit.is_empty();
+    if !is_untouched || version.proposed_from == landing.upload_id {
+        return Ok(false);
+    }
+    let proposer = Upload::require(&job.services.registry, &landing.tenant_id, &version.proposed_from)?;
+    // Only that upload's record says that the layout must have a reviewer.
+    let needs_reviewer = proposer.version_choice.is_some_and(|choice| choice.review == Review::Always);
+    Ok(proposer.withdrawal.is_some()
+        && !needs_reviewer
+        && job.objects().head(&landing.profiling(paths::PROPOSAL))?.is_some())
+}
+
+/// Makes a pending version from the upload's proposal, in the place of an `outdated` one if that is still as it was.
+/// Of several uploads that bring one version, the first wins.
+fn register_proposal(job: &Job, outdated: Option<&SchemaVersion>) -> Result<SchemaVersion> {
     let objects = job.objects();
     let id = &job.batch.schema;
     let manifest = &job.package.manifest;
@@ -92,7 +110,9 @@ fn register_proposal(job: &Job) -> Result<SchemaVersion> {
     objects.put_json(&id.proposal(upload_id), &proposal)?;
 
     job.services.registry.transact(|transaction| {
-        if let Some(known) = transaction.get(&SchemaVersion::key_of(id))? {
+        if let Some(known) = transaction.get(&SchemaVersion::key_of(id))?
+            && Some(&known) != outdated
+        {
             return Ok(known);
         }
         let version = SchemaVersion {

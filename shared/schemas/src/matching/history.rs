@@ -20,6 +20,11 @@ impl History {
         Ok(Self { versions, left, last_workbook: last_workbook(registry, landing)? })
     }
 
+    /// The sheets that had rows in the dataset's last file, if that was a workbook that was sent as `auto`.
+    pub fn last_sheets(&self) -> Option<&[String]> {
+        self.last_workbook.as_ref().map(|last| last.sheets.as_slice())
+    }
+
     pub fn version(&self, number: &Version) -> Option<&SchemaVersion> {
         self.versions.iter().find(|version| version.id.schema_version == *number)
     }

@@ -75,6 +75,10 @@ fn parsing_after(matcher: &mut Matcher, previous: &SchemaVersion, contract: &Con
     if matcher.has_other_code_page(previous, &parsing)? {
         parsing.encoding.clone_from(&unaided.encoding);
     }
+    // A template has a header if its contract has one, whatever has been typed into it.
+    if matcher.readings.is_template() && parsing.guessed.contains(&Guess::HasHeader) {
+        parsing.has_header = previous.source.has_header.or(Some(true));
+    }
     // A first row of values must not become names, which are shown to people who may not see the values.
     let has_lost_header = unaided.has_header == Some(false)
         && parsing.has_header == Some(true)

@@ -9,7 +9,7 @@ use fleet_model::names::quoted;
 use super::schema_file::Declared;
 
 /// If at most one value in this many fits no type, those values are taken for mistakes in the file.
-pub(crate) const VALUES_PER_MISTAKE: u64 = 10;
+pub const VALUES_PER_MISTAKE: u64 = 10;
 
 /// The ways in which the column could be read, the most wanted first. The last is the inferred one.
 pub(super) fn candidates(base: &Column, profile: &ColumnProfile, declared: &Declared) -> Vec<Column> {

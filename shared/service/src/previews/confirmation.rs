@@ -37,6 +37,7 @@ pub fn confirm(
     let seen = upload.preview.clone().filter(|latest| latest.id == confirmation.preview_id);
     let seen = seen.ok_or_else(completion::previewed_again)?;
     if upload.manifest.is_none() {
+        refuse_outdated_edits(fleet, tenant, &upload)?;
         let request = confirmed_request(fleet, &upload, &seen, confirmation)?;
         upload = completion::record_manifest(fleet, transfers, &upload, &request)?;
     }
@@ -50,6 +51,19 @@ pub fn confirm(
         withdrawals::withdraw_if_unpublished(fleet, &target, &actor)?;
     }
     Ok(completion::write_manifest(fleet, &upload)?)
+}
+
+/// Edits were made to the file as it then was, and would undo whatever has corrected that file since.
+fn refuse_outdated_edits(fleet: &Fleet, tenant: &Tenant, upload: &ApiUpload) -> RequestResult<()> {
+    if upload.preview.as_ref().is_some_and(|preview| preview.edits.is_some())
+        && let Some(corrected) = NewUpload::in_effect(upload)?.corrects
+        && customer::find_status(fleet, tenant, &corrected)?.is_some_and(|status| status.is_taken_back())
+    {
+        let message = "The file that these changes are for has been corrected or removed since. Do not send them, and \
+                       fix what is left on the page of the file that counts now.";
+        return Err(RequestError::Conflict(message.into()));
+    }
+    Ok(())
 }
 
 fn confirmed_request(

@@ -15,14 +15,14 @@ use fleet_model::structure::Binding;
 use fleet_model::{Parsing, Refusal, Version, limits};
 use fleet_schemas::dry_run;
 use fleet_schemas::matching::{self, AutoFile, Choice, Chosen, History};
-use fleet_schemas::proposal::parsing_after;
+use fleet_schemas::proposal::{VALUES_PER_MISTAKE, parsing_after};
 use fleet_schemas::resolve::{Resolution, resolve};
 use fleet_store::records::{ApiUpload, Review, SchemaVersion};
 use fleet_store::{Error, ObjectInput, Pin, read_or_refuse};
 
-use super::first_rows;
-use super::repeats::EarlierUploads;
+use super::earlier_uploads::EarlierUploads;
 use super::report::{Fit, Look};
+use super::{cautions, first_rows};
 use crate::api_uploads::NewUpload;
 use crate::bad_cells::BadCells;
 use crate::fleet::Fleet;
@@ -64,8 +64,15 @@ pub fn at(fleet: &Fleet, upload: &ApiUpload, edits: Edits) -> fleet_store::Resul
     }
 
     let mut look = looking.look;
+    look.cautions.extend(cautions::header_elsewhere(&look, request.header_row));
+    look.cautions.extend(cautions::other_sheet_than_corrected(&look, earlier.corrected_sheet()));
+    look.cautions.extend(cautions::further_new_sheets(&look, history.last_sheets()));
     if look.repeats.is_none() {
         look.repeats = earlier.with_bytes(&pin.sha256, look.sheet_name.as_deref())?;
+    }
+    if look.repeats.is_none() {
+        let is_added = history.versions.iter().any(|version| version.load_strategy.doubles_resent_rows());
+        look.may_correct = earlier.likely_corrected(&request.file_name, is_added)?;
     }
     Ok(look)
 }
@@ -99,7 +106,8 @@ impl Looking<'_> {
         self.describe_reading(&file, &parsing)?;
         // A confirmation states the sheet that was shown, and a stated sheet may be matched in another way.
         if self.look.sheets.len() > 1 && declared.sheet_name.is_none() {
-            return self.read(sent, DataFile { sheet_name: parsing.sheet_name, ..declared.clone() }, edits);
+            let sheet_name = self.sheet_of_corrected().or(parsing.sheet_name);
+            return self.read(sent, DataFile { sheet_name, ..declared.clone() }, edits);
         }
         if parsing.file_type.is_grid() {
             self.look.top_rows = first_rows::at_top(&file.content, &parsing)?;
@@ -110,16 +118,22 @@ impl Looking<'_> {
         match version {
             Chosen::Existing(number) => match self.history.version(&number) {
                 Some(version) => self.read_under(version, source),
-                None => self.read_as_new(source),
+                None => self.read_as_new(source).map(drop),
             },
             Chosen::New { previous, review } => {
                 match previous.and_then(|number| self.history.version(&number)) {
                     Some(previous) => self.read_after(previous, review, source),
-                    None => self.read_as_new(source),
+                    None => self.read_as_new(source).map(drop),
                 }
             }
             Chosen::Neither(refusal) => self.read_as_refused(source, refusal),
         }
+    }
+
+    /// A correction is of the same sheet as the file that it corrects, though the workbook may have gained others.
+    fn sheet_of_corrected(&self) -> Option<String> {
+        let corrected = comparable(self.earlier.corrected_sheet()?);
+        self.look.sheets.iter().find(|name| comparable(name) == corrected).cloned()
     }
 
     fn describe_reading(&mut self, file: &AutoFile, parsing: &Parsing) -> Result<()> {
@@ -137,7 +151,7 @@ impl Looking<'_> {
 
     fn read_under(&mut self, version: &SchemaVersion, source: SourceFile) -> Result<()> {
         match resolve(None, version) {
-            Resolution::Pending => self.read_as_new(source),
+            Resolution::Pending => self.read_as_new(source).map(drop),
             Resolution::Refuse(refusal) => self.read_as_refused(source, refusal),
             Resolution::Approved | Resolution::ProfileAgain => {
                 let contract = stored(versions::contract(self.fleet, version))?;
@@ -153,43 +167,47 @@ impl Looking<'_> {
     fn read_after(&mut self, previous: &SchemaVersion, review: Review, source: SourceFile) -> Result<()> {
         let contract = stored(versions::contract(self.fleet, previous))?;
         let parsing = parsing_after(&contract, source.input, source.parsing)?;
-        self.read_as_new(SourceFile { parsing: &parsing, ..source })?;
-        self.compare_columns(&contract);
-
+        let found = self.read_as_new(SourceFile { parsing: &parsing, ..source })?;
+        self.compare_columns(previous, &contract);
+        if !contract.has_source_names(&self.look.columns) || !found.leaves_out_as(&previous.source) {
+            return Ok(());
+        }
         let rules = match review {
             Review::UnlessResaved if parsing.file_type == previous.source.file_type => {
                 source.parsing.under(&previous.source)
             }
-            Review::UnlessTemplate => source.parsing.for_proposal(),
+            Review::UnlessTemplate => found,
             _ => return Ok(()),
         };
-        if !contract.has_source_names(&self.look.columns) {
-            return Ok(());
-        }
         self.look.fit = Fit::SavedDifferently;
         let resaved = Contract { source: Some(rules), ..contract };
         self.check_rows(previous, &resaved, SourceFile { contract: Some(&resaved), ..source })?;
 
-        // With another delimiter, values that do not fit are likely spelled for another locale, which is reviewed.
+        // With another delimiter, more than a few values that do not fit are spelled for another locale.
         let has_other_delimiter =
             review == Review::UnlessResaved && parsing.delimiter != previous.source.delimiter;
-        if has_other_delimiter && self.look.report.as_ref().is_some_and(|report| report.rejected_rows > 0) {
+        let report = self.look.report.as_ref();
+        if has_other_delimiter
+            && report.is_some_and(|report| report.rejected_rows * VALUES_PER_MISTAKE > report.total_rows)
+        {
             self.take_for_new_layout();
         }
         Ok(())
     }
 
-    /// A first file is profiled, since only all of its rows show whether the last is a total.
-    fn read_as_new(&mut self, source: SourceFile) -> Result<()> {
+    /// Returns the rules that were found. The file is profiled, since only all of its rows show whether the last is a
+    /// total.
+    fn read_as_new(&mut self, source: SourceFile) -> Result<Parsing> {
+        let mut found = source.parsing.for_proposal();
         if self.is_read_whole() {
             let profile = profile(source, Parallelism::default())?;
-            self.show_table(SourceFile { parsing: &profile.source, ..source })?;
+            self.look.cautions.extend(cautions::unfit_rows(&profile));
             self.add_notes(profile.warnings.into_iter().map(|issue| issue.message));
-        } else {
-            self.show_table(source)?;
+            found = profile.source;
         }
+        self.show_table(SourceFile { parsing: &found, ..source })?;
         self.look.fit = Fit::NewLayout;
-        Ok(())
+        Ok(found)
     }
 
     fn read_as_refused(&mut self, source: SourceFile, refusal: Refusal) -> Result<()> {
@@ -218,7 +236,8 @@ impl Looking<'_> {
         }
     }
 
-    fn compare_columns(&mut self, contract: &Contract) {
+    fn compare_columns(&mut self, version: &SchemaVersion, contract: &Contract) {
+        self.look.most_like = Some(version.id.schema_version.clone());
         let known = Binding::of(contract);
         let own = Binding::new(self.look.columns.iter().map(String::as_str));
         let missing = contract.source_names().into_iter().filter(|name| own.find(name).is_none());
@@ -240,7 +259,7 @@ impl Looking<'_> {
 
         match dry_run.refusal {
             Some(refusal) if refusal.code == SchemaDriftDetected && self.named_version().is_none() => {
-                self.compare_columns(contract);
+                self.compare_columns(version, contract);
                 self.take_for_new_layout();
             }
             Some(refusal) if refusal.code == SchemaDriftDetected => {
@@ -266,6 +285,7 @@ impl Looking<'_> {
     /// A new layout gets rules of its own, so what the old ones found does not hold.
     fn take_for_new_layout(&mut self) {
         let look = &mut self.look;
+        look.replaces_table = false;
         look.fit = Fit::NewLayout;
         look.checked_under = None;
         look.report = None;

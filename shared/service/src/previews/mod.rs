@@ -7,11 +7,12 @@
 //! - A preview writes no manifest, so no stage sees the file and nothing is loaded.
 //! - Only the latest preview can be confirmed. The upload then has the bytes, the reading and the edits that it showed.
 
+mod cautions;
 mod confirmation;
+mod earlier_uploads;
 mod first_rows;
 pub mod jobs;
 mod look;
-mod repeats;
 mod report;
 mod requests;
 

@@ -51,14 +51,19 @@ pub struct Look {
     pub row_count: Option<u64>,
     /// A sentence for each part of the file that is left out, and for anything else that its sender should know.
     pub notes: Vec<String>,
+    /// A sentence for each reason to look twice before the file is sent.
+    pub cautions: Vec<String>,
     pub fit: Fit,
-    /// Its rows would take the place of all that the table has.
+    /// Its rows would take the place of those of all earlier files.
     pub replaces_table: bool,
-    /// How a new layout differs from the approved one that it is most like.
+    /// The approved version that a new layout is most like, and how its columns differ from that one's.
+    pub most_like: Option<Version>,
     pub new_columns: Vec<String>,
     pub missing_columns: Vec<String>,
     /// An earlier upload that has the same bytes or the same rows, and that counts or is on its way.
     pub repeats: Option<UploadId>,
+    /// An earlier upload that the file may be meant to correct, though it would be loaded beside it.
+    pub may_correct: Option<UploadId>,
     /// The version by whose rules the rows were checked, and what that found. A new layout has no rules yet.
     pub checked_under: Option<Version>,
     pub report: Option<Findings>,
@@ -110,11 +115,14 @@ impl Look {
             rows: Vec::new(),
             row_count: None,
             notes: Vec::new(),
+            cautions: Vec::new(),
             fit: Fit::None,
             replaces_table: false,
+            most_like: None,
             new_columns: Vec::new(),
             missing_columns: Vec::new(),
             repeats: None,
+            may_correct: None,
             checked_under: None,
             report: None,
             error_code: None,

@@ -46,17 +46,23 @@ pub(crate) fn enqueue(
     let previewed = ApiUpload { preview: Some(request.clone()), ..upload.clone() };
     declare::check(&upload.landing, &NewUpload::in_effect(&previewed)?, fleet.now())?;
 
-    let latest = fleet.registry().transact(|transaction| {
-        let mut latest = transaction.get::<ApiUpload>(&upload.key())?.unwrap_or_else(|| upload.clone());
-        if require_open(&latest).is_ok() {
-            latest.preview = Some(request.clone());
-            transaction.put(&latest);
-            transaction.put(&job_of(&latest, &request));
+    let enqueued = fleet.registry().transact(|transaction| {
+        let latest = transaction.get::<ApiUpload>(&upload.key())?.unwrap_or_else(|| upload.clone());
+        if let Err(error) = require_open(&latest) {
+            return Ok(Err(error));
         }
-        Ok(latest)
+        // Edits build on the preview that was read, and so does whatever would take their place.
+        let has_edits =
+            request.edits.is_some() || latest.preview.as_ref().is_some_and(|it| it.edits.is_some());
+        if has_edits && latest.preview != upload.preview {
+            return Ok(Err(completion::previewed_again()));
+        }
+        transaction.put(&previewed);
+        transaction.put(&job_of(&previewed, &request));
+        Ok(Ok(()))
     })?;
-    require_open(&latest)?;
-    Ok(describe(fleet, &latest, &request)?)
+    enqueued?;
+    Ok(describe(fleet, &previewed, &request)?)
 }
 
 fn require_open(upload: &ApiUpload) -> RequestResult<()> {

@@ -5,8 +5,9 @@ use fleet_service::customer::{self, UploadStatus};
 use fleet_service::previews::{self, Look, Preview, PreviewState};
 use maud::{Markup, html};
 
+use super::cell_grid::{self, Editable};
+use super::reading;
 use super::verdict::{self, Related};
-use super::{cell_grid, reading};
 use crate::call::Call;
 use crate::pages::findings::{Reader, notes};
 use crate::pages::layout::form_token;
@@ -43,14 +44,25 @@ fn ready(call: &Call, upload: &UploadStatus, preview: &Preview, look: &Look) -> 
     let related = Related {
         corrected: find(call, upload.corrects.as_ref())?,
         repeated: find(call, look.repeats.as_ref())?,
+        maybe_corrected: find(call, look.may_correct.as_ref())?,
     };
     let reading = html! {
         (reading::section(call, preview, look))
-        (notes("Left out, and worth knowing", &look.notes, Reader::Customer))
+        (notes("What is skipped, and other notes", &look.notes, Reader::Customer))
     };
-    let to_fix = match &look.bad_cells {
-        Some(bad_cells) => cell_grid::form(call, &upload.upload_id, bad_cells),
-        None => mistakes(look),
+    let editable = Editable {
+        upload_id: &upload.upload_id,
+        preview_id: Some(&preview.preview_id),
+        bad_cells: look.bad_cells.as_ref(),
+        edits: &preview.edits,
+    };
+    let to_fix = html! {
+        @if look.bad_cells.is_none() { (mistakes(look)) }
+        @if look.checked_under.is_none() {
+            (cell_grid::changes(&preview.edits))
+        } @else if look.bad_cells.is_some() || !preview.edits.is_empty() {
+            (cell_grid::form(call, editable))
+        }
     };
     Ok(html! {
         (verdict::alerts(upload, look, &related))
@@ -58,7 +70,7 @@ fn ready(call: &Call, upload: &UploadStatus, preview: &Preview, look: &Look) -> 
         @if preview.edits.is_empty() {
             (reading) (to_fix)
         } @else {
-            (to_fix) (cell_grid::changes(&preview.edits)) (reading)
+            (to_fix) (reading)
         }
         (decision(call, preview, look, &related))
     })
@@ -95,7 +107,7 @@ fn decision(call: &Call, preview: &Preview, look: &Look, related: &Related) -> M
             input type="hidden" name="preview_id" value=(preview.preview_id);
             @if is_repeat { input type="hidden" name="load_repeat" value="1"; }
             @if look.can_be_sent() {
-                button.primary[!is_repeat && !is_flawed] name="action" value="send" {
+                button.primary[!verdict::has_doubts(look) && !is_flawed] name="action" value="send" {
                     @if is_repeat {
                         "Send the same rows again"
                     } @else if is_flawed {

@@ -7,7 +7,8 @@ use fleet_service::records::Upload;
 use fleet_service::{cell_edits, downloads, holds, targets};
 use maud::{Markup, html};
 
-use super::{advice, cell_grid, preview, send_form};
+use super::cell_grid::{self, Editable};
+use super::{advice, preview, send_form};
 use crate::call::Call;
 use crate::pages::findings::{Reader, findings, notes};
 use crate::pages::layout::{self, form_token};
@@ -82,22 +83,25 @@ fn rows_section(call: &Call, status: &UploadStatus, run: &Upload) -> Result<Mark
     let Some(report) = run.report.as_ref().filter(|_| status.at_rest) else { return Ok(html! {}) };
     let id = &status.upload_id;
     let bad_cells = cell_edits::bad_cells(fleet, call.require_customer()?, id)?;
+    let edits = cell_edits::of_run(fleet, run)?;
     let has_workbook =
         downloads::offered(run, call.grant()?).iter().any(|file| file.name == paths::ERRORS_WORKBOOK);
     Ok(html! {
         @if let Some(bad_cells) = &bad_cells {
-            (cell_grid::form(call, id, bad_cells))
+            (cell_grid::form(call, Editable { upload_id: id, preview_id: None, bad_cells: Some(bad_cells), edits: &edits }))
             (errors_workbook(id, "Or fix them in your own file", ""))
             (notes("Warnings", &report.findings.warnings, Reader::Customer))
-        } @else if !status.is_taken_back() {
+        } @else if status.is_taken_back() {
+            (cell_grid::changes(&edits))
+        } @else {
             @if has_workbook {
                 @let limit = limits::FIXABLE_CELLS;
                 @let why = format!("This page can fix up to {limit} single cells, which does not cover these. ");
                 (errors_workbook(id, "Fix them in your own file", &why))
             }
             (findings(fleet, run, &Masking::default(), Reader::Customer)?)
+            (cell_grid::changes(&edits))
         }
-        (cell_grid::changes(&cell_edits::of_run(fleet, run)?))
     })
 }
 

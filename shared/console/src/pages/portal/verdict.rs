@@ -1,6 +1,6 @@
 //! Tells a customer what would become of a previewed file, if they sent it.
 
-use fleet_model::names::listed;
+use fleet_model::names::{listed, without_settings};
 use fleet_service::customer::UploadStatus;
 use fleet_service::previews::{Fit, Look};
 use maud::{Markup, html};
@@ -15,6 +15,12 @@ const MAX_LISTED_COLUMNS: usize = 10;
 pub struct Related {
     pub corrected: Option<UploadStatus>,
     pub repeated: Option<UploadStatus>,
+    pub maybe_corrected: Option<UploadStatus>,
+}
+
+/// Whether the customer has something to weigh, even if every row passes.
+pub fn has_doubts(look: &Look) -> bool {
+    look.repeats.is_some() || look.may_correct.is_some() || !look.cautions.is_empty()
 }
 
 pub fn alerts(upload: &UploadStatus, look: &Look, related: &Related) -> Markup {
@@ -27,12 +33,19 @@ pub fn alerts(upload: &UploadStatus, look: &Look, related: &Related) -> Markup {
                     (time(repeated.created_at_utc)) ". Sending them again may count them twice, or undo later files."
                 }
             }
-            // A repeat is a question, and gets no green banner beside it.
-            @if related.repeated.is_none() || tone != Tone::Good { p.alert.(tone) { (text) } }
+            @if let Some(earlier) = &related.maybe_corrected {
+                p.alert.wait {
+                    strong { "Is this a correction of " (advice::link_to(earlier)) "?" }
+                    " Then do not send it here, since both would be loaded. Open that file, and send the correction there."
+                }
+            }
+            @for caution in &look.cautions { p.alert.wait { (without_settings(caution)) } }
+            // A question gets no green banner beside it.
+            p.alert.(if tone == Tone::Good && has_doubts(look) { Tone::Plain } else { tone }) { (text) }
             @if let Some(corrected) = related.corrected.as_ref().filter(|_| look.can_be_sent()) {
                 (correction(corrected))
             } @else if look.replaces_table {
-                p.alert.plain { "This dataset holds only its latest file, so these rows will replace all that it has." }
+                p.alert.plain { "This dataset holds only its latest file, so these rows will replace those of all earlier files." }
             }
         }
     }
@@ -75,6 +88,9 @@ fn column_changes(look: &Look) -> String {
             let names = listed(names.iter().map(|name| format!("“{name}”")), MAX_LISTED_COLUMNS, ", ");
             sentences += &format!(" {label}: {names}.");
         }
+    }
+    if sentences.is_empty() && look.most_like.is_some() {
+        sentences += " It has the usual columns, but their order, the spelling of their values or the way it is saved differs.";
     }
     sentences
 }
