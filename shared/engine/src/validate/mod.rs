@@ -48,7 +48,7 @@ pub struct Validated {
 pub enum Outcome {
     /// The file does not have the contract's structure, so what was written of its rows means nothing.
     Drifted(Refusal),
-    Checked(Checked),
+    Checked(Box<Checked>),
 }
 
 pub struct Checked {
@@ -121,7 +121,7 @@ fn validate_with(validation: Validation, repeat_finder: RepeatFinder, outputs: O
     checked.findings.warnings = warnings(&table, &profile);
     checked.findings.warnings.extend(of_figures.warnings);
     checked.findings.warnings.extend(of_checks.warnings);
-    Ok(Validated { profile, outcome: Outcome::Checked(checked) })
+    Ok(Validated { profile, outcome: Outcome::Checked(Box::new(checked)) })
 }
 
 /// Acts on the repeats, and judges the file.

@@ -191,7 +191,7 @@ fn written_with(file: &File, contract: &Contract, parallelism: Parallelism) -> W
     let mut records: Vec<u8> = Vec::new();
     let mut rejected: Vec<u8> = Vec::new();
     let checked = match validate(validation, &mut records, &mut rejected).unwrap().outcome {
-        Outcome::Checked(checked) => checked,
+        Outcome::Checked(checked) => *checked,
         Outcome::Drifted(refusal) => panic!("{refusal:?} with {parallelism:?}"),
     };
     assert_eq!(checked.refusal, None, "with {parallelism:?}");

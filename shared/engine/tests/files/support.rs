@@ -194,7 +194,7 @@ impl File {
         rejected: &mut dyn RowFile,
     ) -> Checked {
         match self.outcome(contract, declared_rows, records, rejected) {
-            Outcome::Checked(checked) => checked,
+            Outcome::Checked(checked) => *checked,
             Outcome::Drifted(refusal) => panic!("{refusal:?}"),
         }
     }
