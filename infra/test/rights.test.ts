@@ -37,6 +37,7 @@ test("each writer is held to its own prefixes", () => {
     RecordFailure: ["failed/*"],
     Sweep: ["fleet/quarantine/*", "fleet/schemas/*", loadRules],
     Api: ["fleet/landing/*", "fleet/schemas/*", "raw/*/retraction.json", loadRules],
+    Rehearse: ["fleet/validation/*/preview-*.json"],
     AccessPurge: ["fleet/receipts/*"],
     AccessOperator: [
       "fleet/inbox/*",

@@ -7,7 +7,8 @@ use rust_xlsxwriter::{Color, Format};
 pub const TEXT_FORMAT: &str = "@";
 
 /// Both sheets of `errors.xlsx` say this.
-pub const NOT_TO_SEND_BACK: &str = "This workbook lists only the bad rows. Do not send it back: fix the cells in your own file, and send all of that.";
+pub const NOT_TO_SEND_BACK: &str = "This workbook lists only the bad rows. Do not send it back: fix the cells in your \
+                                    own file, and send all of that.";
 
 /// Excel allows 32,767 UTF-16 units in a cell, and a character may take two.
 const MAX_CELL_CHARS: usize = 16_000;

@@ -133,7 +133,8 @@ fn check_signature(file: &mut SharedFile) -> Result<()> {
     foreign::refuse(&signature, FileType::Excel)?;
 
     if !signature.starts_with(b"PK") {
-        let message = "The file cannot be read as excel, since it is not a workbook (`file_type`: if it is text, declare that).";
+        let message = "The file cannot be read as excel, since it is not a workbook (`file_type`: if it is text, \
+                       declare that).";
         return Err(Error::unreadable(ErrorKind::Mismatch, Position::WholeFile, message));
     }
     Ok(())

@@ -105,9 +105,11 @@ impl Looking<'_> {
             matching::choose(self.fleet.objects(), &file, self.history, self.named_version())?;
         self.describe_reading(&file, &parsing)?;
         // A confirmation states the sheet that was shown, and a stated sheet may be matched in another way.
-        if self.look.sheets.len() > 1 && declared.sheet_name.is_none() {
-            let sheet_name = self.sheet_of_corrected().or(parsing.sheet_name);
-            return self.read(sent, DataFile { sheet_name, ..declared.clone() }, edits);
+        if self.look.sheets.len() > 1
+            && declared.sheet_name.is_none()
+            && let Some(sheet) = self.sheet_of_corrected().or(parsing.sheet_name.clone())
+        {
+            return self.read(sent, DataFile { sheet_name: Some(sheet), ..declared.clone() }, edits);
         }
         if parsing.file_type.is_grid() {
             self.look.top_rows = first_rows::at_top(&file.content, &parsing)?;

@@ -90,7 +90,8 @@ fn mistakes(look: &Look) -> Markup {
         @if !examples.is_empty() {
             (notes("Some of the mistakes", &examples, Reader::Customer))
             p.muted {
-                "These have to be fixed in your own file. If you send it as it is, you get a workbook that marks each one."
+                "These have to be fixed in your own file. "
+                "If you send it as it is, you get a workbook that marks each one."
             }
         }
     }

@@ -88,7 +88,8 @@ fn rows_section(call: &Call, status: &UploadStatus, run: &Upload) -> Result<Mark
         downloads::offered(run, call.grant()?).iter().any(|file| file.name == paths::ERRORS_WORKBOOK);
     Ok(html! {
         @if let Some(bad_cells) = &bad_cells {
-            (cell_grid::form(call, Editable { upload_id: id, preview_id: None, bad_cells: Some(bad_cells), edits: &edits }))
+            @let editable = Editable { upload_id: id, preview_id: None, bad_cells: Some(bad_cells), edits: &edits };
+            (cell_grid::form(call, editable))
             (errors_workbook(id, "Or fix them in your own file", ""))
             (notes("Warnings", &report.findings.warnings, Reader::Customer))
         } @else if status.is_taken_back() {

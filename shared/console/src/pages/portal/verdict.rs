@@ -36,7 +36,8 @@ pub fn alerts(upload: &UploadStatus, look: &Look, related: &Related) -> Markup {
             @if let Some(earlier) = &related.maybe_corrected {
                 p.alert.wait {
                     strong { "Is this a correction of " (advice::link_to(earlier)) "?" }
-                    " Then do not send it here, since both would be loaded. Open that file, and send the correction there."
+                    " Then do not send it here, since both would be loaded."
+                    " Open that file, and send the correction there."
                 }
             }
             @for caution in &look.cautions { p.alert.wait { (without_settings(caution)) } }
@@ -45,7 +46,9 @@ pub fn alerts(upload: &UploadStatus, look: &Look, related: &Related) -> Markup {
             @if let Some(corrected) = related.corrected.as_ref().filter(|_| look.can_be_sent()) {
                 (correction(corrected))
             } @else if look.replaces_table {
-                p.alert.plain { "This dataset holds only its latest file, so these rows will replace those of all earlier files." }
+                p.alert.plain {
+                    "This dataset holds only its latest file, so these rows will replace those of all earlier files."
+                }
             }
         }
     }
@@ -90,7 +93,8 @@ fn column_changes(look: &Look) -> String {
         }
     }
     if sentences.is_empty() && look.most_like.is_some() {
-        sentences += " It has the usual columns, but their order, the spelling of their values or the way it is saved differs.";
+        sentences += " It has the usual columns, but their order, the spelling of their values or the way it is \
+                      saved differs.";
     }
     sentences
 }

@@ -98,7 +98,8 @@ impl DateReader {
         let local = date.to_datetime(time.unwrap_or(Time::midnight()));
         to_utc(local, offset, self.zone.as_ref())
             .map_err(|problem| {
-            let expected = "a time with its offset, such as +01:00 (`ambiguous_time` in the contract settles a repeated hour)";
+            let expected = "a time with its offset, such as +01:00 (`ambiguous_time` in the contract settles a \
+                            repeated hour)";
             Violation::new("time_zone", problem, expected)
         })
     }

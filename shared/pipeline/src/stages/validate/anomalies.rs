@@ -143,8 +143,8 @@ fn warn_of_unread_target(job: &Job, warnings: &mut Vec<String>) -> Result<()> {
     let bytes = manifest_bytes(job.objects(), &first.landing)?;
     if bytes.is_none_or(|bytes| manifest::may_be_correction(&bytes)) {
         warnings.push(format!(
-            "The description of upload {first_id} (`upload-manifest.json`), which this corrects, could not be read. If that was itself a \
-             correction, the rows that it was to replace are still loaded."
+            "The description of upload {first_id} (`upload-manifest.json`), which this corrects, could not be read. If \
+             that was itself a correction, the rows that it was to replace are still loaded."
         ));
     }
     Ok(())
