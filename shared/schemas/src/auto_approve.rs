@@ -87,7 +87,8 @@ fn is_same_table(
     contract: &Contract,
     diff: &Diff,
 ) -> Result<bool> {
-    let (Some(number), Some(source)) = (&diff.previous_version, &contract.source) else { return Ok(false) };
+    let Some(number) = &diff.previous_version else { return Ok(false) };
+    let Some(source) = &contract.source else { return Ok(false) };
     let previous = versions::require(&services.registry, &version.id.tenant_id, &version.id.dataset, number)?;
     Ok(source.leaves_out_as(&previous.source)
         && diff.changes.iter().all(|change| change.class == Class::FileFormatChanged))

@@ -189,22 +189,21 @@ fn fixable_when_unconfirmed(fleet: &Fleet, upload: ApiUpload) -> Result<Option<F
 
 fn fixable_when_sent(fleet: &Fleet, run: &Upload) -> Result<Option<Fixable>> {
     let objects = fleet.objects();
-    let (Some(batch), Some(report)) = (run.batch().filter(|_| run.has_rejected_rows()), &run.report) else {
+    let Some(batch) = run.batch().filter(|_| run.has_rejected_rows()) else { return Ok(None) };
+    let Some(report) = &run.report else { return Ok(None) };
+    let Some(version) = versions::find(fleet, &batch.schema)? else { return Ok(None) };
+    let Some((package, file)) = locate_package(objects, run)? else { return Ok(None) };
+    if version.status != SchemaStatus::Approved || file.size > limits::PREVIEWED_FILE_BYTES {
         return Ok(None);
-    };
-    let version =
-        versions::find(fleet, &batch.schema)?.filter(|version| version.status == SchemaStatus::Approved);
-    let located = locate_package(objects, run)?.filter(|(_, file)| file.size <= limits::PREVIEWED_FILE_BYTES);
-    let rejected = objects.head(&batch.validation(paths::REJECTED_ROWS))?;
-    let (Some(version), Some((package, file)), Some(rejected)) = (version, located, rejected) else {
-        return Ok(None);
-    };
+    }
+    let Some(rejected) = objects.head(&batch.validation(paths::REJECTED_ROWS))? else { return Ok(None) };
 
     let contract = versions::contract(fleet, &version)?;
     let bad_cells = BadCells::read(&ObjectInput { objects, object: &rejected }, &report.findings, &contract)?;
-    let (Some(_), Ok(edits)) = (&bad_cells, read_or_refuse(package.read_edits(objects))?) else {
+    if bad_cells.is_none() {
         return Ok(None);
-    };
+    }
+    let Ok(edits) = read_or_refuse(package.read_edits(objects))? else { return Ok(None) };
     let origin = Origin::Sent { request: Box::new(correction_of(run, &package)), file };
     Ok(Some(Fixable { bad_cells, contract, edits, origin }))
 }

@@ -10,21 +10,33 @@ use crate::customer;
 use crate::fleet::Fleet;
 use crate::request_error::{RequestError, RequestResult};
 
-/// Withdraws a started upload, or one that waits for an operator. A repeat is harmless.
-pub fn withdraw(fleet: &Fleet, tenant: &Tenant, id: &UploadId, actor: &Actor) -> RequestResult<()> {
-    let is_withdrawn = match customer::upload(fleet, tenant, id)? {
-        Some(upload) => withdraw_if_unpublished(fleet, &upload, actor)?,
-        None => withdraw_if_incomplete(fleet, &tenant.tenant_id, id)?.ok_or(RequestError::NotFound)?,
-    };
-    if !is_withdrawn {
-        let message = "The file is no longer waiting, and so cannot be withdrawn. Its status says what has become of it.";
-        return Err(RequestError::Conflict(message.into()));
-    }
-    Ok(())
+/// What came of an attempt to withdraw an upload.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Withdrawal {
+    /// The upload is withdrawn now, whether by this attempt or by an earlier one.
+    Done,
+    TooLate,
+    NoSuchUpload,
 }
 
-/// Returns whether the upload is withdrawn now.
-pub(crate) fn withdraw_if_unpublished(fleet: &Fleet, upload: &Upload, actor: &Actor) -> Result<bool> {
+/// Withdraws a started upload, or one that waits for an operator. A repeat is harmless.
+pub fn withdraw(fleet: &Fleet, tenant: &Tenant, id: &UploadId, actor: &Actor) -> RequestResult<()> {
+    let withdrawal = match customer::upload(fleet, tenant, id)? {
+        Some(upload) => withdraw_if_unpublished(fleet, &upload, actor)?,
+        None => withdraw_if_incomplete(fleet, &tenant.tenant_id, id)?,
+    };
+    match withdrawal {
+        Withdrawal::Done => Ok(()),
+        Withdrawal::TooLate => {
+            let message = "The file is no longer waiting, and so cannot be withdrawn. Its status says what has become \
+                           of it.";
+            Err(RequestError::Conflict(message.into()))
+        }
+        Withdrawal::NoSuchUpload => Err(RequestError::NotFound),
+    }
+}
+
+pub(crate) fn withdraw_if_unpublished(fleet: &Fleet, upload: &Upload, actor: &Actor) -> Result<Withdrawal> {
     let latest = fleet.registry().transact(|transaction| {
         let mut latest = transaction.get(&Upload::key_at(&upload.landing))?.unwrap_or_else(|| upload.clone());
         if latest.can_be_withdrawn() {
@@ -34,25 +46,20 @@ pub(crate) fn withdraw_if_unpublished(fleet: &Fleet, upload: &Upload, actor: &Ac
         Ok(latest)
     })?;
     if latest.withdrawal.is_none() {
-        return Ok(false);
+        return Ok(Withdrawal::TooLate);
     }
     // The execution files the refusal in quarantine.
     landing::start(fleet.services(), &latest.landing, Cause::LastAction(&latest.audit))?;
-    Ok(true)
+    Ok(Withdrawal::Done)
 }
 
-/// Returns whether the started upload is withdrawn now, or `None` if there is none.
-pub(crate) fn withdraw_if_incomplete(
-    fleet: &Fleet,
-    tenant: &TenantId,
-    id: &UploadId,
-) -> Result<Option<bool>> {
+pub(crate) fn withdraw_if_incomplete(fleet: &Fleet, tenant: &TenantId, id: &UploadId) -> Result<Withdrawal> {
     fleet.registry().transact(|transaction| {
         let Some(started) = transaction.get::<ApiUpload>(&ApiUpload::key_of(tenant, id))? else {
-            return Ok(None);
+            return Ok(Withdrawal::NoSuchUpload);
         };
         let is_withdrawn = started.manifest.is_none();
         transaction.put(&ApiUpload { is_withdrawn, ..started });
-        Ok(Some(is_withdrawn))
+        Ok(if is_withdrawn { Withdrawal::Done } else { Withdrawal::TooLate })
     })
 }

@@ -8,7 +8,7 @@ use fleet_store::{Cause, Record, Result};
 use jiff::SignedDuration;
 
 use super::sweeper::Sweeper;
-use crate::withdrawals;
+use crate::withdrawals::{Withdrawal, withdraw_if_incomplete};
 
 const MANIFEST_WAIT: SignedDuration = SignedDuration::from_hours(24);
 
@@ -59,9 +59,10 @@ fn give_up_on_manifest(sweeper: &mut Sweeper, pending: &PendingPackage) -> Resul
 
     // A customer who has looked at a file and left it has made no mistake, and so is not told of one.
     let started = ApiUpload::find(fleet.registry(), &package.tenant_id, &package.upload_id)?;
-    if started.is_some_and(|started| {
+    let was_left = started.is_some_and(|started| {
         started.landing == *package && (started.preview.is_some() || started.is_withdrawn)
-    }) && withdrawals::withdraw_if_incomplete(fleet, &package.tenant_id, &package.upload_id)? == Some(true)
+    });
+    if was_left && withdraw_if_incomplete(fleet, &package.tenant_id, &package.upload_id)? == Withdrawal::Done
     {
         return fleet.registry().delete(&pending.key());
     }
