@@ -47,7 +47,7 @@ fn check_file(file_type: FileType, bytes: &[u8]) -> Result<()> {
 
 fn check_proposal(bytes: &[u8], parsing: &Parsing) -> Result<Contract> {
     let contract = propose(&profile(SourceFile { input: &bytes, parsing, contract: None }, WHOLE)?, "file");
-    assert_eq!(contract_faults(&contract), Vec::<String>::new());
+    assert_eq!(contract_faults(&contract), []);
 
     let output = |parallelism: Parallelism| -> Result<(Vec<u8>, Vec<u8>)> {
         let mut records = Vec::new();

@@ -1,5 +1,6 @@
 //! The route that a batch takes from its records to a curated table.
 
+use fleet_model::contract::Fault;
 use fleet_model::contract::Field;
 use fleet_model::entity::{LoadOptions, LoadRule, TableRule};
 
@@ -38,7 +39,7 @@ impl LoadRoute {
 
     /// Describes each way in which the rule cannot be followed with these fields.
     pub fn faults(&self) -> Vec<String> {
-        let mut faults = self.rule.faults();
+        let mut faults = Fault::texts(&self.rule.faults());
         for name in self.rule.partition_by.iter().filter(|name| !self.has_field(name)) {
             faults.push(format!("`partition_by` names {name}, which is no field"));
         }

@@ -2,7 +2,7 @@
 
 use fleet_engine::{contract_faults, spread_sensitivity};
 use fleet_model::Parsing;
-use fleet_model::contract::{self, Contract};
+use fleet_model::contract::{self, Contract, Fault};
 use fleet_store::records::{Entity, SchemaVersion};
 use fleet_store::{Error, Result, Services};
 
@@ -11,16 +11,44 @@ use crate::models::membership;
 use crate::proposal::Previous;
 use crate::{contracts, models, versions};
 
+/// As much of a contract as could be read, and all that is wrong with it.
+pub struct Examined {
+    pub contract: Contract,
+    pub faults: Vec<Fault>,
+}
+
+impl Examined {
+    /// `faults` are those that were found as the contract was read.
+    fn new(mut contract: Contract, mut faults: Vec<Fault>) -> Self {
+        // A document from which no column could be read would only add faults that follow from that one.
+        let was_unreadable = !faults.is_empty() && contract.columns.is_empty();
+        if !was_unreadable {
+            faults.extend(contract_faults(&contract));
+        }
+        spread_sensitivity(&mut contract);
+        Self { contract, faults }
+    }
+
+    /// The error lists every fault.
+    pub fn into_sound(self) -> Result<Contract> {
+        if self.faults.is_empty() {
+            return Ok(self.contract);
+        }
+        let list = Fault::texts(&self.faults).join("\n  - ");
+        Err(Error::Invalid(format!("The contract is not sound:\n  - {list}")))
+    }
+}
+
 /// Reads a contract that belongs to no version. The error lists every fault in it.
 pub fn read_contract(bytes: &[u8]) -> Result<Contract> {
     let (contract, faults) = contract::read(bytes);
-    require_sound(contract, faults)
+    Examined::new(contract, faults).into_sound()
 }
 
 /// Does as [`read_contract`], and completes its `source` from `known`, which is how its file is read.
 pub fn read_contract_for(bytes: &[u8], known: &Parsing) -> Result<Contract> {
     let (contract, faults) = contract::read_for(bytes, known);
-    require_sound(contract, faults)
+    Examined::new(contract, faults).into_sound()
 }
 
 /// Gives the version's own contract, or else `given` completed with what the registry knows, its model's terms
@@ -33,35 +61,31 @@ pub fn complete(
     version: &SchemaVersion,
     given: Option<&[u8]>,
 ) -> Result<Contract> {
-    let (mut contract, mut faults) = match given {
-        Some(bytes) => contract::read_for(bytes, &version.source),
-        None => {
-            contract::read_for(&contracts::current(&*services.objects, version)?.sealed().0, &version.source)
-        }
+    let bytes = match given {
+        Some(bytes) => bytes,
+        None => &contracts::current(&*services.objects, version)?.sealed().0,
     };
+    examine(services, reserved_entities, version, bytes)?.into_sound()
+}
+
+/// Does as [`complete`] for a contract that is still being edited, and so may be unsound.
+pub fn examine(
+    services: &Services,
+    reserved_entities: &[String],
+    version: &SchemaVersion,
+    bytes: &[u8],
+) -> Result<Examined> {
+    let (mut contract, mut faults) = contract::read_for(bytes, &version.source);
     faults.extend(contract.identity_faults(&version.id));
     if reserved_entities.contains(&contract.entity) {
-        faults.push(format!("the entity {} belongs to another source", contract.entity));
+        faults.push(Fault::at("entity", format!("the entity {} belongs to another source", contract.entity)));
     }
     if !contract.columns.is_empty() {
         faults.extend(models::hold_to_model(&services.registry, &version.id, &mut contract)?);
     }
     let source = contract.source.clone().unwrap_or_else(|| version.source.clone());
     contract.identify(&version.id, &source);
-    require_sound(contract, faults)
-}
-
-fn require_sound(mut contract: Contract, mut faults: Vec<String>) -> Result<Contract> {
-    // A document from which no column could be read would only add faults that follow from that one.
-    let was_unreadable = !faults.is_empty() && contract.columns.is_empty();
-    if !was_unreadable {
-        faults.extend(contract_faults(&contract));
-    }
-    if faults.is_empty() {
-        spread_sensitivity(&mut contract);
-        return Ok(contract);
-    }
-    Err(Error::Invalid(format!("The contract is not sound:\n  - {}", faults.join("\n  - "))))
+    Ok(Examined::new(contract, faults))
 }
 
 /// Compares `contract` with the version's predecessor or, if it would amend the version, with its present contract.

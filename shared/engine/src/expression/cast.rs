@@ -1,7 +1,7 @@
 //! Converts values from one type to another, and into a column's. No conversion rounds an exact number.
 
 use fleet_formats::Kind;
-use fleet_model::contract::{Column, DataType};
+use fleet_model::contract::{Column, DataType, Fault};
 use fleet_model::limits::DECIMAL_DIGITS;
 
 use super::call::{Implementation, implementation};
@@ -44,7 +44,7 @@ pub fn reader(column: Column) -> Result<Implementation, String> {
     let marks_text = false;
     let (converter, faults) = Converter::compile(&column, marks_text);
     if !faults.is_empty() {
-        return Err(faults.join("; "));
+        return Err(Fault::texts(&faults).join("; "));
     }
     Ok(implementation(move |values| match converter.convert(Kind::Text, values.text(0)?) {
         Ok(value) => Ok(Datum::of(&value).into_owned()),

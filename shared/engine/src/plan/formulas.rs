@@ -3,13 +3,14 @@
 //! Each column and each expression about a row has a *position*: first the file's columns that are not ignored, then
 //! the derived columns, then `delete_when` and `where`, and then the checks. An error names its cause by that position.
 
-use fleet_model::contract::{Check, Column, Contract};
+use fleet_model::contract::{Check, Column, Contract, Fault, Part};
 use fleet_model::names::quoted;
 
 use crate::expression::{ContextRequest, Expression, Purpose, Scope};
 
 /// One expression of a contract.
 pub struct Formula<'c> {
+    pub part: Part,
     pub role: Role<'c>,
     pub text: &'c str,
     pub expression: Expression,
@@ -83,7 +84,7 @@ struct Origin {
 
 impl<'c> Formulas<'c> {
     /// Fails with a fault for each expression that is not sound.
-    pub fn compile(contract: &'c Contract) -> Result<Self, Vec<String>> {
+    pub fn compile(contract: &'c Contract) -> Result<Self, Vec<Fault>> {
         let mut scope = Scope::default();
         let mut origins = Vec::new();
         for (position, column) in contract.columns.iter().filter(|column| !column.ignore).enumerate() {
@@ -93,7 +94,7 @@ impl<'c> Formulas<'c> {
 
         let mut formulas = Self::default();
         let mut faults = Vec::new();
-        for (role, text) in expressions_of(contract) {
+        for (part, role, text) in expressions_of(contract) {
             let compiled = Expression::compile(text, role.purpose(), &mut scope);
             let read = compiled.as_ref().map_or(&[][..], |expression| &expression.columns);
             let mut origin = origin_of(read, &origins);
@@ -110,8 +111,12 @@ impl<'c> Formulas<'c> {
             };
             let Origin { cells, is_sensitive } = origin;
             match compiled {
-                Ok(expression) => list.push(Formula { role, text, expression, cells, is_sensitive }),
-                Err(fault) => faults.push(format!("{}, {fault}", role.place())),
+                Ok(expression) => list.push(Formula { part, role, text, expression, cells, is_sensitive }),
+                Err(problem) => {
+                    let option = if part == Part::Contract { role.name() } else { "expression" };
+                    let fault = Fault::at(option, problem.to_string()).in_part(part);
+                    faults.push(fault.led_in_by(&format!("{}, ", role.place())));
+                }
             }
         }
         formulas.context_requests = scope.context_requests;
@@ -119,13 +124,23 @@ impl<'c> Formulas<'c> {
     }
 }
 
-fn expressions_of(contract: &Contract) -> Vec<(Role<'_>, &str)> {
-    let mut all: Vec<(Role, &str)> = Vec::new();
-    all.extend(contract.derived.iter().map(|derived| (Role::Derived(&derived.column), &*derived.expression)));
-    all.extend(contract.delete_when.as_deref().map(|text| (Role::Delete, text)));
-    all.extend(contract.filter.as_deref().map(|text| (Role::Filter, text)));
-    all.extend(contract.checks.iter().map(|check| (Role::Check(check), &*check.expression)));
-    all.extend(contract.file_checks.iter().map(|check| (Role::FileCheck(check), &*check.expression)));
+fn expressions_of(contract: &Contract) -> Vec<(Part, Role<'_>, &str)> {
+    let mut all: Vec<(Part, Role, &str)> = Vec::new();
+    for (index, derived) in contract.derived.iter().enumerate() {
+        all.push((Part::Derived(index), Role::Derived(&derived.column), &derived.expression));
+    }
+    if let Some(text) = &contract.delete_when {
+        all.push((Part::Contract, Role::Delete, text));
+    }
+    if let Some(text) = &contract.filter {
+        all.push((Part::Contract, Role::Filter, text));
+    }
+    for (index, check) in contract.checks.iter().enumerate() {
+        all.push((Part::Check(index), Role::Check(check), &check.expression));
+    }
+    for (index, check) in contract.file_checks.iter().enumerate() {
+        all.push((Part::FileCheck(index), Role::FileCheck(check), &check.expression));
+    }
     all
 }
 

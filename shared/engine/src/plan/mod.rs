@@ -14,7 +14,7 @@ mod typed_rows;
 use std::ops::Range;
 
 use fleet_formats::{Error, Kind, Label, Result, RowChunk, SourceFile};
-use fleet_model::contract::{Column, Contract};
+use fleet_model::contract::{Column, Contract, Fault};
 use fleet_model::names::quoted;
 use fleet_model::parsing::Unpivot;
 use fleet_model::{DateRange, Parsing};
@@ -63,8 +63,9 @@ pub enum Cause<'p> {
 
 impl<'c> RowPlan<'c> {
     pub fn compile(contract: &'c Contract, parsing: &Parsing) -> Result<Self> {
-        let formulas = Formulas::compile(contract)
-            .map_err(|faults| Error::Fault(format!("the contract is not sound: {}", faults.join("; "))))?;
+        let formulas = Formulas::compile(contract).map_err(|faults| {
+            Error::Fault(format!("the contract is not sound: {}", Fault::texts(&faults).join("; ")))
+        })?;
         let read = contract.columns.iter().filter(|column| !column.ignore);
         let columns = read.map(|column| PlannedColumn::compile(column, contract, parsing)).collect();
         let mut derived_rules = Vec::new();

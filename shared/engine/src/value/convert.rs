@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use fleet_formats::Kind;
-use fleet_model::contract::{Column, DataType};
+use fleet_model::contract::{Column, DataType, Fault};
 
 use super::hints::Hints;
 use super::number::Number;
@@ -23,7 +23,7 @@ pub struct Converter {
 impl Converter {
     /// Returns a converter for the options of `column` that are sound, and a fault for each of the others.
     /// `marks_text` says that the cells come from JSON or Parquet, where a string is a string even in a `json` column.
-    pub fn compile(column: &Column, marks_text: bool) -> (Self, Vec<String>) {
+    pub fn compile(column: &Column, marks_text: bool) -> (Self, Vec<Fault>) {
         let mut faults = Vec::new();
         let reader = TypeReader::compile(column, marks_text, &mut faults);
         let rules = Rules::compile(column, &reader, &mut faults);
@@ -55,11 +55,11 @@ impl Converter {
         &self,
         option: &str,
         json: &serde_json::Value,
-        faults: &mut Vec<String>,
+        faults: &mut Vec<Fault>,
     ) -> Value<'static> {
         let value = self.reader.read_literal(option, json, faults);
         if let Err(violation) = self.check(&value) {
-            faults.push(format!("`{option}`: {json} {}", violation.problem));
+            faults.push(Fault::at(option, format!("`{option}`: {json} {}", violation.problem)));
         }
         value
     }
@@ -138,7 +138,8 @@ mod tests {
     fn compile(mut options: serde_json::Value) -> (Converter, Vec<String>) {
         options["source_name"] = json!("v");
         let column: Column = serde_json::from_value(options).unwrap();
-        Converter::compile(&column, false)
+        let (converter, faults) = Converter::compile(&column, false);
+        (converter, Fault::texts(&faults))
     }
 
     /// The value of a text cell as a message shows it, or else the rule that the cell breaks.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use fleet_formats::TextPattern;
-use fleet_model::contract::Column;
+use fleet_model::contract::{Column, Fault};
 use fleet_model::names::{listed, quoted};
 
 use super::reader::TypeReader;
@@ -25,14 +25,14 @@ pub struct Rules {
 impl Rules {
     /// Compiles the rules of `column` that are sound, and adds a fault for each of the others. Returns `None`
     /// if the column has no rule.
-    pub fn compile(column: &Column, reader: &TypeReader, faults: &mut Vec<String>) -> Option<Self> {
+    pub fn compile(column: &Column, reader: &TypeReader, faults: &mut Vec<Fault>) -> Option<Self> {
         let min = read_bound("min", column.min.as_ref(), reader, faults);
         let max = read_bound("max", column.max.as_ref(), reader, faults);
         if let Some(min) = &min
             && let Some(max) = &max
             && min > max
         {
-            faults.push("`min` is above `max`".into());
+            faults.push(Fault::at("min", "`min` is above `max`"));
         }
         let pattern = PatternRule::compile(column, faults);
         let allowed_values = AllowedValues::compile(column, reader, faults);
@@ -112,7 +112,7 @@ fn read_bound(
     option: &str,
     json: Option<&serde_json::Value>,
     reader: &TypeReader,
-    faults: &mut Vec<String>,
+    faults: &mut Vec<Fault>,
 ) -> Option<Value<'static>> {
     match reader.read_literal(option, json?, faults) {
         Value::Null => None,
@@ -127,12 +127,12 @@ struct PatternRule {
 }
 
 impl PatternRule {
-    fn compile(column: &Column, faults: &mut Vec<String>) -> Option<Self> {
+    fn compile(column: &Column, faults: &mut Vec<Fault>) -> Option<Self> {
         let expression = column.pattern.as_deref()?;
         match TextPattern::compile(expression) {
             Ok(pattern) => Some(Self { pattern, expected: format!("the pattern {expression}") }),
             Err(problem) => {
-                faults.push(format!("`pattern` {} {problem}", quoted(expression)));
+                faults.push(Fault::at("pattern", format!("`pattern` {} {problem}", quoted(expression))));
                 None
             }
         }
@@ -147,7 +147,7 @@ struct AllowedValues {
 }
 
 impl AllowedValues {
-    fn compile(column: &Column, reader: &TypeReader, faults: &mut Vec<String>) -> Option<Self> {
+    fn compile(column: &Column, reader: &TypeReader, faults: &mut Vec<Fault>) -> Option<Self> {
         let literals = column.allowed_values.as_ref()?;
 
         let mut keys = HashSet::new();

@@ -17,7 +17,7 @@ fn sales(fields: Value) -> Contract {
     ]});
     document.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     let (contract, faults) = contract::read(document.to_string().as_bytes());
-    assert_eq!([faults, contract_faults(&contract)].concat(), Vec::<String>::new());
+    assert_eq!([faults, contract_faults(&contract)].concat(), []);
     contract
 }
 

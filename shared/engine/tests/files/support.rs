@@ -46,7 +46,7 @@ pub fn one_column_file(values: &[&str]) -> File {
 pub fn faults_of(json: &Value) -> Vec<String> {
     let (contract, mut faults) = contract::read(json.to_string().as_bytes());
     faults.append(&mut contract_faults(&contract));
-    faults
+    contract::Fault::texts(&faults)
 }
 
 /// Reads a contract, which must have no faults.
@@ -158,7 +158,7 @@ impl File {
 
     pub fn proposal(&self) -> Contract {
         let contract = proposal::propose(&self.profile(), "things");
-        assert_eq!(contract_faults(&contract), Vec::<String>::new());
+        assert_eq!(contract_faults(&contract), []);
         contract
     }
 

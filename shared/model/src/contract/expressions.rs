@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::column::Column;
+use super::fault::Fault;
 use super::fields::take_required;
 use super::options::is_default;
 use super::types::DataType;
@@ -40,7 +41,7 @@ impl Derived {
         fields
     }
 
-    pub(super) fn from_fields(mut fields: Map<String, Value>) -> (Self, Vec<String>) {
+    pub(super) fn from_fields(mut fields: Map<String, Value>) -> (Self, Vec<Fault>) {
         let mut faults = Vec::new();
         let expression = take_required(&mut fields, "expression", &mut faults);
         let column = DERIVED_FORM.read(fields, &mut faults);

@@ -6,11 +6,13 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::fault::Fault;
+use super::part::Part;
 use crate::names::quoted;
 
-pub(crate) fn parse(bytes: &[u8]) -> Result<Map<String, Value>, String> {
+pub(crate) fn parse(bytes: &[u8]) -> Result<Map<String, Value>, Fault> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    serde_json::from_str(&text).map_err(|error| format!("it is not a JSON object: {error}"))
+    serde_json::from_str(&text).map_err(|error| Fault::new(format!("it is not a JSON object: {error}")))
 }
 
 /// Returns the value that the valid fields make, and a fault for each field that is missing, unknown or wrong.
@@ -18,19 +20,19 @@ pub(crate) fn read_fields<T: DeserializeOwned + Default>(
     fields: Map<String, Value>,
     known_names: &[&str],
     placeholders: &Value,
-) -> (T, Vec<String>) {
+) -> (T, Vec<Fault>) {
     let mut faults = Vec::new();
     for &name in known_names {
         let is_required = placeholders.get(name).is_some();
         if is_required && !fields.contains_key(name) {
-            faults.push(format!("`{name}` is missing"));
+            faults.push(Fault::at(name, format!("`{name}` is missing")));
         }
     }
 
     let mut valid_fields = placeholders.clone();
     for (name, value) in fields {
         if !known_names.contains(&name.as_str()) {
-            faults.push(format!("unknown field {}", quoted(&name)));
+            faults.push(Fault::new(format!("unknown field {}", quoted(&name))));
             continue;
         }
 
@@ -38,7 +40,7 @@ pub(crate) fn read_fields<T: DeserializeOwned + Default>(
         field_alone[&name] = value.clone();
         match serde_json::from_value::<T>(field_alone) {
             Ok(_) => valid_fields[&name] = value,
-            Err(error) => faults.push(format!("`{name}`: {error}")),
+            Err(error) => faults.push(Fault::at(&name, format!("`{name}`: {error}"))),
         }
     }
 
@@ -60,9 +62,10 @@ pub(crate) fn take_list(fields: &mut Map<String, Value>, name: &str) -> Vec<Valu
 pub(crate) fn read_list<T>(
     items: Vec<Value>,
     kind: &str,
+    part_at: fn(usize) -> Part,
     name_field: &str,
-    faults: &mut Vec<String>,
-    read_item: impl Fn(usize, Map<String, Value>) -> (T, Vec<String>),
+    faults: &mut Vec<Fault>,
+    read_item: impl Fn(usize, Map<String, Value>) -> (T, Vec<Fault>),
 ) -> Vec<T> {
     let mut list = Vec::new();
     for (number, item) in (1..).zip(items) {
@@ -71,14 +74,14 @@ pub(crate) fn read_list<T>(
             None => number.to_string(),
         };
         let Value::Object(fields) = item else {
-            faults.push(format!("{kind} {label}: expected an object"));
+            faults.push(Fault::new(format!("{kind} {label}: expected an object")));
             continue;
         };
 
         let (value, item_faults) = read_item(number, fields);
         list.push(value);
         for fault in item_faults {
-            faults.push(format!("{kind} {label}: {fault}"));
+            faults.push(fault.in_part(part_at(number - 1)).led_in_by(&format!("{kind} {label}: ")));
         }
     }
     list
@@ -88,11 +91,11 @@ pub(crate) fn read_list<T>(
 pub(crate) fn take_optional<T: DeserializeOwned + Default>(
     fields: &mut Map<String, Value>,
     name: &str,
-    faults: &mut Vec<String>,
+    faults: &mut Vec<Fault>,
 ) -> T {
     let Some(value) = fields.shift_remove(name) else { return T::default() };
     serde_json::from_value(value).unwrap_or_else(|error| {
-        faults.push(format!("`{name}`: {error}"));
+        faults.push(Fault::at(name, format!("`{name}`: {error}")));
         T::default()
     })
 }
@@ -100,10 +103,10 @@ pub(crate) fn take_optional<T: DeserializeOwned + Default>(
 pub(crate) fn take_required<T: DeserializeOwned + Default>(
     fields: &mut Map<String, Value>,
     name: &str,
-    faults: &mut Vec<String>,
+    faults: &mut Vec<Fault>,
 ) -> T {
     if !fields.contains_key(name) {
-        faults.push(format!("`{name}` is missing"));
+        faults.push(Fault::at(name, format!("`{name}` is missing")));
     }
     take_optional(fields, name, faults)
 }

@@ -5,13 +5,15 @@ use serde_json::{Map, Value, json};
 use super::column::Column;
 use super::document::Contract;
 use super::expressions::Derived;
+use super::fault::Fault;
 use super::fields::{parse, read_fields, read_list, take_list};
 use super::options::ContractOption;
+use super::part::Part;
 use super::source;
 use crate::Parsing;
 
 /// Returns all of the contract that can be read, and a fault for each field that cannot.
-pub fn read(bytes: &[u8]) -> (Contract, Vec<String>) {
+pub fn read(bytes: &[u8]) -> (Contract, Vec<Fault>) {
     match parse(bytes) {
         Ok(fields) => read_contract_fields(fields),
         Err(fault) => (Contract::default(), vec![fault]),
@@ -19,7 +21,7 @@ pub fn read(bytes: &[u8]) -> (Contract, Vec<String>) {
 }
 
 /// Does as [`read`] for the contract of a file that is read by `known`, from which it completes `source`.
-pub fn read_for(bytes: &[u8], known: &Parsing) -> (Contract, Vec<String>) {
+pub fn read_for(bytes: &[u8], known: &Parsing) -> (Contract, Vec<Fault>) {
     let mut fields = match parse(bytes) {
         Ok(fields) => fields,
         Err(fault) => return (Contract::default(), vec![fault]),
@@ -30,7 +32,7 @@ pub fn read_for(bytes: &[u8], known: &Parsing) -> (Contract, Vec<String>) {
         Ok(source) => contract.source = Some(source),
         Err(error) => {
             contract.source = Some(known.clone());
-            faults.push(format!("`source`: {error}"));
+            faults.push(Fault::new(format!("`source`: {error}")).in_part(Part::Source));
         }
     }
     (contract, faults)
@@ -41,19 +43,21 @@ pub fn has_partial_source(bytes: &[u8]) -> bool {
     parse(bytes).is_ok_and(|fields| fields.get("source").is_none_or(source::is_partial))
 }
 
-fn read_contract_fields(mut fields: Map<String, Value>) -> (Contract, Vec<String>) {
+fn read_contract_fields(mut fields: Map<String, Value>) -> (Contract, Vec<Fault>) {
     let columns = take_list(&mut fields, "columns");
     let derived = take_list(&mut fields, "derived");
 
     let (mut contract, mut faults) =
         read_fields::<Contract>(fields, &names_of(Contract::OPTIONS), &contract_placeholders());
     let column_options = names_of(Column::OPTIONS);
-    contract.columns = read_list(columns, "column", "source_name", &mut faults, |number, fields| {
-        read_fields(fields, &column_options, &column_placeholders(number))
-    });
-    contract.derived = read_list(derived, "derived column", "target_name", &mut faults, |_, fields| {
-        Derived::from_fields(fields)
-    });
+    contract.columns =
+        read_list(columns, "column", Part::Column, "source_name", &mut faults, |number, fields| {
+            read_fields(fields, &column_options, &column_placeholders(number))
+        });
+    contract.derived =
+        read_list(derived, "derived column", Part::Derived, "target_name", &mut faults, |_, fields| {
+            Derived::from_fields(fields)
+        });
     (contract, faults)
 }
 
@@ -99,7 +103,7 @@ mod tests {
             "column 2: unknown field \"colour\"",
             "column 3: expected an object",
         ];
-        assert_eq!(faults, expected);
+        assert_eq!(Fault::texts(&faults), expected);
         assert_eq!(contract.columns.len(), 2);
     }
 }

@@ -7,6 +7,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::column::Column;
+use super::fault::Fault;
 use super::fields::{read_fields, take_required};
 
 /// How one kind of such a column is spelled.
@@ -38,7 +39,7 @@ impl ValueColumnForm {
     }
 
     /// Reads all that can be read of `fields`, from which the kind's own have been taken, and adds a fault for the rest.
-    pub fn read(&self, mut fields: Map<String, Value>, faults: &mut Vec<String>) -> Column {
+    pub fn read(&self, mut fields: Map<String, Value>, faults: &mut Vec<Fault>) -> Column {
         let name: String = take_required(&mut fields, self.name_field, faults);
         let placeholders = json!({"source_name": name, "target_name": name, "type": "string"});
         let (column, option_faults) = read_fields(fields, &self.options(), &placeholders);
@@ -78,7 +79,10 @@ macro_rules! stored_as_fields {
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 let (value, faults) = Self::from_fields(serde::Deserialize::deserialize(deserializer)?);
-                if faults.is_empty() { Ok(value) } else { Err(serde::de::Error::custom(faults.join("; "))) }
+                if faults.is_empty() {
+                    return Ok(value);
+                }
+                Err(serde::de::Error::custom($crate::contract::Fault::texts(&faults).join("; ")))
             }
         }
     };

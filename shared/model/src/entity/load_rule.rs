@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{Contract, LoadStrategy, is_default};
+use crate::contract::{Contract, Fault, LoadStrategy, is_default};
 
 /// How batches are combined into one table.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -72,20 +72,23 @@ impl TableRule {
     }
 
     /// Describes each way in which the parts of the rule do not go together.
-    pub fn faults(&self) -> Vec<String> {
+    pub fn faults(&self) -> Vec<Fault> {
         let mut faults = Vec::new();
         if self.primary_key.is_empty() {
             if self.strategy.needs_key() {
-                faults.push(format!("load_strategy `{}` needs a primary_key", self.strategy));
+                faults.push(Fault::at(
+                    "load_strategy",
+                    format!("load_strategy `{}` needs a primary_key", self.strategy),
+                ));
             }
             if self.history {
-                faults.push("`history` needs a primary_key".into());
+                faults.push(Fault::at("history", "`history` needs a primary_key"));
             }
         }
         if !self.partition_by.is_empty() && !self.strategy.replaces_table() {
-            faults.push(format!(
-                "`partition_by` needs load_strategy `replace`, and this is `{}`",
-                self.strategy
+            faults.push(Fault::at(
+                "partition_by",
+                format!("`partition_by` needs load_strategy `replace`, and this is `{}`", self.strategy),
             ));
         }
         faults

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::ModelName;
 use crate::contract::fields::take_optional;
 use crate::contract::value_column::{ValueColumnForm, stored_as_fields};
-use crate::contract::{Column, DataType};
+use crate::contract::{Column, DataType, Fault};
 
 /// The column of a serving view that names each row's dataset.
 pub const DATASET_COLUMN: &str = "_dataset";
@@ -52,7 +52,7 @@ impl ModelColumn {
         fields
     }
 
-    pub(super) fn from_fields(mut fields: Map<String, Value>) -> (Self, Vec<String>) {
+    pub(super) fn from_fields(mut fields: Map<String, Value>) -> (Self, Vec<Fault>) {
         let mut faults = Vec::new();
         let aliases = take_optional(&mut fields, "aliases", &mut faults);
         let description = take_optional(&mut fields, "description", &mut faults);

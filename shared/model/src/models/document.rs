@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::column::{COMPANY_COLUMN, ModelColumn, TENANT_COLUMN};
 use crate::contract::fields::{parse, read_fields, read_list, take_list};
-use crate::contract::{Check, Contract, DELETED, Field, LoadStrategy, is_default};
+use crate::contract::{Check, Contract, DELETED, Fault, Field, LoadStrategy, Part, is_default};
 use crate::entity::TableRule;
 use crate::names::{comparable, quoted};
 use crate::{ModelName, json_schema, limits, to_json};
@@ -54,7 +54,7 @@ impl Model {
     pub fn read(bytes: &[u8]) -> (Self, Vec<String>) {
         let mut fields = match parse(bytes) {
             Ok(fields) => fields,
-            Err(fault) => return (Self::default(), vec![fault]),
+            Err(fault) => return (Self::default(), vec![fault.to_string()]),
         };
         let columns = take_list(&mut fields, "columns");
 
@@ -63,9 +63,10 @@ impl Model {
         let known: Vec<&str> = properties.map(|(name, _)| name.as_str()).collect();
         let placeholders = json!({"name": ModelName::default(), "columns": []});
         let (mut model, mut faults): (Self, _) = read_fields(fields, &known, &placeholders);
-        model.columns =
-            read_list(columns, "column", "name", &mut faults, |_, fields| ModelColumn::from_fields(fields));
-        (model, faults)
+        model.columns = read_list(columns, "column", Part::ModelColumn, "name", &mut faults, |_, fields| {
+            ModelColumn::from_fields(fields)
+        });
+        (model, Fault::texts(&faults))
     }
 
     pub fn column(&self, name: &str) -> Option<&ModelColumn> {

@@ -10,7 +10,7 @@ pub use apply::{AffectedDataset, Plan, apply, plan, read_model};
 pub use dbt::dbt_sources;
 pub use terms::take_terms;
 
-use fleet_model::contract::Contract;
+use fleet_model::contract::{Contract, Fault};
 use fleet_model::paths::SchemaKey;
 use fleet_store::records::{CurrentModel, ModelRevision, Policy};
 use fleet_store::{Registry, Result};
@@ -21,7 +21,7 @@ pub fn hold_to_model(
     registry: &Registry,
     version: &SchemaKey,
     contract: &mut Contract,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Fault>> {
     let policy: Option<Policy> = registry.get(&Policy::key_of(&version.tenant_id, &version.dataset))?;
     let bound = policy.and_then(|policy| policy.model);
     let Some(name) = contract.model.clone().or(bound.clone()) else {
@@ -29,12 +29,13 @@ pub fn hold_to_model(
         return Ok(Vec::new());
     };
     if let Some(bound) = bound.filter(|bound| *bound != name) {
-        return Ok(vec![format!(
-            "`model` is {name}, but the dataset is bound to {bound}. See `fleet dataset --model`"
-        )]);
+        let problem =
+            format!("`model` is {name}, but the dataset is bound to {bound}. See `fleet dataset --model`");
+        return Ok(vec![Fault::at("model", problem)]);
     }
     let Some(current) = CurrentModel::find(registry, &name)? else {
-        return Ok(vec![format!("`model`: there is no model {name}. `fleet model apply` stores one")]);
+        let problem = format!("`model`: there is no model {name}. `fleet model apply` stores one");
+        return Ok(vec![Fault::at("model", problem)]);
     };
 
     let earlier: Option<ModelRevision> = match contract.model_revision {

@@ -1,7 +1,7 @@
 //! Writes a model's key, strategy, rules and checks into a contract, so that the contract alone says all of it.
 
 use fleet_engine::names_in_expressions;
-use fleet_model::contract::{Check, Column, Contract, Derived, LoadStrategy};
+use fleet_model::contract::{Check, Column, Contract, Derived, Fault, LoadStrategy, Part};
 use fleet_model::entity::{TableRule, widened};
 use fleet_model::models::{Model, ModelColumn};
 use fleet_store::records::ModelRevision;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 /// Returns the ways in which the contract does not fit. `earlier` is the revision whose terms it has so far, if any.
 /// Taking the same terms twice changes nothing.
-pub fn take_terms(contract: &mut Contract, current: &ModelRevision, earlier: Option<&Model>) -> Vec<String> {
+pub fn take_terms(contract: &mut Contract, current: &ModelRevision, earlier: Option<&Model>) -> Vec<Fault> {
     let model = &current.model;
     if let Some(earlier) = earlier {
         drop_terms(contract, earlier, model);
@@ -20,24 +20,29 @@ pub fn take_terms(contract: &mut Contract, current: &ModelRevision, earlier: Opt
     let mut faults = Vec::new();
     let as_contract = model.as_contract();
     let checked_names = names_in_expressions(&as_contract);
-    for wanted in &model.columns {
+    for (index, wanted) in model.columns.iter().enumerate() {
         let name = wanted.name();
         let given = contract.valued_mut().find(|column| column.target_name == name);
+        let mut problems = Vec::new();
         match given {
-            Some(column) => faults.extend(take_rules(column, wanted)),
-            None if model.needs(wanted) => faults.push(format!(
+            Some(column) => problems = take_rules(column, wanted),
+            None if model.needs(wanted) => problems.push(format!(
                 "{name} is required. Give a column that `target_name`, or derive it, as {}",
                 wanted.data_type()
             )),
             None if checked_names.contains(&name) => contract.derived.push(stand_in_for(wanted)),
             None => {}
         }
+        for problem in problems {
+            faults.push(Fault::new(problem).in_part(Part::ModelColumn(index)));
+        }
     }
 
     faults.extend(take_load_rule(contract, model));
     faults.extend(take_checks(&mut contract.checks, &model.checks));
     faults.extend(take_checks(&mut contract.file_checks, &model.file_checks));
-    faults.into_iter().map(|fault| format!("model {}: {fault}", model.name)).collect()
+    let lead_in = format!("model {}: ", model.name);
+    faults.into_iter().map(|fault| fault.led_in_by(&lead_in)).collect()
 }
 
 /// An optional column that the contract lacks is null for the model's checks.
@@ -126,10 +131,11 @@ fn take_rules(column: &mut Column, wanted: &ModelColumn) -> Vec<String> {
 }
 
 /// A contract that leaves a part of the rule at its default takes the model's.
-fn take_load_rule(contract: &mut Contract, model: &Model) -> Vec<String> {
+fn take_load_rule(contract: &mut Contract, model: &Model) -> Vec<Fault> {
     let mut faults = Vec::new();
-    let mut refuse =
-        |field: &str, value: Value| faults.push(format!("the `{field}` is {value}. Leave it out"));
+    let mut refuse = |field: &str, value: Value| {
+        faults.push(Fault::at(field, format!("the `{field}` is {value}. Leave it out")))
+    };
     if ![LoadStrategy::default(), model.load_strategy].contains(&contract.load_strategy) {
         refuse("load_strategy", json!(model.load_strategy));
     }
@@ -161,14 +167,16 @@ fn take_load_rule(contract: &mut Contract, model: &Model) -> Vec<String> {
     faults
 }
 
-fn take_checks(own: &mut Vec<Check>, of_model: &[Check]) -> Vec<String> {
+fn take_checks(own: &mut Vec<Check>, of_model: &[Check]) -> Vec<Fault> {
     let mut faults = Vec::new();
     for check in of_model {
         match own.iter().find(|own| own.name == check.name) {
             None => own.push(check.clone()),
             Some(same) if same == check => {}
-            Some(_) => faults
-                .push(format!("the check {} is the model's. Give the contract's another name", check.name)),
+            Some(_) => faults.push(Fault::new(format!(
+                "the check {} is the model's. Give the contract's another name",
+                check.name
+            ))),
         }
     }
     faults
@@ -212,9 +220,9 @@ mod tests {
         let model = staff(1, |_| ());
         let mut contract = payroll(|_| ());
 
-        assert_eq!(take_terms(&mut contract, &model, None), [""; 0]);
+        assert_eq!(take_terms(&mut contract, &model, None), []);
 
-        assert_eq!(contract_faults(&contract), [""; 0]);
+        assert_eq!(contract_faults(&contract), []);
         assert_eq!(contract.table_rule(), model.model.table_rule());
         assert_eq!(contract.checks, model.model.checks);
         let pay = &contract.columns[1];
@@ -222,7 +230,7 @@ mod tests {
         assert_eq!(contract.published().count(), 2);
 
         let mut again = contract.clone();
-        assert_eq!(take_terms(&mut again, &model, Some(&model.model)), [""; 0]);
+        assert_eq!(take_terms(&mut again, &model, Some(&model.model)), []);
         assert_eq!(again, contract);
     }
 
@@ -237,7 +245,7 @@ mod tests {
         let mut contract = payroll(|_| ());
         take_terms(&mut contract, &first, None);
 
-        assert_eq!(take_terms(&mut contract, &second, Some(&first.model)), [""; 0]);
+        assert_eq!(take_terms(&mut contract, &second, Some(&first.model)), []);
 
         let pay = &contract.columns[1];
         assert_eq!(
@@ -267,7 +275,7 @@ mod tests {
         ];
         for (mut contract, expected) in cases {
             let faults = take_terms(&mut contract, &staff(1, |_| ()), None);
-            assert!(matches!(&faults[..], [only] if only.contains(expected)), "{faults:?}");
+            assert!(matches!(&faults[..], [only] if only.to_string().contains(expected)), "{faults:?}");
         }
     }
 }

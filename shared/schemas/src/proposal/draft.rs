@@ -1,5 +1,7 @@
 //! Puts a proposal together, column by column.
 
+use std::fmt::Display;
+
 use fleet_engine::profile::Profile;
 use fleet_engine::proposal::{TargetNames, propose};
 use fleet_engine::{count_misfits, expression_faults};
@@ -47,7 +49,7 @@ impl Proposal {
     }
 
     /// The note for something that keeps the proposed contract from being approved as it is.
-    pub fn note_of_fault(fault: &str) -> String {
+    pub fn note_of_fault(fault: impl Display) -> String {
         format!("To mend before approval: {fault}.")
     }
 }
@@ -90,13 +92,12 @@ pub fn draft(
     if let Some(previous) = previous {
         carry_over(&previous.contract, profile, &pairing.matched, &mut contract, &mut notes);
         // An expression that no longer fits is kept, since only the reviewer can say what should take its place.
-        notes.extend(expression_faults(&contract).iter().map(|fault| Proposal::note_of_fault(fault)));
+        notes.extend(expression_faults(&contract).iter().map(Proposal::note_of_fault));
         // So is a partition, without which each file would replace the whole table.
         for name in &contract.partition_by {
             if contract.published().all(|column| column.target_name != *name) {
-                notes.push(Proposal::note_of_fault(&format!(
-                    "the partition column {name} is not in the file"
-                )));
+                notes
+                    .push(Proposal::note_of_fault(format!("the partition column {name} is not in the file")));
             }
         }
     }

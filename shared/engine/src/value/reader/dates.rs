@@ -1,7 +1,7 @@
 //! Reads the cells of `date`, `time` and `timestamp` columns.
 
 use fleet_formats::Kind;
-use fleet_model::contract::{Column, DataType};
+use fleet_model::contract::{Column, DataType, Fault};
 use fleet_model::names::quoted;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
@@ -23,7 +23,7 @@ pub struct DateReader {
 
 impl DateReader {
     /// Makes a reader from the time zone and formats that are sound, and adds a fault for each of the others.
-    pub fn compile(column: &Column, faults: &mut Vec<String>) -> Self {
+    pub fn compile(column: &Column, faults: &mut Vec<Fault>) -> Self {
         let zone = find_zone(column, faults);
 
         let mut patterns = Vec::new();
@@ -31,18 +31,23 @@ impl DateReader {
         for format in &column.formats {
             if let Some(count) = CountedFormat::named(format) {
                 if counted.replace(count).is_some() {
-                    faults.push(format!(
-                        "the format {} reads the same numbers as an earlier one",
-                        quoted(format)
+                    faults.push(Fault::at(
+                        "formats",
+                        format!("the format {} reads the same numbers as an earlier one", quoted(format)),
                     ));
                 } else if column.data_type() == DataType::Time {
-                    faults.push(format!("the format {} does not describe a time", quoted(format)));
+                    faults.push(Fault::at(
+                        "formats",
+                        format!("the format {} does not describe a time", quoted(format)),
+                    ));
                 }
                 continue;
             }
             match compile_format(format, column, &patterns) {
                 Ok(pattern) => patterns.push(pattern),
-                Err(problem) => faults.push(format!("the format {} {problem}", quoted(format))),
+                Err(problem) => {
+                    faults.push(Fault::at("formats", format!("the format {} {problem}", quoted(format))))
+                }
             }
         }
 
@@ -121,10 +126,13 @@ impl DateReader {
     }
 }
 
-fn find_zone(column: &Column, faults: &mut Vec<String>) -> Option<LocalZone> {
+fn find_zone(column: &Column, faults: &mut Vec<Fault>) -> Option<LocalZone> {
     let name = column.time_zone.as_deref()?;
     let Ok(zone) = TimeZone::get(name) else {
-        faults.push(format!("`time_zone` {} is not a zone like Europe/Oslo", quoted(name)));
+        faults.push(Fault::at(
+            "time_zone",
+            format!("`time_zone` {} is not a zone like Europe/Oslo", quoted(name)),
+        ));
         return None;
     };
     Some(LocalZone { zone, ambiguous_time: column.ambiguous_time })

@@ -6,7 +6,7 @@ mod numbers;
 mod text;
 
 use fleet_formats::Kind;
-use fleet_model::contract::{Column, DataType};
+use fleet_model::contract::{Column, DataType, Fault};
 use serde_json::Value as Json;
 
 use super::pattern::parse_iso;
@@ -29,7 +29,7 @@ pub struct TypeReader {
 
 impl TypeReader {
     /// Makes a reader from the options of `column` that are sound, and adds a fault for each of the others.
-    pub fn compile(column: &Column, marks_text: bool, faults: &mut Vec<String>) -> Self {
+    pub fn compile(column: &Column, marks_text: bool, faults: &mut Vec<Fault>) -> Self {
         Self {
             data_type: column.data_type(),
             marks_text,
@@ -89,7 +89,7 @@ impl TypeReader {
 
     /// Reads a value that the contract itself gives for `option`, in the standard spelling or in the column's
     /// own. A value that cannot be read adds a fault and gives null.
-    pub fn read_literal(&self, option: &str, json: &Json, faults: &mut Vec<String>) -> Value<'static> {
+    pub fn read_literal(&self, option: &str, json: &Json, faults: &mut Vec<Fault>) -> Value<'static> {
         if json.is_null() {
             return Value::Null;
         }
@@ -104,7 +104,7 @@ impl TypeReader {
             Err(violation) => {
                 let problem = &violation.problem;
                 let expected = &violation.expected;
-                faults.push(format!("`{option}`: {json} {problem} (expected {expected})"));
+                faults.push(Fault::at(option, format!("`{option}`: {json} {problem} (expected {expected})")));
                 Value::Null
             }
         }

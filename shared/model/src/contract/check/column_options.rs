@@ -1,17 +1,20 @@
 //! Checks that the options of one column suit its type and each other.
 
-use crate::contract::{Column, Type};
+use crate::contract::{Column, Fault, Type};
 use crate::limits::{DECIMAL_DIGITS, DECIMAL_PLACES};
 
 const DECIMAL_SEPARATORS: [char; 2] = ['.', ','];
 /// The last two are the no-break space and the narrow no-break space.
 const THOUSANDS_SEPARATORS: [char; 7] = ['.', ',', '\'', '’', ' ', '\u{a0}', '\u{202f}'];
 
-pub(super) fn faults(column: &Column) -> Vec<String> {
+pub(super) fn faults(column: &Column) -> Vec<Fault> {
     let mut faults = Vec::new();
     for option in column.stored_options() {
         if !(option.applies_to)(column.kind) {
-            faults.push(format!("`{}` does not apply to {}", option.name, column.data_type()));
+            faults.push(Fault::at(
+                option.name,
+                format!("`{}` does not apply to {}", option.name, column.data_type()),
+            ));
         }
     }
     faults.extend(number_faults(column));
@@ -20,31 +23,37 @@ pub(super) fn faults(column: &Column) -> Vec<String> {
 }
 
 /// The faults in the options that say how a number is written and stored.
-fn number_faults(column: &Column) -> Vec<String> {
+fn number_faults(column: &Column) -> Vec<Fault> {
     let mut faults = Vec::new();
     if column.kind == Type::Decimal && !has_valid_decimal_size(column) {
         let fault =
             "a decimal needs a `precision` from 1 to 38, and a `scale` from 0 to the precision (at most 37)";
-        faults.push(fault.into());
+        faults.push(Fault::at("precision", fault));
     }
 
     if let Some(separator) = column.decimal_separator
         && !DECIMAL_SEPARATORS.contains(&separator)
     {
-        faults.push("`decimal_separator` must be `.` or `,`".into());
+        faults.push(Fault::at("decimal_separator", "`decimal_separator` must be `.` or `,`"));
     }
 
     if let Some(separator) = column.thousands_separator {
         if !THOUSANDS_SEPARATORS.contains(&separator) {
-            faults.push("`thousands_separator` must be `.`, `,`, `'` or a space".into());
+            faults.push(Fault::at(
+                "thousands_separator",
+                "`thousands_separator` must be `.`, `,`, `'` or a space",
+            ));
         }
         if column.decimal_separator == Some(separator) {
-            faults.push("`thousands_separator` and `decimal_separator` are the same".into());
+            faults.push(Fault::at(
+                "thousands_separator",
+                "`thousands_separator` and `decimal_separator` are the same",
+            ));
         }
     }
 
     if column.currency.as_deref().is_some_and(|currency| !is_usable_currency(currency)) {
-        faults.push("`currency` must be one symbol or code, such as `$` or `EUR`".into());
+        faults.push(Fault::at("currency", "`currency` must be one symbol or code, such as `$` or `EUR`"));
     }
     faults
 }
@@ -65,27 +74,27 @@ fn has_valid_decimal_size(column: &Column) -> bool {
 }
 
 /// The faults of options that cannot all be obeyed, or that no value could satisfy.
-fn contradictions(column: &Column) -> Vec<String> {
+fn contradictions(column: &Column) -> Vec<Fault> {
     let mut faults = Vec::new();
     if has_value_both_true_and_false(column) {
-        faults.push("a value is in both `true_values` and `false_values`".into());
+        faults.push(Fault::at("false_values", "a value is in both `true_values` and `false_values`"));
     }
 
     if let Some(min_length) = column.min_length
         && let Some(max_length) = column.max_length
         && min_length > max_length
     {
-        faults.push("`min_length` is above `max_length`".into());
+        faults.push(Fault::at("min_length", "`min_length` is above `max_length`"));
     }
 
     if let Some(allowed_values) = &column.allowed_values
         && allowed_values.is_empty()
     {
-        faults.push("`allowed_values` allows nothing".into());
+        faults.push(Fault::at("allowed_values", "`allowed_values` allows nothing"));
     }
 
     if column.ignore && (column.required || column.unique) {
-        faults.push("an ignored column cannot be required or unique".into());
+        faults.push(Fault::at("ignore", "an ignored column cannot be required or unique"));
     }
     faults
 }
@@ -129,7 +138,7 @@ mod tests {
             json["source_name"] = json!("A");
             let column: Column = serde_json::from_value(json).unwrap();
 
-            let found = faults(&column);
+            let found = Fault::texts(&faults(&column));
             let Some(expected) = expected else {
                 assert!(found.is_empty(), "{found:?}");
                 continue;

@@ -4,21 +4,21 @@ use std::collections::HashSet;
 
 use super::column_options;
 use super::warehouse_names::name_fault;
-use crate::contract::{Column, Contract};
+use crate::contract::{Column, Contract, Fault, Part};
 use crate::limits;
 use crate::names::{comparable, quoted};
 
-pub(super) fn faults(contract: &Contract) -> Vec<String> {
+pub(super) fn faults(contract: &Contract) -> Vec<Fault> {
     let mut faults = size_faults(contract);
 
     let mut source_names = HashSet::new();
     let mut target_names = HashSet::new();
-    for column in &contract.columns {
+    for (index, column) in contract.columns.iter().enumerate() {
         let mut column_faults = column_options::faults(column);
 
         let is_new_source_name = source_names.insert(compared_source_name(contract, column));
         if !is_new_source_name {
-            column_faults.push("an earlier column has this source_name".into());
+            column_faults.push(Fault::new("an earlier column has this source_name"));
         }
         if !column.ignore {
             column_faults.extend(target_name_faults(&column.target_name, &target_names));
@@ -26,35 +26,38 @@ pub(super) fn faults(contract: &Contract) -> Vec<String> {
         }
 
         for fault in column_faults {
-            faults.push(format!("column {}: {fault}", quoted(&column.source_name)));
+            let lead_in = format!("column {}: ", quoted(&column.source_name));
+            faults.push(fault.in_part(Part::Column(index)).led_in_by(&lead_in));
         }
     }
 
-    for derived in &contract.derived {
+    for (index, derived) in contract.derived.iter().enumerate() {
         let mut column_faults = column_options::faults(&derived.column);
         column_faults.extend(target_name_faults(derived.name(), &target_names));
         target_names.insert(derived.name());
         for fault in column_faults {
-            faults.push(format!("derived column {}: {fault}", quoted(derived.name())));
+            let lead_in = format!("derived column {}: ", quoted(derived.name()));
+            faults.push(fault.in_part(Part::Derived(index)).led_in_by(&lead_in));
         }
     }
     faults
 }
 
-fn size_faults(contract: &Contract) -> Vec<String> {
+fn size_faults(contract: &Contract) -> Vec<Fault> {
     let mut faults = Vec::new();
     if contract.published().next().is_none() {
-        faults.push("there is no column to publish".into());
+        faults.push(Fault::new("there is no column to publish"));
     }
 
     let count = contract.columns.len() + contract.derived.len();
     if count > limits::COLUMNS {
-        faults.push(format!("there are {count} columns, and the limit is {}", limits::COLUMNS));
+        faults.push(Fault::new(format!("there are {count} columns, and the limit is {}", limits::COLUMNS)));
     }
 
     let name_bytes: usize = contract.published().map(|column| column.target_name.len()).sum();
     if name_bytes > limits::ALL_NAMES_BYTES {
-        faults.push(format!("the target names together exceed {} bytes", limits::ALL_NAMES_BYTES));
+        faults
+            .push(Fault::new(format!("the target names together exceed {} bytes", limits::ALL_NAMES_BYTES)));
     }
     faults
 }
@@ -68,17 +71,20 @@ fn compared_source_name(contract: &Contract, column: &Column) -> String {
     }
 }
 
-fn target_name_faults(name: &str, earlier_names: &HashSet<&str>) -> Vec<String> {
+fn target_name_faults(name: &str, earlier_names: &HashSet<&str>) -> Vec<Fault> {
     if name.is_empty() {
-        return vec!["`target_name` is missing".into()];
+        return vec![Fault::at("target_name", "`target_name` is missing")];
     }
 
     let mut faults = Vec::new();
     if let Some(fault) = name_fault(name) {
-        faults.push(format!("target_name {fault}"));
+        faults.push(Fault::at("target_name", format!("target_name {fault}")));
     }
     if earlier_names.contains(name) {
-        faults.push(format!("an earlier column has the target_name {}", quoted(name)));
+        faults.push(Fault::at(
+            "target_name",
+            format!("an earlier column has the target_name {}", quoted(name)),
+        ));
     }
     faults
 }
@@ -104,7 +110,7 @@ mod tests {
                 ],
                 ..Contract::default()
             };
-            assert_eq!(faults(&contract), expected);
+            assert_eq!(Fault::texts(&faults(&contract)), expected);
         }
     }
 }

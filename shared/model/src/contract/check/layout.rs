@@ -1,62 +1,90 @@
 //! Checks that the rules by which a contract finds and reshapes its table suit its file type and its columns.
 
-use crate::contract::{Column, Contract};
+use crate::contract::{Column, Contract, Fault, Part};
 use crate::names::quoted;
 use crate::parsing::{MAX_HEADER_ROWS, Parsing, RecordForm, TotalRow, Unpivot};
 use crate::structure::Binding;
 
-pub(super) fn faults(source: &Parsing, contract: &Contract) -> Vec<String> {
+pub(super) fn faults(source: &Parsing, contract: &Contract) -> Vec<Fault> {
     let binding = Binding::of(contract);
     let column_named = |name: &str| binding.find(name).map(|index| &contract.columns[index]);
     let mut faults = Vec::new();
 
     if source.header_row == Some(0) {
-        faults.push("`header_row` is counted from 1".into());
+        faults.push(Fault::at("header_row", "`header_row` is counted from 1").in_part(Part::Source));
     }
     if source.header_rows.is_some_and(|rows| !(1..=MAX_HEADER_ROWS).contains(&rows)) {
-        faults.push(format!("`header_rows` must be from 1 to {MAX_HEADER_ROWS}"));
+        faults.push(
+            Fault::at("header_rows", format!("`header_rows` must be from 1 to {MAX_HEADER_ROWS}"))
+                .in_part(Part::Source),
+        );
     }
     if source.explode.is_some() && source.file_type.is_grid() {
-        faults.push("`explode` applies only to JSON, JSON Lines and XML".into());
+        faults.push(
+            Fault::at("explode", "`explode` applies only to JSON, JSON Lines and XML").in_part(Part::Source),
+        );
     }
     if source.total_row.is_some() && !source.file_type.is_grid() {
-        faults.push("`total_row` applies only to CSV and Excel".into());
+        faults.push(Fault::new("`total_row` applies only to CSV and Excel").in_part(Part::TotalRow));
     }
     if source.names_path.is_some() && source.record_form != Some(RecordForm::Arrays) {
-        faults.push("`names_path` needs the `record_form` `arrays`".into());
+        faults.push(
+            Fault::at("names_path", "`names_path` needs the `record_form` `arrays`").in_part(Part::Source),
+        );
     }
 
-    for (option, name) in named_columns(source) {
+    for NamedColumn { rule, part, option, name } in named_columns(source) {
         if column_named(name).is_none() {
-            faults.push(format!("`{option}` names {}, which is no column's source_name", quoted(name)));
+            faults.push(
+                Fault::at(
+                    option,
+                    format!("`{rule}` names {}, which is no column's source_name", quoted(name)),
+                )
+                .in_part(part),
+            );
         }
     }
     for name in source.total_row.iter().flat_map(|total| &total.sums) {
         if column_named(name).is_some_and(|column| !column.kind.is_numeric()) {
-            faults.push(format!("`total_row` sums {}, which does not hold numbers", quoted(name)));
+            faults.push(
+                Fault::at("sums", format!("`total_row` sums {}, which does not hold numbers", quoted(name)))
+                    .in_part(Part::TotalRow),
+            );
         }
     }
     if let Some(unpivot) = &source.unpivot {
         let names = column_named(&unpivot.names_to);
         let values = column_named(&unpivot.values_to);
-        faults.extend(unpivot_fault(names, values));
+        if let Some(problem) = unpivot_fault(names, values) {
+            faults.push(Fault::at("values_to", problem).in_part(Part::Unpivot));
+        }
     }
     faults
 }
 
-/// Each column that a rule names, with the rule's own name.
-fn named_columns(source: &Parsing) -> Vec<(&'static str, &str)> {
+/// A column's name, as one of a rule's options gives it.
+struct NamedColumn<'a> {
+    rule: &'static str,
+    part: Part,
+    option: &'static str,
+    name: &'a str,
+}
+
+fn named_columns(source: &Parsing) -> Vec<NamedColumn<'_>> {
     let mut named = Vec::new();
+    let mut add = |rule, part, option, name| named.push(NamedColumn { rule, part, option, name });
     if let Some(TotalRow { column, sums, .. }) = &source.total_row {
-        named.push(("total_row", column.as_str()));
-        named.extend(sums.iter().map(|name| ("total_row", name.as_str())));
+        add("total_row", Part::TotalRow, "column", column);
+        for name in sums {
+            add("total_row", Part::TotalRow, "sums", name);
+        }
     }
-    for rule in &source.skip_rows {
-        named.push(("skip_rows", rule.column.as_str()));
+    for (index, rule) in source.skip_rows.iter().enumerate() {
+        add("skip_rows", Part::SkipRule(index), "column", &rule.column);
     }
     if let Some(Unpivot { names_to, values_to, .. }) = &source.unpivot {
-        named.push(("unpivot", names_to.as_str()));
-        named.push(("unpivot", values_to.as_str()));
+        add("unpivot", Part::Unpivot, "names_to", names_to);
+        add("unpivot", Part::Unpivot, "values_to", values_to);
     }
     named
 }
@@ -101,7 +129,7 @@ mod tests {
         let contract = Contract { columns, ..Contract::default() };
         for (mut source, expected) in cases {
             source["file_type"] = json!("csv");
-            let found = faults(&serde_json::from_value(source).unwrap(), &contract);
+            let found = Fault::texts(&faults(&serde_json::from_value(source).unwrap(), &contract));
             assert_eq!(found.len(), usize::from(expected.is_some()), "{found:?}");
             assert!(expected.is_none_or(|words| found[0].contains(words)), "{found:?}");
         }

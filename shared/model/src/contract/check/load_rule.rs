@@ -1,6 +1,6 @@
 //! Checks the options of a contract that say how its rows are loaded.
 
-use crate::contract::{Contract, Duplicates, Type};
+use crate::contract::{Contract, Duplicates, Fault, Type};
 use crate::names::quoted;
 
 const NOT_PUBLISHED: &str = "is not the target_name of a published column";
@@ -8,37 +8,37 @@ const NOT_PUBLISHED: &str = "is not the target_name of a published column";
 /// In the embedded warehouse, these begin the names of Fleet's own tables for an entity or a model called `history`.
 const PREFIXES_OF_OWN_TABLES: [&str; 5] = ["batches", "columns", "deletes", "loads", "serving"];
 
-pub(super) fn faults(contract: &Contract) -> Vec<String> {
+pub(super) fn faults(contract: &Contract) -> Vec<Fault> {
     let mut faults = Vec::new();
     for (field, names) in [("primary_key", &contract.primary_key), ("partition_by", &contract.partition_by)] {
         for (index, name) in names.iter().enumerate() {
             if let Some(fault) = compared_column_fault(contract, name, &names[..index]) {
-                faults.push(format!("{field}: {} {fault}", quoted(name)));
+                faults.push(Fault::at(field, format!("{field}: {} {fault}", quoted(name))));
             }
         }
     }
 
     faults.extend(contract.table_rule().faults());
     if contract.primary_key.is_empty() && contract.duplicates != Duplicates::Reject {
-        faults.push("`duplicates` needs a primary_key".into());
+        faults.push(Fault::at("duplicates", "`duplicates` needs a primary_key"));
     }
     if contract.delete_when.is_some() && !contract.load_strategy.can_delete() {
-        faults.push(format!(
-            "`delete_when` needs load_strategy `merge`, and this is `{}`",
-            contract.load_strategy
+        faults.push(Fault::at(
+            "delete_when",
+            format!("`delete_when` needs load_strategy `merge`, and this is `{}`", contract.load_strategy),
         ));
     }
     if contract.history && PREFIXES_OF_OWN_TABLES.contains(&contract.entity.as_str()) {
-        faults.push(format!(
-            "`history` needs another entity than {}, whose history's name is taken",
-            contract.entity
+        faults.push(Fault::at(
+            "history",
+            format!("`history` needs another entity than {}, whose history's name is taken", contract.entity),
         ));
     }
 
     if let Some(name) = &contract.event_time_column
         && let Some(fault) = event_time_fault(contract, name)
     {
-        faults.push(format!("event_time_column: {} {fault}", quoted(name)));
+        faults.push(Fault::at("event_time_column", format!("event_time_column: {} {fault}", quoted(name))));
     }
     faults
 }
@@ -100,7 +100,7 @@ mod tests {
             ]);
             let contract: Contract = serde_json::from_value(json).unwrap();
 
-            let found = faults(&contract);
+            let found = Fault::texts(&faults(&contract));
             let Some(expected) = expected else {
                 assert!(found.is_empty(), "{found:?}");
                 continue;

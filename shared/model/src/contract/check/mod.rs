@@ -11,12 +11,14 @@ mod warehouse_names;
 pub use warehouse_names::is_system_name;
 
 use super::document::Contract;
+use super::fault::Fault;
+use super::part::Part;
 use crate::paths::SchemaKey;
 use crate::{CompanyId, Dataset, TenantId, Version};
 
 impl Contract {
     /// One fault for each id by which the contract names another version than `key`. An id may be left out.
-    pub fn identity_faults(&self, key: &SchemaKey) -> Vec<String> {
+    pub fn identity_faults(&self, key: &SchemaKey) -> Vec<Fault> {
         let ids = [
             ("company_id", self.company_id.as_ref().map(CompanyId::as_str), key.company_id.as_str()),
             ("tenant_id", self.tenant_id.as_ref().map(TenantId::as_str), key.tenant_id.as_str()),
@@ -33,8 +35,9 @@ impl Contract {
             if let Some(stated) = stated
                 && stated != actual
             {
-                faults
-                    .push(format!("`{name}` is {stated}, but this is {actual}: correct it or leave it out"));
+                let problem =
+                    format!("`{name}` is {stated}, but this is {actual}: correct it or leave it out");
+                faults.push(Fault::at(name, problem));
             }
         }
         faults
@@ -42,7 +45,7 @@ impl Contract {
 
     /// The faults in the contract's names, and in how its options go together. Patterns, formats and other
     /// values that have to be compiled are checked by the engine.
-    pub fn form_faults(&self) -> Vec<String> {
+    pub fn form_faults(&self) -> Vec<Fault> {
         let mut faults = warehouse_names::entity_faults(&self.entity);
         if let Some(parsing) = &self.source {
             faults.extend(source::faults(parsing));
@@ -50,13 +53,13 @@ impl Contract {
         }
         faults.extend(columns::faults(self));
         faults.extend(load_rule::faults(self));
-        faults.extend(expressions::faults("checks", &self.checks));
-        faults.extend(expressions::faults("file_checks", &self.file_checks));
+        faults.extend(expressions::faults("checks", Part::Check, &self.checks));
+        faults.extend(expressions::faults("file_checks", Part::FileCheck, &self.file_checks));
 
         if let Some(ratio) = self.max_rejected_ratio
             && !(0.0..=1.0).contains(&ratio)
         {
-            faults.push("`max_rejected_ratio` must be from 0 to 1".into());
+            faults.push(Fault::at("max_rejected_ratio", "`max_rejected_ratio` must be from 0 to 1"));
         }
         faults
     }
@@ -85,7 +88,7 @@ mod tests {
             ["max_rejects", "requried", "`text`", "Staff", "precision", "xmin", "formats", "\"b\"", "badge"];
         assert_eq!(faults.len(), expected_words.len(), "{faults:#?}");
         for (fault, word) in faults.iter().zip(expected_words) {
-            assert!(fault.contains(word), "{word} in {fault}");
+            assert!(fault.to_string().contains(word), "{word} in {fault}");
         }
     }
 }

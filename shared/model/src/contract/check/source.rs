@@ -1,8 +1,9 @@
 //! Checks that a contract's `source` has every rule that its file type needs.
 
+use crate::contract::{Fault, Part};
 use crate::{Parsing, delimiter_named, encoding_named};
 
-pub(super) fn faults(source: &Parsing) -> Vec<String> {
+pub(super) fn faults(source: &Parsing) -> Vec<Fault> {
     let is_delimited = source.file_type.is_delimited();
     let mut faults = Vec::new();
 
@@ -11,18 +12,18 @@ pub(super) fn faults(source: &Parsing) -> Vec<String> {
         None => is_delimited,
     };
     if needs_encoding {
-        faults.push("`source` needs a known `encoding`".into());
+        faults.push(Fault::at("encoding", "`source` needs a known `encoding`").in_part(Part::Source));
     }
 
     let delimiter = source.delimiter.as_deref().and_then(delimiter_named);
     if is_delimited && delimiter.is_none() {
-        faults.push("`source` needs a usable `delimiter`".into());
+        faults.push(Fault::at("delimiter", "`source` needs a usable `delimiter`").in_part(Part::Source));
     }
     if source.file_type.is_grid() && source.has_header.is_none() {
-        faults.push("`source` needs `has_header`".into());
+        faults.push(Fault::at("has_header", "`source` needs `has_header`").in_part(Part::Source));
     }
     if source.file_type.is_workbook() && source.sheet_name.is_none() {
-        faults.push("`source` needs `sheet_name`".into());
+        faults.push(Fault::at("sheet_name", "`source` needs `sheet_name`").in_part(Part::Source));
     }
     faults
 }
@@ -43,7 +44,7 @@ mod tests {
         ];
         for (source, needed) in cases {
             let expected: Vec<String> = needed.iter().map(|rule| format!("`source` needs {rule}")).collect();
-            assert_eq!(faults(&source), expected);
+            assert_eq!(Fault::texts(&faults(&source)), expected);
         }
     }
 }

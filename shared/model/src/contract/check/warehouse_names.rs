@@ -1,5 +1,6 @@
 //! Checks that the names which a contract gives its table and its columns can be used in the warehouse.
 
+use crate::contract::Fault;
 use crate::limits;
 use crate::names::{is_plain_name, quoted};
 
@@ -11,15 +12,18 @@ pub fn is_system_name(name: &str) -> bool {
     SYSTEM_NAMES.contains(&name)
 }
 
-pub(super) fn entity_faults(entity: &str) -> Vec<String> {
+pub(super) fn entity_faults(entity: &str) -> Vec<Fault> {
     let mut faults = Vec::new();
     if let Some(fault) = name_fault(entity) {
-        faults.push(format!("entity {fault}"));
+        faults.push(Fault::at("entity", format!("entity {fault}")));
     }
 
     // These spellings are kept for the tables and views that Fleet and SQLite make for themselves.
     if entity.contains("__") || entity.starts_with("sqlite_") || entity.ends_with("_current") {
-        faults.push("entity may not contain `__`, start with `sqlite_` or end with `_current`".into());
+        faults.push(Fault::at(
+            "entity",
+            "entity may not contain `__`, start with `sqlite_` or end with `_current`",
+        ));
     }
     faults
 }

@@ -52,7 +52,7 @@ pub fn write(
     if has_template {
         // The template may have the terms of an earlier revision of its model.
         let faults = hold_to_model(&job.services.registry, &job.batch.schema, &mut proposal.contract)?;
-        proposal.notes.extend(faults.iter().map(|fault| Proposal::note_of_fault(fault)));
+        proposal.notes.extend(faults.iter().map(Proposal::note_of_fault));
     } else if let Some(target) = target {
         job.accept_read(object, mapping::map_onto(&target, as_found, profile, previous, &mut proposal))?;
     }

@@ -109,7 +109,7 @@ pub fn map_onto(
     proposal.model_matches.extend(suggested.iter().map(|candidate| describe(candidate, false)));
 
     // These notes come first, since a version's record has room for only some.
-    let mut notes: Vec<String> = faults.iter().map(|fault| Proposal::note_of_fault(fault)).collect();
+    let mut notes: Vec<String> = faults.iter().map(Proposal::note_of_fault).collect();
     notes.extend(proposal.model_matches.iter().map(|found| note(found, model)));
     proposal.notes.splice(0..0, notes);
     Ok(())
