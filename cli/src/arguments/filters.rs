@@ -36,6 +36,6 @@ fn parse_status_name(name: &str) -> Result<String> {
 impl From<Filters> for Filter {
     fn from(filters: Filters) -> Self {
         let Filters { dataset, status, reason_code, since, until } = filters;
-        Self { dataset, status, reason_code, since, until }
+        Self { dataset, status, reason_code, since, until, ..Self::default() }
     }
 }

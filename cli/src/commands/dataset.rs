@@ -1,6 +1,6 @@
 //! `fleet dataset` shows or sets a dataset's policies.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use fleet_model::names::FilePattern;
@@ -51,16 +51,8 @@ pub struct Dataset {
     reason: Option<String>,
 }
 
-fn parse_share(text: &str) -> Result<Setting<f64>> {
-    if text == "off" {
-        return Ok(Setting::Remove);
-    }
-    let share: f64 = match text.strip_suffix('%') {
-        Some(percent) => percent.parse::<f64>()? / 100.0,
-        None => text.parse()?,
-    };
-    ensure!((0.0..1.0).contains(&share), "expected from 0 to below 1, or a percentage with its % sign");
-    Ok(Setting::Set(share))
+fn parse_share(text: &str) -> Result<Setting<f64>, &'static str> {
+    Ok(if text == "off" { Setting::Remove } else { Setting::Set(policies::parse_share(text)?) })
 }
 
 fn parse_model(text: &str) -> Result<Setting<ModelName>> {
@@ -120,7 +112,7 @@ impl Dataset {
 fn print_policy(policy: &Policy) {
     let auto_approve = if policy.auto_approve { "on" } else { "off" };
     let max_drop = match policy.max_drop {
-        Some(share) => format!("{}%", (share * 10_000.0).round() / 100.0),
+        Some(share) => policies::describe_share(share),
         None => "off".into(),
     };
     let expected = match &policy.expected {

@@ -34,7 +34,7 @@ impl Release {
         let backend = Backend::open(global)?;
         let actor = backend.actor(self.reason.as_deref())?;
         let outcome = if self.discard {
-            holds::discard(backend.fleet(), &self.tenant, &self.upload, &actor)?;
+            holds::discard(backend.fleet(), &self.tenant, &self.upload, &actor, actor.reason.as_deref())?;
             "discarded"
         } else {
             holds::release(backend.fleet(), &self.tenant, &self.upload, &actor)?;

@@ -1,59 +1,200 @@
 // @ts-check
-// Eases the operator's review form.
-import { all } from "./dom.js";
+// Sends the review's form after each change, and shows the server's answer in place. The server has all the rules.
+import { all, one } from "./dom.js";
+import { fieldsOf, keep, keptFields } from "./edits.js";
+import { complete, follow } from "./follow.js";
+import { morph } from "./morph.js";
 
-/** @param {HTMLSelectElement} type */
-function showOptionsOf(type) {
-  /** @type {string[]} */
-  const foreign = JSON.parse(type.form?.dataset.foreign ?? "{}")[type.value] ?? [];
-  for (const label of all(type.closest("[data-column]") ?? type, "[data-option]", HTMLElement)) {
-    label.hidden = foreign.includes(label.dataset.option ?? "");
+const CONFLICT = 409;
+const SESSION_ENDED = [401, 403];
+
+/** The controls that have been changed since the last request was sent. */
+const edited = new Set();
+/** Requests go one at a time, so that each starts from the answer to the one before. */
+let lastRequest = Promise.resolve();
+let waitingRequests = 0;
+/** How many conflicts the page has shown. A button that was pressed before one is shown does nothing. */
+let conflicts = 0;
+/** A page that moves between the press and the release of a button loses the click. */
+let pointerReleased = Promise.resolve();
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {() => Promise<void>} request
+ */
+function enqueue(form, request) {
+  waitingRequests += 1;
+  form.ariaBusy = "true";
+  lastRequest = lastRequest
+    .then(request)
+    .catch(() => showTrouble(form, "Fleet could not be reached. Your edits are kept in this browser."))
+    .finally(() => {
+      waitingRequests -= 1;
+      form.ariaBusy = String(waitingRequests > 0);
+    });
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} text
+ */
+function showTrouble(form, text) {
+  const trouble = one(form, "#trouble", HTMLElement);
+  trouble.textContent = text;
+  trouble.hidden = text === "";
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {URLSearchParams} fields
+ * @param {{ button?: HTMLButtonElement, address?: string }} [cause]
+ */
+async function send(form, fields, { button, address } = {}) {
+  edited.clear();
+  const ownPath = form.getAttribute("action") ?? "";
+  const answer = await fetch(address ?? ownPath, { method: "POST", body: fields });
+  const arrivedAt = new URL(answer.url);
+  if (answer.redirected && button && "final" in button.dataset) {
+    for (const input of all(form, "input[data-kept]", HTMLInputElement)) input.value = "";
+  }
+  if (answer.redirected && arrivedAt.pathname !== ownPath) {
+    keep(form, arrivedAt.pathname);
+    return location.assign(arrivedAt);
+  }
+
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  const fresh = page.getElementById(form.id);
+  if (SESSION_ENDED.includes(answer.status)) {
+    return showTrouble(form, "Your session has ended. Sign in again and open this page, and your edits will be back.");
+  }
+  if (!fresh) {
+    return showTrouble(form, `${page.querySelector("main p")?.textContent ?? ""} Your edits are kept in this browser.`);
+  }
+  await pointerReleased;
+  show(form, fresh, button !== undefined);
+  if (answer.status === CONFLICT) conflicts += 1;
+  if (button || answer.status === CONFLICT) drawAttention(form, answer, button);
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement} fresh
+ * @param {boolean} isAnswerToButton
+ */
+function show(form, fresh, isAnswerToButton) {
+  const notices = one(fresh, "#notices", HTMLElement);
+  // A notice stays while the reviewer goes on typing.
+  if (!notices.hasChildNodes() && !isAnswerToButton) {
+    notices.replaceWith(one(form, "#notices", HTMLElement).cloneNode(true));
+  }
+  complete(fresh);
+  fresh.ariaBusy = form.ariaBusy;
+  const wasFollowing = form.querySelector("[data-follow]") !== null;
+  morph(form, fresh, edited);
+  filterColumns(form);
+  showTrouble(form, "");
+  keep(form);
+  rememberSeen(form);
+  if (!wasFollowing) void follow();
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {Response} answer
+ * @param {HTMLButtonElement} [button]
+ */
+function drawAttention(form, answer, button) {
+  const hasNews = !answer.ok || form.querySelector("#notices [role=alert]") !== null;
+  const [place] = all(form, hasNews ? "#notices" : "#trial", HTMLElement);
+  if (place && (hasNews || button?.value === "try")) {
+    place.focus({ preventScroll: true });
+    place.scrollIntoView({ block: "start" });
   }
 }
 
-// A choice clears these unless it sets them.
-const READING_OPTIONS = [
-  "precision",
-  "scale",
-  "formats",
-  "decimal_separator",
-  "thousands_separator",
-  "currency",
-  "negative",
-  "percent",
-];
-
-/** @param {HTMLElement} button */
-function takeChoice(button) {
-  const column = button.closest("[data-column]") ?? button;
-  const choice = JSON.parse(button.dataset.choice ?? "{}");
-  for (const name of new Set([...READING_OPTIONS, ...Object.keys(choice)])) {
-    for (const input of all(column, `[data-option=${name}] input`, HTMLInputElement)) {
-      if (input.type === "checkbox") input.checked = choice[name] === true;
-      else input.value = [choice[name] ?? ""].flat().join(" | ");
-    }
-    for (const select of all(column, `[data-option=${name}] select`, HTMLSelectElement)) {
-      select.value = choice[name] ?? "";
-    }
-  }
-  all(column, "[data-option=type] select", HTMLSelectElement).forEach(showOptionsOf);
-  all(column, "details", HTMLDetailsElement).forEach((details) => (details.open = true));
+/**
+ * Notes in the browser's history what the page shows, so that Back can tell what others have done since.
+ * @param {HTMLFormElement} form
+ */
+function rememberSeen(form) {
+  const valueOf = (/** @type {string} */ name) => one(form, `#state [name=${name}]`, HTMLInputElement).value;
+  const upload = valueOf("upload");
+  const address = `${form.getAttribute("action")}${upload && `?upload=${upload}`}`;
+  history.replaceState({ seen: valueOf("seen"), status: valueOf("status") }, "", address);
 }
 
-document.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLSelectElement && target.name.endsWith(".type")) showOptionsOf(target);
-  if (!(target instanceof HTMLInputElement && "filter" in target.dataset)) return;
-  for (const column of all(document, "[data-column]", HTMLElement)) {
-    column.hidden = !column.ariaLabel?.toLowerCase().includes(target.value.toLowerCase());
+/**
+ * Brings back the edits that this browser has kept, or else the state in which the page was left.
+ * @param {HTMLFormElement} form
+ */
+function restore(form) {
+  const present = fieldsOf(form);
+  const left = new URLSearchParams(history.state ?? {});
+  const isStale = [...left].some(([name, value]) => present.get(name) !== value);
+  const fields = keptFields(form) ?? (isStale ? left : undefined);
+  if (!fields) {
+    keep(form);
+    return rememberSeen(form);
   }
-});
+  for (const input of all(form, "input[data-kept]", HTMLInputElement)) {
+    if (input.type === "checkbox") input.checked ||= fields.has(input.name);
+    else input.value = fields.get(input.name) ?? input.value;
+  }
+  fields.set("form_token", present.get("form_token") ?? "");
+  fields.set("upload", present.get("upload") ?? "");
+  fields.set("action", "restore");
+  // The address may ask for an amendment, which is then made on top of the edits.
+  const address = location.href;
+  enqueue(form, () => send(form, fields, { address }));
+}
 
-document.addEventListener("click", ({ target }) => {
-  if (target instanceof HTMLElement && target.dataset.choice) takeChoice(target);
-});
+/** @param {HTMLFormElement} form */
+function filterColumns(form) {
+  const [finder] = all(form, "[data-filter]", HTMLInputElement);
+  const wanted = finder?.value.trim().toLowerCase() ?? "";
+  for (const column of all(form, "[data-column]", HTMLElement)) {
+    const name = column.querySelector("input")?.value ?? "";
+    column.hidden = !`${column.ariaLabel} ${name}`.toLowerCase().includes(wanted);
+  }
+  if (wanted) one(form, "#columns details", HTMLDetailsElement).open = true;
+}
 
-// Enter would press the form's first button, which may save a draft or reopen a version.
-document.addEventListener("keydown", (event) => {
-  const isAside = event.target instanceof Element && event.target.matches("[data-filter], [name=reason]");
-  if (isAside && event.key === "Enter") event.preventDefault();
-});
+/** @param {HTMLFormElement} form */
+function takeOver(form) {
+  form.addEventListener("input", ({ target }) => {
+    if (target instanceof HTMLElement && "filter" in target.dataset) return;
+    edited.add(target);
+    keep(form);
+  });
+  form.addEventListener("change", ({ target }) => {
+    if (target instanceof Element && target.matches("[data-filter], [data-kept]")) return;
+    enqueue(form, () => send(form, fieldsOf(form)));
+  });
+  form.addEventListener("submit", (event) => {
+    const button = event.submitter;
+    if (event.defaultPrevented || !(button instanceof HTMLButtonElement)) return;
+    event.preventDefault();
+    const { name, value } = button;
+    const conflictsBefore = conflicts;
+    all(form, ":popover-open", HTMLElement).forEach((dialog) => dialog.hidePopover());
+    enqueue(form, async () => {
+      if (conflicts !== conflictsBefore) return;
+      const fields = fieldsOf(form);
+      fields.set(name, value);
+      await send(form, fields, { button });
+    });
+  });
+  form.addEventListener("pointerdown", ({ target }) => {
+    if (!(target instanceof Element && target.closest("button, summary, a, .check"))) return;
+    pointerReleased = new Promise((resume) => {
+      const release = () => setTimeout(resume);
+      for (const end of ["pointerup", "pointercancel"]) addEventListener(end, release, { once: true });
+    });
+  });
+  restore(form);
+}
+
+for (const form of all(document, "form#review", HTMLFormElement)) {
+  all(form, "[data-filter]", HTMLInputElement)[0]?.addEventListener("input", () => filterColumns(form));
+  if (form.dataset.owner !== undefined) takeOver(form);
+}

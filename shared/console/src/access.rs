@@ -60,7 +60,7 @@ fn turn_away_stranger(console: &Console, route: &Route, request: &Parts) -> Resu
     if route.access == Access::Customer && is_api_path(route.path) {
         return Err(Problem::unauthorized("Send a valid key, as `Authorization: Bearer KEY`."));
     }
-    if route.access == Access::Viewer && route.method == Method::Get && console.issuer.is_some() {
+    if route.access != Access::Customer && route.method == Method::Get && console.issuer.is_some() {
         let next: String = url::form_urlencoded::byte_serialize(request.uri.path().as_bytes()).collect();
         return Ok(Admission::SignInFirst(format!("/auth/start?next={next}")));
     }

@@ -15,7 +15,7 @@ use crate::api::datasets::{self, DatasetVersion};
 use crate::api::uploads::{self, StartedUpload, Uploads};
 use crate::api::{openapi, previews};
 use crate::call::Call;
-use crate::pages::{assets, dataset, inbox, portal, review, session, upload, upload_list};
+use crate::pages::{assets, dataset, inbox, models, portal, review, session, tenants, upload, upload_list};
 use crate::response::{self, Answer};
 use crate::route::{Access, Content, Route, get, json, operation, post};
 use crate::{downloads, oidc};
@@ -132,14 +132,39 @@ pub const ROUTES: &[Route] = &[
     get("/", Access::Viewer, inbox::page),
     get("/uploads", Access::Viewer, upload_list::page),
     post("/leave", Access::Viewer, session::leave),
+    get("/models", Access::Viewer, models::list),
+    get("/models/{model}", Access::Viewer, models::page),
+    get("/model-editor", Access::Approver, models::editor),
+    post("/model-editor", Access::Approver, models::apply),
+    get("/tenants", Access::Viewer, tenants::list),
+    post("/tenants", Access::Approver, tenants::add),
+    get("/tenants/{tenant}", Access::Viewer, tenants::page),
+    post("/tenants/{tenant}", Access::Approver, tenants::act),
     get("/tenants/{tenant}/uploads/{upload}", Access::Viewer, upload::page),
     get("/tenants/{tenant}/batches/{batch}", Access::Viewer, upload::page),
     get("/tenants/{tenant}/uploads/{upload}/files/{name}", Access::Viewer, downloads::download),
     post("/tenants/{tenant}/uploads/{upload}", Access::Approver, upload::act),
     post("/tenants/{tenant}/batches/{batch}", Access::Approver, upload::act),
     get("/tenants/{tenant}/datasets/{dataset}", Access::Viewer, dataset::page),
+    post("/tenants/{tenant}/datasets/{dataset}", Access::Approver, dataset::set_policies),
     get("/tenants/{tenant}/datasets/{dataset}/versions/{version}", Access::Viewer, review::page),
     post("/tenants/{tenant}/datasets/{dataset}/versions/{version}", Access::Approver, review::decide),
+    // A contract that is being tried may unmask a column, so no viewer sees it.
+    get(
+        "/tenants/{tenant}/datasets/{dataset}/versions/{version}/trials/{trial}",
+        Access::Approver,
+        review::confirmation,
+    ),
+    post(
+        "/tenants/{tenant}/datasets/{dataset}/versions/{version}/trials/{trial}",
+        Access::Approver,
+        review::confirm,
+    ),
+    get(
+        "/tenants/{tenant}/datasets/{dataset}/versions/{version}/trials/{trial}/outcome",
+        Access::Approver,
+        review::outcome,
+    ),
 ];
 
 fn openapi_document(call: &Call) -> Answer {
@@ -168,7 +193,8 @@ mod tests {
     #[test]
     fn only_an_operator_names_a_tenant_and_only_an_approver_changes_one() {
         for route in ROUTES.iter().filter(|route| route.path.contains("{tenant}")) {
-            let needed = if route.method == Method::Post { Access::Approver } else { Access::Viewer };
+            let is_for_approver = route.method == Method::Post || route.path.contains("{trial}");
+            let needed = if is_for_approver { Access::Approver } else { Access::Viewer };
             assert_eq!(route.access, needed, "{}", route.path);
         }
     }

@@ -111,7 +111,7 @@ fn swap_day_and_month(format: &str) -> String {
     swapped
 }
 
-fn has_decimal_comma(column: &Column) -> bool {
+pub(crate) fn has_decimal_comma(column: &Column) -> bool {
     match column.decimal_separator {
         Some(mark) => mark == ',',
         None => column.thousands_separator == Some('.'),

@@ -2,10 +2,12 @@
 
 pub mod ambiguity;
 mod bound_cells;
+pub mod converted_rows;
 pub mod drift;
 mod expression;
 mod faults;
 mod fit;
+pub mod key_counter;
 mod mask;
 pub mod parquet;
 mod plan;
@@ -18,6 +20,7 @@ pub mod same_records;
 mod snake_case;
 pub mod spellings;
 mod sums;
+pub mod typed_numbers;
 pub mod validate;
 mod value;
 pub mod workbook;

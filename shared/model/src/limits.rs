@@ -15,6 +15,8 @@ pub const EDITS_FILE_BYTES: u64 = 4 * MIB;
 pub const DATA_FILE_BYTES: u64 = 5 * GIB;
 /// The size of a file, as it is sent, whose preview checks every row, and whose cells can be fixed on the page.
 pub const PREVIEWED_FILE_BYTES: u64 = 100 * MIB;
+/// The size of a file, as it is sent, that a review can read whole while its reviewer waits.
+pub const REVIEWED_FILE_BYTES: u64 = 16 * MIB;
 /// How many bad cells can be fixed on the page at once.
 pub const FIXABLE_CELLS: usize = 200;
 /// The size of a workbook, once it is inflated.

@@ -1,4 +1,5 @@
-//! Makes a change to a version known: to its copies in the bucket, and to the uploads that wait for it.
+//! Makes a change to a version known: to its copies in the bucket, to the uploads that wait for it, and to the
+//! dataset's pending versions.
 //!
 //! A version is open work until it is marked as announced, and it is marked only if its status and contract are
 //! still those that were announced. Every step is safe to repeat, which the sweep does after a crash.
@@ -9,9 +10,17 @@ use fleet_model::stage::{Entry, Message};
 use fleet_store::records::{SchemaStatus, SchemaVersion, Upload};
 use fleet_store::{Cause, Objects, Record, Registry, Result, Services};
 
+use crate::catch_up::catch_up;
 use crate::{contracts, versions};
 
 pub fn announce(services: &Services, id: &SchemaKey) -> Result<()> {
+    for other in catch_up(services, id)? {
+        announce_alone(services, &other)?;
+    }
+    announce_alone(services, id)
+}
+
+fn announce_alone(services: &Services, id: &SchemaKey) -> Result<()> {
     let mut unannounced = versions::find(&services.registry, id)?.filter(|version| !version.announced);
     while let Some(version) = unannounced {
         write_copies(&*services.objects, &version)?;

@@ -65,10 +65,27 @@ pub fn approve(services: &Services, version: &SchemaVersion, approval: &Approval
     })
 }
 
-/// Refuses a pending version and the uploads that wait for it.
-pub fn reject(services: &Services, version: &SchemaVersion, actor: &Actor) -> Result<SchemaVersion> {
+/// Records that a reviewer wants the draft as it is, where the proposal asks the question with this id.
+pub fn decline_question(services: &Services, version: &SchemaVersion, id: &str) -> Result<SchemaVersion> {
+    change_version(services, version, |version, _| {
+        if version.declined_questions.iter().all(|declined| declined != id) {
+            version.declined_questions.push(id.to_owned());
+        }
+        Ok(())
+    })
+}
+
+/// Refuses a pending version and the uploads that wait for it. Their senders are told `message`, or without one the
+/// actor's reason.
+pub fn reject(
+    services: &Services,
+    version: &SchemaVersion,
+    actor: &Actor,
+    message: Option<&str>,
+) -> Result<SchemaVersion> {
     change_version(services, version, |version, transaction| match version.status {
         SchemaStatus::Pending => {
+            version.message_to_sender = message.map(Actor::bounded_reason);
             version.decide(SchemaStatus::Rejected, actor.did("reject", transaction.now));
             Ok(())
         }
@@ -80,10 +97,16 @@ pub fn reject(services: &Services, version: &SchemaVersion, actor: &Actor) -> Re
     })
 }
 
-/// Refuses further uploads of an approved version. What it has loaded stays.
-pub fn deprecate(services: &Services, version: &SchemaVersion, actor: &Actor) -> Result<SchemaVersion> {
+/// Refuses further uploads of an approved version. What it has loaded stays. `message` is as for [`reject`].
+pub fn deprecate(
+    services: &Services,
+    version: &SchemaVersion,
+    actor: &Actor,
+    message: Option<&str>,
+) -> Result<SchemaVersion> {
     change_version(services, version, |version, transaction| match version.status {
         SchemaStatus::Approved => {
+            version.message_to_sender = message.map(Actor::bounded_reason);
             version.decide(SchemaStatus::Deprecated, actor.did("deprecate", transaction.now));
             Ok(())
         }

@@ -1,12 +1,13 @@
 //! The life of a schema version: its proposal, its review, and what follows from a decision on it.
 //!
-//! The pure rules are in `proposal`, `diff`, `resolve`, `resends::rule` and `follow_up::terms`. The other modules
-//! read the registry and the bucket, call those rules, and write the result.
+//! The pure rules are in `proposal`, `questions`, `diff`, `merge`, `resolve`, `resends::rule` and `follow_up::terms`.
+//! The other modules read the registry and the bucket, call those rules, and write the result.
 
 pub mod amend;
 pub mod announce;
 pub mod approval;
 pub mod auto_approve;
+mod catch_up;
 pub mod contracts;
 pub mod decide;
 pub mod diff;
@@ -16,8 +17,11 @@ pub mod export;
 pub mod follow_up;
 mod loadable;
 pub mod matching;
+pub mod merge;
 pub mod models;
 pub mod proposal;
+pub mod proposing;
+pub mod questions;
 pub mod resends;
 pub mod resolve;
 pub mod templates;

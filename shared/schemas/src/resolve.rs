@@ -32,9 +32,10 @@ pub fn resolve(profiled: Option<&Profiled>, version: &SchemaVersion) -> Resoluti
     }
 }
 
-/// The refusal passes on the reason that the operator gave for the decision.
+/// The refusal passes on what the operator wanted senders to know of the decision.
 fn not_approved(version: &SchemaVersion, state: &str, instead: &str) -> Resolution {
-    let reason = match version.audit.last().and_then(|audit| audit.reason.as_ref()) {
+    let audited = version.audit.last().and_then(|audit| audit.reason.as_ref());
+    let reason = match version.message_to_sender.as_ref().or(audited).filter(|text| !text.is_empty()) {
         Some(reason) => format!(" ({reason})"),
         None => String::new(),
     };

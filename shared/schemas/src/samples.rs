@@ -53,5 +53,8 @@ pub fn version(status: SchemaStatus, contract: &Digest, reason: Option<&str>) ->
         announced: true,
         earlier_revisions: Vec::new(),
         follow_up: None,
+        message_to_sender: None,
+        followed: Vec::new(),
+        declined_questions: Vec::new(),
     }
 }

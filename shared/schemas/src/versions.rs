@@ -1,7 +1,8 @@
 //! Looks up schema versions and what belongs to them: their proposal, their predecessor and their uploads.
 
+use fleet_model::contract::Contract;
 use fleet_model::paths::SchemaKey;
-use fleet_model::{Dataset, TenantId, Version};
+use fleet_model::{Dataset, Digest, TenantId, Version};
 use fleet_store::records::{
     OpenWork, Package, SchemaVersion, Tenant, Upload, VersionUpload, Work, WorkState,
 };
@@ -70,6 +71,27 @@ pub fn describe(objects: &dyn Objects, version: &SchemaVersion) -> Value {
 
 pub fn proposal(objects: &dyn Objects, version: &SchemaVersion) -> Result<Option<Proposal>> {
     objects.get_json(&version.id.proposal(&version.proposed_from))
+}
+
+/// The proposal for the sheet and the columns that `contract` has, which a reviewer may have chosen. If there is none
+/// for those, it is the version's own.
+pub fn proposal_for(
+    objects: &dyn Objects,
+    version: &SchemaVersion,
+    contract: &Contract,
+) -> Result<Option<Proposal>> {
+    let own = proposal(objects, version)?;
+    let reading = reading_of(contract);
+    if own.as_ref().is_some_and(|own| reading_of(&own.contract) == reading) {
+        return Ok(own);
+    }
+    Ok(objects.get_json(&version.id.proposal_of_reading(&reading))?.or(own))
+}
+
+/// Two contracts have the same hash here if they read the same columns of the same sheet.
+pub fn reading_of(contract: &Contract) -> Digest {
+    let sheet = contract.source.as_ref().and_then(|source| source.sheet_name.as_deref());
+    Digest::of_parts([sheet.unwrap_or_default()].into_iter().chain(contract.source_names()))
 }
 
 /// The columns of the file that the version was proposed from, or none if its proposal is gone.

@@ -4,6 +4,7 @@
 //! upload that has been sent, a correction is started with a copy of its file.
 
 use fleet_engine::problem_of_cell;
+use fleet_model::artifacts::Actor;
 use fleet_model::contract::Contract;
 use fleet_model::edits::{Edit, Edits};
 use fleet_model::manifest::DeclaredVersion;
@@ -105,7 +106,13 @@ pub fn check(
 }
 
 /// Adds the values to the upload's edits, and asks for the preview that is to be confirmed.
-pub fn apply(fleet: &Fleet, tenant: &Tenant, id: &UploadId, values: &NewValues) -> RequestResult<Preview> {
+pub fn apply(
+    fleet: &Fleet,
+    tenant: &Tenant,
+    id: &UploadId,
+    values: &NewValues,
+    sender: &Actor,
+) -> RequestResult<Preview> {
     if values.edits.is_empty() {
         return Err(RequestError::BadRequest("No cell has been changed.".into()));
     }
@@ -130,7 +137,7 @@ pub fn apply(fleet: &Fleet, tenant: &Tenant, id: &UploadId, values: &NewValues) 
     let (upload, choices) = match fixable.origin {
         Origin::Unconfirmed { upload, choices } => (*upload, choices),
         Origin::Sent { request, file } => {
-            (api_uploads::start_from_copy(fleet, tenant, &request, &file)?, Stated::default())
+            (api_uploads::start_from_copy(fleet, tenant, &request, &file, sender)?, Stated::default())
         }
     };
     let sha256 = Digest::of(&bytes);

@@ -17,6 +17,9 @@ const SECRET_BYTES: usize = 32;
 /// Each new session removes up to this many that have ended, so that they never pile up.
 const SESSIONS_CLEARED: usize = 20;
 
+/// How long a sign-in link lasts unless its issuer says otherwise.
+pub const USUAL_LINK_LIFETIME: &str = "7d";
+
 pub struct NewCredential<'a> {
     /// An operator's session belongs to no tenant.
     pub tenant: Option<&'a TenantId>,

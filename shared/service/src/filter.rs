@@ -1,5 +1,6 @@
-//! Picks uploads and batches by their dataset, status, reason and date.
+//! Picks uploads and batches by their dataset, status, reason, date and names.
 
+use fleet_model::paths::Landing;
 use fleet_model::{Dataset, ReasonCode, SourceType, TenantId};
 use fleet_store::Result;
 use fleet_store::records::{EtlBatch, UnclaimedRefusal, Upload};
@@ -17,9 +18,34 @@ pub struct Filter {
     pub reason_code: Option<ReasonCode>,
     pub since: Option<Date>,
     pub until: Option<Date>,
+    pub mark: Option<Mark>,
+    /// Parts of the tenant's id and of the dataset's name, in any letter case.
+    pub tenant_part: Option<String>,
+    pub dataset_part: Option<String>,
+    /// A part of the upload's id, its file's name, its dataset or its tenant, in any letter case.
+    pub text: Option<String>,
+}
+
+/// What an upload can be besides its status.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Mark {
+    Held,
+    Retracted,
+}
+
+/// Whether `part` is in `name`, whatever their letter case. Every search by a part of a name goes by this.
+pub fn has_part(name: &str, part: &str) -> bool {
+    name.to_lowercase().contains(&part.to_lowercase())
 }
 
 impl Filter {
+    /// Whether the package can be picked, as far as its place says.
+    pub(crate) fn may_pick(&self, landing: &Landing) -> bool {
+        self.dataset.as_ref().is_none_or(|wanted| *wanted == landing.dataset)
+            && self.dataset_part.as_ref().is_none_or(|part| has_part(landing.dataset.as_str(), part))
+            && self.tenant_part.as_ref().is_none_or(|part| has_part(landing.tenant_id.as_str(), part))
+    }
+
     pub(crate) fn picks(&self, target: &Target) -> bool {
         let (dataset, date, reason_code) = match target {
             Target::Upload(upload) => {
@@ -39,6 +65,8 @@ impl Filter {
             && self.reason_code.is_none_or(|wanted| Some(wanted) == reason_code)
             && self.since.is_none_or(|since| since <= date)
             && self.until.is_none_or(|until| date <= until)
+            && self.mark.is_none_or(|mark| has_mark(target, mark))
+            && self.text.as_ref().is_none_or(|text| names_of(target).iter().any(|name| has_part(name, text)))
     }
 
     /// Visits all of a tenant's that this filter picks: uploads by id, then packages that hold no id, then other
@@ -63,4 +91,26 @@ impl Filter {
             if is_of_an_upload { Ok(()) } else { offer(record.into()) }
         })
     }
+}
+
+fn has_mark(target: &Target, mark: Mark) -> bool {
+    match (target, mark) {
+        (Target::Upload(upload), Mark::Held) => upload.hold.is_some(),
+        (Target::Upload(upload), Mark::Retracted) => upload.retraction.is_some(),
+        (Target::Batch(record), Mark::Retracted) => record.retraction.is_some(),
+        _ => false,
+    }
+}
+
+fn names_of(target: &Target) -> Vec<&str> {
+    let (tenant, dataset) = match target {
+        Target::Upload(upload) => (&upload.landing.tenant_id, &upload.landing.dataset),
+        Target::UnclaimedRefusal(unclaimed) => (&unclaimed.landing.tenant_id, &unclaimed.landing.dataset),
+        Target::Batch(record) => (&record.batch.schema.tenant_id, &record.batch.schema.dataset),
+    };
+    let mut names = vec![target.name(), tenant.as_str(), dataset.as_str()];
+    if let Some(package) = target.as_upload().and_then(|upload| upload.package.as_ref()) {
+        names.push(&package.manifest.data_file.file_name);
+    }
+    names
 }

@@ -37,23 +37,29 @@ pub fn release_repeat(fleet: &Fleet, tenant: &Tenant, id: &UploadId, actor: &Act
     Ok(release(fleet, &tenant.tenant_id, id, actor)?)
 }
 
-/// Refuses the upload. Its sender is told the actor's reason.
-pub fn discard(fleet: &Fleet, tenant: &TenantId, id: &UploadId, actor: &Actor) -> Result<()> {
+/// Refuses the upload. Its sender is told `message`, and not the actor's reason.
+pub fn discard(
+    fleet: &Fleet,
+    tenant: &TenantId,
+    id: &UploadId,
+    actor: &Actor,
+    message: Option<&str>,
+) -> Result<()> {
     end_hold(fleet, tenant, id, |upload, hold, now| {
         let audit = actor.did(Action::Discard, now);
         upload.verdict = None;
-        let mut message = match hold.cause {
+        let mut refusal = match hold.cause {
             None => format!(
                 "The file's {} rows would have replaced {}, and the operator discarded it. Send the whole export.",
                 hold.rows, hold.replaced_rows
             ),
             Some(_) => format!("The operator discarded the file, since it would {}.", hold.effect()),
         };
-        if let Some(reason) = &audit.reason {
-            message += &format!(" The operator's reason: \"{}\"", printable(reason));
+        if let Some(message) = message {
+            refusal += &format!(" The operator's reason: \"{}\"", printable(&Actor::bounded_reason(message)));
         }
         upload.note(audit);
-        upload.refuse(SchemaValidationFailed.because(message), now);
+        upload.refuse(SchemaValidationFailed.because(refusal), now);
     })
 }
 

@@ -1,17 +1,21 @@
 //! Lists uploads a page at a time, the latest first, at a cost that does not grow with history.
 
-use fleet_model::TenantId;
 use fleet_model::paths::Landing;
-use fleet_store::records::ListEntry;
+use fleet_model::{TenantId, UploadId};
+use fleet_store::records::{ApiUpload, ListEntry, Tenant, Upload};
 use fleet_store::{Page, Record, Result};
+use jiff::civil::{Date, Time};
+use jiff::tz::Offset;
 
 use crate::filter::Filter;
 use crate::fleet::Fleet;
 use crate::status::{self, Summary};
-use crate::targets;
+use crate::targets::{self, Target};
 
 /// A filter that few uploads pass gives a short page, and not a slow one.
 const MAX_RECORDS_READ: usize = 400;
+/// An entry that the filter rules out by its place costs far less than a record.
+const MAX_ENTRIES_READ: usize = 20_000;
 
 /// Lists one tenant's uploads, or everyone's. `after` is the `next` of the page before.
 pub fn page(
@@ -43,17 +47,22 @@ pub(crate) fn page_of<T>(
     describe: impl Fn(Listed) -> Result<Option<T>>,
 ) -> Result<Page<T>> {
     let mut items = Vec::new();
-    let mut cursor = after.map(str::to_owned);
+    let mut cursor = after.map(str::to_owned).or_else(|| filter.until.and_then(cursor_at_end_of));
+    let mut entries_read = 0;
     let mut records_read = 0;
     loop {
         let entries: Page<ListEntry> =
             fleet.registry().page(&ListEntry::all_of(tenant), cursor.as_deref())?;
         for entry in entries.items {
-            if items.len() == limit || records_read == MAX_RECORDS_READ {
+            if items.len() == limit || records_read == MAX_RECORDS_READ || entries_read == MAX_ENTRIES_READ {
                 return Ok(Page { items, next: cursor });
             }
+            if filter.since.is_some_and(|since| entry.landing.date() < since) {
+                return Ok(Page { items, next: None });
+            }
             cursor = Some(entry.key().sort);
-            if filter.dataset.as_ref().is_some_and(|wanted| *wanted != entry.landing.dataset) {
+            entries_read += 1;
+            if !filter.may_pick(&entry.landing) {
                 continue;
             }
             records_read += 1;
@@ -73,4 +82,31 @@ pub(crate) fn page_of<T>(
             return Ok(Page { items, next: None });
         }
     }
+}
+
+fn cursor_at_end_of(day: Date) -> Option<String> {
+    let end = Offset::UTC.to_timestamp(day.to_datetime(Time::MAX)).ok()?;
+    Some(ListEntry::cursor_at(end))
+}
+
+/// Finds the uploads that have exactly this id, however old they are. It reads one record of each of the `tenants`.
+pub fn with_id(fleet: &Fleet, tenants: &[Tenant], id: &UploadId, filter: &Filter) -> Result<Vec<Summary>> {
+    let mut found = Vec::new();
+    for tenant in tenants {
+        let upload: Option<Upload> = fleet.registry().get(&Upload::key_of(&tenant.tenant_id, id))?;
+        let Some(upload) = upload.filter(|upload| upload.reruns_upload.is_none()) else { continue };
+        let may_be_picked = filter.may_pick(&upload.landing);
+        let target = Target::from(upload);
+        if may_be_picked && filter.picks(&target) {
+            found.push(status::summary(fleet, &target)?);
+        }
+    }
+    Ok(found)
+}
+
+/// Who or what sent the upload, as far as Fleet knows: a key or a link, the inbox, or the system that its manifest names.
+pub fn sender_of(fleet: &Fleet, summary: &Summary) -> Result<Option<String>> {
+    let Some(id) = &summary.upload_id else { return Ok(None) };
+    let started = ApiUpload::find(fleet.registry(), &summary.tenant_id, id)?;
+    Ok(started.and_then(|started| started.sent_by).or_else(|| summary.facts.origin.clone()))
 }

@@ -22,6 +22,8 @@ pub struct Masking {
     sensitive: HashSet<String>,
     /// A sentence about a file may quote any part of it, so messages are hidden whenever this is set.
     pub hides_anything: bool,
+    /// The source names that an approved contract has, in their comparable form.
+    approved_names: HashSet<String>,
 }
 
 impl Masking {
@@ -31,10 +33,15 @@ impl Masking {
             return Ok(Self::default());
         }
         let mut contracts = Vec::new();
+        let mut approved_names = HashSet::new();
         for version in versions::all(fleet, tenant, Some(dataset))? {
-            contracts.push(versions::contract(fleet, &version)?);
+            let contract = versions::contract(fleet, &version)?;
+            if version.approved_contract().is_some() {
+                approved_names.extend(contract.source_names().into_iter().map(comparable));
+            }
+            contracts.push(contract);
         }
-        Ok(Self::of_contracts(&contracts))
+        Ok(Self { approved_names, ..Self::of_contracts(&contracts) })
     }
 
     /// A renamed column keeps its target name, so that name carries the mark from one version to another.
@@ -49,11 +56,32 @@ impl Masking {
             .collect();
         // Before a dataset has any contract, nobody has said what is sensitive in it.
         let hides_anything = contracts.is_empty() || !sensitive.is_empty();
-        Self { sensitive, hides_anything }
+        Self { sensitive, hides_anything, approved_names: HashSet::new() }
     }
 
     pub fn hides(&self, source_name: &str) -> bool {
         self.sensitive.contains(&comparable(source_name))
+    }
+
+    /// Whether the contract's names may be a row of values that was taken for a header, or its columns be sensitive
+    /// ones that have lost their names. That is ruled out once most of the names have been approved.
+    pub fn hides_names_of(&self, contract: &Contract) -> bool {
+        let approved = contract.columns.iter().filter(|column| self.is_approved(&column.source_name)).count();
+        self.hides_anything && approved * 2 <= contract.columns.len()
+    }
+
+    /// Whether the values of one of the contract's columns are hidden. A new one may be a sensitive one renamed.
+    pub fn hides_values_in(&self, contract: &Contract, source_name: &str) -> bool {
+        let has_lost_sensitive = || {
+            let names: HashSet<String> = contract.source_names().into_iter().map(comparable).collect();
+            self.sensitive.difference(&names).next().is_some()
+        };
+        self.hides(source_name)
+            || (!self.sensitive.is_empty() && !self.is_approved(source_name) && has_lost_sensitive())
+    }
+
+    fn is_approved(&self, source_name: &str) -> bool {
+        self.approved_names.contains(&comparable(source_name))
     }
 
     pub fn message<'a>(&self, text: &'a str) -> &'a str {

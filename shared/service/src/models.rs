@@ -32,6 +32,11 @@ pub fn all(fleet: &Fleet) -> Result<Vec<ModelRevision>> {
     CurrentModel::all(fleet.registry())
 }
 
+/// The model's latest revision.
+pub fn find(fleet: &Fleet, name: &ModelName) -> Result<Option<ModelRevision>> {
+    CurrentModel::find(fleet.registry(), name)
+}
+
 /// Finds the latest revision, unless another is named.
 pub fn require(fleet: &Fleet, name: &ModelName, revision: Option<u32>) -> Result<ModelRevision> {
     let current = CurrentModel::require(fleet.registry(), name)?;

@@ -33,6 +33,23 @@ pub struct Schedule {
     pub grace: Period,
 }
 
+/// Reads a `max_drop` as a person writes it: `20%` or `0.2`.
+pub fn parse_share(text: &str) -> std::result::Result<f64, &'static str> {
+    let share = match text.strip_suffix('%') {
+        Some(percent) => percent.trim_end().parse().map(|percent: f64| percent / 100.0),
+        None => text.parse(),
+    };
+    match share {
+        Ok(share) if (0.0..1.0).contains(&share) => Ok(share),
+        _ => Err("expected from 0 to below 1, or a percentage with its % sign"),
+    }
+}
+
+/// Writes a `max_drop` as a percentage.
+pub fn describe_share(share: f64) -> String {
+    format!("{}%", (share * 1e8).round() / 1e6)
+}
+
 pub fn get(fleet: &Fleet, tenant: &TenantId, dataset: &Dataset) -> Result<Policy> {
     let known = fleet.registry().get(&Policy::key_of(tenant, dataset))?;
     Ok(known.unwrap_or_else(|| Policy::unset(tenant, dataset)))

@@ -66,6 +66,13 @@ pub fn check(fleet: &Fleet, targets: &[Target], version: &Version) -> Result<()>
     Ok(())
 }
 
+/// The number that a new version of the upload's dataset would get.
+pub fn next_version(fleet: &Fleet, upload: &Upload) -> Result<Version> {
+    let all = crate::versions::all(fleet, &upload.landing.tenant_id, Some(&upload.landing.dataset))?;
+    Version::next_minor(all.iter().map(|version| &version.id.schema_version))
+        .map_err(|error| Error::Invalid(error.to_string()))
+}
+
 /// If the dataset has no such version, the upload proposes it.
 pub fn replay_as(fleet: &Fleet, target: &Target, version: &Version, actor: &Actor) -> Result<()> {
     let upload = require_movable(target)?;

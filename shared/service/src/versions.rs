@@ -127,12 +127,24 @@ pub fn approve(fleet: &Fleet, version: &SchemaVersion, approval: &Approval) -> R
     decide::approve(fleet.services(), version, approval)
 }
 
-pub fn reject(fleet: &Fleet, version: &SchemaVersion, actor: &Actor) -> Result<SchemaVersion> {
-    decide::reject(fleet.services(), version, actor)
+/// Senders are told `message`, or without one the actor's reason.
+pub fn reject(
+    fleet: &Fleet,
+    version: &SchemaVersion,
+    actor: &Actor,
+    message: Option<&str>,
+) -> Result<SchemaVersion> {
+    decide::reject(fleet.services(), version, actor, message)
 }
 
-pub fn deprecate(fleet: &Fleet, version: &SchemaVersion, actor: &Actor) -> Result<SchemaVersion> {
-    decide::deprecate(fleet.services(), version, actor)
+/// Senders are told `message`, or without one the actor's reason.
+pub fn deprecate(
+    fleet: &Fleet,
+    version: &SchemaVersion,
+    actor: &Actor,
+    message: Option<&str>,
+) -> Result<SchemaVersion> {
+    decide::deprecate(fleet.services(), version, actor, message)
 }
 
 pub fn reopen(fleet: &Fleet, version: &SchemaVersion, actor: &Actor) -> Result<SchemaVersion> {

@@ -26,14 +26,14 @@ impl Decision {
         let version = self.version.require(backend.fleet())?;
         let actor =
             self.confirm(backend, &format!("Reject {}? Its uploads will be refused.", name_of(&version)))?;
-        outcome::report(global, backend, &versions::reject(backend.fleet(), &version, &actor)?)
+        outcome::report(global, backend, &versions::reject(backend.fleet(), &version, &actor, None)?)
     }
 
     pub fn deprecate(self, global: &Global, backend: &Backend) -> Result<Exit> {
         let version = self.version.require(backend.fleet())?;
         let actor =
             self.confirm(backend, &format!("Deprecate {}? Its uploads will be refused.", name_of(&version)))?;
-        outcome::report(global, backend, &versions::deprecate(backend.fleet(), &version, &actor)?)
+        outcome::report(global, backend, &versions::deprecate(backend.fleet(), &version, &actor, None)?)
     }
 
     pub fn reopen(self, global: &Global, backend: &Backend) -> Result<Exit> {

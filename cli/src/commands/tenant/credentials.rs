@@ -13,8 +13,6 @@ use crate::exit::Exit;
 use crate::global::Global;
 use crate::{aws, terminal};
 
-const USUAL_LINK_LIFETIME: &str = "7d";
-
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
   fleet tenant key create --tenant acme-north --label erp
@@ -89,7 +87,8 @@ impl Link {
             (None, Some(stack)) => aws::console_url(stack)?,
             (None, None) => format!("http://127.0.0.1:{USUAL_PORT}"),
         };
-        let usual_lifetime: Period = USUAL_LINK_LIFETIME.parse().expect("the constant is a period");
+        let usual_lifetime: Period =
+            credentials::USUAL_LINK_LIFETIME.parse().expect("the constant is a period");
         let lifetime = Some(self.new.expires_in.unwrap_or(usual_lifetime));
         let issued = self.new.issue(&Backend::open(global)?, Grant::Link, lifetime)?;
         self.new.print(global, &issued.credential, &fleet_console::sign_in_link(&console_url, &issued.token));

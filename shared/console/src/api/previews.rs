@@ -37,7 +37,12 @@ pub fn check_edits(call: &Call) -> Answer {
 }
 
 pub fn edit(call: &Call) -> Answer {
-    let preview =
-        cell_edits::apply(call.fleet(), call.require_customer()?, &call.id("upload")?, &call.json()?)?;
+    let preview = cell_edits::apply(
+        call.fleet(),
+        call.require_customer()?,
+        &call.id("upload")?,
+        &call.json()?,
+        &call.actor(),
+    )?;
     Ok(with_status(StatusCode::CREATED, json(&preview)))
 }

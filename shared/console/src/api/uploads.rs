@@ -42,7 +42,8 @@ pub struct Uploads {
 pub fn start(call: &Call) -> Answer {
     let tenant = call.require_customer()?;
     let request: NewUpload = call.json()?;
-    let started = api_uploads::start(call.fleet(), &*call.console.transfers, tenant, &request)?;
+    let started =
+        api_uploads::start(call.fleet(), &*call.console.transfers, tenant, &request, &call.actor())?;
     let parts = started.parts.into_iter().map(|part| UploadPart {
         url: part.url,
         offset: part.offset,

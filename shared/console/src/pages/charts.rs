@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::links;
-use super::parts::{or_blank, time};
+use super::parts::{counted, time};
 
 /// In the chart of a column's values, the bars stand on this line and are at most this high.
 const DISTRIBUTION_BASELINE: u64 = 29;
@@ -40,57 +40,122 @@ pub fn value_distribution(bars: &[Value]) -> Markup {
     }
 }
 
-/// Draws one bar for each upload, oldest first: its accepted rows, and its rejected ones on top.
+/// What has become of some of a file's rows. Each has a colour and a key in the chart.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Fate {
+    Accepted,
+    Bad,
+    Refused,
+    TakenBack,
+    Undecided,
+    LeftOut,
+}
+
+impl Fate {
+    const ALL: [Self; 6] =
+        [Self::Accepted, Self::Bad, Self::Refused, Self::TakenBack, Self::Undecided, Self::LeftOut];
+
+    fn class(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Bad => "bad-rows",
+            Self::Refused => "refused",
+            Self::TakenBack => "taken-back",
+            Self::Undecided => "undecided",
+            Self::LeftOut => "left-out",
+        }
+    }
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Bad => "bad",
+            Self::Refused => "refused",
+            Self::TakenBack => "retracted, corrected or withdrawn",
+            Self::Undecided => "waiting or held",
+            Self::LeftOut => "filtered out or repeated",
+        }
+    }
+}
+
+/// Divides all the file's rows among their fates, from the foot of its bar upwards. The number is `None` for a file
+/// that has not been read to its end.
+fn fates_of(upload: &Summary) -> Vec<(Fate, Option<u64>)> {
+    let facts = &upload.facts;
+    let all_rows = facts.file_rows.or(facts.row_count);
+    if facts.retracted || facts.superseded || facts.withdrawn {
+        return vec![(Fate::TakenBack, all_rows)];
+    }
+    if upload.status.is_refused() {
+        return vec![(Fate::Refused, all_rows)];
+    }
+    if !upload.status.is_published() {
+        return vec![(Fate::Undecided, all_rows)];
+    }
+    let accepted = facts.row_count.unwrap_or(0);
+    let bad = facts.rejected_rows.unwrap_or(0);
+    let left_out = all_rows.unwrap_or(0).saturating_sub(accepted + bad);
+    let mut fates =
+        vec![(Fate::Accepted, Some(accepted)), (Fate::LeftOut, Some(left_out)), (Fate::Bad, Some(bad))];
+    fates.retain(|(fate, rows)| *fate == Fate::Accepted || *rows != Some(0));
+    fates
+}
+
+/// Draws one bar for each upload, oldest first, as high as its file has rows.
 pub fn rows_over_time(uploads: &[&Summary]) -> Markup {
-    let all_rows =
-        |upload: &&Summary| upload.facts.row_count.unwrap_or(0) + upload.facts.rejected_rows.unwrap_or(0);
-    let greatest = uploads.iter().map(all_rows).max().unwrap_or(0).max(1);
+    let fates: Vec<_> = uploads.iter().map(|upload| fates_of(upload)).collect();
+    let all_rows = |fates: &Vec<(Fate, Option<u64>)>| fates.iter().filter_map(|(_, rows)| *rows).sum::<u64>();
+    let greatest = fates.iter().map(all_rows).max().unwrap_or(0).max(1);
     let slot_width = HISTORY_WIDTH / uploads.len().max(HISTORY_MIN_SLOTS);
+    let is_shown = |wanted: &Fate| fates.iter().flatten().any(|(fate, _)| fate == wanted);
     html! {
         figure.history {
-            p.scale { (grouped(greatest)) " rows" }
+            p.scale { (counted(greatest, "row")) }
             svg viewBox="0 0 1000 160" preserveAspectRatio="none" role="group" aria-label="Rows of each upload" {
                 line x1="0" x2="1000" y1="159.5" y2="159.5" {}
                 @for (index, upload) in uploads.iter().enumerate() {
-                    (upload_bar(upload, index * slot_width, slot_width * 4 / 5, greatest))
+                    (upload_bar(upload, &fates[index], index * slot_width, slot_width * 4 / 5, greatest))
                 }
             }
             figcaption {
                 span {
-                    @if let (Some(first), Some(last)) = (uploads.first(), uploads.last()) {
-                        (time(first.created_at_utc)) " to " (time(last.created_at_utc))
-                    }
+                    @if let [first, .., last] = uploads { (time(first.created_at_utc)) " to " (time(last.created_at_utc)) }
                 }
-                span { span.key { "Accepted" } span.key.bad { "Rejected" } }
+                span {
+                    @for fate in Fate::ALL.into_iter().filter(is_shown) { span.key.(fate.class()) { (fate.label()) } }
+                    @if fates.iter().flatten().any(|(_, rows)| rows.is_none()) { span.key.uncounted { "not counted" } }
+                }
             }
         }
     }
 }
 
-fn upload_bar(upload: &Summary, x: usize, width: usize, greatest: u64) -> Markup {
-    let height_of = |rows: u64| match rows {
-        0 => 0,
-        _ => (rows * HISTORY_HEIGHT).div_ceil(greatest).max(MIN_BAR_HEIGHT),
-    };
-    let accepted = upload.facts.row_count.unwrap_or(0);
-    let rejected = upload.facts.rejected_rows.unwrap_or(0);
-    let accepted_height = height_of(accepted);
-    let mut rejected_height = height_of(rejected);
-    // A file that was refused before its rows were read still shows.
-    if upload.facts.error_code.is_some() {
-        rejected_height = rejected_height.max(MIN_BAR_HEIGHT);
+/// A file whose rows were never counted gets an outline of the full height, so that it is not taken for a small one.
+fn upload_bar(
+    upload: &Summary,
+    fates: &[(Fate, Option<u64>)],
+    x: usize,
+    width: usize,
+    greatest: u64,
+) -> Markup {
+    let mut top = HISTORY_BASELINE;
+    let mut segments = Vec::new();
+    let mut phrases = Vec::new();
+    for (fate, rows) in fates {
+        let height =
+            rows.map_or(HISTORY_HEIGHT, |rows| (rows * HISTORY_HEIGHT / greatest).max(MIN_BAR_HEIGHT));
+        top = top.saturating_sub(height);
+        segments.push(html! { rect.(fate.class()).uncounted[rows.is_none()] x=(x) y=(top) width=(width) height=(height) {} });
+        phrases.push(match rows {
+            Some(rows) => format!("{} {}", grouped(*rows), fate.label()),
+            None => format!("{}, rows not counted", fate.label()),
+        });
     }
-    let accepted_top = HISTORY_BASELINE - accepted_height;
-    let caption = format!(
-        "{}: {accepted} accepted, {rejected} rejected {}",
-        or_blank(&upload.upload_id),
-        or_blank(&upload.facts.error_code)
-    );
+    let caption = format!("{}: {}", upload.name(), phrases.join(", "));
     html! {
         a href=(links::of_summary(upload)) aria-label=(caption) {
             title { (caption) }
-            rect x=(x) y=(accepted_top) width=(width) height=(accepted_height) {}
-            rect.bad x=(x) y=(accepted_top - rejected_height) width=(width) height=(rejected_height) {}
+            @for segment in segments { (segment) }
         }
     }
 }

@@ -3,21 +3,40 @@
 use std::cmp::Reverse;
 
 use fleet_model::{Dataset, TenantId};
-use fleet_service::records::{Policy, SchemaVersion};
+use fleet_service::records::SchemaVersion;
 use fleet_service::status::Summary;
 use fleet_service::{Filter, listing, policies, tenants, versions};
 use maud::{Markup, html};
 
-use super::parts::{audit_trail, empty, facts, table, time};
+use super::entries::Entries;
+use super::parts::{audit_trail, empty, table, time};
 use super::{badges, charts, layout, links, upload_list};
 use crate::call::Call;
 use crate::problem::Problem;
-use crate::response::Answer;
+use crate::response::{Answer, see_other, with_status};
 
 const UPLOADS_CHARTED: usize = 60;
 const UPLOADS_LISTED: usize = 10;
 
 pub fn page(call: &Call) -> Answer {
+    render(call, &Entries::new(&call.form))
+}
+
+pub fn set_policies(call: &Call) -> Answer {
+    let tenant: TenantId = call.id("tenant")?;
+    let dataset: Dataset = call.id("dataset")?;
+    let mut entries = Entries::new(&call.form);
+    let change = super::policies::change_in(&call.form, &mut entries);
+    if entries.is_sound() {
+        entries.unless_refused(policies::set(call.fleet(), &tenant, &dataset, &change, &call.actor()))?;
+    }
+    if entries.is_sound() {
+        return Ok(see_other(&format!("{}?saved=1", links::dataset(&tenant, &dataset))));
+    }
+    Ok(with_status(entries.status(), render(call, &entries)?))
+}
+
+fn render(call: &Call, entries: &Entries) -> Answer {
     let fleet = call.fleet();
     let tenant: TenantId = call.id("tenant")?;
     let dataset: Dataset = call.id("dataset")?;
@@ -31,12 +50,16 @@ pub fn page(call: &Call) -> Answer {
 
     let content = html! {
         header.title {
-            p.crumbs { a href=(links::uploads_of(&tenant)) { (tenant) } }
+            p.crumbs { a href=(links::tenant(&tenant)) { (tenant) } }
             h1 { (dataset) }
         }
-        (policy_facts(&policy))
+        @if call.query.is_set("saved") && entries.is_sound() { p.alert.good role="status" { "The policies are saved." } }
         section {
-            h2 { "Rows and rejections" }
+            h2 { "Policies" }
+            (super::policies::form(call, &policy, entries)?)
+        }
+        section {
+            h2 { "The rows of each upload" }
             @if uploads.is_empty() {
                 (empty("No uploads yet", "Each upload will be a bar here."))
             } @else {
@@ -54,29 +77,13 @@ pub fn page(call: &Call) -> Answer {
         @if !uploads.is_empty() {
             section {
                 h2 { "Latest uploads" }
-                (upload_list::upload_table(&uploads[..uploads.len().min(UPLOADS_LISTED)]))
+                (upload_list::upload_table(fleet, &uploads[..uploads.len().min(UPLOADS_LISTED)])?)
                 p { a href={ (links::uploads_of(&tenant)) "&dataset=" (dataset) } { "All uploads of " (dataset) } }
             }
         }
         (audit_trail(&policy.audit))
     };
     Ok(layout::page(call, dataset.as_str(), content))
-}
-
-fn policy_facts(policy: &Policy) -> Markup {
-    let expected = match &policy.expected {
-        Some(expected) => format!("every {}, grace {}", expected.every, expected.grace),
-        None => "at any time".into(),
-    };
-    let added_columns = if policy.auto_approve { "approved by themselves" } else { "reviewed" };
-    let max_drop = html! {
-        @if let Some(share) = policy.max_drop { "over " ((share * 100.0).round()) "% of the rows" }
-    };
-    facts(&[
-        ("Expected", html! { (expected) }),
-        ("Added optional columns", html! { (added_columns) }),
-        ("Holds a file that drops", max_drop),
-    ])
 }
 
 fn version_table(versions: &[SchemaVersion]) -> Markup {

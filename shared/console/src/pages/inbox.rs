@@ -127,6 +127,6 @@ fn subject(item: &Attention) -> Markup {
             html! { a href=(links::version(tenant, dataset, version)) { "Review " (version) } }
         }
         (Some(dataset), None) => html! { a href=(links::dataset(tenant, dataset)) { (dataset) } },
-        (None, _) => html! { a { (tenant) } },
+        (None, _) => html! { a href=(links::tenant(tenant)) { (tenant) } },
     }
 }

@@ -55,7 +55,7 @@ fn navigation_for(call: &Call) -> Navigation {
     Navigation {
         home: "/",
         sign_out: "/leave",
-        links: &[("/", "Inbox"), ("/uploads", "Uploads")],
+        links: &[("/", "Inbox"), ("/uploads", "Uploads"), ("/tenants", "Tenants"), ("/models", "Models")],
         signed_in_as: format!("{} · {role}", call.actor().name),
     }
 }
@@ -77,6 +77,7 @@ pub fn frame(title: &str, home: &str, navigation: Markup, content: Markup) -> Re
                 link rel="icon" href="/assets/icon.svg";
                 link rel="stylesheet" href="/assets/fleet.css";
                 link rel="stylesheet" href="/assets/portal.css";
+                link rel="stylesheet" href="/assets/review.css";
                 script src="/assets/fleet.js" type="module" {}
             }
             body {

@@ -1,7 +1,11 @@
 //! The paths of the pages.
 
-use fleet_model::{BatchId, Dataset, TenantId, UploadId, Version};
+use fleet_model::paths::SchemaKey;
+use fleet_model::{BatchId, Dataset, ModelName, TenantId, UploadId, Version};
+use fleet_service::records::DryRunJob;
 use fleet_service::status::Summary;
+
+pub const MODEL_EDITOR: &str = "/model-editor";
 
 pub fn uploads_of(tenant: &TenantId) -> String {
     format!("/uploads?tenant={tenant}")
@@ -13,6 +17,22 @@ pub fn dataset(tenant: &TenantId, dataset: &Dataset) -> String {
 
 pub fn version(tenant: &TenantId, dataset_name: &Dataset, version: &Version) -> String {
     format!("{}/versions/{version}", dataset(tenant, dataset_name))
+}
+
+pub fn review(id: &SchemaKey) -> String {
+    version(&id.tenant_id, &id.dataset, &id.schema_version)
+}
+
+pub fn trial(job: &DryRunJob) -> String {
+    format!("{}/trials/{}", review(&job.version), job.id)
+}
+
+pub fn tenant(tenant: &TenantId) -> String {
+    format!("/tenants/{tenant}")
+}
+
+pub fn model(name: &ModelName) -> String {
+    format!("/models/{name}")
 }
 
 pub fn upload(tenant: &TenantId, id: &UploadId) -> String {

@@ -18,6 +18,11 @@ pub fn number_or_dash(count: Option<u64>) -> String {
     count.map_or("–".into(), grouped)
 }
 
+/// A number with its noun, such as `1 row` or `1,200 rows`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
 /// The page's script puts the time into the reader's own zone.
 pub fn time(at: Timestamp) -> Markup {
     html! { time datetime=(at) { (at.strftime("%Y-%m-%d %H:%M UTC")) } }
@@ -64,10 +69,20 @@ pub fn facts(pairs: &[(&str, Markup)]) -> Markup {
     }
 }
 
+/// A search by a part of a name, which the query has as `q`.
+pub fn name_search(part: &str, hint: &str) -> Markup {
+    html! {
+        form.fields role="search" {
+            label.wide { "Find" input type="search" name="q" value=(part) placeholder=(hint); }
+            button { "Search" }
+        }
+    }
+}
+
 pub fn dataset_crumbs(tenant: &TenantId, dataset: &Dataset) -> Markup {
     html! {
         p.crumbs {
-            a href=(links::uploads_of(tenant)) { (tenant) }
+            a href=(links::tenant(tenant)) { (tenant) }
             " / "
             a href=(links::dataset(tenant, dataset)) { (dataset) }
         }

@@ -37,7 +37,7 @@ impl DistinctCounter {
         Self::new(if column < LEADING_COLUMNS { LEADING_COLUMN_HASHES } else { LATER_COLUMN_HASHES })
     }
 
-    fn new(max_hashes: usize) -> Self {
+    pub fn new(max_hashes: usize) -> Self {
         Self { hashes: HashTable::new(), max_hashes, sampling_mask: 0 }
     }
 

@@ -33,7 +33,9 @@ use fleet_formats::{
 use fleet_model::Parsing;
 use fleet_model::contract::Contract;
 
+pub(crate) use distinct::DistinctCounter;
 pub use report::{ColumnProfile, Malformed, PreviewRow, Profile, Unconverted};
+pub use verdict::Doubt;
 
 use crate::drift;
 use profiler::Profiler;

@@ -32,6 +32,19 @@ pub enum Doubt {
 }
 
 impl Doubt {
+    const ALL: [Self; 6] = [
+        Self::DecimalMark,
+        Self::GroupedCode,
+        Self::QuotedNumbers,
+        Self::DateOrder,
+        Self::ShortYear,
+        Self::LedgerSign,
+    ];
+
+    pub fn of_issue_kind(kind: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|doubt| doubt.issue_kind() == kind)
+    }
+
     /// The `kind` under which the issue is stored.
     pub fn issue_kind(self) -> &'static str {
         match self {

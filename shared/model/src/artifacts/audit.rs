@@ -59,9 +59,14 @@ pub struct Actor {
 }
 
 impl Actor {
+    /// As much of a reason as a record keeps.
+    pub fn bounded_reason(reason: &str) -> String {
+        shortened(reason, MAX_REASON_CHARS)
+    }
+
     /// The audit entry which says that this actor did `action`.
     pub fn did(&self, action: impl Into<String>, at_utc: Timestamp) -> Audit {
-        let reason = self.reason.as_deref().map(|reason| shortened(reason, MAX_REASON_CHARS));
+        let reason = self.reason.as_deref().map(Self::bounded_reason);
         Audit { action: action.into(), by: self.name.clone(), at_utc, reason }
     }
 }

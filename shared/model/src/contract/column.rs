@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::options::Control::{Choice, Flag, List, Number, Text};
+use super::options::Control::{self, Character, Choice, Count, Flag, List, OppositeFlag, Text};
 use super::options::Topic::{Identity, Reading, Rule};
 use super::options::{
     ContractOption, is_default, option, struct_with_options, variant_names, variant_names_or_none,
@@ -31,12 +31,12 @@ struct_with_options! {
             option(Reading).named("type").in_form("Type", Choice(variant_names::<Type>)).used_when_ignored(),
         #[serde(default, skip_serializing_if = "is_default")]
         pub precision: Option<u8> => option(Reading)
-            .in_details("Digits", Number)
+            .in_details("Digits", Count(DECIMAL_DIGITS as u64))
             .only_for(|kind| kind == Type::Decimal)
             .used_when_ignored(),
         #[serde(default, skip_serializing_if = "is_default")]
         pub scale: Option<u8> => option(Reading)
-            .in_details("Decimal places", Number)
+            .in_details("Decimal places", Count(DECIMAL_DIGITS as u64))
             .only_for(|kind| kind == Type::Decimal)
             .used_when_ignored(),
         #[serde(default)]
@@ -46,10 +46,10 @@ struct_with_options! {
         pub formats: Vec<String> => option(Reading).in_details("Formats", List).only_for(Type::is_temporal),
         #[serde(default, skip_serializing_if = "is_default")]
         pub decimal_separator: Option<char> =>
-            option(Reading).in_details("Decimal mark", Text).only_for(Type::is_numeric),
+            option(Reading).in_details("Decimal mark", Character).only_for(Type::is_numeric),
         #[serde(default, skip_serializing_if = "is_default")]
         pub thousands_separator: Option<char> =>
-            option(Reading).in_details("Thousands mark", Text).only_for(Type::is_numeric),
+            option(Reading).in_details("Thousands mark", Character).only_for(Type::is_numeric),
         /// A symbol or code that may stand on either side of a number, such as `$` or `EUR`.
         #[serde(default, skip_serializing_if = "is_default")]
         pub currency: Option<String> =>
@@ -99,39 +99,41 @@ struct_with_options! {
         #[serde(default, skip_serializing_if = "is_default")]
         pub unique: bool => option(Rule).value_rule().in_form("Unique", Flag).only_for(|kind| kind != Type::Json),
         #[serde(default, skip_serializing_if = "is_default")]
-        pub min: Option<Value> => option(Rule).value_rule().in_details("Least", Number).only_for(Type::is_ordered),
+        pub min: Option<Value> =>
+            option(Rule).value_rule().in_details("Least", Control::Value).only_for(Type::is_ordered),
         #[serde(default, skip_serializing_if = "is_default")]
-        pub max: Option<Value> => option(Rule).value_rule().in_details("Greatest", Number).only_for(Type::is_ordered),
+        pub max: Option<Value> =>
+            option(Rule).value_rule().in_details("Greatest", Control::Value).only_for(Type::is_ordered),
         /// In characters.
         #[serde(default, skip_serializing_if = "is_default")]
         pub min_length: Option<usize> =>
-            option(Rule).value_rule().in_details("Shortest", Number).only_for(|kind| kind == Type::String),
+            option(Rule).value_rule().in_details("Shortest", Count(u64::MAX)).only_for(|kind| kind == Type::String),
         #[serde(default, skip_serializing_if = "is_default")]
         pub max_length: Option<usize> =>
-            option(Rule).value_rule().in_details("Longest", Number).only_for(|kind| kind == Type::String),
+            option(Rule).value_rule().in_details("Longest", Count(u64::MAX)).only_for(|kind| kind == Type::String),
         /// A regular expression that the whole value must match.
         #[serde(default, skip_serializing_if = "is_default")]
         pub pattern: Option<String> =>
             option(Rule).value_rule().in_details("Pattern", Text).only_for(|kind| kind == Type::String),
         #[serde(default, skip_serializing_if = "is_default")]
         pub allowed_values: Option<Vec<Value>> =>
-            option(Rule).value_rule().in_details("Allowed values", List).only_for(|kind| kind != Type::Json),
+            option(Rule).value_rule().in_details("Allowed values", Control::Values).only_for(|kind| kind != Type::Json),
         #[serde(default, skip_serializing_if = "is_default")]
         pub trim: bool => option(Rule).in_details("Trim", Flag),
         #[serde(default, skip_serializing_if = "is_default")]
-        pub case: Option<Case> => option(Rule),
+        pub case: Option<Case> => option(Rule).in_details("Letter case", Choice(variant_names_or_none::<Case>)),
         /// Replaces whole values, after `trim` and `case`.
         #[serde(default, skip_serializing_if = "is_default")]
-        pub value_map: BTreeMap<String, Value> => option(Rule),
+        pub value_map: BTreeMap<String, Value> => option(Rule).in_details("Replacements", Control::ValueMap),
         /// Stands in for an empty value.
         #[serde(default, skip_serializing_if = "is_default")]
-        pub default: Option<Value> => option(Rule),
+        pub default: Option<Value> => option(Rule).in_details("If empty", Control::Value),
         /// In the file, but never published.
         #[serde(default, skip_serializing_if = "is_default")]
         pub ignore: bool => option(Rule).in_form("Ignore", Flag).used_when_ignored(),
         /// With `false`, the column is read and checked for expressions to use, but is not published.
         #[serde(default, skip_serializing_if = "is_default")]
-        pub load: Option<bool> => option(Rule),
+        pub load: Option<bool> => option(Rule).in_details("Only for expressions", OppositeFlag),
         /// Masked in previews, profiles and messages.
         #[serde(default, skip_serializing_if = "is_default")]
         pub sensitive: bool => option(Rule).value_rule().in_form("Sensitive", Flag).used_when_ignored(),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::column::Column;
 use super::expressions::{Check, Derived};
 use super::load_strategy::LoadStrategy;
-use super::options::Control::{Choice, Flag, List, Number, Text};
+use super::options::Control::{Choice, Count, Expression, Flag, List, Share, Text};
 use super::options::Topic::{Identity, Loading, Rule};
 use super::options::{ContractOption, LoadRulePart, is_default, option, struct_with_options, variant_names};
 use super::types::{DELETED, DataType, Field};
@@ -44,7 +44,7 @@ struct_with_options! {
         pub entity: String => option(Identity).in_form("Table", Text),
         /// The business model whose columns this gives. Approval adds the model's key, strategy, rules and checks.
         #[serde(default, skip_serializing_if = "is_default")]
-        pub model: Option<ModelName> => option(Rule),
+        pub model: Option<ModelName> => option(Rule).in_form("Model", Text),
         /// Set at approval, to the revision of the model whose terms the contract has.
         #[serde(default, skip_serializing_if = "is_default")]
         pub model_revision: Option<u32> => option(Rule),
@@ -68,7 +68,7 @@ struct_with_options! {
             option(Loading(LoadRulePart::Partition)).in_form("Partition by", List),
         /// In a merge, a row for which this is true deletes its key, and needs only its key and event time.
         #[serde(default, skip_serializing_if = "is_default")]
-        pub delete_when: Option<String> => option(Identity),
+        pub delete_when: Option<String> => option(Identity).in_form("A row deletes its key when", Expression),
         /// Keeps each state of each key in `curated.ENTITY__history`.
         #[serde(default, skip_serializing_if = "is_default")]
         pub history: bool => option(Loading(LoadRulePart::History)).in_form("Keep history", Flag),
@@ -77,20 +77,20 @@ struct_with_options! {
         pub duplicates: Duplicates =>
             option(Rule).in_form("Repeated keys", Choice(variant_names::<Duplicates>)),
         #[serde(default, skip_serializing_if = "is_default")]
-        pub max_rejected_rows: Option<u64> => option(Rule).in_form("Bad rows allowed", Number),
+        pub max_rejected_rows: Option<u64> => option(Rule).in_form("Bad rows allowed", Count(u64::MAX)),
         /// From 0 to 1.
         #[serde(default, skip_serializing_if = "is_default")]
-        pub max_rejected_ratio: Option<f64> => option(Rule).in_form("Or share, 0 to 1", Number),
+        pub max_rejected_ratio: Option<f64> => option(Rule).in_form("Or share, 0 to 1", Share),
         /// 1 unless set.
         #[serde(default, skip_serializing_if = "is_default")]
-        pub min_rows: Option<u64> => option(Rule).in_form("Fewest rows", Number),
+        pub min_rows: Option<u64> => option(Rule).in_form("Fewest rows", Count(u64::MAX)),
         pub columns: Vec<Column> => option(Identity),
         /// Further columns. Each may use the file's columns, and the derived ones before it.
         #[serde(default, skip_serializing_if = "is_default")]
         pub derived: Vec<Derived> => option(Identity),
         /// Keeps the rows for which it is true. The others count as `filtered_rows`.
         #[serde(default, rename = "where", skip_serializing_if = "is_default")]
-        pub filter: Option<String> => option(Rule).named("where"),
+        pub filter: Option<String> => option(Rule).named("where").in_form("Keep only rows where", Expression),
         /// Conditions on each row.
         #[serde(default, skip_serializing_if = "is_default")]
         pub checks: Vec<Check> => option(Identity),

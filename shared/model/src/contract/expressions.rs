@@ -31,6 +31,11 @@ impl Derived {
         Self { column: Column::new(name, name, data_type), expression: expression.into() }
     }
 
+    /// The options of a [`Column`] that a derived one has too, besides its name.
+    pub fn option_names() -> Vec<&'static str> {
+        DERIVED_FORM.options()
+    }
+
     pub fn name(&self) -> &str {
         &self.column.target_name
     }

@@ -25,7 +25,9 @@ pub use expressions::{Check, Derived, Severity};
 pub use fault::Fault;
 pub use load_strategy::LoadStrategy;
 pub(crate) use options::is_default;
-pub use options::{ContractOption, Control, FormField, LoadRulePart, Topic, variant_names};
+pub use options::{
+    ContractOption, Control, FormField, LoadRulePart, Topic, variant_names, variant_names_or_none,
+};
 pub use part::Part;
 pub use read::{has_partial_source, read, read_for};
 pub use types::{DELETED, DataType, Field, Type};

@@ -39,9 +39,22 @@ pub enum LoadRulePart {
 #[derive(Debug, Clone, Copy)]
 pub enum Control {
     Text,
-    Number,
+    Expression,
+    Character,
+    /// A whole number from 0 to this one.
+    Count(u64),
+    /// A number from 0 to 1.
+    Share,
     Flag,
+    /// A flag that is ticked while the option is `false`.
+    OppositeFlag,
+    /// Several texts.
     List,
+    /// A value of the column's own type.
+    Value,
+    Values,
+    /// Texts, each with a value of the column's own type.
+    ValueMap,
     /// One of the names that the function gives.
     Choice(fn() -> Vec<String>),
 }
@@ -136,7 +149,7 @@ pub fn variant_names<T: JsonSchema>() -> Vec<String> {
 }
 
 /// The choices of an option that may be left unset, which the empty name stands for.
-pub(super) fn variant_names_or_none<T: JsonSchema>() -> Vec<String> {
+pub fn variant_names_or_none<T: JsonSchema>() -> Vec<String> {
     [vec![String::new()], variant_names::<T>()].concat()
 }
 

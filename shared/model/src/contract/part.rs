@@ -1,7 +1,9 @@
 //! Names the parts of a contract that have options of their own.
 
+use serde::{Deserialize, Serialize};
+
 /// A number is the part's index in its list.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Part {
     Contract,
     Source,

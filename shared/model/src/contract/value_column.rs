@@ -19,7 +19,7 @@ pub(crate) struct ValueColumnForm {
 }
 
 impl ValueColumnForm {
-    fn options(&self) -> Vec<&'static str> {
+    pub fn options(&self) -> Vec<&'static str> {
         let mut names = vec!["type", "precision", "scale"];
         names.extend(Column::value_rule_names());
         names.extend(self.further_options);

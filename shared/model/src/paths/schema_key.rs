@@ -37,6 +37,11 @@ impl SchemaKey {
         format!("{}proposals/{upload}.json", self.version_folder_in(SCHEMAS_ZONE))
     }
 
+    /// The key of the proposal that was made when a reviewer had the file read in another way.
+    pub fn proposal_of_reading(&self, reading: &Digest) -> String {
+        format!("{}readings/{reading}.json", self.version_folder_in(SCHEMAS_ZONE))
+    }
+
     /// The version's `internal_contract_id`, such as `fleet_orders_1_0_0`.
     pub fn contract_id(&self) -> String {
         format!("fleet_{}_{}", self.dataset, self.schema_version.underscored())

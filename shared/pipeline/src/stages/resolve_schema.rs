@@ -135,6 +135,9 @@ fn register_proposal(job: &Job, outdated: Option<&SchemaVersion>) -> Result<Sche
             announced: false,
             earlier_revisions: Vec::new(),
             follow_up: None,
+            message_to_sender: None,
+            followed: Vec::new(),
+            declined_questions: Vec::new(),
         };
         transaction.put(&version);
         Ok(version)

@@ -14,7 +14,7 @@ use super::verdict::DryRun;
 use crate::versions;
 
 /// An amendment is tried on this many of its version's uploads.
-const RECENT_UPLOADS: usize = 10;
+pub(super) const RECENT_UPLOADS: usize = 10;
 
 /// What a contract would make of one upload.
 pub struct UploadDryRun {
@@ -78,14 +78,14 @@ fn compare_with_raw(objects: &dyn Objects, upload: Upload, contract: &Contract) 
     Ok(UploadDryRun { upload, dry_run, changed_rows })
 }
 
-fn records_in_raw(objects: &dyn Objects, upload: &Upload) -> Result<Option<Object>> {
+pub(super) fn records_in_raw(objects: &dyn Objects, upload: &Upload) -> Result<Option<Object>> {
     match upload.batch() {
         Some(batch) if upload.status.is_published() => objects.head(&batch.raw(paths::RAW_RECORDS)),
         _ => Ok(None),
     }
 }
 
-fn on_upload(
+pub(super) fn on_upload(
     objects: &dyn Objects,
     upload: &Upload,
     contract: &Contract,

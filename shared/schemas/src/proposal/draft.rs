@@ -7,13 +7,16 @@ use fleet_engine::proposal::{TargetNames, propose};
 use fleet_engine::{count_misfits, expression_faults};
 use fleet_formats::{Issue, Result, SourceFile};
 use fleet_model::contract::{Column, Contract};
-use fleet_model::{Dataset, Version};
+use fleet_model::names::quoted;
+use fleet_model::{Dataset, ModelName, Version};
 use serde::{Deserialize, Serialize};
 
 use super::previous::{Previous, carry_over};
 use super::renames::{self, Pairing, Rename};
 use super::schema_file::{self, Declared};
 use super::{readings, sheets, sketch::Sketch};
+
+const NOTE_OF_FAULT: &str = "To mend before approval: ";
 
 /// The content of `proposal.json`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,7 +53,16 @@ impl Proposal {
 
     /// The note for something that keeps the proposed contract from being approved as it is.
     pub fn note_of_fault(fault: impl Display) -> String {
-        format!("To mend before approval: {fault}.")
+        format!("{NOTE_OF_FAULT}{fault}.")
+    }
+
+    /// Whether the note only words a fault, a suggested rename or a match with the model, all of which can be had
+    /// as data.
+    pub fn is_note_of_finding(&self, note: &str) -> bool {
+        let model = self.contract.model.as_ref();
+        note.starts_with(NOTE_OF_FAULT)
+            || self.suggested_renames.iter().any(|rename| rename.suggestion() == note)
+            || model.is_some_and(|model| self.model_matches.iter().any(|found| found.note(model) == note))
     }
 }
 
@@ -63,6 +75,18 @@ pub struct ModelMatch {
     #[serde(rename = "applied")]
     pub is_applied: bool,
     pub evidence: Vec<String>,
+}
+
+impl ModelMatch {
+    pub(crate) fn note(&self, model: &ModelName) -> String {
+        let name = quoted(&self.source_name);
+        let target = format!("{model}.{}", self.model_column);
+        let evidence = self.evidence.join("; ");
+        if self.is_applied {
+            return format!("Column {name} is {target}: {evidence}.");
+        }
+        format!("Column {name} may be {target}, which is not applied: {evidence}.")
+    }
 }
 
 /// Reads the file once more if a column could be read in several ways.

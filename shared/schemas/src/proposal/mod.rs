@@ -2,6 +2,7 @@
 //! customer's schema file. What was decided before is kept wherever the values allow.
 
 mod draft;
+mod following;
 mod name_likeness;
 mod previous;
 mod previous_source;
@@ -12,7 +13,9 @@ mod sheets;
 mod sketch;
 
 pub use draft::{ModelMatch, Proposal, draft};
+pub(crate) use following::{Leader, follow};
 pub use previous::Previous;
+pub(crate) use previous::drop_rules_of_absent_columns;
 pub use previous_source::parsing_after;
 pub use readings::VALUES_PER_MISTAKE;
 pub(crate) use readings::read_as;

@@ -48,7 +48,7 @@ fn keep_absent_optional_fields(previous: &Contract, matched: &[Option<usize>], c
     }
 }
 
-fn drop_rules_of_absent_columns(contract: &mut Contract, notes: &mut Vec<String>) {
+pub fn drop_rules_of_absent_columns(contract: &mut Contract, notes: &mut Vec<String>) {
     let is_absent = |name: &&String| !contract.published().any(|column| column.target_name == **name);
     if let Some(name) = contract.primary_key.iter().find(is_absent) {
         notes.push(format!(

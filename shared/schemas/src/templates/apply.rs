@@ -39,9 +39,14 @@ pub fn apply(
 ) -> Result<()> {
     let template = library::contract(services, application.template)?;
     for tenant in Tenant::all(&services.registry)? {
-        for version in
+        for listed in
             services.registry.all::<SchemaVersion>(&SchemaVersion::all_of(&tenant.tenant_id, None))?
         {
+            if listed.status != SchemaStatus::Pending {
+                continue;
+            }
+            // Its draft may have followed a version that has just been approved.
+            let version = versions::find(&services.registry, &listed.id)?.unwrap_or(listed);
             if version.status != SchemaStatus::Pending || !matches(services, &template, &version)? {
                 continue;
             }

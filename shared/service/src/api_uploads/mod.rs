@@ -10,6 +10,7 @@ pub(crate) mod declare;
 mod incoming;
 mod request;
 
+use fleet_model::artifacts::Actor;
 use fleet_model::manifest::DeclaredVersion;
 use fleet_model::{UploadId, limits, paths};
 use fleet_store::records::{ApiUpload, Tenant, Upload};
@@ -41,8 +42,9 @@ pub fn start(
     transfers: &dyn Transfers,
     tenant: &Tenant,
     request: &NewUpload,
+    sender: &Actor,
 ) -> RequestResult<UploadUrls> {
-    let mut new = new_record(fleet, tenant, request)?;
+    let mut new = new_record(fleet, tenant, request, sender)?;
     let path = paths::source_file(&request.file_name);
     if fleet.registry().get::<ApiUpload>(&new.key())?.is_none() {
         new.multipart_id = transfers.begin(&new.landing.file(&path), request.size)?;
@@ -66,8 +68,9 @@ pub(crate) fn start_from_copy(
     tenant: &Tenant,
     request: &NewUpload,
     file: &Object,
+    sender: &Actor,
 ) -> RequestResult<ApiUpload> {
-    let upload = claim_id(fleet, &new_record(fleet, tenant, request)?)?;
+    let upload = claim_id(fleet, &new_record(fleet, tenant, request, sender)?)?;
     let key = upload.landing.file(&paths::source_file(&request.file_name));
     if fleet.objects().copy(file, &key, Mode::Overwrite)? != Copied::Done {
         return Err(Error::Outage(format!("{} changed while it was copied", file.key)).into());
@@ -75,7 +78,12 @@ pub(crate) fn start_from_copy(
     Ok(upload)
 }
 
-fn new_record(fleet: &Fleet, tenant: &Tenant, request: &NewUpload) -> RequestResult<ApiUpload> {
+fn new_record(
+    fleet: &Fleet,
+    tenant: &Tenant,
+    request: &NewUpload,
+    sender: &Actor,
+) -> RequestResult<ApiUpload> {
     let now = fleet.now();
     check_limits(tenant, request, now)?;
     // A sender who leaves the version to Fleet is a person, who may not spell the dataset as it was first spelled.
@@ -99,6 +107,7 @@ fn new_record(fleet: &Fleet, tenant: &Tenant, request: &NewUpload) -> RequestRes
         manifest: None,
         preview: None,
         is_withdrawn: false,
+        sent_by: Some(sender.name.clone()),
     })
 }
 

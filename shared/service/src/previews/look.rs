@@ -20,16 +20,18 @@ use fleet_schemas::resolve::{Resolution, resolve};
 use fleet_store::records::{ApiUpload, Review, SchemaVersion};
 use fleet_store::{Error, ObjectInput, Pin, read_or_refuse};
 
+use super::cautions;
 use super::earlier_uploads::EarlierUploads;
 use super::report::{Fit, Look};
-use super::{cautions, first_rows};
 use crate::api_uploads::NewUpload;
 use crate::bad_cells::BadCells;
 use crate::fleet::Fleet;
-use crate::versions;
+use crate::{first_rows, versions};
 
 /// Of a larger file than can be checked whole, about this many rows are read.
 const HEAD: Extent = Extent::Head { rows: 1000 };
+const TABLE_ROWS: usize = 10;
+const VALUES_OF_TOP_ROW: usize = 6;
 
 struct Looking<'a> {
     fleet: &'a Fleet,
@@ -113,6 +115,10 @@ impl Looking<'_> {
         }
         if parsing.file_type.is_grid() {
             self.look.top_rows = first_rows::at_top(&file.content, &parsing)?;
+            for row in &mut self.look.top_rows {
+                row.values.retain(|value| !value.is_empty());
+                row.values.truncate(VALUES_OF_TOP_ROW);
+            }
         }
 
         let input = Edited { original: &file.content, edits: edits.edits };
@@ -221,7 +227,7 @@ impl Looking<'_> {
     fn show_table(&mut self, source: SourceFile) -> Result<()> {
         let extent = if self.is_read_whole() { Extent::Whole } else { HEAD };
         let (Table { columns, layout, rows, is_whole, issues, .. }, shown) =
-            first_rows::of_table(source, extent)?;
+            first_rows::of_table(source, extent, TABLE_ROWS)?;
         self.look.header_row = layout.and_then(|layout| layout.header).map(|header| header.first);
         self.look.columns = columns.into_iter().map(|(_, name)| name).collect();
         self.look.rows = shown;

@@ -10,13 +10,12 @@
 mod cautions;
 mod confirmation;
 mod earlier_uploads;
-mod first_rows;
 pub mod jobs;
 mod look;
 mod report;
 mod requests;
 
 pub use confirmation::{Confirmation, confirm};
-pub use report::{Fit, Look, Preview, PreviewState, ShownRow};
+pub use report::{Fit, Look, Preview, PreviewState};
 pub(crate) use requests::{describe, enqueue};
 pub use requests::{latest, request};

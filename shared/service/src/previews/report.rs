@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::bad_cells::BadCells;
+use crate::first_rows::ShownRow;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Preview {
@@ -85,14 +86,6 @@ pub enum Fit {
     NewLayout,
     /// It cannot be read, or no layout would take it. `message` says why.
     None,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct ShownRow {
-    /// The sheet's row, or the line on which the record starts.
-    pub row: u64,
-    /// Long values are cut short.
-    pub values: Vec<String>,
 }
 
 impl Look {

@@ -2,7 +2,9 @@
 
 use fleet_model::artifacts::Fault;
 use fleet_model::entity::RowChanges;
+use fleet_model::manifest::Manifest;
 use fleet_model::paths;
+use fleet_model::stage::{Diagnostics, Stage};
 use fleet_model::{
     BatchId, CompanyId, CustomerStatus, Dataset, Digest, ReasonCode, Status, TenantId, UploadId, Version,
 };
@@ -34,6 +36,12 @@ pub struct Facts {
     /// The name that its sender gave the data file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file_name: Option<String>,
+    /// The inbox, or the `source_system` of its manifest.
+    #[serde(skip)]
+    pub origin: Option<String>,
+    /// How many rows the file has, if all of it has been read.
+    #[serde(skip)]
+    pub file_rows: Option<u64>,
     pub schema_hash: Option<Digest>,
     pub internal_contract_id: Option<String>,
     /// The revision of the contract that the batch was validated under.
@@ -173,9 +181,28 @@ pub(super) fn landing_path(fleet: &Fleet, run: &Upload) -> Option<String> {
     if run.reruns_upload.is_some() { None } else { Some(fleet.url(&run.landing.root())) }
 }
 
+fn origin_of(manifest: &Manifest) -> Option<String> {
+    if manifest.inbox_path.is_some() { Some("inbox".into()) } else { manifest.source_system.clone() }
+}
+
+/// A file that has drifted, or that waits, has only been profiled.
+fn file_rows_of(run: &Upload) -> Option<u64> {
+    if let Some(report) = &run.report {
+        return Some(report.findings.total_rows);
+    }
+    run.stages.iter().rev().find_map(|diagnostics| match diagnostics {
+        Diagnostics::Envelope(stage) if stage.pipeline_stage == Stage::Profile => {
+            stage.details["rows"].as_u64()
+        }
+        _ => None,
+    })
+}
+
 fn facts_of_run(fleet: &Fleet, run: &Upload) -> Facts {
     let mut facts = Facts {
         file_name: run.package.as_ref().map(|package| package.manifest.data_file.file_name.clone()),
+        origin: run.package.as_ref().and_then(|package| origin_of(&package.manifest)),
+        file_rows: file_rows_of(run),
         withdrawn: run.withdrawal.is_some(),
         schema_hash: run.profiled.as_ref().map(|profiled| profiled.schema_hash.clone()),
         revision: run.verdict.as_ref().map(|verdict| verdict.revision),

@@ -155,7 +155,7 @@ impl<'a> Operator<'a> {
         self.draft(&version, &first_contract(self.strategy(), number))?;
 
         // An approval that gets there first makes the rejection invalid.
-        match versions::reject(&self.fleet, &version, &self.actor) {
+        match versions::reject(&self.fleet, &version, &self.actor, None) {
             Ok(_) | Err(Error::Invalid(_)) => Ok(ActionOutcome::Done),
             Err(error) => Err(error),
         }

@@ -27,6 +27,9 @@ pub struct ApiUpload {
     /// The upload will never be completed, because its sender has withdrawn it or has left it unconfirmed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_withdrawn: bool,
+    /// The key or the link with which the upload was begun, as audit records name it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent_by: Option<String>,
 }
 
 /// A `PreviewRequest` says how a started upload's file is to be looked at. What is found goes to the bucket, since it

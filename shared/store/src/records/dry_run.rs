@@ -17,6 +17,42 @@ pub struct DryRunJob {
     pub started_at: Timestamp,
     /// A result for each upload, or else why the job failed. It is `None` until the job has ended.
     pub results: Option<Result<Vec<DryRunResult>, String>>,
+    /// What the results come to, including any for which there was no room.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub totals: Option<DryRunTotals>,
+    /// The version's own contract when the job was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Digest>,
+    /// The reason that the reviewer has given so far, which the decision starts from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Whether the reviewer means an amendment to reach the earlier uploads too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reprocess: bool,
+}
+
+/// The rows that a `DryRunTotals` counts are those of the uploads that would be accepted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct DryRunTotals {
+    pub uploads: u64,
+    /// The uploads that would be refused, and are not refused now.
+    pub newly_refused: u64,
+    pub accepted_rows: u64,
+    pub rejected_rows: u64,
+    pub duplicates_dropped: u64,
+    pub filtered_rows: u64,
+    pub merged: Option<MergedRows>,
+}
+
+/// A `MergedRows` says how many rows a merge would leave of those of some files.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct MergedRows {
+    pub files: u64,
+    pub rows: u64,
+    pub keys: u64,
+    pub is_exact: bool,
+    /// Whether some of the files are in the table already, under another key or strategy.
+    pub includes_loaded: bool,
 }
 
 /// A `DryRunResult` says what the contract would make of one upload.
@@ -27,6 +63,10 @@ pub struct DryRunResult {
     pub summary: String,
     /// The message with which the upload would be refused, if it would be.
     pub refusal: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_name: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 impl DryRunJob {

@@ -48,6 +48,12 @@ impl ListEntry {
         }
     }
 
+    /// The place in a list from which on it has the packages that were received at `time` or earlier. A query only goes
+    /// in ascending order, so the time is counted backwards.
+    pub fn cursor_at(time: Timestamp) -> String {
+        format!("{:012}", Timestamp::MAX.as_second() - time.as_second())
+    }
+
     /// Enters the package in both lists.
     pub fn add(landing: &Landing, transaction: &mut Transaction) {
         transaction.put(&Self { landing: landing.clone(), is_in_own_list: true });
@@ -63,10 +69,8 @@ impl Record for ListEntry {
             Self::all_of(None)
         };
 
-        // A query only goes in ascending order, so the time is counted backwards to put the latest first.
-        let reversed_time = Timestamp::MAX.as_second() - self.landing.received_at.as_second();
         let hash = Digest::of(self.landing.root().as_bytes());
-        list.followed_by(&format!("{reversed_time:012}-{}", hash.prefix(16)))
+        list.followed_by(&format!("{}-{}", Self::cursor_at(self.landing.received_at), hash.prefix(16)))
     }
 }
 

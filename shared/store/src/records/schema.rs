@@ -74,6 +74,16 @@ pub struct SchemaVersion {
     pub earlier_revisions: Vec<Digest>,
     /// The work that is still owed to the version's uploads and its table.
     pub follow_up: Option<FollowUp>,
+    /// What senders are told of why the version was rejected or deprecated, which may be nothing. If this is `None`,
+    /// they are told the reason in the last audit entry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message_to_sender: Option<String>,
+    /// The versions that were approved while this one was pending, and whose decisions its draft has taken over.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub followed: Vec<Version>,
+    /// The ids of the proposal's questions to which a reviewer has answered that the draft is right as it is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub declined_questions: Vec<String>,
 }
 
 /// A `FollowUp` stands for an amendment or a reopening that has yet to be applied to the version's uploads.

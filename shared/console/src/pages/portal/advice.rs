@@ -1,12 +1,13 @@
 //! Tells a customer where an upload stands, and what they should do.
 
-use fleet_model::names::{grouped, without_settings};
+use fleet_model::names::without_settings;
 use fleet_model::{CustomerStatus, ReasonCode};
 use fleet_service::customer::UploadStatus;
 use maud::{Markup, html};
 
 use crate::pages::badges::{self, Tone, badge};
 use crate::pages::links;
+use crate::pages::parts::counted;
 
 /// The file's name or, if it never had one, the upload's id.
 pub fn name_of(upload: &UploadStatus) -> &str {
@@ -18,7 +19,7 @@ pub fn link_to(upload: &UploadStatus) -> Markup {
 }
 
 pub fn rows(count: u64) -> String {
-    if count == 1 { "1 row".into() } else { format!("{} rows", grouped(count)) }
+    counted(count, "row")
 }
 
 /// A file that no longer counts has one badge, which says why, and does not also say that it is loaded.

@@ -13,7 +13,7 @@ pub fn section(diff: &Diff, version: &SchemaVersion, masking: &Masking) -> Marku
     let rows = html! { @for change in &diff.changes { (change_row(change, masking)) } };
     html! {
         @if !diff.changes.is_empty() {
-            section {
+            section #changes {
                 @if *previous == version.id.schema_version {
                     h2 { "What this amendment changes" }
                 } @else {

@@ -1,118 +1,144 @@
-//! Does what a button of the review page asks. A refusal shows the form again as it was sent, so no edit is lost.
+//! Does what the review's form asks. Whatever stands in the way, the form comes back with its edits.
 
 use axum::http::StatusCode;
 use fleet_model::contract::Contract;
-use fleet_service::records::SchemaStatus;
-use fleet_service::versions::{self, Approval, BreakingConsent, Resend, Scope};
-use fleet_service::{Error, Result, dry_run_jobs};
-use serde_json::json;
+use fleet_service::records::{DryRunJob, SchemaStatus};
+use fleet_service::versions::{self, Approval, BreakingConsent, Scope};
+use fleet_service::{Error, dry_run_jobs, review};
 
-use super::form;
-use super::page::{Notice, Review, parse_hash, render, requested_version};
+use super::edit::Edit;
+use super::page::render;
+use super::state::{Notice, Review};
+use super::{editing, form};
 use crate::call::Call;
 use crate::pages::links;
+use crate::problem::Problem;
 use crate::response::{Answer, see_other, with_status};
 
 pub fn decide(call: &Call) -> Answer {
-    let version = requested_version(call)?;
-    let base = parse_hash(call.form.text("base").unwrap_or_default())?;
-    let seen = parse_hash(call.form.text("seen").unwrap_or_default())?;
-    let stored = versions::contract_by_hash(call.fleet(), &version, &base)?;
-    let contract = form::edited(json!(stored), &call.form);
-    let mut review = Review { version, contract, base, seen, dry_run: None, notice: None };
+    let mut review = Review::from_form(call)?;
+    let edit: Option<Edit> =
+        call.form.text("edit").map(serde_json::from_str).transpose().map_err(Problem::invalid)?;
+    let winner = match &edit {
+        Some(Edit::Resolve(winner)) => Some(*winner),
+        _ => None,
+    };
+    let action = call.form.text("action").unwrap_or_default();
 
-    let resends = unseen_resends(call, &review)?;
-    if !resends.is_empty() {
-        review.notice = Some(Notice::Resends(resends));
+    // A button names its part by an index, which holds only in the contract that the page showed.
+    if let Some(edit) = edit.filter(|_| !review.is_overtaken() || winner.is_some()) {
+        editing::apply(call, &mut review, edit)?;
+    }
+    review.catch_up(call, winner)?;
+    review.widen_if_asked(call)?;
+    if action == "restore" {
+        review.notices.push(Notice::Restored);
+    }
+
+    // Saving loses nobody's work, so it goes on where the two reviewers' changes could be put together.
+    let may_save = action == "save" && !review.has_clash() && review.version.status == SchemaStatus::Pending;
+    if review.is_overtaken() && !may_save {
         return Ok(with_status(StatusCode::CONFLICT, render(call, &review)?));
     }
-    match act(call, &review) {
-        Ok(next_page) => Ok(see_other(&next_page)),
-        Err(Error::Invalid(fault)) => {
-            review.notice = Some(Notice::Refused(fault));
-            Ok(with_status(StatusCode::UNPROCESSABLE_ENTITY, render(call, &review)?))
-        }
-        Err(error) => Err(error.into()),
+    match act(call, &mut review, action) {
+        Ok(Some(next_page)) => return Ok(see_other(&next_page)),
+        Ok(None) => {}
+        Err(Error::Invalid(problem)) => review.notices.push(Notice::Refused(problem)),
+        Err(error) => return Err(error.into()),
     }
-}
-
-fn sound_contract(call: &Call, review: &Review) -> Result<Contract> {
-    versions::draft(call.fleet(), &review.version, Some(review.contract.to_string().as_bytes()))
-}
-
-/// The resends among the uploads that the action would judge again, unless the operator has just been shown them.
-fn unseen_resends(call: &Call, review: &Review) -> Result<Vec<Resend>> {
-    if call.form.is_set("resends_seen") {
-        return Ok(Vec::new());
-    }
-    match call.form.text("action") {
-        Some("reopen") => versions::resends_on_reopening(call.fleet(), &review.version),
-        Some("amend") if call.form.is_set("reprocess") => match sound_contract(call, review) {
-            Ok(contract) => versions::resends_on_reprocessing(call.fleet(), &review.version, &contract),
-            // The amendment itself reports what is wrong with the contract.
-            Err(Error::Invalid(_)) => Ok(Vec::new()),
-            Err(error) => Err(error),
-        },
-        _ => Ok(Vec::new()),
-    }
-}
-
-/// Returns the page to go to next.
-fn act(call: &Call, review: &Review) -> Result<String> {
-    let fleet = call.fleet();
-    let version = &review.version;
-    let id = &version.id;
-    let actor = &call.actor();
-    let seen = &review.seen;
-    let breaking =
-        BreakingConsent { is_given: call.form.is_set("breaking"), how_to_give: "“Allow breaking”" };
-    let review_page = links::version(&id.tenant_id, &id.dataset, &id.schema_version);
-    let dataset_page = links::dataset(&id.tenant_id, &id.dataset);
-
-    match call.form.text("action").unwrap_or_default() {
-        "save" => {
-            versions::save_draft(fleet, version, &sound_contract(call, review)?, seen, actor)?;
-            Ok(format!("{review_page}?saved=1"))
-        }
-        "try" => Ok(format!("{review_page}?{}", request_dry_run(call, review)?)),
-        "approve" => {
-            let contract = &sound_contract(call, review)?;
-            versions::approve(fleet, version, &Approval { contract, seen, breaking, actor })?;
-            Ok(dataset_page)
-        }
-        "amend" => {
-            let contract = &sound_contract(call, review)?;
-            let scope = if call.form.is_set("reprocess") { Scope::AllUploads } else { Scope::NewUploads };
-            versions::amend(fleet, version, &Approval { contract, seen, breaking, actor }, scope)?;
-            Ok(dataset_page)
-        }
-        "reject" => {
-            versions::reject(fleet, version, actor)?;
-            Ok(dataset_page)
-        }
-        "deprecate" => {
-            versions::deprecate(fleet, version, actor)?;
-            Ok(dataset_page)
-        }
-        "reopen" => {
-            versions::reopen(fleet, version, actor)?;
-            Ok(review_page)
-        }
-        _ => Err(Error::Invalid("That cannot be done to a version.".into())),
-    }
-}
-
-/// A draft is saved before it is tried. Returns the query by which the review page shows the dry run.
-fn request_dry_run(call: &Call, review: &Review) -> Result<String> {
-    let fleet = call.fleet();
-    let version = &review.version;
-    let contract = sound_contract(call, review)?;
-    let seen = if version.status == SchemaStatus::Pending {
-        versions::save_draft(fleet, version, &contract, &review.seen, &call.actor())?.contract
-    } else {
-        versions::check_amendment(fleet, version, &contract)?;
-        review.seen.clone()
+    let status = match review.notices.last() {
+        Some(Notice::Unsound | Notice::Refused(_)) => StatusCode::UNPROCESSABLE_ENTITY,
+        Some(Notice::Resends(_)) => StatusCode::CONFLICT,
+        _ => StatusCode::OK,
     };
-    let job = dry_run_jobs::request(fleet, version, &contract)?;
-    Ok(format!("trial={}&seen={seen}", job.id))
+    Ok(with_status(status, render(call, &review)?))
+}
+
+/// Returns the page to go to next, unless the review is to be shown as it now is.
+fn act(call: &Call, review: &mut Review, action: &str) -> fleet_service::Result<Option<String>> {
+    let fleet = call.fleet();
+    let id = review.version.id.clone();
+    let actor = &call.actor();
+    let message = Some(call.form.text("message").unwrap_or_default());
+    match action {
+        "" | "refresh" | "restore" => return Ok(None),
+        "save" | "try" | "propose" | "approve" | "amend" => return act_on_contract(call, review, action),
+        "reopen" => return reopen(call, review),
+        "reject" => versions::reject(fleet, &review.version, actor, message)?,
+        "deprecate" => versions::deprecate(fleet, &review.version, actor, message)?,
+        _ => return Err(Error::Invalid("That cannot be done to a version.".into())),
+    };
+    Ok(Some(links::dataset(&id.tenant_id, &id.dataset)))
+}
+
+/// The page's Approve and Amend are `propose`, which leads to the confirmation. `approve` and `amend` act at once, for
+/// a program that sends the form.
+fn act_on_contract(call: &Call, review: &mut Review, action: &str) -> fleet_service::Result<Option<String>> {
+    let fleet = call.fleet();
+    let examined = review::examine(fleet, &review.version, &review.contract)?;
+    if !examined.faults.is_empty() || !form::faults_of_fields(&review.contract).is_empty() {
+        review.notices.push(Notice::Unsound);
+        return Ok(None);
+    }
+    let contract = &examined.contract;
+    let id = review.version.id.clone();
+    let review_page = links::review(&id);
+    let breaking =
+        BreakingConsent { is_given: call.form.is_set("breaking"), how_to_give: "the field `breaking`" };
+    let seen = review.seen.clone();
+    let approval = Approval { contract, seen: &seen, breaking, actor: &call.actor() };
+
+    match action {
+        "save" => {
+            review.version = versions::save_draft(fleet, &review.version, contract, &seen, approval.actor)?;
+            if review.notices.is_empty() {
+                return Ok(Some(format!("{review_page}?saved=1{}", query_of_upload(review))));
+            }
+            review.contract = serde_json::json!(contract);
+            review.seen = review.version.contract.clone();
+            review.notices.push(Notice::Saved);
+            return Ok(None);
+        }
+        "try" => {
+            let job = request_trial(call, review, contract)?;
+            return Ok(Some(format!("{review_page}?trial={}{}", job.id, query_of_upload(review))));
+        }
+        "propose" => return Ok(Some(links::trial(&request_trial(call, review, contract)?))),
+        "approve" => versions::approve(fleet, &review.version, &approval)?,
+        _ => versions::amend(fleet, &review.version, &approval, scope_of(review))?,
+    };
+    Ok(Some(links::dataset(&id.tenant_id, &id.dataset)))
+}
+
+fn query_of_upload(review: &Review) -> String {
+    review.upload.as_ref().map(|id| format!("&upload={id}")).unwrap_or_default()
+}
+
+fn scope_of(review: &Review) -> Scope {
+    if review.reprocess { Scope::AllUploads } else { Scope::NewUploads }
+}
+
+/// A draft is saved before it is tried.
+fn request_trial(call: &Call, review: &mut Review, contract: &Contract) -> fleet_service::Result<DryRunJob> {
+    let fleet = call.fleet();
+    let actor = call.actor();
+    if review.version.status == SchemaStatus::Pending {
+        review.version = versions::save_draft(fleet, &review.version, contract, &review.seen, &actor)?;
+    } else {
+        versions::check_amendment(fleet, &review.version, contract)?;
+    }
+    dry_run_jobs::request(fleet, &review.version, contract, scope_of(review), &actor)
+}
+
+fn reopen(call: &Call, review: &mut Review) -> fleet_service::Result<Option<String>> {
+    let fleet = call.fleet();
+    let resends = versions::resends_on_reopening(fleet, &review.version)?;
+    if !resends.is_empty() && !call.form.is_set("resends_seen") {
+        review.notices.push(Notice::Resends(resends));
+        return Ok(None);
+    }
+    review.version = versions::reopen(fleet, &review.version, &call.actor())?;
+    // Edits from before someone closed the version would not outlast a new page.
+    let has_edits = review.contract != serde_json::json!(versions::contract(fleet, &review.version)?);
+    Ok(if has_edits { None } else { Some(links::review(&review.version.id)) })
 }

@@ -4,17 +4,19 @@ use fleet_service::records::{DryRunJob, DryRunResult};
 use fleet_service::{Fleet, dry_run_jobs};
 use maud::{Markup, html};
 
+use super::form;
 use crate::pages::badges::{Tone, badge};
 use crate::pages::links;
 use crate::pages::parts::table;
 
+/// The review page keeps this up to date from the trial's own page, which is far smaller.
 pub fn section(fleet: &Fleet, job: &DryRunJob) -> Markup {
-    let is_running = dry_run_jobs::is_running(fleet, job);
     html! {
-        section #trial data-follow[is_running] aria-live="polite" {
-            h2 { "Trial" }
+        section #trial data-follow[dry_run_jobs::is_running(fleet, job)] data-follow-at=(links::trial(job))
+            tabindex="-1" aria-live="polite" {
+            h2 { "What becomes of the files" }
             @match &job.results {
-                None if is_running => p.alert.plain {
+                None if dry_run_jobs::is_running(fleet, job) => p.alert.plain {
                     progress aria-label="Trying" {} " Reading every row. Nothing is published."
                 },
                 None => p.alert.bad { "The trial did not end in time. " code { "fleet schema try" } " has no limit." },
@@ -30,13 +32,14 @@ fn result_table(job: &DryRunJob, results: &[DryRunResult]) -> Markup {
     let rows = html! {
         @for result in results {
             tr {
-                td { a href=(links::upload(&job.version.tenant_id, &result.upload_id)) { (result.upload_id) } }
-                @if let Some(refusal) = &result.refusal {
-                    td { (badge(Tone::Bad, "Refused")) }
-                    td { (result.summary) small { (refusal) } }
-                } @else {
-                    td { (badge(Tone::Good, "Accepted")) }
-                    td { (result.summary) }
+                td {
+                    a href=(links::upload(&job.version.tenant_id, &result.upload_id)) { (result.upload_id) }
+                    @if let Some(name) = &result.file_name { small { (name) } }
+                }
+                td { @if result.refusal.is_some() { (badge(Tone::Bad, "Refused")) } @else { (badge(Tone::Good, "Accepted")) } }
+                td {
+                    (result.summary)
+                    @for text in result.refusal.iter().chain(&result.warnings) { small { (form::in_page_words(text)) } }
                 }
             }
         }

@@ -1,28 +1,28 @@
 //! The buttons on an upload's page, and what they do.
 
 use fleet_service::replay::{self, ReplayFrom};
-use fleet_service::status::{self, Summary};
-use fleet_service::{Target, holds, warehouse};
+use fleet_service::status::Summary;
+use fleet_service::{Error, Result, Target, holds, reassign, warehouse};
 use maud::{Markup, html};
 
 use crate::call::Call;
 use crate::pages::layout::form_token;
-use crate::pages::links;
-use crate::problem::{Problem, Result};
-use crate::response::{Answer, see_other};
 
 pub(super) fn buttons(call: &Call, summary: &Summary) -> Markup {
     html! {
-        form.card.fields method="post" {
+        form.card.fields #actions method="post" autocomplete="off" {
             (form_token(call))
             // Enter in the field presses a form's first button, which must not be an action.
             button hidden disabled {}
             label.wide {
                 "Reason"
-                @if summary.facts.held.is_some() { ". If you discard the upload, its sender reads this" }
-                input name="reason" maxlength="1000" placeholder="Kept in the audit record";
+                input name="reason" value=[call.form.text("reason")] maxlength="1000" placeholder="For the audit record only";
             }
             @if summary.facts.held.is_some() {
+                label.wide {
+                    "Message to the sender, if you discard it"
+                    input name="message" value=[call.form.text("message")] maxlength="1000";
+                }
                 button.primary name="action" value="release" { "Release" }
                 button.danger name="action" value="discard" data-confirm="Refuse this upload?" { "Discard" }
             } @else {
@@ -39,41 +39,45 @@ pub(super) fn buttons(call: &Call, summary: &Summary) -> Markup {
     }
 }
 
-pub fn act(call: &Call) -> Answer {
+pub(super) fn carry_out(call: &Call, target: &Target) -> Result<()> {
     let fleet = call.fleet();
-    let target = call.target()?;
     let actor = call.actor();
     let landing = target.as_upload().map(|upload| &upload.landing);
     match (call.form.text("action"), landing) {
         (Some("replay"), _) => {
-            if !call.form.is_set("even_if_resent") {
-                refuse_if_resent(call, &target)?;
-            }
-            replay::replay(fleet, &target, ReplayFrom::Landing, &actor)?;
+            refuse_if_resent(call, target)?;
+            replay::replay(fleet, target, ReplayFrom::Landing, &actor)?;
+        }
+        (None, _) if let Some(number) = call.form.text("review_as") => {
+            refuse_if_resent(call, target)?;
+            let version = number.parse().map_err(|error| Error::Invalid(format!("{error}")))?;
+            reassign::check(fleet, std::slice::from_ref(target), &version)?;
+            reassign::replay_as(fleet, target, &version, &actor)?;
         }
         (Some("retract"), _) => {
             if actor.reason.is_none() {
-                return Err(Problem::invalid("A retraction needs a reason."));
+                return Err(Error::Invalid("A retraction needs a reason.".into()));
             }
-            warehouse::retract(fleet, &target, &actor)?;
+            warehouse::retract(fleet, target, &actor)?;
         }
         (Some("release"), Some(landing)) => {
             holds::release(fleet, &landing.tenant_id, &landing.upload_id, &actor)?
         }
         (Some("discard"), Some(landing)) => {
-            holds::discard(fleet, &landing.tenant_id, &landing.upload_id, &actor)?
+            holds::discard(fleet, &landing.tenant_id, &landing.upload_id, &actor, call.form.text("message"))?
         }
-        _ => return Err(Problem::invalid("That cannot be done to this upload.")),
+        _ => return Err(Error::Invalid("That cannot be done to this upload.".into())),
     }
-    Ok(see_other(&links::of_summary(&status::summary(fleet, &target)?)))
+    Ok(())
 }
 
 fn refuse_if_resent(call: &Call, target: &Target) -> Result<()> {
-    let resends = replay::resends(call.fleet(), &call.id("tenant")?, std::slice::from_ref(target))?;
+    let Some(upload) = target.as_upload().filter(|_| !call.form.is_set("even_if_resent")) else {
+        return Ok(());
+    };
+    let resends = replay::resends(call.fleet(), &upload.landing.tenant_id, std::slice::from_ref(target))?;
     match resends.first() {
-        Some(resend) => {
-            Err(Problem::conflict(format!("{resend} To replay it anyway, tick “Even if resent”.")))
-        }
+        Some(resend) => Err(Error::Invalid(format!("{resend} To go on anyway, tick “Even if resent”."))),
         None => Ok(()),
     }
 }

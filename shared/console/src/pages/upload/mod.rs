@@ -1,7 +1,7 @@
 //! One upload or batch, for an operator.
 
 mod actions;
+mod offers;
 mod page;
 
-pub use actions::act;
-pub use page::page;
+pub use page::{act, page};

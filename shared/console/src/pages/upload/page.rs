@@ -1,23 +1,39 @@
 //! Shows what has happened to one upload or batch.
 
+use axum::http::StatusCode;
 use fleet_model::UploadId;
 use fleet_model::names::grouped;
 use fleet_model::stage::{Diagnostics, Envelope, StageStatus};
 use fleet_service::downloads::{self, OfferedFile};
 use fleet_service::masking::Masking;
 use fleet_service::status::{self, Details, Summary};
-use fleet_service::targets;
+use fleet_service::{Error, listing, targets};
 use maud::{Markup, html};
 
 use super::actions;
+use super::offers::offers;
 use crate::call::Call;
 use crate::pages::badges::{self, Tone};
 use crate::pages::findings::{Reader, findings};
 use crate::pages::parts::{audit_trail, dataset_crumbs, facts, number_or_dash, or_blank, table, time};
 use crate::pages::{layout, links};
-use crate::response::Answer;
+use crate::response::{Answer, see_other, with_status};
 
 pub fn page(call: &Call) -> Answer {
+    render(call, None)
+}
+
+/// A refusal shows the page again, as it now is.
+pub fn act(call: &Call) -> Answer {
+    let target = call.target()?;
+    match actions::carry_out(call, &target) {
+        Ok(()) => Ok(see_other(&links::of_summary(&status::summary(call.fleet(), &target)?))),
+        Err(Error::Invalid(refusal)) => Ok(with_status(StatusCode::CONFLICT, render(call, Some(&refusal))?)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn render(call: &Call, refusal: Option<&str>) -> Answer {
     let fleet = call.fleet();
     let target = call.target()?;
     let details = status::details(fleet, &target)?;
@@ -25,11 +41,15 @@ pub fn page(call: &Call) -> Answer {
     let masking = call.masking(&summary.tenant_id, &summary.dataset)?;
 
     let mut found = html! {};
+    let mut offered = html! {};
     let mut files = Vec::new();
     if let Some(upload) = target.as_upload() {
         let run = targets::current_run(fleet, upload)?;
         found = findings(fleet, &run, &masking, Reader::Operator)?;
         files = downloads::offered(&run, call.grant()?);
+        if call.may_approve() {
+            offered = offers(fleet, &run)?;
+        }
     }
     let mut audit = details.audit.clone();
     if let Some(upload_id) = &summary.upload_id {
@@ -38,13 +58,15 @@ pub fn page(call: &Call) -> Answer {
     audit.sort_by_key(|entry| entry.at_utc);
 
     let content = html! {
+        @if let Some(refusal) = refusal { p.alert.bad.lines role="alert" { "Nothing was done. " (refusal) } }
         div #upload data-follow[!details.is_wholly_at_rest()] {
             header.title {
                 (dataset_crumbs(&summary.tenant_id, &summary.dataset))
                 h1 { (summary.name()) " " (badges::of_summary(summary)) }
             }
             (alerts(&details, &masking))
-            (main_facts(&details))
+            (offered)
+            (main_facts(&details, listing::sender_of(fleet, summary)?))
             @if call.may_approve() && !summary.facts.withdrawn { (actions::buttons(call, summary)) }
             (found)
             div.halves {
@@ -76,7 +98,7 @@ fn alerts(details: &Details, masking: &Masking) -> Markup {
     }
 }
 
-fn main_facts(details: &Details) -> Markup {
+fn main_facts(details: &Details, sender: Option<String>) -> Markup {
     let summary = &details.summary;
     let tenant = &summary.tenant_id;
     let version = html! {
@@ -89,6 +111,8 @@ fn main_facts(details: &Details) -> Markup {
         html! { @if let Some(id) = id { a href=(links::upload(tenant, id)) { (id) } } }
     };
     facts(&[
+        ("File", html! { (or_blank(&summary.facts.file_name)) }),
+        ("Sent by", html! { (or_blank(&sender)) }),
         ("Version", version),
         ("Arrived", time(summary.created_at_utc)),
         ("Rows accepted", html! { (number_or_dash(summary.facts.row_count)) }),

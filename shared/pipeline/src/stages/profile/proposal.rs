@@ -2,11 +2,9 @@
 
 use fleet_engine::profile::Profile;
 use fleet_formats::SourceFile;
-use fleet_model::structure::Binding;
 use fleet_model::{limits, paths};
-use fleet_schemas::models::{hold_to_model, mapping};
-use fleet_schemas::proposal::{self, Previous, Proposal};
-use fleet_schemas::templates;
+use fleet_schemas::proposal::{self, Previous};
+use fleet_schemas::proposing;
 use fleet_store::Object;
 use fleet_store::records::Review;
 
@@ -44,26 +42,15 @@ pub fn write(
     {
         proposal.notes.push(format!("The sender's previous_version, {named}, was never approved."));
     }
-    let previous = previous.as_ref();
-    let target = mapping::Target::find(&job.services.registry, &job.batch.schema, previous)?;
-    let model = target.as_ref().map(|target| &target.current.model.name);
-    let has_template =
-        templates::propose_matching_template(job.services, source, profile, previous, model, &mut proposal)?;
-    if has_template {
-        // The template may have the terms of an earlier revision of its model.
-        let faults = hold_to_model(&job.services.registry, &job.batch.schema, &mut proposal.contract)?;
-        proposal.notes.extend(faults.iter().map(Proposal::note_of_fault));
-    } else if let Some(target) = target {
-        job.accept_read(object, mapping::map_onto(&target, as_found, profile, previous, &mut proposal))?;
-    }
-
-    if previous.is_none() && !has_template && proposal.contract.model.is_none() {
-        proposal.notes.extend(proposal.contract.note_on_periods());
-    }
-
-    let binding = Binding::of(&proposal.contract);
-    profile.mask(|name| binding.find(name).is_some_and(|index| proposal.contract.columns[index].sensitive));
-    proposal.issues = profile.issues.clone();
+    let completed = proposing::complete(
+        job.services,
+        &job.batch.schema,
+        source,
+        previous.as_ref(),
+        profile,
+        &mut proposal,
+    );
+    job.accept_read(object, completed)?;
 
     let key = landing.profiling(paths::PROPOSAL);
     job.objects().put_json(&key, &proposal)?;

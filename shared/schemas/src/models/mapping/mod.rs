@@ -14,7 +14,6 @@ use fleet_engine::proposal::TargetNames;
 use fleet_formats::SourceFile;
 use fleet_model::contract::{Column, Contract};
 use fleet_model::models::Model;
-use fleet_model::names::quoted;
 use fleet_model::paths::SchemaKey;
 use fleet_store::records::{CurrentModel, LearntNames, ModelRevision, Policy};
 use fleet_store::{Registry, Result};
@@ -110,7 +109,7 @@ pub fn map_onto(
 
     // These notes come first, since a version's record has room for only some.
     let mut notes: Vec<String> = faults.iter().map(Proposal::note_of_fault).collect();
-    notes.extend(proposal.model_matches.iter().map(|found| note(found, model)));
+    notes.extend(proposal.model_matches.iter().map(|found| found.note(&model.name)));
     proposal.notes.splice(0..0, notes);
     Ok(())
 }
@@ -137,14 +136,4 @@ fn apply(contract: &mut Contract, model: &Model, open_columns: &[usize], applied
             column.target_name = free_names.claim(&column.source_name, index);
         }
     }
-}
-
-fn note(found: &ModelMatch, model: &Model) -> String {
-    let name = quoted(&found.source_name);
-    let target = format!("{}.{}", model.name, found.model_column);
-    let evidence = found.evidence.join("; ");
-    if found.is_applied {
-        return format!("Column {name} is {target}: {evidence}.");
-    }
-    format!("Column {name} may be {target}, which is not applied: {evidence}.")
 }

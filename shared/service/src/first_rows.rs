@@ -1,36 +1,43 @@
 //! Reads the first rows of a file for a person to look at.
 
+use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use fleet_formats::{Error, Extent, Input, Parallelism, Result, RowChunk, SourceFile, Table, read_in_parts};
 use fleet_model::Parsing;
 use fleet_model::contract::Contract;
 use fleet_model::names::shortened;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::report::ShownRow;
+pub const TOP_ROWS: usize = 40;
+pub const MAX_VALUE_CHARACTERS: usize = 100;
 
-const TABLE_ROWS: usize = 10;
-const TOP_ROWS: usize = 40;
-const VALUES_OF_TOP_ROW: usize = 6;
-const MAX_VALUE_CHARACTERS: usize = 100;
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ShownRow {
+    /// The sheet's row, or the line on which the record starts.
+    pub row: u64,
+    /// Long values are cut short.
+    pub values: Vec<String>,
+}
 
 /// A row's number, and the column's number and the text of each of its cells.
 type ReadRow = (u64, Vec<(usize, String)>);
 
-/// Returns the table, and its first rows with a value for each of its columns.
-pub fn of_table(source: SourceFile, extent: Extent) -> Result<(Table, Vec<ShownRow>)> {
-    let (table, read_rows) = read_first(source, extent, TABLE_ROWS)?;
+/// Returns the table, and its first `count` rows with a value for each of its columns.
+pub fn of_table(source: SourceFile, extent: Extent, count: usize) -> Result<(Table, Vec<ShownRow>)> {
+    let (table, read_rows) = read_first(source, extent, count)?;
     let mut rows = Vec::new();
     for (row, cells) in read_rows {
-        let text_in = |column: usize| cells.iter().find(|cell| cell.0 == column).map(|cell| cell.1.clone());
-        let values = table.columns.iter().map(|(column, _)| text_in(*column).unwrap_or_default());
+        let mut texts: HashMap<usize, String> = cells.into_iter().collect();
+        let values = table.columns.iter().map(|(column, _)| texts.remove(column).unwrap_or_default());
         rows.push(ShownRow { row, values: values.collect() });
     }
     Ok((table, rows))
 }
 
-/// Returns the first values of a grid's first rows, with none taken for a title or a header. A file that cannot be
-/// read has none.
+/// Returns a grid's first rows that have values, with none taken for a title or a header. Each has its cells in their
+/// places, up to its last value. A file that cannot be read has none.
 pub fn at_top(input: &dyn Input, parsing: &Parsing) -> Result<Vec<ShownRow>> {
     let plain = Parsing {
         sheet_name: parsing.sheet_name.clone(),
@@ -49,8 +56,12 @@ pub fn at_top(input: &dyn Input, parsing: &Parsing) -> Result<Vec<ShownRow>> {
 
     let mut rows = Vec::new();
     for (row, cells) in read_rows {
-        let values = cells.into_iter().take(VALUES_OF_TOP_ROW).map(|(_, text)| text);
-        rows.push(ShownRow { row, values: values.collect() });
+        let width = cells.iter().map(|(column, _)| column + 1).max().unwrap_or(0);
+        let mut values = vec![String::new(); width];
+        for (column, text) in cells {
+            values[column] = text;
+        }
+        rows.push(ShownRow { row, values });
     }
     Ok(rows)
 }

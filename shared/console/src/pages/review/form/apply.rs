@@ -1,0 +1,219 @@
+//! Applies the fields of a sent form to a contract.
+
+use fleet_model::contract::{Column, Control, Part, Type};
+use serde_json::{Map, Value, json};
+
+use super::fields::{Field, KEY, fields_of, parts_of, pointer_of};
+use super::text;
+use crate::fields::Fields;
+use crate::pages::parts::items;
+
+/// A column that becomes a decimal, and is given no size, gets this one.
+const USUAL_PRECISION: u8 = 18;
+const USUAL_SCALE: u8 = 4;
+
+/// The result may be unsound.
+pub fn apply(contract: &mut Value, form: &Fields) {
+    let shown = contract.clone();
+    for part in parts_of(&shown) {
+        let Some(before) = shown.pointer(&pointer_of(part)) else { continue };
+        let mut options = before.clone();
+        apply_to_part(part, before, &mut options, form);
+        if matches!(part, Part::Column(_) | Part::Derived(_)) {
+            fit_options_to_type(&mut options);
+        }
+        // A part holds those within it, which come later.
+        if options != *before
+            && let Some(own) = contract.pointer_mut(&pointer_of(part))
+        {
+            *own = options;
+        }
+    }
+    follow_names_and_keys(contract, &shown, form);
+}
+
+fn apply_to_part(part: Part, before: &Value, options: &mut Value, form: &Fields) {
+    let spelling_before = text::spelling_of(before);
+    for field in fields_of(part) {
+        let Some(sent) = form.sent(&field.name_in(part)) else { continue };
+        // A browser changes the line breaks in a field, so a value that has one would always seem changed.
+        let shown = text::write(field.control, &before[field.option], &spelling_before);
+        let is_unchanged = match field.control {
+            Control::Expression => sent.lines().eq(shown.lines()),
+            _ => sent == shown.replace(['\r', '\n'], ""),
+        };
+        if !is_unchanged {
+            let value = text::read(field.control, &sent.replace("\r\n", "\n"), &text::spelling_of(options));
+            set(options, field, value);
+        }
+    }
+}
+
+fn set(options: &mut Value, field: Field, value: Value) {
+    let Some(options) = options.as_object_mut() else { return };
+    let value = match (value, field.control) {
+        (Value::Null, Control::List) if field.is_needed => json!([]),
+        (Value::Null, _) if field.is_needed => json!(""),
+        (value, _) => value,
+    };
+    if value.is_null() {
+        options.shift_remove(field.option);
+    } else {
+        options.insert(field.option.into(), value);
+    }
+}
+
+/// The key keeps its order, and columns that join it come last.
+fn follow_names_and_keys(contract: &mut Value, shown: &Value, form: &Fields) {
+    let mut renames = Vec::new();
+    let mut key: Vec<Option<Value>> = items(&shown["primary_key"]).iter().cloned().map(Some).collect();
+    for part in parts_of(shown).into_iter().filter(|part| matches!(part, Part::Column(_) | Part::Derived(_)))
+    {
+        let name_in =
+            |contract: &Value| contract.pointer(&format!("{}/target_name", pointer_of(part))).cloned();
+        let old = name_in(shown).unwrap_or_default();
+        let new = name_in(contract).unwrap_or_else(|| json!(""));
+        let position = items(&shown["primary_key"]).iter().position(|name| *name == old);
+        let is_key = form.sent(&KEY.name_in(part)).map_or(position.is_some(), |sent| !sent.is_empty());
+        match position {
+            Some(position) => key[position] = is_key.then(|| new.clone()),
+            None if is_key => key.push(Some(new.clone())),
+            None => {}
+        }
+        if old != new {
+            renames.push((old, new));
+        }
+    }
+    let Some(options) = contract.as_object_mut() else { return };
+    options.insert("primary_key".into(), key.into_iter().flatten().collect());
+    for name in names_in_load_rule(options, &["event_time_column", "partition_by"]) {
+        if let Some((_, new)) = renames.iter().find(|(old, _)| old == name) {
+            *name = new.clone();
+        }
+    }
+}
+
+fn names_in_load_rule<'a>(options: &'a mut Map<String, Value>, of: &[&str]) -> Vec<&'a mut Value> {
+    let mut names = Vec::new();
+    for (_, value) in options.iter_mut().filter(|(option, _)| of.contains(&option.as_str())) {
+        match value {
+            Value::Array(list) => names.extend(list),
+            name => names.push(name),
+        }
+    }
+    names
+}
+
+/// Gives the column at `index` another target name, which the key and the rest of the load rule then use too.
+pub fn rename(contract: &mut Value, index: usize, name: &str) {
+    let Some(column) = options_mut(contract, Part::Column(index)) else { return };
+    let old = column.insert("target_name".into(), json!(name)).unwrap_or_default();
+    let Some(options) = contract.as_object_mut() else { return };
+    for used in names_in_load_rule(options, &["primary_key", "event_time_column", "partition_by"]) {
+        if *used == old {
+            *used = json!(name);
+        }
+    }
+}
+
+pub fn options_mut(contract: &mut Value, part: Part) -> Option<&mut Map<String, Value>> {
+    contract.pointer_mut(&pointer_of(part))?.as_object_mut()
+}
+
+/// Drops what the column's earlier type needed, which would be a fault in the new one, and adds what that needs.
+pub fn fit_options_to_type(column: &mut Value) {
+    let Ok(kind) = serde_json::from_value::<Type>(column["type"].clone()) else { return };
+    let Some(options) = column.as_object_mut() else { return };
+    let foreign = Column::options_foreign_to(kind);
+    options.retain(|name, _| !foreign.contains(&name.as_str()));
+    if kind == Type::Decimal {
+        options.entry("precision").or_insert(json!(USUAL_PRECISION));
+        options.entry("scale").or_insert(json!(USUAL_SCALE));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn contract() -> Value {
+        json!({
+            "entity": "orders",
+            "source": {"file_type": "csv", "total_row": {"column": "Id", "pattern": "Total", "sums": ["Sum"]}},
+            "primary_key": ["day", "id"],
+            "partition_by": ["day"],
+            "columns": [
+                {"source_name": "Id", "target_name": "id", "type": "string", "max_length": 8, "sensitive": true},
+                {"source_name": "Day", "target_name": "day", "type": "date", "formats": ["d MMM, yyyy"]},
+                {"source_name": "Sum", "target_name": "sum", "type": "float", "min": 1.5, "required": true},
+            ],
+            "checks": [{"name": "some", "expression": "sum\n> 0"}],
+        })
+    }
+
+    fn after(form: &str) -> Value {
+        let mut contract = contract();
+        apply(&mut contract, &Fields::decode(form.as_bytes()));
+        contract
+    }
+
+    #[test]
+    fn a_field_that_is_not_sent_or_is_sent_as_shown_changes_nothing() {
+        for form in
+            ["", "c0.sensitive=&c0.sensitive=on&c0.key=on&duplicates=reject&checks.0.expression=sum%0D%0A>+0"]
+        {
+            assert_eq!(after(form), contract(), "{form}");
+        }
+    }
+
+    #[test]
+    fn a_field_changes_its_own_option() {
+        let cases = [
+            ("entity=sales", "/entity", json!("sales")),
+            ("min_rows=+0+", "/min_rows", json!(0)),
+            ("c1.min=2020-01-01", "/columns/1/min", json!("2020-01-01")),
+            (
+                "c1.formats=d+MMM,+yyyy|+yyyy-MM-dd",
+                "/columns/1/formats",
+                json!(["d MMM, yyyy", "yyyy-MM-dd"]),
+            ),
+            ("c0.max_length=", "/columns/0/max_length", Value::Null),
+            ("c0.unique=on", "/columns/0/unique", json!(true)),
+            ("c2.required=", "/columns/2/required", Value::Null),
+            ("c2.load=on", "/columns/2/load", json!(false)),
+            ("c2.decimal_separator=,&c2.min=1.5&c2.max=200.000", "/columns/2/max", json!(200000)),
+            ("c2.decimal_separator=,&c2.min=1.5", "/columns/2/min", json!(1.5)),
+            ("entity=a&source.skip_notes=on&source.total_row.sums=", "/source/total_row/sums", json!([])),
+            ("checks.0.expression=", "/checks/0/expression", json!("")),
+        ];
+        for (form, pointer, expected) in cases {
+            assert_eq!(after(form).pointer(pointer).unwrap_or(&Value::Null), &expected, "{form}");
+        }
+    }
+
+    #[test]
+    fn a_new_type_drops_the_options_of_the_old_one_and_gets_those_that_it_needs() {
+        let column = &after("c0.type=decimal&c0.max_length=8")["columns"][0];
+        assert_eq!(column.get("max_length"), None);
+        assert_eq!([&column["precision"], &column["scale"]], [18, 4]);
+        assert_eq!(after("c0.type=decimal&c0.scale=2")["columns"][0]["scale"], 2);
+    }
+
+    #[test]
+    fn the_load_rule_keeps_its_order_and_follows_a_renamed_column() {
+        let cases = [
+            ("c1.target_name=date", json!(["date", "id"]), "date"),
+            ("c0.target_name=day&c1.target_name=id", json!(["id", "day"]), "id"),
+            ("c1.key=&c2.key=on", json!(["id", "sum"]), "day"),
+            ("c0.key=&c1.key=", json!([]), "day"),
+        ];
+        for (form, key, partition) in cases {
+            let edited = after(form);
+            assert_eq!(
+                (&edited["primary_key"], &edited["partition_by"][0]),
+                (&key, &json!(partition)),
+                "{form}"
+            );
+        }
+    }
+}
