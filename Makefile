@@ -57,7 +57,7 @@ test-rust: ## The crates' own tests
 test-infra: $(NODE) ## Tests of the CloudFormation template
 	npm --prefix infra test
 
-test-embedded: chromium $(VENV) debug-fleet ## The scenarios on the embedded backend
+test-embedded: chromium $(VENV) $(NODE) debug-fleet ## The scenarios on the embedded backend
 	FLEET=$(DEBUG_FLEET) $(BIN)/pytest -q -n 4 --backend embedded $(ARGS)
 
 # pytest starts a server for each of its workers, because some tests stop theirs.

@@ -42,8 +42,8 @@ def visit(browser, server):
     contexts, complaints = [], []
 
     def note(message):
-        # A form that is refused comes back as 409 or 422, which Chromium logs.
-        if message.type == "error" and not re.search("status of (409|422)", message.text):
+        # A form that is refused comes back as 401, 409 or 422, which Chromium logs.
+        if message.type == "error" and not re.search("status of (401|409|422)", message.text):
             complaints.append(message.text)
 
     def answer(dialog):
@@ -80,3 +80,9 @@ def customer(server, tenant, visit):
 @pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
 def customer_at_any_size(request, server, tenant, visit):
     return Portal(visit(server.link(tenant), viewport=request.param))
+
+
+@pytest.fixture
+def approver(server, tenant, visit):
+    """Each call opens a page of the tenant's in another browser."""
+    return lambda path: visit(server.links["approver"], f"/tenants/{tenant.id}{path}")

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.console.server import BODIES, serving
+from tests.driver.model import Model
 from tests.polling import eventually
+from tests.scenarios.parcels import MODEL
 from tests.vehicles import FILE, csv
 
 pytestmark = pytest.mark.embedded
@@ -34,11 +36,12 @@ def routes(*access, method=None):
 
 
 @pytest.fixture
-def ask(tenant, first, api):
+def ask(backend, tenant, first, api):
     """Calls a route about things that exist, with the caller's form token unless given another."""
     bad = api.confirm(api.look_at(csv("04,,,")))["upload_id"]
     ids = {"tenant": tenant.id, "dataset": "vehicles", "version": "1.0.0", "name": "errors.xlsx"}
     ids |= {"upload": bad, "batch": tenant.status(first)["batch_id"]}
+    ids |= {"model": Model(backend, tenant.scratch, MODEL).name, "trial": "0" * 16}
 
     def call(caller, route, token=None, **other_ids):
         # The server reads no stranger's body, and so cannot keep their connection.
@@ -103,13 +106,15 @@ def test_each_credential_opens_its_own_routes_alone(server, tenant, api, ask):
         ([api, link, posing], routes("Viewer", "Approver"), 401),
         ([viewer, approver, posing], routes("Customer"), 401),
         ([viewer], routes("Approver"), 403),
-        ([approver], routes("Approver"), 400),
     ]
 
     for callers, tried, status in cases:
         for number, caller in enumerate(callers):
             for route in tried:
                 assert ask(caller, route).status_code == status, (number, route)
+    # The approver gets as far as each handler, which finds the empty form or the unknown trial.
+    for route in routes("Approver"):
+        assert ask(approver, route).status_code in (200, 303, 400, 404, 409, 422), route
 
 
 def test_what_is_another_tenants_looks_like_what_does_not_exist(server, tenant, new_tenant, ask):

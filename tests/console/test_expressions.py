@@ -1,13 +1,14 @@
 """What the pages show of expressions and orphans, and what they keep from a viewer."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import column, follow, press
+from tests.console.operator import arrive, decide, loaded_rows, question, region, save, unfold
 from tests.console.server import VERSION
-from tests.console.test_pages import arrive, decide
 from tests.console.test_secrecy import assert_kept_from_viewer
 from tests.driver.model import Model
 from tests.polling import eventually
@@ -29,11 +30,6 @@ from tests.vehicles import with_columns as contract_of
 pytestmark = pytest.mark.embedded
 
 
-@pytest.fixture
-def approver(server, tenant, visit):
-    return lambda path: visit(server.links["approver"], f"/tenants/{tenant.id}{path}")
-
-
 @pytest.mark.parametrize("key", [["parcel"], ["parcel", "run"], ["run", "parcel"]], ids="+".join)
 def test_review_shows_the_expressions_and_its_form_keeps_them(tenant, approver, key):
     arrive(tenant, RUN_SHEET)
@@ -42,14 +38,13 @@ def test_review_shows_the_expressions_and_its_form_keeps_them(tenant, approver, 
     before = tenant.schema("show")["contract"]
     page = approver(VERSION)
 
-    shown = page.get_by_role("region", name="Expressions").locator("code")
+    shown = page.locator("#expressions textarea")
     derived = [one["expression"] for one in DERIVED]
-    conditions = [contract["where"], FIRST_STOP["expression"], "sum(fee) < 5000"]
-    expect(shown).to_have_text([*derived, *conditions])
+    conditions = [contract["where"], "", FIRST_STOP["expression"], "sum(fee) < 5000"]
+    assert [area.input_value() for area in shown.all()] == [*derived, *conditions]
     page.get_by_label("Fewest rows").fill("2")
-    press(page, "Save draft")
-    expect(page.get_by_role("status")).to_have_text("The draft is saved.")
-    decide(page, "Approve", "Approved")
+    save(page)
+    decide(page)
 
     after = json.loads(tenant.read("fleet/schemas", "/schema.json"))
     kept = ("columns", "derived", "where", "checks", "file_checks", "primary_key")
@@ -63,13 +58,78 @@ def test_form_maps_a_column_onto_the_model(backend, tenant, approver):
     upload = arrive(tenant, FILE.replace("Deliver to", "Xq7"))
     page = approver(VERSION)
 
+    mapping = region(page, "Mapping").locator("tbody tr")
+    expect(mapping.nth(0)).to_contain_text("alias")
+    expect(mapping.nth(1)).to_contain_text("Missing")
     press(page, "Approve")
-    expect(page.get_by_role("alert")).to_contain_text("town is required")
-    column(page, "Xq7").get_by_label("Name").fill("town")
-    decide(page, "Approve", "Approved")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was done")
+    page.get_by_label("Column that gives town").select_option("Xq7")
+    expect(mapping.nth(1)).not_to_contain_text("Missing")
+    decide(page)
 
     eventually(lambda: tenant.verdict(upload) == "Loaded")
     assert model.within(tenant, "SELECT min(town) FROM {}") == [("Bergen",)]
+
+
+def test_models_columns_are_derived_on_the_page(backend, tenant, approver):
+    model = Model(backend, tenant.scratch, MODEL)
+    model.bind(tenant)
+    arrive(tenant, csv("P1,4020 Linz,4.50", "P2,8010 Graz,9.00", header="Waybill,Xq7,Porto"))
+    page = approver(VERSION)
+
+    region(page, "Mapping").get_by_role("button", name="Derive it").click()
+    town = column(page, "Derived column “town”")
+    town.locator("textarea").fill("split_part(xq7, ' ', 2)")
+    page.keyboard.press("Tab")
+    expect(town.locator(".result code")).to_have_text(["Linz", "Graz"])
+    decide(page)
+
+    assert model.within(tenant, "SELECT town FROM {} ORDER BY 1") == [("Graz",), ("Linz",)]
+
+
+def test_suggested_match_is_a_question(backend, tenant, approver):
+    model = Model(backend, tenant.scratch, MODEL)
+    model.bind(tenant)
+    arrive(tenant, csv("P1,Bergen,,paid", header="Waybill,Deliver to,Kind,Porto"))
+    page = approver(VERSION)
+
+    question(page, "Porto").get_by_role("button", name="Yes").click()
+    expect(loaded_rows(page)).to_contain_text(["Bad"])
+    column(page, "Porto").locator("summary").click()
+    column(page, "Porto").get_by_label("Replacements").fill("paid = 0")
+    expect(page.get_by_role("heading", name="No question is open")).to_be_visible()
+    decide(page)
+
+    assert model.within(tenant, "SELECT fee FROM {}") == [("0.00",)]
+
+
+def test_expressions_are_written_and_show_their_results(tenant, approver):
+    arrive(tenant, csv("V1,Graz,,10", "V2,Test,,20", "V3,Oslo,,900"))
+    page = approver(VERSION)
+    unfold(page, "Expressions and checks")
+
+    press(page, "Add a derived column")
+    derived = page.locator("[id='rule/derived/0']")
+    expression = derived.locator("textarea")
+    expression.fill("cots * 2")
+    derived.get_by_label("Name", exact=True).fill("twice")
+    derived.get_by_label("Type").select_option("integer")
+    expect(expression).to_have_accessible_description(re.compile("cots"))
+    expression.fill("cost * 2")
+    page.get_by_label("Keep only rows where").fill("depot <> 'Test'")
+    press(page, "Add a check of each row")
+    check = page.locator("[id='rule/checks/0']")
+    check.get_by_label("Expression").fill("cost < 100")
+    check.get_by_label("If it fails").select_option("warning")
+    press(page, "Add a check of the file")
+    page.locator("[id='rule/file_checks/0']").get_by_role("button", name="Remove").click()
+
+    expect(check).to_contain_text("Fails in row 4.")
+    expect(page.locator("#conditions")).to_contain_text("Leaves out row 3.")
+    expect(loaded_rows(page)).to_contain_text(["20", "Filtered out", "1800"])
+    decide(page)
+    assert tenant.sql("SELECT twice FROM curated.vehicles ORDER BY 1") == [(20,), (1800,)]
+    assert "file_checks" not in tenant.schema("show")["contract"]
 
 
 def test_upload_shows_the_cells_that_a_failed_check_read(tenant, approver):

@@ -6,6 +6,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import column, follow, press
+from tests.console.operator import (
+    AGREED,
+    arrive,
+    close,
+    concerns,
+    confirm,
+    decide,
+    open_version,
+    propose,
+    region,
+)
 from tests.console.server import VERSION
 from tests.polling import eventually
 from tests.vehicles import ASSET, CONTRACT, COST, DEPOT, FILE, SERVICED, csv, numbered, with_columns
@@ -13,24 +24,6 @@ from tests.vehicles import ASSET, CONTRACT, COST, DEPOT, FILE, SERVICED, csv, nu
 pytestmark = pytest.mark.embedded
 
 COUNT = "SELECT count(*) FROM curated.vehicles"
-
-
-@pytest.fixture
-def approver(server, tenant, visit):
-    return lambda path: visit(server.links["approver"], f"/tenants/{tenant.id}{path}")
-
-
-def arrive(tenant, data, **options):
-    """The server processes what lands."""
-    package = tenant.package(data, **options)
-    tenant.land(package)
-    eventually(lambda: tenant.verdicts().get(package.id) not in (None, "Uploaded"))
-    return package
-
-
-def decide(page, button, status):
-    press(page, button)
-    expect(page.get_by_role("region", name="Versions")).to_contain_text(status)
 
 
 def test_form_that_was_not_edited_keeps_every_setting(tenant, approver):
@@ -43,7 +36,7 @@ def test_form_that_was_not_edited_keeps_every_setting(tenant, approver):
     page = approver(VERSION)
 
     page.get_by_label("Fewest rows").fill("2")
-    decide(page, "Amend", "Approved")
+    decide(page, "Amend")
 
     after = json.loads(tenant.read("fleet/schemas", "/schema.json"))
     kept = ("columns", "load_strategy", *rules)
@@ -59,7 +52,7 @@ def test_partitions_and_history_are_chosen_in_the_form(tenant, approver):
     page.get_by_label("Partition by").fill("depot")
     page.get_by_label("Keep history").check()
     column(page, "Asset").get_by_label("Key").check()
-    decide(page, "Approve", "Approved")
+    decide(page)
 
     contract = tenant.schema("show")["contract"]
     assert (contract["partition_by"], contract["history"]) == (["depot"], True)
@@ -72,7 +65,7 @@ def test_refused_upload_is_loaded_by_an_amendment_and_a_replay(tenant, first, ap
     press(page, "Try")
     expect(page.locator("#trial")).to_contain_text("Accepted")
     expect(column(page, "Depot").get_by_label("Required")).not_to_be_checked()
-    decide(page, "Amend", "Approved")
+    decide(page, "Amend")
 
     follow(page, late.id)
     press(page, "Replay")
@@ -87,68 +80,45 @@ def test_resent_file_is_pointed_out_before_it_is_judged_again(tenant, first, app
     column(page, "Depot").get_by_label("Required").uncheck()
     page.get_by_label("Reprocess uploads").check()
 
-    press(page, "Amend")
+    propose(page, "Amend")
 
-    expect(page.get_by_role("alert")).to_contain_text(f"since {again.id} is the same file")
+    expect(concerns(page)).to_contain_text([f"since {again.id} is the same file"])
     assert tenant.schema("show")["revision"] == 1
 
-    decide(page, "Amend", "Approved")
+    confirm(page, "Amend", AGREED)
     eventually(lambda: tenant.verdict(again) == "Loaded")
     follow(page, refused.id)
     press(page, "Replay")
 
-    expect(page.locator("main")).to_contain_text("Even if resent")
+    expect(page.get_by_role("alert")).to_contain_text("Even if resent")
     assert tenant.verdict(refused) == "RowValidationFailed"
 
-    page.go_back()
     page.get_by_label("Even if resent").check()
     press(page, "Replay")
     expect(page.locator("h1")).to_contain_text("Loaded")
 
 
-def test_rejected_version_can_be_reopened_approved_and_deprecated(tenant, approver):
+def test_version_is_rejected_reopened_and_deprecated_and_no_sender_reads_the_reason(
+    tenant, approver
+):
     waiting = arrive(tenant, FILE)
     page = approver(VERSION)
     page.get_by_label("Reason").fill("the wrong export")
-    decide(page, "Reject", "Rejected")
+    close(page, "Reject", "Please send the monthly list")
     eventually(lambda: tenant.verdict(waiting) == "SchemaVersionNotApproved")
+    told = tenant.status(waiting)["message"]
+    assert "Please send the monthly list" in told and "the wrong export" not in told
 
     follow(page, "1.0.0")
     expect(page.get_by_role("region", name="Audit")).to_contain_text("the wrong export")
     expect(page.get_by_label("Fewest rows")).to_be_disabled()
     press(page, "Reopen")
-    decide(page, "Approve", "Approved")
-    follow(page, "1.0.0")
-    decide(page, "Deprecate", "Deprecated")
-
-
-def test_refused_form_keeps_its_edits_and_a_stale_one_approves_nothing(tenant, approver):
-    waiting = arrive(tenant, FILE)
-    page, stale = approver(VERSION), approver(VERSION)
-    name = column(page, "Depot").get_by_label("Name")
-    name.fill("not a name")
-    press(page, "Approve")
-    expect(page.get_by_role("alert")).to_contain_text("not a name")
-    expect(name).to_have_value("not a name")
-    name.fill("site")
-    press(page, "Save draft")
-    expect(page.get_by_role("status")).to_have_text("The draft is saved.")
-
-    press(stale, "Approve")
-
-    expect(stale.get_by_role("alert")).to_contain_text("changed")
-    assert tenant.verdict(waiting) == "WaitingForSchemaApproval"
-
-
-def test_ambiguous_date_is_settled_by_one_of_its_choices(tenant, approver):
-    waiting = arrive(tenant, csv("01,Graz,01/02/2026,1", "02,Oslo,03/04/2026,2"))
-    page = approver(VERSION)
-
-    press(page, "Read as date, dd/MM/yyyy")
-    decide(page, "Approve", "Approved")
-
-    eventually(lambda: tenant.verdict(waiting) == "Loaded")
-    assert tenant.sql("SELECT min(serviced) FROM curated.vehicles") == [("2026-02-01",)]
+    decide(page)
+    open_version(page)
+    page.get_by_label("Reason").fill("they never pay")
+    close(page, "Deprecate")
+    expect(region(page, "Versions")).to_contain_text("Deprecated")
+    assert "never pay" not in tenant.status(arrive(tenant, FILE))["message"]
 
 
 def test_held_uploads_are_discarded_released_and_retracted(tenant, approver):
@@ -160,8 +130,12 @@ def test_held_uploads_are_discarded_released_and_retracted(tenant, approver):
     eventually(lambda: sum(bool(status["held"]) for status in tenant.ask("status")) == 2)
 
     page = approver(f"/uploads/{uploads[0].id}")
+    page.get_by_label("Reason").fill("they always do this")
+    page.get_by_label("Message to the sender").fill("Send all depots")
     press(page, "Discard")
     expect(page.locator("h1")).to_contain_text("Refused")
+    told = tenant.status(uploads[0])["message"]
+    assert "Send all depots" in told and "always" not in told
     follow(page, "Inbox")
     page.get_by_role("region", name="Held").get_by_role("link", name=uploads[1].id).click()
     press(page, "Release")
@@ -177,22 +151,6 @@ def test_held_uploads_are_discarded_released_and_retracted(tenant, approver):
     eventually(lambda: tenant.sql(COUNT) == [(10,)])
 
 
-def test_uploads_are_found_by_tenant_dataset_and_status(tenant, first, server, visit):
-    bad = arrive(tenant, csv("04,,,"))
-    arrive(tenant, FILE, ids={"dataset": "trailers"})
-    page = visit(server.links["viewer"], "/uploads")
-    found = page.locator("td:first-child")
-    expect(found).to_have_count(3)
-
-    page.get_by_label("Tenant").fill(tenant.id)
-    page.get_by_label("Dataset").fill("vehicles")
-    press(page, "Search")
-    expect(found).to_have_text([bad.id, first.id])
-    page.get_by_label("Status").select_option("Refused")
-    press(page, "Search")
-    expect(found).to_have_text([bad.id])
-
-
 def test_wide_version_is_edited_and_approved_by_keyboard(tenant, approver):
     names = [f"Gauge {number}" for number in range(200)]
     waiting = arrive(tenant, csv(",".join("7" * 200), header=",".join(names)))
@@ -201,7 +159,7 @@ def test_wide_version_is_edited_and_approved_by_keyboard(tenant, approver):
     search = page.get_by_placeholder("Find a column")
 
     def tab_to(target, key="Tab"):
-        for _ in range(25):
+        for _ in range(40):
             page.keyboard.press(key)
             if target.evaluate("element => element === document.activeElement"):
                 return
@@ -216,10 +174,12 @@ def test_wide_version_is_edited_and_approved_by_keyboard(tenant, approver):
     expect(column(page, "Gauge 0")).to_be_visible()
     tab_to(page.get_by_text("Skip to the decision"), "Shift+Tab")
     page.keyboard.press("Enter")
-    tab_to(page.get_by_role("button", name="Approve"))
+    tab_to(page.locator("#approve"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Approve now")).to_be_visible()
+    tab_to(page.get_by_role("button", name="Approve now"))
     page.keyboard.press("Enter")
 
-    expect(page.get_by_role("region", name="Versions")).to_contain_text("Approved")
     eventually(lambda: tenant.verdict(waiting) == "Loaded")
     assert tenant.sql("SELECT gauge_0, last FROM curated.vehicles") == [(7, 7)]
 
@@ -229,18 +189,6 @@ def test_review_of_the_widest_file_fits_in_a_functions_answer(tenant, server):
 
     answer = server.operator("approver").get(f"/tenants/{tenant.id}{VERSION}")
 
-    assert "1500 columns" in answer.text
+    assert "1,500 columns" in answer.text
     # Lambda's 6 MB, less what base64 adds.
     assert int(answer.headers["Content-Length"]) < 4_500_000
-
-
-def test_no_page_is_wider_than_a_phone(tenant, first, server, visit):
-    bad = arrive(tenant, csv(f"04,Graz,{'x' * 300},"), upload_id="a" * 64)
-    page = visit(server.links["approver"], server.link(tenant))
-    page.set_viewport_size({"width": 380, "height": 700})
-    own = [f"/tenants/{tenant.id}{path}" for path in (VERSION, "/datasets/vehicles")]
-    uploads = [f"{place}/uploads/{bad.id}" for place in ("/portal", f"/tenants/{tenant.id}")]
-
-    for path in ("/", "/uploads", "/portal", *own, *uploads):
-        assert page.goto(path).ok
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380, path

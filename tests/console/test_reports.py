@@ -6,11 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import column, press
+from tests.console.operator import decide, loaded_rows, question, region, rules_of, settle, unfold
 from tests.console.server import VERSION
 from tests.driver import binary
-from tests.polling import eventually
 from tests.reports import COSTS_QUERY, report
 from tests.vehicles import csv
+from tests.workbooks import xlsx
 
 pytestmark = pytest.mark.embedded
 
@@ -24,18 +25,6 @@ def contract_of(tenant):
 
 def names_of(tenant):
     return [one["source_name"] for one in contract_of(tenant)["columns"]]
-
-
-def approve(page, tenant):
-    press(page, "Approve")
-    expect(page.get_by_role("region", name="Versions")).to_contain_text("Approved")
-    eventually(lambda: list(tenant.verdicts().values()) == ["Loaded"])
-
-
-def options_of(page, name):
-    group = column(page, name)
-    group.locator("summary").click()
-    return group
 
 
 def test_api_places_the_header(tenant, api):
@@ -72,7 +61,7 @@ def test_form_that_was_not_edited_keeps_how_a_report_is_read(tenant, server, api
     tenant.fleet(*tenant.schema_arguments("edit", contract=draft))
     assert {"currency", "negative", "percent"} <= {*draft["columns"][2], *draft["columns"][3]}
 
-    approve(visit(server.links["approver"], f"/tenants/{tenant.id}{VERSION}"), tenant)
+    decide(visit(server.links["approver"], f"/tenants/{tenant.id}{VERSION}"))
 
     approved = contract_of(tenant)
     assert (approved["source"], approved["columns"]) == (draft["source"], draft["columns"])
@@ -88,15 +77,15 @@ def test_form_sets_how_money_is_read(tenant, server, api, visit):
     tenant.fleet(*tenant.schema_arguments("edit", contract=as_text))
     page = visit(server.links["approver"], f"/tenants/{tenant.id}{VERSION}")
 
-    options_of(page, "Depot").get_by_label("Fill down").check()
+    rules_of(page, "Depot").get_by_label("Fill down").check()
     column(page, "Cost").get_by_role("combobox").select_option("integer")
-    cost = options_of(page, "Cost")
+    cost = rules_of(page, "Cost")
     cost.get_by_label("Currency").fill("€")
     cost.get_by_label("Negatives").select_option("trailing_minus")
     cost.get_by_label("Rounding").select_option("half_up")
     column(page, "Discount").get_by_role("combobox").select_option("float")
-    options_of(page, "Discount").get_by_label("Percent").check()
-    approve(page, tenant)
+    rules_of(page, "Discount").get_by_label("Percent").check()
+    decide(page)
 
     rows = tenant.sql("SELECT depot, cost, discount FROM curated.vehicles ORDER BY asset")
     assert rows == [("Graz", 8, 0.125), ("Graz", -2, 0.05)]
@@ -106,10 +95,64 @@ def test_choice_between_ledger_signs_sets_the_option(tenant, server, api, visit)
     api.upload(csv("V1,10.00 DR", "V2,2.50 CR", "V3,4.00 DR", header="Asset,Cost"))
     page = visit(server.links["approver"], f"/tenants/{tenant.id}{VERSION}")
 
-    column(page, "Cost").locator("[data-choice*=credit]").click()
+    question(page, "Cost").get_by_role("button", name="credit").click()
     press(page, "Try")
 
     expect(page.locator("#trial")).to_contain_text("rows pass")
     assert "3 of 3 rows pass" in page.locator("#trial").inner_text()
-    approve(page, tenant)
+    decide(page)
     assert tenant.sql(COSTS_QUERY) == [(3, 11.5)]
+
+
+def test_sheet_and_header_row_are_picked_on_the_sheet(tenant, api, approver):
+    log = [["Asset", "Note"], *([f"V{n}", "washed"] for n in range(9))]
+    costs = [["Fleet", "North"], ["Asset", "Depot"], ["V1", "Graz"], ["V2", "Oslo"]]
+    api.upload(xlsx({"Log": log, "Places": costs}), file_name="export.xlsx")
+    page = approver(VERSION)
+    column(page, "Asset").get_by_label("Name").fill("vehicle")
+
+    press(page, "Places")
+    expect(region(page, "The top of Places")).to_contain_text("Graz")
+    press(page, "Header in row 2")
+
+    expect(loaded_rows(page)).to_have_text(["3V1Graz", "4V2Oslo"])
+    press(page, "No header")
+    expect(loaded_rows(page)).to_have_count(4)
+    press(page, "Header in row 2")
+    column(page, "Asset").get_by_label("Name").fill("vehicle")
+    decide(page)
+    assert tenant.sql("SELECT vehicle, depot FROM curated.vehicles") == [
+        ("V1", "Graz"),
+        ("V2", "Oslo"),
+    ]
+
+
+def test_sheet_that_the_sender_named_is_not_overruled(tenant, api, approver):
+    book = xlsx({"Log": [["Asset", "Cost"], ["V1", 1]], "Places": [["Depot", "Cost"], ["Graz", 2]]})
+    api.upload(book, file_name="export.xlsx", sheet_name="Log")
+    page = approver(VERSION)
+
+    press(page, "Places")
+
+    expect(page.get_by_role("alert")).to_contain_text("The sender has stated how the file is read")
+    expect(column(page, "Asset")).to_be_visible()
+
+
+def test_months_are_turned_into_rows_and_subtotals_skipped(tenant, api, approver):
+    api.upload(csv("V1,1,2", "Both,7,7", "V2,3,4", header="Asset,Jan,Feb"))
+    page = approver(VERSION)
+    column(page, "Asset").get_by_label("Name").fill("vehicle")
+    unfold(page, "Layout")
+
+    press(page, "Skip some rows")
+    column(page, "Rows to skip").get_by_label("Pattern").fill("Both")
+    press(page, "Turn columns into rows")
+    page.get_by_label("Pattern of the columns' names").fill("Jan|Feb")
+    page.get_by_label("Their names go to").fill("Month")
+    settle(page)
+    press(page, "Find the columns again")
+
+    expect(loaded_rows(page)).to_have_count(4)
+    decide(page)
+    rows = tenant.sql("SELECT vehicle, month, value FROM curated.vehicles ORDER BY 3")
+    assert rows == [("V1", "Jan", 1), ("V1", "Feb", 2), ("V2", "Jan", 3), ("V2", "Feb", 4)]

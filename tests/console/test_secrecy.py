@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from tests.console.server import VERSION
-from tests.vehicles import ASSET, COST, DEPOT, SERVICED, csv, with_columns
+from tests.vehicles import ASSET, COST, DEPOT, HEADER, SERVICED, csv, with_columns
 
 pytestmark = pytest.mark.embedded
 
@@ -74,6 +74,30 @@ def test_column_that_becomes_sensitive_is_hidden_in_earlier_uploads(server, tena
     tenant.fleet(*tenant.schema_arguments("amend", contract=CONTRACT))
 
     assert_kept_from_viewer(server)
+
+
+@pytest.mark.parametrize("has_header", [True, False])
+def test_file_that_has_lost_its_header_gives_away_no_sensitive_value(
+    server, tenant, api, has_header
+):
+    api.upload(GOOD)
+    tenant.approve(with_columns(ASSET, DEPOT | {"sensitive": True}, SERVICED, COST))
+    api.upload(csv("03,hush3,plainly-wrong,"))
+    headerless = csv("04,hush4,2026-01-21,2", header="03,hush3@example.com,2026-01-20,1")
+
+    api.upload(headerless, schema_version="1.1.0", has_header=has_header)
+
+    assert "Only an approver sees this version's columns" in assert_kept_from_viewer(server)
+
+
+def test_new_column_is_shown_to_a_viewer_unless_it_may_be_a_sensitive_one(server, tenant, api):
+    api.upload(GOOD)
+    tenant.approve(CONTRACT)
+    api.upload(csv("03,hush3,plainly-wrong,"))
+    api.upload(csv("01,hush1,,1,mauve", header=f"{HEADER},Colour"), schema_version="1.1.0")
+    api.upload(csv("01,,1,hush1", header="Asset,Serviced,Cost,Xq7"), schema_version="1.2.0")
+
+    assert "mauve" in assert_kept_from_viewer(server)
 
 
 def test_broken_record_and_repeated_key_give_away_no_sensitive_value(server, tenant, api):

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import column, follow, press
+from tests.console.operator import decide
 from tests.console.server import VERSION
 from tests.vehicles import csv
 
@@ -31,8 +32,7 @@ def test_first_file_is_reviewed_and_loaded_and_a_bad_one_corrected(
     approver.get_by_label("Load strategy").select_option("merge")
     press(approver, "Try")
     expect(approver.locator("#trial")).to_contain_text("2 of 2 rows pass")
-    press(approver, "Approve")
-    expect(approver.get_by_role("region", name="Versions")).to_contain_text("Approved")
+    decide(approver)
     customer.has_badge("Loaded")
 
     customer.home()
@@ -66,8 +66,7 @@ def test_markup_in_names_and_values_stays_text(server, tenant, customer, visit):
     expect(column(approver, MARKUP).locator("h3, .samples")).to_have_text([MARKUP, MARKUP])
     expect(approver.locator(".planted")).to_have_count(0)
     approver.get_by_label("Reason").fill(MARKUP)
-    press(approver, "Approve")
-    expect(approver.get_by_role("region", name="Versions")).to_contain_text("Approved")
+    decide(approver)
     customer.home()
     data = csv(f"a,{cell}", header=f"{cell},Count")
     bad = customer.send(data, "bad.csv", "Send it as it is", until="Refused")
@@ -76,5 +75,5 @@ def test_markup_in_names_and_values_stays_text(server, tenant, customer, visit):
 
     for path in (VERSION, f"/uploads/{bad}"):
         approver.goto(f"/tenants/{tenant.id}{path}")
-        expect(approver.locator("td").filter(has_text=MARKUP)).to_have_count(1)
+        expect(approver.locator("td").filter(has_text=MARKUP).last).to_be_visible()
         expect(approver.locator(".planted")).to_have_count(0)

@@ -11,6 +11,8 @@ const COMPUTED: [&str; 3] = ["schema_hash", "revision", "model_revision"];
 /// The lists whose items are told apart by name, and the option that holds that name.
 const NAMED_LISTS: [(&str, &str); 3] =
     [("derived", "target_name"), ("checks", "name"), ("file_checks", "name")];
+/// The options that name columns of the table.
+pub const LOAD_RULE: [&str; 3] = ["primary_key", "event_time_column", "partition_by"];
 /// An unset one of these means `true`.
 const TRUE_UNLESS_SET: [&str; 2] = ["load", "has_header"];
 
@@ -69,7 +71,39 @@ pub fn merge(ancestor: &Value, mine: &Value, theirs: &Value) -> Merged {
         }
     }
     merged.contract = Value::Object(contract);
+    follow_renames(&mut merged.contract, [mine, theirs]);
     merged
+}
+
+/// One side may have put a column into the load rule that the other side has renamed.
+fn follow_renames(merged: &mut Value, sides: [&Value; 2]) {
+    let columns = merged["columns"].clone();
+    let new_name_of = |name: &Value| {
+        let mut former = sides.iter().map(|side| item_named(&side["columns"], "target_name", name));
+        let column =
+            item_named(&columns, "source_name", &former.find(|column| !column.is_null())?["source_name"]);
+        column.get("target_name").cloned()
+    };
+    for name in names_in_load_rule(merged, &LOAD_RULE) {
+        if item_named(&columns, "target_name", name).is_null()
+            && let Some(new_name) = new_name_of(name)
+        {
+            *name = new_name;
+        }
+    }
+}
+
+/// The target names that these of the contract's [`LOAD_RULE`] options hold.
+pub fn names_in_load_rule<'a>(contract: &'a mut Value, options: &[&str]) -> Vec<&'a mut Value> {
+    let mut names = Vec::new();
+    for (option, value) in contract.as_object_mut().into_iter().flatten() {
+        match value {
+            _ if !options.contains(&option.as_str()) => {}
+            Value::Array(list) => names.extend(list),
+            name => names.push(name),
+        }
+    }
+    names
 }
 
 impl Merged {
@@ -250,6 +284,14 @@ mod tests {
 
         assert_eq!(merged.contract, mine);
         assert_eq!(options_of(&merged.clashes), ["type"]);
+    }
+
+    #[test]
+    fn a_key_follows_a_column_that_the_other_side_has_renamed() {
+        let mine = orders(|it| it["columns"][0]["target_name"] = json!("number"));
+        let theirs = orders(|it| it["primary_key"] = json!(["id"]));
+
+        assert_eq!(merge(&orders(|_| ()), &mine, &theirs).contract["primary_key"], json!(["number"]));
     }
 
     #[test]

@@ -114,7 +114,9 @@ impl<'c> Formulas<'c> {
                 Ok(expression) => list.push(Formula { part, role, text, expression, cells, is_sensitive }),
                 Err(problem) => {
                     let option = if part == Part::Contract { role.name() } else { "expression" };
-                    let fault = Fault::at(option, problem.to_string()).in_part(part);
+                    let problem =
+                        if text.trim().is_empty() { "there is no expression".into() } else { problem };
+                    let fault = Fault::at(option, problem).in_part(part);
                     faults.push(fault.led_in_by(&format!("{}, ", role.place())));
                 }
             }

@@ -52,7 +52,8 @@ pub fn follow(
     }
     for (index, column) in contract.columns.iter_mut().enumerate() {
         if let Some(counterpart) = counterpart_of(column) {
-            *column = like(counterpart, column, &leader.proposed);
+            let is_empty = proposal.sketches.iter().any(|it| it.name == column.source_name && !it.has_values);
+            *column = like(counterpart, column, is_empty, &leader.proposed);
         } else if takes_all && decided.valued().any(|other| other.target_name == column.target_name) {
             column.target_name = free_names.claim(&column.source_name, index);
         }
@@ -63,13 +64,17 @@ pub fn follow(
     contract
 }
 
-/// The decided type is taken where it is known to fit: as text, or if both files' values were read alike.
-fn like(decided: &Column, own: &Column, leaders_proposal: &Contract) -> Column {
+/// The decided type is taken where it is known to fit: as text, in a column that `is_empty`, or if both files' values
+/// were read alike.
+fn like(decided: &Column, own: &Column, is_empty: bool, leaders_proposal: &Contract) -> Column {
     let was_read_alike = leaders_proposal
         .columns
         .iter()
         .any(|proposed| proposed.source_name == decided.source_name && read_as(own, proposed) == *own);
-    let column =
-        if was_read_alike || decided.kind == Type::String { decided.clone() } else { read_as(decided, own) };
+    let column = if was_read_alike || is_empty || decided.kind == Type::String {
+        decided.clone()
+    } else {
+        read_as(decided, own)
+    };
     Column { source_name: own.source_name.clone(), sensitive: column.sensitive || own.sensitive, ..column }
 }

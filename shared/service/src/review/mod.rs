@@ -13,7 +13,7 @@ use crate::fleet::Fleet;
 
 pub use file::{Reading, ReviewedFile};
 pub use fleet_schemas::draft::Examined;
-pub use fleet_schemas::merge::{Difference, Merged, merge};
+pub use fleet_schemas::merge::{Difference, LOAD_RULE, merge, names_in_load_rule};
 pub use fleet_schemas::proposal::{Proposal, Rename};
 pub use fleet_schemas::questions::{Question, State, Subject};
 pub use sample::Sample;

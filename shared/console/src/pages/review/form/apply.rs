@@ -1,6 +1,7 @@
 //! Applies the fields of a sent form to a contract.
 
 use fleet_model::contract::{Column, Control, Part, Type};
+use fleet_service::review::{LOAD_RULE, names_in_load_rule};
 use serde_json::{Map, Value, json};
 
 use super::fields::{Field, KEY, fields_of, parts_of, pointer_of};
@@ -86,30 +87,18 @@ fn follow_names_and_keys(contract: &mut Value, shown: &Value, form: &Fields) {
     }
     let Some(options) = contract.as_object_mut() else { return };
     options.insert("primary_key".into(), key.into_iter().flatten().collect());
-    for name in names_in_load_rule(options, &["event_time_column", "partition_by"]) {
+    for name in names_in_load_rule(contract, &["event_time_column", "partition_by"]) {
         if let Some((_, new)) = renames.iter().find(|(old, _)| old == name) {
             *name = new.clone();
         }
     }
 }
 
-fn names_in_load_rule<'a>(options: &'a mut Map<String, Value>, of: &[&str]) -> Vec<&'a mut Value> {
-    let mut names = Vec::new();
-    for (_, value) in options.iter_mut().filter(|(option, _)| of.contains(&option.as_str())) {
-        match value {
-            Value::Array(list) => names.extend(list),
-            name => names.push(name),
-        }
-    }
-    names
-}
-
 /// Gives the column at `index` another target name, which the key and the rest of the load rule then use too.
 pub fn rename(contract: &mut Value, index: usize, name: &str) {
     let Some(column) = options_mut(contract, Part::Column(index)) else { return };
     let old = column.insert("target_name".into(), json!(name)).unwrap_or_default();
-    let Some(options) = contract.as_object_mut() else { return };
-    for used in names_in_load_rule(options, &["primary_key", "event_time_column", "partition_by"]) {
+    for used in names_in_load_rule(contract, &LOAD_RULE) {
         if *used == old {
             *used = json!(name);
         }
