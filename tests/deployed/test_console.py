@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import secrets
 from datetime import UTC, datetime, timedelta
 from html.parser import HTMLParser
@@ -187,10 +188,14 @@ def test_approver_tries_approves_downloads_and_retracts(stack, tenant, approver)
 
     assert tenant.id in approver.page("/")
     assert "3 of 3 rows pass" in trial()
-    approver.press(review, "approve")
+    assert "Tromsø" in approver.page(review)
+    confirmation = approver.press(review, "propose")
+    eventually(lambda: "Approve now" in approver.page(confirmation))
+    outcome = approver.press(confirmation, "")
     assert stack.finish(tenant.id) == []
     assert tenant.sql(DEPOTS_QUERY) == DEPOTS
     assert tenant.schema("show")["audit"][-1]["by"] == "approver@example.com"
+    assert "3 added" in approver.page(outcome)
 
     # Now the trial reads the original and the records in raw.
     assert "0 would change" in trial()
@@ -201,6 +206,29 @@ def test_approver_tries_approves_downloads_and_retracts(stack, tenant, approver)
     approver.press(page, "retract", reason="sent by mistake")
     assert stack.finish(tenant.id) == []
     assert tenant.sql(DEPOTS_QUERY) == []
+
+
+def test_approver_reads_a_file_anew_and_looks_after_tenants_and_models(stack, tenant, approver):
+    tenant.upload(f"Fleet,North,a,b\n{FILE}", version="1.0.0")
+    review = f"/tenants/{tenant.id}/{VERSION}"
+    fields = Form(approver.page(review)).fields | {"edit": '{"ReadAgain": {"HeaderRow": 2}}'}
+    read_anew = approver.post(review, data=fields)
+    assert approver.post(review, data=Form(read_anew.text).fields | {"action": "approve"}).ok
+    assert stack.finish(tenant.id) == []
+    assert tenant.sql(DEPOTS_QUERY) == DEPOTS
+
+    added = approver.press("/tenants", "", company=tenant.company, tenant=f"{tenant.id}b")
+    issued = approver.post(
+        added, data=Form(approver.page(added)).fields | {"action": "issue", "label": "finance"}
+    )
+    assert "/enter?token=" in issued.text
+    model = {"name": f"m{tenant.id}", "columns": [{"name": "asset", "type": "string"}]}
+    fields = Form(approver.page("/model-editor")).fields | {"model": json.dumps(model)}
+    plan = approver.post("/model-editor", data=fields).text
+    fields["planned"] = re.search(r'name="planned" value="(\w+)"', plan)[1]
+    assert approver.post("/model-editor", data=fields).status_code == 303
+    approver.press(f"{added}/datasets/vehicles", "", model=model["name"])
+    assert f"{tenant.id}b" in approver.page(f"/models/{model['name']}")
 
 
 def test_without_sign_in_nothing_of_an_operators_or_a_tenants_is_open(stack, tenant, key):

@@ -147,3 +147,35 @@ def test_approval_can_be_repeated_but_not_changed(tenant, waiting):
 
     assert "already approved" in said
     assert [entry["action"] for entry in tenant.schema("show")["audit"]] == ["approve"]
+
+
+def test_pending_versions_follow_the_one_that_is_approved_first(tenant):
+    def send(version, header, row):
+        tenant.send(f"{header}\n{row}\n", version=version)
+
+    def draft(version):
+        return tenant.schema("show", version=version)["contract"]
+
+    def names(version):
+        return [column["target_name"] for column in draft(version)["columns"]]
+
+    def renamed(version, index, name, **rules):
+        contract = draft(version)
+        contract["columns"][index]["target_name"] = name
+        return contract | rules
+
+    send("1.0.0", "Asset,Depot,Cost", "007,Graz,1.5")
+    send("1.1.0", "Asset,Depot,Cost,Vehicle", "12,Oslo,2,van")
+    edited = renamed("1.1.0", 2, "price")
+    tenant.fleet(*tenant.schema_arguments("edit", version="1.1.0", contract=edited))
+
+    tenant.approve(renamed("1.0.0", 0, "vehicle", primary_key=["vehicle"], load_strategy="merge"))
+
+    second = draft("1.1.0")
+    assert names("1.1.0")[:3] == ["vehicle", "depot", "price"] and names("1.1.0")[3] != "vehicle"
+    assert (second["primary_key"], second["columns"][0]["type"]) == (["vehicle"], "string")
+
+    send("1.2.0", "Asset,Depot,Cost,Colour", "1,Graz,1.5,red")
+    send("1.3.0", "Asset,Depot,Cost,Colour,Seats", "2,Graz,1.5,red,4")
+    tenant.approve(renamed("1.2.0", 3, "paint"), version="1.2.0")
+    assert names("1.3.0") == ["vehicle", "depot", "cost", "paint", "seats"]

@@ -31,7 +31,7 @@ pub fn set_policies(call: &Call) -> Answer {
         entries.unless_refused(policies::set(call.fleet(), &tenant, &dataset, &change, &call.actor()))?;
     }
     if entries.is_sound() {
-        return Ok(see_other(&format!("{}?saved=1", links::dataset(&tenant, &dataset))));
+        return Ok(see_other(&format!("{}?saved=1#policies", links::dataset(&tenant, &dataset))));
     }
     Ok(with_status(entries.status(), render(call, &entries)?))
 }
@@ -53,11 +53,6 @@ fn render(call: &Call, entries: &Entries) -> Answer {
             p.crumbs { a href=(links::tenant(&tenant)) { (tenant) } }
             h1 { (dataset) }
         }
-        @if call.query.is_set("saved") && entries.is_sound() { p.alert.good role="status" { "The policies are saved." } }
-        section {
-            h2 { "Policies" }
-            (super::policies::form(call, &policy, entries)?)
-        }
         section {
             h2 { "The rows of each upload" }
             @if uploads.is_empty() {
@@ -72,6 +67,13 @@ fn render(call: &Call, entries: &Entries) -> Answer {
                 (empty("No versions yet", "The first upload proposes one."))
             } @else {
                 (version_table(&versions))
+            }
+        }
+        section #policies {
+            h2 { "Policies" }
+            (super::policies::form(call, &policy, entries)?)
+            @if call.query.is_set("saved") && entries.is_sound() {
+                p.alert.good role="status" { "The policies are saved." }
             }
         }
         @if !uploads.is_empty() {

@@ -44,7 +44,7 @@ pub fn form(call: &Call, policy: &Policy, entries: &Entries) -> Result<Markup> {
     model_choices.extend(all_models.iter().map(|it| (it.model.name.as_str(), it.model.name.as_str())));
 
     Ok(html! {
-        form.card method="post" autocomplete="off" {
+        form.card method="post" action="#policies" autocomplete="off" {
             (form_token(call))
             input type="hidden" name="shown" value=(call.form.sent("shown").unwrap_or(&encoded));
             fieldset.fields.plain-set disabled[!call.may_approve()] {

@@ -27,7 +27,7 @@ pub fn take_terms(contract: &mut Contract, current: &ModelRevision, earlier: Opt
         match given {
             Some(column) => problems = take_rules(column, wanted),
             None if model.needs(wanted) => problems.push(format!(
-                "{name} is required. Give a column that `target_name`, or derive it, as {}",
+                "{name} is required, as {}. Make it a column's `target_name`, or derive it",
                 wanted.data_type()
             )),
             None if checked_names.contains(&name) => contract.derived.push(stand_in_for(wanted)),

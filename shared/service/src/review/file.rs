@@ -3,7 +3,7 @@
 use fleet_formats::{Input, SourceFile, sheet_names, sniff};
 use fleet_model::contract::Contract;
 use fleet_model::parsing::Stated;
-use fleet_model::{Parsing, UploadId, limits};
+use fleet_model::{FileType, Parsing, UploadId, limits};
 use fleet_schemas::{proposing, versions};
 use fleet_store::records::{Package, SchemaVersion, Upload};
 use fleet_store::{Error, Object, Result, read_or_refuse};
@@ -81,8 +81,9 @@ impl ReviewedFile {
     ) -> Result<std::result::Result<Sample, String>> {
         let declared = self.package.data_file();
         let parsing = declared.parsing();
-        // Only plain text can be read from its start alone.
-        if !self.is_small() && (!parsing.file_type.is_text() || declared.compression.is_some()) {
+        // In any other file, the first rows may lie anywhere.
+        let starts_with_rows = parsing.file_type.is_delimited() || parsing.file_type == FileType::Jsonl;
+        if !self.is_small() && (!starts_with_rows || declared.compression.is_some()) {
             return Ok(Err(too_large("for its rows to be shown here. Try checks them all")));
         }
         let read = self.package.content(fleet.objects(), &self.object).and_then(|input| {
