@@ -55,6 +55,7 @@ def save(page):
 def propose(page, verb="Approve"):
     """Goes on to the confirmation, and waits for its trial."""
     press(page, verb)
+    page.wait_for_url("**/trials/*")
     expect(page.get_by_role("button", name=f"{verb} now")).to_be_visible()
 
 
@@ -75,7 +76,7 @@ def close(page, verb, message=""):
     """Rejects or deprecates the version."""
     press(page, verb)
     page.get_by_label("Message to the sender").last.fill(message)
-    press(page, f"{verb} the version")
+    page.keyboard.press("Enter")
     expect(region(page, "Versions")).to_be_visible()
 
 

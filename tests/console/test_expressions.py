@@ -87,6 +87,18 @@ def test_models_columns_are_derived_on_the_page(backend, tenant, approver):
     assert model.within(tenant, "SELECT town FROM {} ORDER BY 1") == [("Graz",), ("Linz",)]
 
 
+def test_model_that_is_chosen_on_the_page_is_mapped_onto(backend, tenant, approver):
+    model = Model(backend, tenant.scratch, MODEL)
+    arrive(tenant, FILE)
+    page = approver(VERSION)
+
+    page.locator("#table").get_by_label("Model").select_option(model.name)
+
+    expect(region(page, "Mapping")).to_contain_text('the alias "Waybill"')
+    decide(page)
+    assert model.within(tenant, "SELECT min(town) FROM {}") == [("Bergen",)]
+
+
 def test_suggested_match_is_a_question(backend, tenant, approver):
     model = Model(backend, tenant.scratch, MODEL)
     model.bind(tenant)

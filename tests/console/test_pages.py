@@ -67,6 +67,7 @@ def test_refused_upload_is_loaded_by_an_amendment_and_a_replay(tenant, first, ap
     expect(column(page, "Depot").get_by_label("Required")).not_to_be_checked()
     decide(page, "Amend")
 
+    follow(page, "All of vehicles")
     follow(page, late.id)
     press(page, "Replay")
 
@@ -176,6 +177,7 @@ def test_wide_version_is_edited_and_approved_by_keyboard(tenant, approver):
     page.keyboard.press("Enter")
     tab_to(page.locator("#approve"))
     page.keyboard.press("Enter")
+    page.wait_for_url("**/trials/*")
     expect(page.get_by_role("button", name="Approve now")).to_be_visible()
     tab_to(page.get_by_role("button", name="Approve now"))
     page.keyboard.press("Enter")

@@ -116,11 +116,15 @@ def test_sheet_and_header_row_are_picked_on_the_sheet(tenant, api, approver):
     press(page, "Header in row 2")
 
     expect(loaded_rows(page)).to_have_text(["3V1Graz", "4V2Oslo"])
+    column(page, "Depot").get_by_label("Key").check()
+    column(page, "Depot").get_by_label("Sensitive").check()
     press(page, "No header")
     expect(loaded_rows(page)).to_have_count(4)
+    expect(page.locator("#notices")).to_contain_text("the table has no key")
     press(page, "Header in row 2")
-    column(page, "Asset").get_by_label("Name").fill("vehicle")
     decide(page)
+    contract = contract_of(tenant)
+    assert (contract["primary_key"], contract["columns"][1]["sensitive"]) == (["depot"], True)
     assert tenant.sql("SELECT vehicle, depot FROM curated.vehicles") == [
         ("V1", "Graz"),
         ("V2", "Oslo"),

@@ -1,5 +1,7 @@
 """A review asks only what is left to decide, and a decision holds no surprise."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -17,6 +19,7 @@ from tests.console.operator import (
     region,
     rules_of,
     save,
+    settle,
 )
 from tests.console.server import VERSION
 from tests.polling import eventually
@@ -213,6 +216,7 @@ def test_five_questions_of_two_hundred_columns_are_answered_without_scrolling(
     expect(page.locator("#approve")).to_be_in_viewport(ratio=1)
     assert page.evaluate("scrollY") == 0
     page.locator("#approve").click()
+    page.wait_for_url("**/trials/*")
     confirm(page)
     assert tenant.verdict(waiting) == "Loaded"
     assert tenant.sql("SELECT min(gauge_198) FROM curated.vehicles") == [("2026-02-01",)]
@@ -249,3 +253,67 @@ def test_refusal_that_a_wider_type_cures_offers_that_amendment(tenant, approver)
     decide(page, "Amend")
     assert tenant.verdict(fine) == "Loaded"
     assert tenant.sql("SELECT cost FROM curated.vehicles WHERE asset = '04'") == [("1.125",)]
+
+
+def test_amendment_to_another_strategy_says_what_is_left_of_the_table(tenant, approver):
+    arrive(tenant, TWO_DEPOTS)
+    tenant.approve(APPENDING)
+    last = arrive(tenant, csv("X1,Graz,,1"))
+    eventually(lambda: tenant.verdict(last) == "Loaded")
+    page = approver(VERSION)
+    page.get_by_label("Load strategy").select_option("replace")
+
+    propose(page, "Amend")
+
+    expect(concerns(page)).to_have_text([re.compile("the 41 rows of 2 files.* become 1.$")])
+    confirm(page, "Amend", AGREED, BREAKING)
+    eventually(lambda: tenant.sql(COUNT) == [(1,)])
+
+
+def test_new_version_says_what_it_replaces_splits_and_unmasks(tenant, approver):
+    arrive(tenant, TWO_DEPOTS)
+    hidden = COST | {"sensitive": True}
+    tenant.approve(with_columns(ASSET, DEPOT, SERVICED, hidden, load_strategy="replace"))
+    arrive(tenant, csv("V1,Graz,,yes", header="Asset,Depot,Serviced,Xq7"), version="1.1.0")
+    page = approver("/datasets/vehicles/versions/1.1.0")
+    column(page, "Depot").get_by_label("Name", exact=True).fill("yard")
+
+    propose(page)
+
+    expect(concerns(page)).to_contain_text(
+        [
+            "The table's 40 rows are replaced by 1.",
+            "“Depot” goes to yard, and its earlier values stay in depot.",
+            "The sensitive column “Cost” is gone.",
+        ]
+    )
+
+
+def test_question_stays_open_where_the_first_versions_type_was_not_taken(tenant, approver):
+    arrive(tenant, FILE)
+    arrive(tenant, UNCLEAR_DATES, version="1.1.0")
+    tenant.approve()
+
+    page = approver("/datasets/vehicles/versions/1.1.0")
+
+    expect(page.locator("#left h2")).to_have_text("1 decision left")
+
+
+def test_passing_name_and_passing_type_destroy_nothing(tenant, approver):
+    arrive(tenant, csv("01,Graz,31.01.2026,1"))
+    page = approver(VERSION)
+    name = column(page, "Depot").get_by_label("Name", exact=True)
+    kind = column(page, "Serviced").get_by_label("Type")
+    column(page, "Asset").get_by_label("Key").check()
+
+    name.fill("asset")
+    kind.select_option("boolean")
+    expect(name).to_have_attribute("aria-invalid", "true")
+    settle(page)
+    name.fill("site")
+    kind.select_option("date")
+    save(page)
+
+    contract = tenant.schema("show")["contract"]
+    assert contract["primary_key"] == ["asset"]
+    assert contract["columns"][2]["formats"] == ["dd.MM.yyyy"]

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.console.browser import column, follow, press
 from tests.console.operator import arrive, close, confirm, decide, propose, region, save, settle
 from tests.console.server import VERSION
+from tests.polling import eventually
 from tests.vehicles import FILE
 
 pytestmark = pytest.mark.embedded
@@ -175,7 +176,36 @@ def test_edits_outlast_an_ended_session_and_end_with_the_decision(
     propose(again)
     confirm(again)
     assert columns_of(tenant)["Depot"]["target_name"] == "site"
-    assert again.evaluate("localStorage.length") == 0
+    eventually(lambda: again.evaluate("localStorage.length") == 0)
+
+
+def test_each_tab_gets_its_own_edits_back(tenant, waiting, approver):
+    one = approver(VERSION)
+    other = one.context.new_page()
+    other.goto(one.url)
+    for page, name in ((one, "site"), (other, "yard")):
+        name_field(page, "Depot").fill(name)
+        settle(page)
+
+    one.reload()
+
+    expect(name_field(one, "Depot")).to_have_value("site")
+
+
+def test_reprocessing_is_not_taken_for_done_by_anothers_amendment(tenant, first, approver):
+    one, other = approver(VERSION), approver(VERSION)
+    for page in (one, other):
+        page.get_by_label("Fewest rows").fill("2")
+    one.get_by_label("Reprocess uploads").check()
+    propose(one, "Amend")
+    decide(other, "Amend")
+
+    press(one, "Amend now")
+
+    expect(one.get_by_role("alert").first).to_have_text("Nothing was done.")
+    follow(one, "Back to the review")
+    decide(one, "Amend")
+    assert tenant.status(first)["revision"] == 2
 
 
 def test_stale_policies_change_only_what_was_edited(tenant, first, approver):

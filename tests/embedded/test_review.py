@@ -179,3 +179,9 @@ def test_pending_versions_follow_the_one_that_is_approved_first(tenant):
     send("1.3.0", "Asset,Depot,Cost,Colour,Seats", "2,Graz,1.5,red,4")
     tenant.approve(renamed("1.2.0", 3, "paint"), version="1.2.0")
     assert names("1.3.0") == ["vehicle", "depot", "cost", "paint", "seats"]
+
+    amended = renamed("1.2.0", 3, "paint")
+    send("1.4.0", "Asset,Depot,Cost,Colour,Doors", "3,Graz,1.5,red,5")
+    amended["columns"][3]["max_length"] = 9
+    tenant.fleet(*tenant.schema_arguments("amend", version="1.2.0", contract=amended))
+    assert draft("1.4.0")["columns"][3]["max_length"] == 9

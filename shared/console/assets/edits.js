@@ -1,5 +1,6 @@
 // @ts-check
 // Keeps a review's unsaved edits in the browser, so that they outlast a reload, a closed tab and an ended session.
+// Each tab keeps its own, and the browser keeps those of the tab that changed last, for a tab that has none.
 import { all } from "./dom.js";
 
 const PREFIX = "fleet-edits ";
@@ -9,11 +10,11 @@ const KEPT_FOR_MILLISECONDS = 14 * 24 * 60 * 60 * 1000;
  * @typedef {object} Kept
  * @property {string} fields The fields that bring the edits back, as a query.
  * @property {number} at
- * @property {string} [confirming] The path of the page on which just these edits are being confirmed.
+ * @property {string} [confirming] What the page that tells of a decision on just these edits will name.
  */
 
 /** @param {HTMLFormElement} form */
-const keyOf = (form) => `${PREFIX}${form.dataset.owner} ${form.getAttribute("action")}`;
+const keyOf = (form) => `${PREFIX}${form.dataset.owner} ${form.dataset.subject ?? form.getAttribute("action")}`;
 
 /**
  * A browser may have no room, or no storage at all. The page then works as it would without.
@@ -29,11 +30,15 @@ function ifPossible(use) {
   }
 }
 
+/** @returns {Storage[]} */
+const storages = () => ifPossible(() => [sessionStorage, localStorage]) ?? [];
+
 /**
+ * @param {Storage} storage
  * @param {string} key
  * @returns {Kept | undefined}
  */
-const read = (key) => ifPossible(() => JSON.parse(localStorage.getItem(key) ?? "null")) ?? undefined;
+const read = (storage, key) => ifPossible(() => JSON.parse(storage.getItem(key) ?? "null")) ?? undefined;
 
 /**
  * The fields that differ from what the server has shown, and those that the server does not keep.
@@ -50,7 +55,7 @@ function changedFields(form) {
     }
   }
   for (const area of all(form, "textarea", HTMLTextAreaElement)) {
-    if (area.value !== area.defaultValue) changed.set(area.name, area.value);
+    if (area.value !== area.defaultValue || "kept" in area.dataset) changed.set(area.name, area.value);
   }
   for (const select of all(form, "select", HTMLSelectElement)) {
     if (!select.selectedOptions[0]?.defaultSelected) changed.set(select.name, select.value);
@@ -77,27 +82,39 @@ export function keep(form, confirming) {
   const fields = fieldsOf(form);
   fields.delete("form_token");
   fields.delete("resends_seen");
-  ifPossible(() => localStorage.setItem(keyOf(form), JSON.stringify({ fields: `${fields}`, at: Date.now(), confirming })));
+  const kept = JSON.stringify({ fields: `${fields}`, at: Date.now(), confirming });
+  for (const storage of storages()) ifPossible(() => storage.setItem(keyOf(form), kept));
 }
 
-/** @param {HTMLFormElement} form */
+/**
+ * Leaves what another tab has kept.
+ * @param {HTMLFormElement} form
+ */
 function forget(form) {
-  ifPossible(() => localStorage.removeItem(keyOf(form)));
+  const own = storages()[0]?.getItem(keyOf(form));
+  for (const storage of storages()) {
+    if (storage.getItem(keyOf(form)) === own) storage.removeItem(keyOf(form));
+  }
 }
 
-/** @param {HTMLFormElement} form */
+/**
+ * Makes the browser's edits this tab's own, unless it has some.
+ * @param {HTMLFormElement} form
+ */
 export function keptFields(form) {
-  const kept = read(keyOf(form));
+  const [kept] = storages().flatMap((storage) => read(storage, keyOf(form)) ?? []);
+  if (kept) ifPossible(() => sessionStorage.setItem(keyOf(form), JSON.stringify(kept)));
   return kept && new URLSearchParams(kept.fields);
 }
 
 /** Drops the edits that this page says have been decided on, and any that are old. */
 export function forgetDecided() {
   const decided = all(document, "[data-decided]", HTMLElement)[0]?.dataset.decided;
-  for (const key of ifPossible(() => Object.keys(localStorage)) ?? []) {
-    const kept = key.startsWith(PREFIX) ? read(key) : undefined;
-    if (kept && (Date.now() - kept.at > KEPT_FOR_MILLISECONDS || (decided && kept.confirming === decided))) {
-      localStorage.removeItem(key);
+  for (const storage of storages()) {
+    for (const key of Object.keys(storage).filter((key) => key.startsWith(PREFIX))) {
+      const kept = read(storage, key);
+      const isOld = !kept || Date.now() - kept.at > KEPT_FOR_MILLISECONDS;
+      if (isOld || (decided && kept.confirming === decided)) storage.removeItem(key);
     }
   }
 }

@@ -4,11 +4,9 @@ import "./cells.js";
 import { all } from "./dom.js";
 import { forgetDecided } from "./edits.js";
 import { complete, follow } from "./follow.js";
+import "./model-editor.js";
 import "./review.js";
 import "./send.js";
-
-/** Whether leaving the page would lose what has been typed, as it does unless its form is being sent. */
-let isGuarding = true;
 
 /** @param {SubmitEvent} event */
 function checkBeforeSending(event) {
@@ -22,7 +20,6 @@ function checkBeforeSending(event) {
   } else if (button?.dataset.confirm && !confirm(button.dataset.confirm)) {
     event.preventDefault();
   }
-  isGuarding = event.defaultPrevented;
 }
 
 // These checks come before any other script takes the form over.
@@ -33,11 +30,6 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target instanceof HTMLButtonElement && event.target.type === "submit") {
     event.preventDefault();
   }
-});
-
-addEventListener("beforeunload", (event) => {
-  const areas = all(document, "textarea[data-guarded]", HTMLTextAreaElement);
-  if (isGuarding && areas.some((area) => area.value !== area.defaultValue)) event.preventDefault();
 });
 
 document.addEventListener("focusin", ({ target }) => {
@@ -60,6 +52,9 @@ addEventListener("pageshow", ({ persisted }) => {
 });
 
 for (const button of all(document, "[data-back]", HTMLElement)) button.hidden = history.length < 2;
+
+// A page that answers a form is then loaded afresh by a reload or by Back, and the form is not sent a second time.
+history.replaceState(history.state, "", location.href);
 
 // In this order, so that the page is compared as the server wrote it.
 void follow();

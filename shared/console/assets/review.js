@@ -59,6 +59,8 @@ async function send(form, fields, { button, address } = {}) {
   }
   if (answer.redirected && arrivedAt.pathname !== ownPath) {
     keep(form, arrivedAt.pathname);
+    // What the reviewer goes on to do is no news when they come back.
+    history.replaceState(null, "");
     return location.assign(arrivedAt);
   }
 
@@ -166,12 +168,24 @@ function takeOver(form) {
     edited.add(target);
     keep(form);
   });
+  const refresh = () => enqueue(form, () => send(form, fieldsOf(form)));
+  // A key that moves through a closed list chooses each option that it passes, so only the last one is sent.
+  let isChoosingByKeys = false;
+  form.addEventListener("keydown", ({ target, key }) => {
+    isChoosingByKeys = target instanceof HTMLSelectElement && key !== "Enter";
+  });
+  form.addEventListener("pointerdown", () => (isChoosingByKeys = false));
+  form.addEventListener("focusout", ({ target }) => {
+    if (target instanceof HTMLSelectElement && edited.has(target)) refresh();
+  });
   form.addEventListener("change", ({ target }) => {
-    if (target instanceof Element && target.matches("[data-filter], [data-kept]")) return;
-    enqueue(form, () => send(form, fieldsOf(form)));
+    const isPassing = isChoosingByKeys && target instanceof HTMLSelectElement;
+    if (target instanceof Element && !target.matches("[data-filter], [data-kept]") && !isPassing) refresh();
   });
   form.addEventListener("submit", (event) => {
-    const button = event.submitter;
+    // Enter in a dialog means that dialog's own button.
+    const dialog = event.submitter?.closest("#state") && document.activeElement?.closest(":popover-open");
+    const button = dialog ? dialog.querySelector("[name=action]") : event.submitter;
     if (event.defaultPrevented || !(button instanceof HTMLButtonElement)) return;
     event.preventDefault();
     const { name, value } = button;

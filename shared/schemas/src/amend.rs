@@ -6,7 +6,9 @@ use fleet_model::contract::Contract;
 use fleet_store::records::{Entity, FollowUp, SchemaStatus, SchemaVersion};
 use fleet_store::{Error, Result, Services};
 
+use crate::announce::announce;
 use crate::approval::{Approval, extend_entity};
+use crate::catch_up::follow_amendment;
 use crate::decide::change_version;
 use crate::versions::{self, title};
 use crate::{contracts, follow_up};
@@ -73,6 +75,9 @@ pub fn amend(
         latest.decide_and_follow_up(SchemaStatus::Approved, owed);
         Ok(())
     })?;
+    for pending in follow_amendment(services, &amended.id, &present, &revised)? {
+        announce(services, &pending)?;
+    }
     follow_up::finish(services, &amended.id)?;
     Ok(amended)
 }

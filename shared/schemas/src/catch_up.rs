@@ -1,6 +1,6 @@
-//! Has each pending version's draft follow the versions that were approved while it waited.
+//! Has each pending version's draft follow the versions that were approved or amended while it waited.
 //!
-//! A draft follows each of them once. A reviewer's own edits come before what it takes over.
+//! A draft follows each such decision once. A reviewer's own edits come before what it takes over.
 
 use fleet_model::contract::Contract;
 use fleet_model::paths::SchemaKey;
@@ -33,6 +33,30 @@ pub(crate) fn catch_up(services: &Services, id: &SchemaKey) -> Result<Vec<Schema
     Ok(changed)
 }
 
+/// Makes the amendment of `amended`, from `before` to `after`, in the drafts that started from it too. Returns those
+/// versions, which have yet to be announced.
+pub(crate) fn follow_amendment(
+    services: &Services,
+    amended: &SchemaKey,
+    before: &Contract,
+    after: &Contract,
+) -> Result<Vec<SchemaKey>> {
+    let number = &amended.schema_version;
+    let mut all: Vec<SchemaVersion> =
+        services.registry.all(&SchemaVersion::all_of(&amended.tenant_id, Some(&amended.dataset)))?;
+    all.retain(|it| {
+        it.status == SchemaStatus::Pending && it.previous_schema_version.as_ref() == Some(number)
+    });
+
+    for pending in &all {
+        let draft = contracts::current(&*services.objects, pending)?;
+        let contract = with_changes(pending, draft, before, after);
+        let note = format!("The draft follows an amendment of version {number}.");
+        replace_draft(services, pending, &contract, vec![note], |_| ())?;
+    }
+    Ok(all.into_iter().map(|pending| pending.id).collect())
+}
+
 fn should_follow(pending: &SchemaVersion, other: &SchemaVersion) -> bool {
     let number = &other.id.schema_version;
     let was_unknown_to_proposal = match &pending.previous_schema_version {
@@ -45,33 +69,42 @@ fn should_follow(pending: &SchemaVersion, other: &SchemaVersion) -> bool {
         && !pending.followed.contains(number)
 }
 
-/// Returns the version as it then is. One that someone has changed meanwhile is left to the announcement of that change.
 fn take_over(
     services: &Services,
     pending: &SchemaVersion,
     approved: &SchemaVersion,
 ) -> Result<SchemaVersion> {
-    let objects = &*services.objects;
     let number = &approved.id.schema_version;
-    let mut notes = Vec::new();
+    let mut notes = vec![format!("The draft follows version {number}, which was approved while it waited.")];
     let contract = followed_draft(services, pending, approved, &mut notes)?;
-    let hash = contracts::store(objects, &pending.id, &contract)?;
-    if hash != pending.contract {
-        notes.insert(0, format!("The draft follows version {number}, which was approved while it waited."));
-    }
+    replace_draft(services, pending, &contract, notes, |latest| {
+        latest.followed.push(number.clone());
+        latest.previous_schema_version.get_or_insert_with(|| number.clone());
+    })
+}
 
+/// Returns the version as it then is. A draft that someone has changed meanwhile is left alone.
+fn replace_draft(
+    services: &Services,
+    pending: &SchemaVersion,
+    contract: &Contract,
+    notes: Vec<String>,
+    mark: impl Fn(&mut SchemaVersion),
+) -> Result<SchemaVersion> {
+    let hash = contracts::store(&*services.objects, &pending.id, contract)?;
     services.registry.transact(|transaction| {
         let mut latest = transaction.get(&pending.key())?.unwrap_or_else(|| pending.clone());
-        if latest.status != SchemaStatus::Pending || latest.contract != pending.contract {
+        let is_as_read = latest.contract == pending.contract && latest.followed == pending.followed;
+        if latest.status != SchemaStatus::Pending || !is_as_read {
             return Ok(latest);
         }
-        if !latest.followed.contains(number) {
-            latest.followed.push(number.clone());
-            latest.previous_schema_version.get_or_insert_with(|| number.clone());
+        if latest.contract != hash {
+            latest.notes.retain(|note| !notes.contains(note));
             latest.notes.splice(0..0, notes.iter().cloned());
-            latest.adopt(&contract, hash.clone());
-            transaction.put(&latest);
         }
+        mark(&mut latest);
+        latest.adopt(contract, hash.clone());
+        transaction.put(&latest);
         Ok(latest)
     })
 }
@@ -103,8 +136,13 @@ fn followed_draft(
         follow(&proposal, predecessor.as_ref().map(|previous| &previous.contract), &leader, notes);
     followed.identify(&pending.id, proposal.contract.source.as_ref().unwrap_or(&pending.source));
 
-    let merged = merge(&json!(proposal.contract), &json!(draft), &json!(followed)).contract;
+    Ok(with_changes(pending, draft, &proposal.contract, &followed))
+}
+
+/// Changes `draft` as `before` was changed into `after`, wherever it still says what `before` did.
+fn with_changes(pending: &SchemaVersion, draft: Contract, before: &Contract, after: &Contract) -> Contract {
+    let merged = merge(&json!(before), &json!(draft), &json!(after)).contract;
     let mut merged: Contract = serde_json::from_value(merged).unwrap_or(draft);
     merged.identify(&pending.id, &pending.source);
-    Ok(merged)
+    merged
 }

@@ -59,7 +59,7 @@ pub fn merge(ancestor: &Value, mine: &Value, theirs: &Value) -> Merged {
         let option = sides.map(|contract| &contract[name]);
         let named_list = NAMED_LISTS.iter().find(|(list, _)| *list == name);
         let value = match (name, read_otherwise, named_list) {
-            _ if COMPUTED.contains(&name) => option.theirs.clone(),
+            _ if COMPUTED.contains(&name) && option.theirs != option.ancestor => option.theirs.clone(),
             ("columns", ..) => merged.columns(option, &read_otherwise.unwrap_or(mine)[name]),
             ("source", Some(side), _) => side[name].clone(),
             ("source", None, _) => merged.options(None, option),

@@ -7,7 +7,7 @@ use fleet_engine::profile::{Profile, profile, profile_head};
 use fleet_engine::proposal::TargetNames;
 use fleet_formats::{Parallelism, SourceFile};
 use fleet_model::Parsing;
-use fleet_model::contract::Contract;
+use fleet_model::contract::{Column, Contract};
 use fleet_model::paths::SchemaKey;
 use fleet_model::structure::Binding;
 use fleet_store::records::SchemaVersion;
@@ -28,7 +28,8 @@ pub fn complete(
     proposal: &mut Proposal,
 ) -> fleet_formats::Result<()> {
     // An error of the store passes through an I/O error unchanged.
-    let target = mapping::Target::find(&services.registry, id, previous).map_err(io::Error::from)?;
+    let target = mapping::Target::find(&services.registry, id, proposal.contract.model.as_ref(), previous)
+        .map_err(io::Error::from)?;
     let model = target.as_ref().map(|target| &target.current.model.name);
     let has_template =
         templates::propose_matching_template(services, source, profile, previous, model, proposal)
@@ -52,27 +53,39 @@ pub fn complete(
     Ok(())
 }
 
-/// Returns `draft` with the columns that the file has when it is read by `parsing`. `declared` is the file as its sender
-/// declared it. The columns that stay keep the reviewer's edits.
+/// Returns the first of `drafts` with the columns that the file has when it is read by `parsing`. `declared` is the file
+/// as its sender declared it. The other drafts are those that the reviewer had for other readings, the latest first. A
+/// column that any of them has comes back as it was there.
 pub fn read_again(
     services: &Services,
     version: &SchemaVersion,
-    draft: &Contract,
+    drafts: &[Contract],
     declared: SourceFile,
     parsing: &Parsing,
 ) -> Result<Contract> {
     let objects = &*services.objects;
+    let [draft, ..] = drafts else { return Err(Error::Fault("there is no draft to read again".into())) };
     let previous = versions::previous(services, &version.id, version.previous_schema_version.as_ref())?;
     let source = SourceFile { parsing, contract: None, ..declared };
-    let mut proposal = readable(propose(services, &version.id, source, previous.as_ref()))?;
+    let mut proposal = readable(propose(services, &version.id, source, previous.as_ref(), draft))?;
     let found = proposal.contract.source.clone().unwrap_or_else(|| parsing.clone());
     proposal.contract.identify(&version.id, &found);
     require_overruled(declared, &proposal.contract)?;
 
-    let earlier = versions::proposal_for(objects, version, draft)?.map(|earlier| earlier.contract);
+    let mut edited: Vec<Column> = Vec::new();
+    for (index, earlier) in drafts.iter().enumerate() {
+        let proposed =
+            versions::proposal_for(objects, version, earlier)?.map(|it| it.contract).unwrap_or_default();
+        let is_in_later = |column: &Column| {
+            drafts[..index].iter().any(|it| it.source_names().contains(&&*column.source_name))
+        };
+        edited.extend(
+            earlier.columns.iter().filter(|it| !proposed.columns.contains(it) && !is_in_later(it)).cloned(),
+        );
+    }
     objects
         .put_json(&version.id.proposal_of_reading(&versions::reading_of(&proposal.contract)), &proposal)?;
-    Ok(with_edits(proposal.contract, draft, &earlier.unwrap_or_default()))
+    Ok(with_edits(proposal.contract, drafts, &edited))
 }
 
 fn propose(
@@ -80,10 +93,14 @@ fn propose(
     id: &SchemaKey,
     source: SourceFile,
     previous: Option<&Previous>,
+    draft: &Contract,
 ) -> fleet_formats::Result<Proposal> {
     let mut profile = profile(source, Parallelism::default())?;
     let as_found = SourceFile { parsing: &profile.source, ..source };
     let mut proposal = proposal::draft(as_found, &profile, &id.dataset, previous, None)?;
+    if draft.model.is_some() {
+        proposal.contract.model.clone_from(&draft.model);
+    }
     complete(services, id, source, previous, &mut profile, &mut proposal)?;
     Ok(proposal)
 }
@@ -108,26 +125,19 @@ fn require_overruled(declared: SourceFile, contract: &Contract) -> Result<()> {
     )))
 }
 
-/// `earlier` is the proposal to which the edits in `draft` were made.
-fn with_edits(proposed: Contract, draft: &Contract, earlier: &Contract) -> Contract {
-    let mut contract = Contract { columns: proposed.columns, source: proposed.source, ..draft.clone() };
-    let in_draft = Binding::of(draft);
+/// `edited` are the columns of `drafts` that are not as they were proposed.
+fn with_edits(proposed: Contract, drafts: &[Contract], edited: &[Column]) -> Contract {
+    let mut contract = Contract { columns: proposed.columns, source: proposed.source, ..drafts[0].clone() };
+    let by_name = Binding::new(edited.iter().map(|column| column.source_name.as_str()));
+    let edit_of = |column: &Column| by_name.find(&column.source_name).map(|index| &edited[index]);
+    let edited_names: Vec<&String> =
+        contract.columns.iter().filter_map(edit_of).map(|it| &it.target_name).collect();
     let mut free_names = TargetNames::new(contract.columns.len());
-    for column in draft.valued().chain(&contract.columns) {
+    for column in contract.valued().chain(edited) {
         free_names.reserve(&column.target_name);
     }
-    let edited_column = |name: &str| {
-        let column = &draft.columns[in_draft.find(name)?];
-        Some(column).filter(|column| !earlier.columns.contains(column))
-    };
-    let edited_names: Vec<&String> = contract
-        .columns
-        .iter()
-        .filter_map(|column| Some(&edited_column(&column.source_name)?.target_name))
-        .collect();
-
     for (index, column) in contract.columns.iter_mut().enumerate() {
-        match edited_column(&column.source_name) {
+        match edit_of(column) {
             Some(edited) => column.clone_from(edited),
             None if edited_names.contains(&&column.target_name) => {
                 column.target_name = free_names.claim(&column.source_name, index);
@@ -135,7 +145,24 @@ fn with_edits(proposed: Contract, draft: &Contract, earlier: &Contract) -> Contr
             None => {}
         }
     }
-    // The page shows that the key is gone, so the note on that is not kept.
+
+    let names: Vec<String> = contract.source_names().into_iter().map(str::to_owned).collect();
+    if let Some(position @ 1..) = drafts.iter().position(|draft| draft.has_source_names(&names)) {
+        take_back_rules(&mut contract, &drafts[position]);
+    }
+    // The page tells of a key that is gone in its own words.
     drop_rules_of_absent_columns(&mut contract, &mut Vec::new());
     contract
+}
+
+/// The rules that name columns were dropped as the reviewer left the reading that `earlier` has.
+fn take_back_rules(contract: &mut Contract, earlier: &Contract) {
+    contract.set_table_rule(earlier.table_rule());
+    contract.duplicates = earlier.duplicates;
+    if let Some(source) = &mut contract.source
+        && let Some(earlier) = &earlier.source
+    {
+        source.total_row.clone_from(&earlier.total_row);
+        source.skip_rows.clone_from(&earlier.skip_rows);
+    }
 }

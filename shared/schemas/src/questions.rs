@@ -3,7 +3,8 @@
 use fleet_engine::profile::Doubt;
 use fleet_formats::Issue;
 use fleet_model::Digest;
-use fleet_model::contract::{Column, Contract};
+use fleet_model::contract::{Column, Contract, Type};
+use fleet_model::names::comparable;
 use fleet_model::structure::Binding;
 
 use crate::proposal::{ModelMatch, Proposal, Rename};
@@ -38,7 +39,8 @@ pub enum State {
     Declined,
 }
 
-/// The questions are in the order of their columns. What `predecessor` has decided of a column is not asked again.
+/// The questions are in the order of their columns. One that `predecessor` has kept as it was inferred is not asked
+/// about again.
 pub fn of(
     proposal: &Proposal,
     contract: &Contract,
@@ -61,10 +63,9 @@ pub fn of(
         questions.push(Question { id, column: index, subject, state });
     };
 
-    let decided_before = predecessor.map(Binding::of);
     for issue in proposal.issues.iter().filter(|issue| !issue.choices.is_empty()) {
         if let Some(name) = &issue.column
-            && decided_before.as_ref().is_none_or(|decided| decided.find(name).is_none())
+            && !predecessor.is_some_and(|before| has_inferred_type(before, name, proposal))
         {
             add(
                 name,
@@ -90,9 +91,9 @@ pub fn of(
 fn is_settled(subject: &Subject, column: &Column, contract: &Contract, proposal: &Proposal) -> bool {
     let is_given = |name: &str| contract.published().any(|other| other.target_name == name);
     match subject {
-        Subject::Reading { issue, .. } => {
-            let sketch = proposal.sketches.iter().find(|sketch| issue.column.as_ref() == Some(&sketch.name));
-            !column.is_published() || sketch.is_some_and(|sketch| sketch.kind != column.kind)
+        Subject::Reading { .. } => {
+            !column.is_published()
+                || inferred_type(&column.source_name, proposal).is_some_and(|kind| kind != column.kind)
         }
         Subject::Rename(rename) => is_given(&rename.target_name),
         Subject::ModelMatch(found) => {
@@ -102,4 +103,17 @@ fn is_settled(subject: &Subject, column: &Column, contract: &Contract, proposal:
             is_given(&found.model_column) || proposal.model_matches.iter().any(is_taken)
         }
     }
+}
+
+fn inferred_type(name: &str, proposal: &Proposal) -> Option<Type> {
+    proposal
+        .sketches
+        .iter()
+        .find(|sketch| comparable(&sketch.name) == comparable(name))
+        .map(|sketch| sketch.kind)
+}
+
+fn has_inferred_type(contract: &Contract, name: &str, proposal: &Proposal) -> bool {
+    let column = contract.columns.iter().find(|column| comparable(&column.source_name) == comparable(name));
+    column.is_some_and(|column| Some(column.kind) == inferred_type(name, proposal))
 }

@@ -88,10 +88,11 @@ pub fn proposal_for(
     Ok(objects.get_json(&version.id.proposal_of_reading(&reading))?.or(own))
 }
 
-/// Two contracts have the same hash here if they read the same columns of the same sheet.
+/// Two contracts have the same hash here if they read the same columns of the same sheet, for the same model.
 pub fn reading_of(contract: &Contract) -> Digest {
     let sheet = contract.source.as_ref().and_then(|source| source.sheet_name.as_deref());
-    Digest::of_parts([sheet.unwrap_or_default()].into_iter().chain(contract.source_names()))
+    let model = contract.model.as_ref().map_or("", |model| model.as_str());
+    Digest::of_parts([sheet.unwrap_or_default(), model].into_iter().chain(contract.source_names()))
 }
 
 /// The columns of the file that the version was proposed from, or none if its proposal is gone.

@@ -7,7 +7,7 @@ use fleet_model::artifacts::Actor;
 use fleet_model::contract::Contract;
 use fleet_model::names::{grouped, shortened};
 use fleet_schemas::{contracts, dry_run};
-use fleet_store::records::{DryRunJob, DryRunResult, DryRunTotals, SchemaVersion};
+use fleet_store::records::{DryRunJob, DryRunResult, DryRunTotals, SchemaStatus, SchemaVersion, Upload};
 use fleet_store::{Key, Record, Result};
 use jiff::SignedDuration;
 
@@ -50,6 +50,7 @@ pub fn request(
         started_at: now,
         results: None,
         totals: None,
+        is_confirmed: false,
         seen: Some(version.contract.clone()),
         reason: actor.reason.as_deref().map(Actor::bounded_reason),
         reprocess: scope == Scope::AllUploads,
@@ -63,6 +64,16 @@ pub fn find(fleet: &Fleet, version: &SchemaVersion, id: &str) -> Result<Option<D
         return Ok(None);
     }
     fleet.registry().get(&DryRunJob::key_of(&version.id, id))
+}
+
+/// Notes that the version has been approved or amended by the job's contract.
+pub fn note_confirmed(fleet: &Fleet, job: &DryRunJob) -> Result<()> {
+    fleet.registry().transact(|transaction| {
+        if let Some(latest) = transaction.get::<DryRunJob>(&job.key())? {
+            transaction.put(&DryRunJob { is_confirmed: true, ..latest });
+        }
+        Ok(())
+    })
 }
 
 pub fn is_running(fleet: &Fleet, job: &DryRunJob) -> bool {
@@ -101,10 +112,11 @@ fn results_of(fleet: &Fleet, job: &DryRunJob) -> Result<(Vec<DryRunResult>, DryR
     let version = versions::require(fleet, &id.tenant_id, &id.dataset, &id.schema_version)?;
     let contract = versions::contract_by_hash(fleet, &version, &job.contract)?;
     let dry_runs = dry_runs::on_version(fleet, &version, &contract)?;
-    let totals = DryRunTotals {
-        merged: dry_run::merged_rows(fleet.services(), &version, &contract)?,
-        ..totals_of(&dry_runs)
-    };
+    let arrives =
+        |result: &&UploadDryRun| version.status == SchemaStatus::Pending && !result.dry_run.is_refused();
+    let arriving: Vec<&Upload> = dry_runs.iter().filter(arrives).map(|result| &result.upload).collect();
+    let table = dry_run::forecast_table(fleet.services(), &version, &contract, &arriving)?;
+    let totals = DryRunTotals { table, ..totals_of(&dry_runs) };
 
     let mut results: Vec<DryRunResult> = dry_runs.iter().map(stored_result).collect();
     results.sort_by_key(|result| result.refusal.is_none());

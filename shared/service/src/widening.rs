@@ -78,7 +78,7 @@ fn wider_columns(present: &Column) -> Vec<Column> {
 
     let mut columns = Vec::new();
     for precision in [USUAL_PRECISION, DECIMAL_DIGITS] {
-        for scale in 0..=MAX_SCALE_TRIED {
+        for scale in present.scale.unwrap_or(0)..=MAX_SCALE_TRIED {
             if let Some(data_type) = widened(present.data_type(), DataType::Decimal { precision, scale }) {
                 let mut column = present.clone();
                 column.set_type(data_type);
@@ -100,8 +100,8 @@ mod tests {
         let money = json!({"type": "decimal", "precision": 6, "scale": 2, "decimal_separator": ","});
         let cases = [
             (json!({"type": "integer"}), vec!["1.5", "2.25"], Some("decimal(21,2)")),
-            (money.clone(), vec!["0,125"], Some("decimal(21,3)")),
-            (money.clone(), vec!["1234567,5"], Some("decimal(20,2)")),
+            (money.clone(), vec!["0,125"], Some("decimal(18,3)")),
+            (money.clone(), vec!["1234567,5"], Some("decimal(18,2)")),
             (money.clone(), vec!["0,125", "free"], None),
             (money, vec!["1,5"], None),
             (json!({"type": "integer", "max": 9}), vec!["10"], None),

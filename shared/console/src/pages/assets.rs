@@ -18,6 +18,7 @@ pub fn asset(call: &Call) -> Answer {
         Some("dom.js") => (SCRIPT, include_str!("../../assets/dom.js")),
         Some("edits.js") => (SCRIPT, include_str!("../../assets/edits.js")),
         Some("follow.js") => (SCRIPT, include_str!("../../assets/follow.js")),
+        Some("model-editor.js") => (SCRIPT, include_str!("../../assets/model-editor.js")),
         Some("morph.js") => (SCRIPT, include_str!("../../assets/morph.js")),
         Some("review.js") => (SCRIPT, include_str!("../../assets/review.js")),
         Some("send.js") => (SCRIPT, include_str!("../../assets/send.js")),

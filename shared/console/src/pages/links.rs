@@ -35,6 +35,17 @@ pub fn model(name: &ModelName) -> String {
     format!("/models/{name}")
 }
 
+/// Names an edit of a model by the revision that it started from, which is blank for a new model.
+pub fn model_edit(base: &str) -> String {
+    format!("{MODEL_EDITOR}?base={base}")
+}
+
+/// The model's page, which then tells the browser that it need no longer keep that edit.
+pub fn applied_model(name: &ModelName, base: &str) -> String {
+    let base: String = url::form_urlencoded::byte_serialize(base.as_bytes()).collect();
+    format!("{}?applied_to={base}", model(name))
+}
+
 pub fn upload(tenant: &TenantId, id: &UploadId) -> String {
     format!("/tenants/{tenant}/uploads/{id}")
 }

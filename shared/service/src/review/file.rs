@@ -3,14 +3,16 @@
 use fleet_formats::{Input, SourceFile, sheet_names, sniff};
 use fleet_model::contract::Contract;
 use fleet_model::parsing::Stated;
-use fleet_model::{FileType, Parsing, UploadId, limits};
-use fleet_schemas::{proposing, versions};
+use fleet_model::{Digest, FileType, Parsing, UploadId, limits};
+use fleet_schemas::{contracts, proposing, versions};
 use fleet_store::records::{Package, SchemaVersion, Upload};
 use fleet_store::{Error, Object, Result, read_or_refuse};
 use serde::{Deserialize, Serialize};
 
 use super::sample::{self, Sample};
 use crate::fleet::Fleet;
+
+const MAX_DRAFTS_LEFT: usize = 20;
 
 pub struct ReviewedFile {
     pub upload_id: UploadId,
@@ -97,12 +99,14 @@ impl ReviewedFile {
         Ok(read_or_refuse(read)?.map_err(|refusal| refusal.message))
     }
 
-    /// Returns `draft` with the `source` and the columns that the file has when it is read in this way.
+    /// Returns `draft` with the `source` and the columns that the file has when it is read in this way. `left` has the
+    /// hashes of the drafts that the reviewer has left for other readings, the latest first, and gets that of this one.
     pub fn read_again(
         &self,
         fleet: &Fleet,
         version: &SchemaVersion,
         draft: &Contract,
+        left: &mut Vec<Digest>,
         reading: Reading,
     ) -> Result<Contract> {
         if !self.is_small() {
@@ -114,7 +118,15 @@ impl ReviewedFile {
         let parsing = read_or_refuse(parsing_for(reading, written, &input))?.map_err(invalid)?;
         let declared =
             SourceFile { input: &input, parsing: &self.package.data_file().parsing(), contract: None };
-        proposing::read_again(fleet.services(), version, draft, declared, &parsing)
+
+        left.truncate(MAX_DRAFTS_LEFT);
+        let mut drafts = vec![draft.clone()];
+        for hash in left.iter().chain([&version.contract]) {
+            drafts.push(contracts::load(fleet.objects(), &version.id, hash)?);
+        }
+        let contract = proposing::read_again(fleet.services(), version, &drafts, declared, &parsing)?;
+        left.insert(0, contracts::store(fleet.objects(), &version.id, draft)?);
+        Ok(contract)
     }
 }
 

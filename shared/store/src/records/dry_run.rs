@@ -29,6 +29,9 @@ pub struct DryRunJob {
     /// Whether the reviewer means an amendment to reach the earlier uploads too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub reprocess: bool,
+    /// Whether a reviewer has approved or amended the version on the strength of this job.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_confirmed: bool,
 }
 
 /// The rows that a `DryRunTotals` counts are those of the uploads that would be accepted.
@@ -41,18 +44,27 @@ pub struct DryRunTotals {
     pub rejected_rows: u64,
     pub duplicates_dropped: u64,
     pub filtered_rows: u64,
-    pub merged: Option<MergedRows>,
+    pub table: TableForecast,
 }
 
-/// A `MergedRows` says how many rows a merge would leave of those of some files.
+/// A `TableForecast` says what a contract's key and strategy would do to its table.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct TableForecast {
+    /// Whether the rows that are loaded would be combined by another key or strategy than so far.
+    pub is_combined_anew: bool,
+    pub combined: Option<CombinedRows>,
+    /// How many rows the table has now, if a waiting file would replace them all.
+    pub replaced_rows: Option<u64>,
+}
+
+/// A `CombinedRows` counts over the files that wait and, if the table is combined anew, over the latest that it holds.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct MergedRows {
+pub struct CombinedRows {
     pub files: u64,
     pub rows: u64,
-    pub keys: u64,
+    /// How many of those rows the table would have.
+    pub left: u64,
     pub is_exact: bool,
-    /// Whether some of the files are in the table already, under another key or strategy.
-    pub includes_loaded: bool,
 }
 
 /// A `DryRunResult` says what the contract would make of one upload.

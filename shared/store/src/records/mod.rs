@@ -46,7 +46,7 @@ pub use corrections::{Correction, CorrectionChain};
 pub use credential::{Credential, Grant};
 pub use dataset_history::{KnownContent, KnownRecords, LastArrival, UploadStats};
 pub use download::Download;
-pub use dry_run::{DryRunJob, DryRunResult, DryRunTotals, MergedRows};
+pub use dry_run::{CombinedRows, DryRunJob, DryRunResult, DryRunTotals, TableForecast};
 pub use full_sweep::FullSweep;
 pub use inbox::{InboxFile, PendingFile};
 pub use landing::{PendingPackage, Stray, UnclaimedRefusal};

@@ -55,7 +55,7 @@ pub fn apply(call: &Call) -> Answer {
         let breaking =
             BreakingConsent { is_given: form.is_set("breaking"), how_to_give: "the box that allows it" };
         if entries.unless_refused(models::apply(fleet, model, plan, breaking, &call.actor()))?.is_some() {
-            return Ok(see_other(&links::model(&model.name)));
+            return Ok(see_other(&links::applied_model(&model.name, draft.base)));
         }
     }
     Ok(with_status(entries.status(), render(call, &draft, planned.as_ref(), &entries)?))
@@ -68,7 +68,7 @@ fn plan(fleet: &Fleet, text: &str) -> Result<(Model, Plan), Error> {
 }
 
 fn base_of(model: &Model, revision: Option<u32>) -> String {
-    revision.map(|revision| format!("{} {revision}", model.name)).unwrap_or_default()
+    revision.map(|revision| format!("{}.{revision}", model.name)).unwrap_or_default()
 }
 
 fn hash_of(model: &Model, plan: &Plan) -> Digest {
@@ -76,17 +76,23 @@ fn hash_of(model: &Model, plan: &Plan) -> Digest {
 }
 
 fn render(call: &Call, draft: &Draft, planned: Option<&(Model, Plan)>, entries: &Entries) -> Answer {
+    let is_sent = call.form.sent("model").is_some();
     let title = if draft.base.is_empty() { "New model" } else { "Revise a model" };
     let content = html! {
         header.title { p.crumbs { a href="/models" { "Models" } } h1 { (title) } }
         (entries.alert())
-        form method="post" action=(links::MODEL_EDITOR) autocomplete="off" {
+        form #model-editor method="post" action=(links::MODEL_EDITOR) autocomplete="off"
+            data-owner=(call.actor().name) data-subject=(links::model_edit(draft.base)) data-unsaved[is_sent] {
+            p.alert.plain #restored hidden {
+                "This browser has brought back a text that you had not applied. "
+                button.choice type="reset" { "Discard it" }
+            }
             (form_token(call))
             input type="hidden" name="base" value=(draft.base);
             @if let Some((model, plan)) = planned { (show_plan(draft, model, plan)) }
             div.card.fields {
                 div.field.wide {
-                    label { "The model, as JSON" textarea name="model" rows="22" spellcheck="false" data-guarded { (draft.text) } }
+                    label { "The model, as JSON" textarea name="model" rows="22" spellcheck="false" data-kept[is_sent] { (draft.text) } }
                 }
             }
             div.decisions {

@@ -24,7 +24,7 @@ pub fn page(call: &Call) -> Answer {
     let shows_values = call.may_approve() || model.columns.iter().all(|it| !it.column.sensitive);
 
     let content = html! {
-        header.title.spaced {
+        header.title.spaced data-decided=[call.query.sent("applied_to").map(links::model_edit)] {
             div {
                 p.crumbs { a href="/models" { "Models" } }
                 h1 { (model.name) }

@@ -2,7 +2,8 @@
 
 use fleet_model::contract::{Contract, LoadStrategy};
 use fleet_model::names::{grouped, listed};
-use fleet_service::records::{DryRunTotals, MergedRows};
+use fleet_model::structure::Binding;
+use fleet_service::records::{CombinedRows, DryRunTotals, TableForecast};
 
 use crate::pages::parts::counted;
 
@@ -20,14 +21,14 @@ pub fn strategy_of(contract: &Contract) -> String {
     }
 }
 
-pub fn of_merge(merged: &MergedRows) -> String {
-    let about = if merged.is_exact { "" } else { "about " };
-    let which = if merged.includes_loaded { ", counting the latest that are loaded," } else { "" };
+fn of_combining(table: &TableForecast, combined: &CombinedRows) -> String {
+    let about = if combined.is_exact { "" } else { "about " };
+    let which = if table.is_combined_anew { ", counting the latest that are loaded," } else { "" };
     format!(
-        "Under this key, the {} of {}{which} become {about}{}.",
-        counted(merged.rows, "row"),
-        counted(merged.files, "file"),
-        grouped(merged.keys)
+        "Under this key and strategy, the {} of {}{which} become {about}{}.",
+        counted(combined.rows, "row"),
+        counted(combined.files, "file"),
+        grouped(combined.left)
     )
 }
 
@@ -53,8 +54,48 @@ pub fn of_trial(totals: Option<&DryRunTotals>) -> Vec<String> {
     if totals.filtered_rows > 0 && totals.accepted_rows == 0 {
         concerns.push("Its filter keeps no row.".into());
     }
-    if let Some(merged) = totals.merged.filter(|merged| merged.keys < merged.rows) {
-        concerns.push(of_merge(&merged));
+    let table = &totals.table;
+    if let Some(combined) = table.combined.filter(|combined| combined.left < combined.rows) {
+        concerns.push(of_combining(table, &combined));
+    }
+    let left = table.combined.map_or(totals.accepted_rows, |combined| combined.left);
+    if let Some(replaced) = table.replaced_rows.filter(|replaced| left * 2 < *replaced) {
+        concerns.push(format!("The table's {} are replaced by {}.", counted(replaced, "row"), grouped(left)));
+    }
+    concerns
+}
+
+/// `before` is the approved contract that `contract` follows or amends. Unless its uploads are read again, their rows
+/// keep their names.
+pub fn of_columns(before: &Contract, contract: &Contract, is_read_again: bool) -> Vec<String> {
+    let earlier = Binding::of(before);
+    let has_new_column = contract
+        .columns
+        .iter()
+        .any(|column| !column.sensitive && earlier.find(&column.source_name).is_none());
+    let own = Binding::of(contract);
+    let mut concerns = Vec::new();
+    for old in &before.columns {
+        let name = &old.source_name;
+        let by_name = own.find(name).map(|index| &contract.columns[index]);
+        match by_name.or_else(|| contract.columns.iter().find(|column| column.target_name == old.target_name)) {
+            Some(new) if old.sensitive && !new.sensitive => concerns.push(format!("“{name}” is no longer sensitive.")),
+            None if old.sensitive && has_new_column => concerns.push(format!(
+                "The sensitive column “{name}” is gone. If a new column has its values, viewers will see them."
+            )),
+            _ => {}
+        }
+        if let Some(new) = by_name.filter(|new| new.target_name != old.target_name)
+            && new.is_published()
+            && old.is_published()
+            && contract.entity == before.entity
+            && !is_read_again
+        {
+            concerns.push(format!(
+                "“{name}” goes to {}, and its earlier values stay in {}.",
+                new.target_name, old.target_name
+            ));
+        }
     }
     concerns
 }
@@ -65,9 +106,6 @@ pub fn of_questions(mut names: Vec<String>) -> Option<String> {
     if names.is_empty() {
         return None;
     }
-    let count = counted(names.len() as u64, "column");
     let names = listed(names.iter().map(|name| format!("“{name}”")), MAX_COLUMNS_NAMED, ", ");
-    Some(format!(
-        "Questions about {count} are unanswered, so these are loaded as they were proposed: {names}."
-    ))
+    Some(format!("What is asked about {names} has no answer, so the proposal stands."))
 }

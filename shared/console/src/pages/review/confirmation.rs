@@ -39,7 +39,7 @@ pub fn confirmation(call: &Call) -> Answer {
 pub fn confirm(call: &Call) -> Answer {
     let proposed = Proposed::find(call)?;
     let outcome_page = format!("{}/outcome", links::trial(&proposed.job));
-    if proposed.is_done() {
+    if proposed.job.is_confirmed {
         return Ok(see_other(&outcome_page));
     }
     let is_agreed =
@@ -50,7 +50,10 @@ pub fn confirm(call: &Call) -> Answer {
         "Nothing was done. Read what is listed under “Look twice”, and tick its box.".to_owned()
     } else {
         match proposed.carry_out(call) {
-            Ok(_) => return Ok(see_other(&outcome_page)),
+            Ok(_) => {
+                dry_run_jobs::note_confirmed(call.fleet(), &proposed.job)?;
+                return Ok(see_other(&outcome_page));
+            }
             Err(Error::Invalid(problem)) => problem,
             Err(error) => return Err(error.into()),
         }
@@ -77,18 +80,24 @@ impl Proposed {
         concerns.extend(concerns::of_questions(
             open.map(|it| contract.columns[it.column].source_name.clone()).collect(),
         ));
+        let present = versions::contract(fleet, &version)?;
         if version.status == SchemaStatus::Pending {
+            if let Some(before) = review::predecessor(fleet, &version)? {
+                concerns.extend(concerns::of_columns(&before, &contract, false));
+            }
             let waiting = versions::waiting_uploads(fleet, &version)?.len() as u64;
             let untried = job.totals.as_ref().map_or(0, |totals| waiting.saturating_sub(totals.uploads));
             if untried > 0 {
                 concerns.push(format!("Since the trial, {} more came.", counted(untried, "file")));
             }
-        } else if job.reprocess {
+        } else {
+            concerns.extend(concerns::of_columns(&present, &contract, job.reprocess));
+        }
+        if version.status == SchemaStatus::Approved && job.reprocess {
             let resends = versions::resends_on_reprocessing(fleet, &version, &contract)?;
             concerns.extend(resends.iter().map(ToString::to_string));
         }
-        let is_in_force = version.status == SchemaStatus::Approved
-            && versions::contract(fleet, &version)?.says_the_same_as(&contract);
+        let is_in_force = version.status == SchemaStatus::Approved && present.says_the_same_as(&contract);
         Ok(Self {
             is_in_force,
             diff: versions::diff(fleet, &version, &contract)?,
@@ -97,16 +106,6 @@ impl Proposed {
             contract,
             concerns,
         })
-    }
-
-    /// Whether the version has been approved or amended since the trial was asked for.
-    fn is_decided_since(&self) -> bool {
-        self.version.status == SchemaStatus::Approved
-            && self.version.audit.last().is_some_and(|audit| audit.at_utc > self.job.started_at)
-    }
-
-    fn is_done(&self) -> bool {
-        self.is_decided_since() && self.is_in_force
     }
 
     fn is_overtaken(&self) -> bool {
@@ -145,7 +144,9 @@ fn render(call: &Call, proposed: &Proposed, problem: Option<&str>) -> Answer {
     let id = &version.id;
     let is_running = dry_run_jobs::is_running(call.fleet(), job);
     let verb = if proposed.is_amendment() { "Amend" } else { "Approve" };
-    let title = format!("{verb} {} {}?", id.dataset, id.schema_version);
+    let name = format!("{} {}", id.dataset, id.schema_version);
+    let is_open = !job.is_confirmed && !proposed.is_overtaken();
+    let title = if is_open { format!("{verb} {name}?") } else { format!("A trial of {name}") };
     let back = html! { a.button href={ (links::review(id)) "?trial=" (job.id) } { "Back to the review" } };
 
     let content = html! {
@@ -156,7 +157,7 @@ fn render(call: &Call, proposed: &Proposed, problem: Option<&str>) -> Answer {
         @if let Some(problem) = problem { p.alert.bad.lines role="alert" { (form::in_page_words(problem)) } }
         div #confirmation data-follow[is_running] {
             (dry_run::section(call.fleet(), job))
-            @if proposed.is_done() {
+            @if proposed.job.is_confirmed {
                 p.alert.good { "That has been done. " a href={ (links::trial(job)) "/outcome" } { "See what came of it" } }
             } @else if proposed.is_overtaken() {
                 p.alert.wait role="alert" { "The version has changed since this trial. The review shows how." }
@@ -172,6 +173,7 @@ fn render(call: &Call, proposed: &Proposed, problem: Option<&str>) -> Answer {
 
 fn effects(proposed: &Proposed) -> Markup {
     let Proposed { version, job, contract, diff, .. } = proposed;
+    let table = job.totals.as_ref().map(|totals| totals.table).unwrap_or_default();
     html! {
         section {
             h2 { "What becomes of the table" }
@@ -180,15 +182,22 @@ fn effects(proposed: &Proposed) -> Markup {
                     "Rows go to " code { "curated." (contract.entity) } ", in "
                     (counted(contract.published().count() as u64, "column")) ". " (concerns::strategy_of(contract))
                 }
+                @if table.is_combined_anew {
+                    li { "The key or the strategy is new, and is applied to all the rows that are loaded." }
+                }
                 @if !proposed.is_amendment() {
                     @if let Some(totals) = &job.totals {
                         li { "The waiting files bring " (counted(totals.accepted_rows, "row")) "." }
                     }
+                    @if let Some(rows) = table.replaced_rows { li { "The table has " (counted(rows, "row")) " now." } }
                 } @else if job.reprocess {
-                    li { "Every upload of this version is read again, and its new rows take the place of its old ones." }
-                    li { "Refused uploads are judged again. One that is loaded, and would now be refused, keeps its rows." }
+                    li { "Every upload of this version is read again, and its new rows take the place of its old." }
+                    li { "Refused uploads are judged again. A loaded one that would now be refused keeps its rows." }
                 } @else {
-                    li { "The uploads so far are not read again, so no value in the table changes. To correct them, go back and tick “Reprocess uploads”." }
+                    li {
+                        "The uploads so far are not read again, so their values stay as they were read. "
+                        "To correct them, go back and tick “Reprocess uploads”."
+                    }
                 }
                 @if proposed.is_in_force { li { "The contract is the same as revision " (version.revision()) "." } }
             }

@@ -3,13 +3,14 @@
 use axum::http::StatusCode;
 use fleet_model::contract::Contract;
 use fleet_service::records::{DryRunJob, SchemaStatus};
+use fleet_service::review::Reading;
 use fleet_service::versions::{self, Approval, BreakingConsent, Scope};
-use fleet_service::{Error, dry_run_jobs, review};
+use fleet_service::{Error, dry_run_jobs};
 
 use super::edit::Edit;
+use super::editing;
 use super::page::render;
 use super::state::{Notice, Review};
-use super::{editing, form};
 use crate::call::Call;
 use crate::pages::links;
 use crate::problem::Problem;
@@ -25,6 +26,9 @@ pub fn decide(call: &Call) -> Answer {
     };
     let action = call.form.text("action").unwrap_or_default();
 
+    if review.has_other_model && review.version.status == SchemaStatus::Pending {
+        editing::read_again(call.fleet(), &mut review, Reading::AsWritten)?;
+    }
     // A button names its part by an index, which holds only in the contract that the page showed.
     if let Some(edit) = edit.filter(|_| !review.is_overtaken() || winner.is_some()) {
         editing::apply(call, &mut review, edit)?;
@@ -75,8 +79,8 @@ fn act(call: &Call, review: &mut Review, action: &str) -> fleet_service::Result<
 /// a program that sends the form.
 fn act_on_contract(call: &Call, review: &mut Review, action: &str) -> fleet_service::Result<Option<String>> {
     let fleet = call.fleet();
-    let examined = review::examine(fleet, &review.version, &review.contract)?;
-    if !examined.faults.is_empty() || !form::faults_of_fields(&review.contract).is_empty() {
+    let examined = review.examine(fleet)?;
+    if !review.is_sound(&examined) {
         review.notices.push(Notice::Unsound);
         return Ok(None);
     }

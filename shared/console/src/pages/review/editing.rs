@@ -30,11 +30,7 @@ pub fn apply(call: &Call, review: &mut Review, edit: Edit) -> Result<()> {
             let wanted = model.as_ref().and_then(|model| model.column(&name)).ok_or_else(out_of_date)?;
             add(&mut review.contract, Part::Derived(0), json!(Derived::new(&name, wanted.data_type(), "")));
         }
-        Edit::ReadAgain(reading) => match read_again(fleet, review, reading) {
-            Ok(contract) => review.contract = json!(contract),
-            Err(Error::Invalid(problem)) => review.notices.push(Notice::Refused(problem)),
-            Err(error) => return Err(error.into()),
-        },
+        Edit::ReadAgain(reading) => read_again(fleet, review, reading)?,
         // The clash has been resolved as the review caught up.
         Edit::Resolve(_) => {}
         Edit::Discard => {
@@ -51,7 +47,7 @@ fn out_of_date() -> Problem {
 
 /// Returns the question, and the contract as far as it can be read.
 fn find_question(fleet: &Fleet, review: &Review, id: &str) -> Result<(Question, Contract)> {
-    let contract = review::examine(fleet, &review.version, &review.contract)?.contract;
+    let contract = review.examine(fleet)?.contract;
     let questions = review::questions(fleet, &review.version, &contract)?;
     let question = questions.into_iter().find(|question| question.id == id).ok_or_else(out_of_date)?;
     Ok((question, contract))
@@ -116,15 +112,34 @@ fn decline(fleet: &Fleet, review: &mut Review, id: &str) -> Result<()> {
     Ok(())
 }
 
-fn read_again(fleet: &Fleet, review: &Review, reading: Reading) -> fleet_service::Result<Contract> {
+pub fn read_again(fleet: &Fleet, review: &mut Review, reading: Reading) -> Result<()> {
+    let key: Vec<String> = serde_json::from_value(review.contract["primary_key"].clone()).unwrap_or_default();
+    match contract_of_reading(fleet, review, reading) {
+        Ok(contract) => {
+            if contract.primary_key.is_empty() && !key.is_empty() {
+                review.notices.push(Notice::LostKey(key));
+            }
+            review.contract = json!(contract);
+        }
+        Err(Error::Invalid(problem)) => review.notices.push(Notice::Refused(problem)),
+        Err(error) => return Err(error.into()),
+    }
+    Ok(())
+}
+
+fn contract_of_reading(
+    fleet: &Fleet,
+    review: &mut Review,
+    reading: Reading,
+) -> fleet_service::Result<Contract> {
     // What cannot be read of the contract would be lost.
     if !form::faults_of_fields(&review.contract).is_empty() {
         return Err(Error::Invalid("Mend the marked fields first.".into()));
     }
     let file = ReviewedFile::find(fleet, &review.version, review.upload.as_ref())?;
     let file = file.ok_or_else(|| Error::Invalid("Fleet no longer has a file of this version.".into()))?;
-    let draft = review::examine(fleet, &review.version, &review.contract)?.contract;
-    file.read_again(fleet, &review.version, &draft, reading)
+    let draft = review.examine(fleet)?.contract;
+    file.read_again(fleet, &review.version, &draft, &mut review.left, reading)
 }
 
 fn blank(part: Part, contract: &Value) -> Value {

@@ -1,7 +1,7 @@
 //! Makes one of a file's columns a column of the model, or gives it another reading.
 
 use fleet_engine::proposal::TargetNames;
-use fleet_model::contract::{Column, Part, Topic};
+use fleet_model::contract::{Column, DataType, Part, Topic};
 use fleet_model::models::{Model, ModelColumn};
 use fleet_service::{Fleet, models};
 use serde_json::{Value, json};
@@ -59,8 +59,10 @@ pub fn map(contract: &mut Value, model: &Model, wanted: &ModelColumn, chosen: Op
     options.insert("target_name".into(), json!(wanted.name()));
     options.retain(|name, _| !["ignore", "load"].contains(&name.as_str()));
     options.insert("type".into(), json!(wanted.column.kind));
-    options.insert("precision".into(), json!(wanted.column.precision));
-    options.insert("scale".into(), json!(wanted.column.scale));
+    if let DataType::Decimal { precision, scale } = wanted.data_type() {
+        options.insert("precision".into(), json!(precision));
+        options.insert("scale".into(), json!(scale));
+    }
     form::fit_options_to_type(column);
 }
 
@@ -92,6 +94,8 @@ pub fn unmap(contract: &mut Value, model: &Model, index: usize) {
 pub fn take_reading(contract: &mut Value, part: Part, reading: &Value) {
     let Some(column) = contract.pointer_mut(&form::pointer_of(part)) else { return };
     let Some(options) = column.as_object_mut() else { return };
+    // The options of an earlier type would otherwise come back, and change this reading.
+    options.shift_remove(form::SET_ASIDE);
     for option in Column::OPTIONS.iter().filter(|option| option.topic == Topic::Reading) {
         if let Some(value) = reading.get(option.name) {
             options.insert(option.name.into(), value.clone());

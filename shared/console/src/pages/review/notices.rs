@@ -35,8 +35,12 @@ fn show(notice: &Notice, view: &View) -> Markup {
             },
             Notice::Unsound => p.alert.bad role="alert" { "Nothing was done. Mend what is listed below first." },
             Notice::Refused(problem) => p.alert.bad.lines role="alert" { (form::in_page_words(problem)) },
-            Notice::Decided => p.alert.wait role="alert" {
-                "Nothing was done, since this version is now " (version.status.to_string().to_lowercase()) "."
+            Notice::LostKey(key) => p.alert.wait role="status" {
+                "As the file is read now, it lacks a column of the key (" (key.join(", ")) "), so the table has no key."
+            },
+            Notice::Decided { was_asked_to_act } => p.alert.wait role="alert" {
+                @if *was_asked_to_act { "Nothing was done, since this" } @else { "This" }
+                " version is now " (version.status.to_string().to_lowercase()) "."
                 (last_to_act) " The page shows it as it is now."
             },
             Notice::Merged(taken) => div.alert.wait role="alert" {

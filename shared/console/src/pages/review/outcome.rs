@@ -18,7 +18,7 @@ pub fn outcome(call: &Call) -> Answer {
     let fleet = call.fleet();
     let (version, job) = requested_trial(call)?;
     let id = &version.id;
-    if version.status == SchemaStatus::Pending {
+    if !job.is_confirmed {
         return Ok(see_other(&links::trial(&job)));
     }
     let mut uploads = Vec::new();
@@ -30,6 +30,7 @@ pub fn outcome(call: &Call) -> Answer {
     let is_under_way =
         version.follow_up.is_some() || uploads.iter().any(|upload| is_under_way(upload, &version));
     let reached_uploads = job.reprocess || version.revision() == 1;
+    let totals = job.totals.clone().unwrap_or_default();
     let others_pending = versions::all(fleet, &id.tenant_id, Some(&id.dataset))?;
 
     let title =
@@ -42,10 +43,24 @@ pub fn outcome(call: &Call) -> Answer {
             }
             p.alert.good[!is_under_way].plain[is_under_way] role="status" {
                 @if is_under_way { progress aria-label="Working" {} " The files are being checked and loaded." }
-                @else if reached_uploads { "That is done. The table is " code { "curated." (version.target_entity) } "." }
-                @else { "That is done. It holds for new uploads, and those below were not read again." }
+                @else {
+                    "That is done. The table is " code { "curated." (version.target_entity) } ". "
+                    @if !reached_uploads { "The uploads so far were not read again. " }
+                    @if totals.table.is_combined_anew { "Its rows are combined by the new key or strategy." }
+                }
             }
-            @if !uploads.is_empty() { section { h2 { "What became of the files" } (upload_table(&uploads)) } }
+            @if reached_uploads && !uploads.is_empty() {
+                section {
+                    h2 { "What became of the files" }
+                    (upload_table(&uploads))
+                    @if totals.uploads > uploads.len() as u64 {
+                        p.muted {
+                            "These are " (uploads.len()) " of " (totals.uploads) ", and the others may still be under way. "
+                            a href={ (links::uploads_of(&id.tenant_id)) "&dataset=" (id.dataset) } { "All uploads" }
+                        }
+                    }
+                }
+            }
             p.actions {
                 @for other in others_pending.iter().filter(|other| other.status == SchemaStatus::Pending) {
                     a.button href=(links::review(&other.id)) { "Review " (other.id.schema_version) }

@@ -56,6 +56,7 @@ pub(super) fn render(call: &Call, review: &Review) -> Answer {
 /// What [`Review::from_form`] needs besides the fields that are edited.
 fn state_fields(call: &Call, view: &View) -> Markup {
     let review = view.review;
+    let left: Vec<&str> = review.left.iter().map(|hash| hash.as_str()).collect();
     let has_seen_resends = review.notices.iter().any(|notice| matches!(notice, Notice::Resends(_)));
     html! {
         div #state hidden {
@@ -66,6 +67,7 @@ fn state_fields(call: &Call, view: &View) -> Markup {
             input type="hidden" name="status" value=(review.version.status);
             input type="hidden" name="contract" value=(review.contract);
             input type="hidden" name="asked" value=(questions::listed_ids(view).join(" "));
+            input type="hidden" name="left" value=(left.join(" "));
             input type="hidden" name="trial" value=[review.trial.as_ref().map(|job| &job.id)];
             input type="hidden" name="upload" value=[&review.upload];
             input type="hidden" name="resends_seen" value=[has_seen_resends.then_some("1")];
@@ -121,7 +123,7 @@ fn table_options(view: &View, model_choices: &[String]) -> Markup {
     let inputs = view.inputs(Part::Contract);
     let mut fields = inputs.fields();
     fields.retain(|field| !matches!(field.control, Control::Expression));
-    let key = view.contract.primary_key.join(", ");
+    let key = view.model.as_ref().map_or(&view.contract.primary_key, |model| &model.primary_key).join(", ");
     html! {
         section #table {
             h2 { "The table" }
@@ -132,7 +134,8 @@ fn table_options(view: &View, model_choices: &[String]) -> Markup {
                     }
                 }
                 p.muted {
-                    @if key.is_empty() { "It has no key. Tick “Key” at each column that tells rows apart." }
+                    @if key.is_empty() && view.model.is_some() { "Its model has no key." }
+                    @else if key.is_empty() { "It has no key. Tick “Key” at each column that tells rows apart." }
                     @else { "Its key is " code { (key) } "." }
                 }
                 (inputs.other_faults())

@@ -133,6 +133,9 @@ fn rules(view: &View) -> Markup {
         (show(Part::TotalRow, "total_row"))
         @for index in 0..items(&source["skip_rows"]).len() { (show(Part::SkipRule(index), "skip_rows")) }
         (show(Part::Unpivot, "unpivot"))
+        @if view.inputs(Part::Unpivot).has_faults() {
+            p.rule.muted #unpivot-hint { "Its two columns exist once you have pressed “Find the columns again”." }
+        }
         (show(Part::NamedFields, "named_fields"))
     }
 }

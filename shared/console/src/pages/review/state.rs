@@ -4,10 +4,10 @@ use fleet_model::contract::Part;
 use fleet_model::paths::SchemaKey;
 use fleet_model::{Digest, UploadId};
 use fleet_service::records::{DryRunJob, SchemaVersion};
-use fleet_service::review::{self, Difference};
+use fleet_service::review::{self, Difference, Examined};
 use fleet_service::versions::{self, Resend};
 use fleet_service::widening::{self, Widening};
-use fleet_service::{dry_run_jobs, targets, tenants};
+use fleet_service::{Fleet, dry_run_jobs, targets, tenants};
 use serde_json::{Value, json};
 
 use super::{form, mapping};
@@ -25,6 +25,10 @@ pub struct Review {
     pub upload: Option<UploadId>,
     /// The ids of the questions that the page has listed as open, which keep their places once they are answered.
     pub asked: Vec<String>,
+    /// The hashes of the drafts that were left when the file was read in another way, whose edits may come back.
+    pub left: Vec<Digest>,
+    /// Whether this request has chosen a model, onto which the columns have yet to be mapped.
+    pub has_other_model: bool,
     pub reason: Option<String>,
     pub reprocess: bool,
     pub notices: Vec<Notice>,
@@ -38,7 +42,11 @@ pub enum Notice {
     Unsound,
     Refused(String),
     /// The version has another status than the page showed.
-    Decided,
+    Decided {
+        was_asked_to_act: bool,
+    },
+    /// Reading the file in another way has taken away the columns of the key, which were these.
+    LostKey(Vec<String>),
     /// Someone else's changes have been put together with the reviewer's.
     Merged(Vec<Difference>),
     /// Nothing can be saved until the reviewer has said whose values count.
@@ -70,6 +78,8 @@ impl Review {
             seen: trial.as_ref().and_then(|job| job.seen.clone()).unwrap_or_else(|| version.contract.clone()),
             upload: call.query.parsed("upload")?,
             asked: Vec::new(),
+            left: Vec::new(),
+            has_other_model: false,
             reason: trial.as_ref().and_then(|job| job.reason.clone()),
             reprocess: trial.as_ref().is_some_and(|job| job.reprocess),
             notices: Vec::new(),
@@ -88,8 +98,7 @@ impl Review {
     pub fn from_form(call: &Call) -> Result<Self> {
         let form = &call.form;
         let version = requested_version(call)?;
-        let seen =
-            Digest::try_from(form.text("seen").unwrap_or_default().to_owned()).map_err(Problem::invalid)?;
+        let seen = parse_hash(form.text("seen").unwrap_or_default())?;
         let mut contract = match form.text("contract") {
             Some(text) => Value::Object(serde_json::from_str(text).map_err(Problem::invalid)?),
             None => json!(versions::contract_by_hash(call.fleet(), &version, &seen)?),
@@ -100,14 +109,25 @@ impl Review {
             mapping::apply(&mut contract, &shown, &model, form);
         }
 
+        let has_other_model = contract["model"].is_string() && contract["model"] != shown["model"];
+
         let mut notices = Vec::new();
         if form.text("status").is_some_and(|shown| shown != version.status.to_string()) {
-            notices.push(Notice::Decided);
+            let was_asked_to_act =
+                form.is_set("edit") || form.text("action").is_some_and(|action| action != "restore");
+            notices.push(Notice::Decided { was_asked_to_act });
         }
         Ok(Self {
             trial: find_trial(call, &version, form.text("trial"))?,
             upload: form.parsed("upload")?,
             asked: form.text("asked").unwrap_or_default().split_whitespace().map(str::to_owned).collect(),
+            has_other_model,
+            left: form
+                .text("left")
+                .unwrap_or_default()
+                .split_whitespace()
+                .map(parse_hash)
+                .collect::<Result<_>>()?,
             reason: call.actor().reason,
             reprocess: form.is_set("reprocess"),
             version,
@@ -125,8 +145,8 @@ impl Review {
             return Ok(());
         }
         let stored = versions::contract(fleet, &self.version)?;
-        let examined = review::examine(fleet, &self.version, &self.contract)?;
-        if examined.faults.is_empty() && examined.contract.says_the_same_as(&stored) {
+        let examined = self.examine(fleet)?;
+        if self.is_sound(&examined) && examined.contract.says_the_same_as(&stored) {
             return self.discard_edits(call);
         }
 
@@ -148,9 +168,18 @@ impl Review {
         Ok(())
     }
 
+    pub fn examine(&self, fleet: &Fleet) -> fleet_service::Result<Examined> {
+        review::examine(fleet, &self.version, &form::without_notes(&self.contract))
+    }
+
+    pub fn is_sound(&self, examined: &Examined) -> bool {
+        examined.faults.is_empty() && form::faults_of_fields(&self.contract).is_empty()
+    }
+
     pub fn discard_edits(&mut self, call: &Call) -> Result<()> {
         self.contract = json!(versions::contract(call.fleet(), &self.version)?);
         self.seen = self.version.contract.clone();
+        self.left.clear();
         Ok(())
     }
 
@@ -185,7 +214,7 @@ impl Review {
     /// Whether the version has changed in a way that the reviewer has not been shown yet.
     pub fn is_overtaken(&self) -> bool {
         self.has_clash()
-            || self.notices.iter().any(|notice| matches!(notice, Notice::Decided | Notice::Merged(_)))
+            || self.notices.iter().any(|notice| matches!(notice, Notice::Decided { .. } | Notice::Merged(_)))
     }
 }
 
@@ -205,4 +234,8 @@ pub fn find_trial(call: &Call, version: &SchemaVersion, id: Option<&str>) -> Res
         Some(id) => Ok(dry_run_jobs::find(call.fleet(), version, id)?),
         None => Ok(None),
     }
+}
+
+fn parse_hash(text: &str) -> Result<Digest> {
+    Digest::try_from(text.to_owned()).map_err(Problem::invalid)
 }

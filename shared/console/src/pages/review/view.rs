@@ -44,7 +44,7 @@ impl<'a> View<'a> {
     pub fn gather(call: &Call, review: &'a Review) -> Result<Self> {
         let fleet = call.fleet();
         let version = &review.version;
-        let examined = review::examine(fleet, version, &review.contract)?;
+        let examined = review.examine(fleet)?;
         let contract = examined.contract;
         let mut faults = form::faults_of_fields(&review.contract);
         // A field that cannot be read is left out of the contract, whose other faults may follow from that.

@@ -12,6 +12,7 @@ mod vocabulary;
 use fleet_engine::profile::Profile;
 use fleet_engine::proposal::TargetNames;
 use fleet_formats::SourceFile;
+use fleet_model::ModelName;
 use fleet_model::contract::{Column, Contract};
 use fleet_model::models::Model;
 use fleet_model::paths::SchemaKey;
@@ -32,16 +33,20 @@ pub struct Target {
 }
 
 impl Target {
-    /// Finds the model that the version's dataset is bound to, or else the one of its previous contract.
+    /// Finds the model that the version's dataset is bound to, or else the one that a reviewer has `chosen`, or else
+    /// the one of its previous contract.
     pub fn find(
         registry: &Registry,
         version: &SchemaKey,
+        chosen: Option<&ModelName>,
         previous: Option<&Previous>,
     ) -> Result<Option<Self>> {
         let policy: Option<Policy> = registry.get(&Policy::key_of(&version.tenant_id, &version.dataset))?;
         let previous = previous.map(|previous| &previous.contract);
-        let name =
-            policy.and_then(|policy| policy.model).or(previous.and_then(|contract| contract.model.clone()));
+        let name = policy
+            .and_then(|policy| policy.model)
+            .or(chosen.cloned())
+            .or(previous.and_then(|contract| contract.model.clone()));
         let Some(name) = name else { return Ok(None) };
 
         let mut earlier: Option<ModelRevision> = None;

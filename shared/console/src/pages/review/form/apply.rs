@@ -1,13 +1,12 @@
 //! Applies the fields of a sent form to a contract.
 
 use fleet_model::contract::{Column, Control, Part, Type};
-use fleet_service::review::{LOAD_RULE, names_in_load_rule};
 use serde_json::{Map, Value, json};
 
-use super::fields::{Field, KEY, fields_of, parts_of, pointer_of};
-use super::text;
+use super::fields::{Field, fields_of, parts_of, pointer_of};
+use super::notes::{SET_ASIDE, TYPED_NAME, shown_value};
+use super::{names, text};
 use crate::fields::Fields;
-use crate::pages::parts::items;
 
 /// A column that becomes a decimal, and is given no size, gets this one.
 const USUAL_PRECISION: u8 = 18;
@@ -30,7 +29,8 @@ pub fn apply(contract: &mut Value, form: &Fields) {
             *own = options;
         }
     }
-    follow_names_and_keys(contract, &shown, form);
+    names::apply_key(contract, form);
+    names::take_typed_names(contract);
 }
 
 fn apply_to_part(part: Part, before: &Value, options: &mut Value, form: &Fields) {
@@ -38,7 +38,7 @@ fn apply_to_part(part: Part, before: &Value, options: &mut Value, form: &Fields)
     for field in fields_of(part) {
         let Some(sent) = form.sent(&field.name_in(part)) else { continue };
         // A browser changes the line breaks in a field, so a value that has one would always seem changed.
-        let shown = text::write(field.control, &before[field.option], &spelling_before);
+        let shown = text::write(field.control, shown_value(before, field.option), &spelling_before);
         let is_unchanged = match field.control {
             Control::Expression => sent.lines().eq(shown.lines()),
             _ => sent == shown.replace(['\r', '\n'], ""),
@@ -52,6 +52,10 @@ fn apply_to_part(part: Part, before: &Value, options: &mut Value, form: &Fields)
 
 fn set(options: &mut Value, field: Field, value: Value) {
     let Some(options) = options.as_object_mut() else { return };
+    if field.option == "target_name" {
+        options.insert(TYPED_NAME.into(), if value.is_null() { json!("") } else { value });
+        return;
+    }
     let value = match (value, field.control) {
         (Value::Null, Control::List) if field.is_needed => json!([]),
         (Value::Null, _) if field.is_needed => json!(""),
@@ -64,57 +68,21 @@ fn set(options: &mut Value, field: Field, value: Value) {
     }
 }
 
-/// The key keeps its order, and columns that join it come last.
-fn follow_names_and_keys(contract: &mut Value, shown: &Value, form: &Fields) {
-    let mut renames = Vec::new();
-    let mut key: Vec<Option<Value>> = items(&shown["primary_key"]).iter().cloned().map(Some).collect();
-    for part in parts_of(shown).into_iter().filter(|part| matches!(part, Part::Column(_) | Part::Derived(_)))
-    {
-        let name_in =
-            |contract: &Value| contract.pointer(&format!("{}/target_name", pointer_of(part))).cloned();
-        let old = name_in(shown).unwrap_or_default();
-        let new = name_in(contract).unwrap_or_else(|| json!(""));
-        let position = items(&shown["primary_key"]).iter().position(|name| *name == old);
-        let is_key = form.sent(&KEY.name_in(part)).map_or(position.is_some(), |sent| !sent.is_empty());
-        match position {
-            Some(position) => key[position] = is_key.then(|| new.clone()),
-            None if is_key => key.push(Some(new.clone())),
-            None => {}
-        }
-        if old != new {
-            renames.push((old, new));
-        }
-    }
-    let Some(options) = contract.as_object_mut() else { return };
-    options.insert("primary_key".into(), key.into_iter().flatten().collect());
-    for name in names_in_load_rule(contract, &["event_time_column", "partition_by"]) {
-        if let Some((_, new)) = renames.iter().find(|(old, _)| old == name) {
-            *name = new.clone();
-        }
-    }
-}
-
-/// Gives the column at `index` another target name, which the key and the rest of the load rule then use too.
-pub fn rename(contract: &mut Value, index: usize, name: &str) {
-    let Some(column) = options_mut(contract, Part::Column(index)) else { return };
-    let old = column.insert("target_name".into(), json!(name)).unwrap_or_default();
-    for used in names_in_load_rule(contract, &LOAD_RULE) {
-        if *used == old {
-            *used = json!(name);
-        }
-    }
-}
-
-pub fn options_mut(contract: &mut Value, part: Part) -> Option<&mut Map<String, Value>> {
-    contract.pointer_mut(&pointer_of(part))?.as_object_mut()
-}
-
-/// Drops what the column's earlier type needed, which would be a fault in the new one, and adds what that needs.
+/// Sets aside what the column's earlier type needed, which would be a fault in the new one, and adds what that needs.
 pub fn fit_options_to_type(column: &mut Value) {
     let Ok(kind) = serde_json::from_value::<Type>(column["type"].clone()) else { return };
     let Some(options) = column.as_object_mut() else { return };
     let foreign = Column::options_foreign_to(kind);
-    options.retain(|name, _| !foreign.contains(&name.as_str()));
+    if let Some(Value::Object(set_aside)) = options.shift_remove(SET_ASIDE) {
+        for (name, value) in set_aside {
+            options.entry(name).or_insert(value);
+        }
+    }
+    let set_aside: Map<String, Value> =
+        foreign.iter().filter_map(|name| options.shift_remove_entry(*name)).collect();
+    if !set_aside.is_empty() {
+        options.insert(SET_ASIDE.into(), Value::Object(set_aside));
+    }
     if kind == Type::Decimal {
         options.entry("precision").or_insert(json!(USUAL_PRECISION));
         options.entry("scale").or_insert(json!(USUAL_SCALE));
@@ -140,9 +108,12 @@ mod tests {
         })
     }
 
-    fn after(form: &str) -> Value {
+    /// Forms that are sent one after another are separated by ` then `.
+    fn after(forms: &str) -> Value {
         let mut contract = contract();
-        apply(&mut contract, &Fields::decode(form.as_bytes()));
+        for form in forms.split(" then ") {
+            apply(&mut contract, &Fields::decode(form.as_bytes()));
+        }
         contract
     }
 
@@ -181,11 +152,12 @@ mod tests {
     }
 
     #[test]
-    fn a_new_type_drops_the_options_of_the_old_one_and_gets_those_that_it_needs() {
+    fn a_new_type_sets_aside_the_options_of_the_old_one_and_gets_those_that_it_needs() {
         let column = &after("c0.type=decimal&c0.max_length=8")["columns"][0];
         assert_eq!(column.get("max_length"), None);
         assert_eq!([&column["precision"], &column["scale"]], [18, 4]);
         assert_eq!(after("c0.type=decimal&c0.scale=2")["columns"][0]["scale"], 2);
+        assert_eq!(after("c1.type=boolean then c1.type=date"), contract());
     }
 
     #[test]
@@ -193,6 +165,9 @@ mod tests {
         let cases = [
             ("c1.target_name=date", json!(["date", "id"]), "date"),
             ("c0.target_name=day&c1.target_name=id", json!(["id", "day"]), "id"),
+            ("c2.target_name=day then c2.target_name=total", json!(["day", "id"]), "day"),
+            ("c1.target_name=sum then c1.target_name=date", json!(["date", "id"]), "date"),
+            ("c0.target_name=day then c1.target_name=id", json!(["id", "day"]), "id"),
             ("c1.key=&c2.key=on", json!(["id", "sum"]), "day"),
             ("c0.key=&c1.key=", json!([]), "day"),
         ];

@@ -3,20 +3,24 @@
 use fleet_model::contract::{Control, Fault, Part};
 use serde_json::Value;
 
-use super::fields::{fields_of, label_of, parts_of, pointer_of};
+use super::fields::{fields_of, label_of, options_of, parts_of};
+use super::names::with_shared_names;
 
-/// The fields whose text is not even of the kind that their option takes.
+/// The fields whose text their option cannot even take.
 pub fn faults_of_fields(contract: &Value) -> Vec<Fault> {
     let mut faults = Vec::new();
     for part in parts_of(contract) {
-        let Some(options) = contract.pointer(&pointer_of(part)) else { continue };
+        let options = options_of(contract, part);
         for field in fields_of(part) {
             if let Some(problem) =
                 options.get(field.option).and_then(|value| problem_of(field.control, value))
             {
-                faults.push(Fault::at(field.option, problem).in_part(part));
+                faults.push(Fault::at(field.option, format!("{}: {problem}", field.label)).in_part(part));
             }
         }
+    }
+    for part in with_shared_names(contract) {
+        faults.push(Fault::at("target_name", "another column has this name too").in_part(part));
     }
     faults
 }
@@ -59,7 +63,7 @@ fn with_labels(text: &str) -> String {
 
 /// Names the part that a fault lies in. The contract as a whole has no name.
 pub fn place_of(part: Part, contract: &Value) -> Option<String> {
-    let options = contract.pointer(&pointer_of(part)).unwrap_or(&Value::Null);
+    let options = options_of(contract, part);
     let named =
         |kind: &str, option: &str| format!("{kind} “{}”", options[option].as_str().unwrap_or_default());
     let labelled = |option: &str| label_of(option).map(str::to_owned);

@@ -7,7 +7,7 @@ use fleet_model::contract::{
     Column, Contract, ContractOption, Control, Derived, Part, Severity, variant_names, variant_names_or_none,
 };
 use fleet_model::parsing::{MAX_HEADER_ROWS, RecordForm, SuspectRows};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::pages::parts::items;
 
@@ -187,6 +187,15 @@ pub fn pointer_of(part: Part) -> String {
         | Part::Check(index)
         | Part::FileCheck(index) => format!("{}/{index}", list_pointer(part).unwrap_or_default()),
     }
+}
+
+/// The part's JSON, or null if the contract lacks it.
+pub fn options_of(contract: &Value, part: Part) -> &Value {
+    contract.pointer(&pointer_of(part)).unwrap_or(&Value::Null)
+}
+
+pub fn options_mut(contract: &mut Value, part: Part) -> Option<&mut Map<String, Value>> {
+    contract.pointer_mut(&pointer_of(part))?.as_object_mut()
 }
 
 /// That of a column is short, since a form may have 50,000 of their fields.

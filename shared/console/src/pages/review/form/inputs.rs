@@ -5,7 +5,8 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::faults::in_page_words;
-use super::fields::{Field, KEY, fields_of, pointer_of};
+use super::fields::{Field, KEY, fields_of, options_of};
+use super::notes::shown_value;
 use super::text;
 use crate::pages::parts::items;
 
@@ -21,7 +22,7 @@ pub struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn new(contract: &'a Value, faults: &'a [Fault], part: Part) -> Self {
-        let options = contract.pointer(&pointer_of(part)).unwrap_or(&Value::Null);
+        let options = options_of(contract, part);
         let faults = faults.iter().enumerate().filter(|(_, fault)| fault.part == part).collect();
         Self { part, contract, options, spelling: text::spelling_of(options), faults }
     }
@@ -63,14 +64,11 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn one(&self, field: &Field) -> Markup {
-        match field.control {
-            Control::Choice(choices) => self.choice(field, &choices()),
-            _ => self.draw(
-                field,
-                &text::write(field.control, &self.options[field.option], &self.spelling),
-                &[],
-            ),
+        if let Control::Choice(choices) = field.control {
+            return self.choice(field, &choices());
         }
+        let value = shown_value(self.options, field.option);
+        self.draw(field, &text::write(field.control, value, &self.spelling), &[])
     }
 
     /// The present value is offered even if it is not among the `choices`.

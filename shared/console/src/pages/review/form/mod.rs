@@ -7,9 +7,13 @@ mod apply;
 mod faults;
 mod fields;
 mod inputs;
+mod names;
+mod notes;
 mod text;
 
-pub use apply::{apply, fit_options_to_type, options_mut, rename};
+pub use apply::{apply, fit_options_to_type};
 pub use faults::{faults_of_fields, in_page_words, place_of};
-pub use fields::{Field, label_of, list_pointer, pointer_of};
+pub use fields::{Field, label_of, list_pointer, options_mut, pointer_of};
 pub use inputs::Inputs;
+pub use names::rename;
+pub use notes::{SET_ASIDE, without_notes};
