@@ -121,6 +121,7 @@ def test_sheet_and_header_row_are_picked_on_the_sheet(tenant, api, approver):
     press(page, "No header")
     expect(loaded_rows(page)).to_have_count(4)
     expect(page.locator("#notices")).to_contain_text("the table has no key")
+    expect(page.locator("#notices")).to_contain_text("marked sensitive (Depot)")
     press(page, "Header in row 2")
     decide(page)
     contract = contract_of(tenant)

@@ -1,6 +1,7 @@
 // @ts-check
 // Makes a part of the page look like a fresh copy from the server. Elements stay where they can, and with them the
 // focus, the scroll positions, what has been unfolded, and what is being typed.
+import { all } from "./dom.js";
 
 /**
  * @param {Element} present
@@ -8,26 +9,33 @@
  * @param {Set<EventTarget>} edited The controls that have been changed since the fresh copy was asked for.
  */
 export function morph(present, fresh, edited) {
-  if (present.hasAttribute("data-kept")) return;
-  const isControl = present instanceof HTMLInputElement || present instanceof HTMLTextAreaElement;
-  const typed = isControl || present instanceof HTMLSelectElement ? present.value : "";
-  const isTicked = present instanceof HTMLInputElement && present.checked;
+  const selects = [...edited].filter((control) => control instanceof HTMLSelectElement);
+  const chosen = new Map(selects.map((select) => [select, select.value]));
+  morphElement(present, fresh);
 
-  if (!present.isEqualNode(fresh)) {
-    copyAttributes(present, fresh);
-    morphChildren(present, fresh, edited);
-  } else if (!(isControl || present instanceof HTMLSelectElement)) {
-    for (const control of present.querySelectorAll("input, select, textarea")) morph(control, control, edited);
+  // A control that has ever been changed no longer follows its attributes by itself.
+  for (const select of all(present, "select", HTMLSelectElement)) {
+    const wanted = chosen.get(select) ?? [...select.options].find((option) => option.defaultSelected)?.value ?? "";
+    if (select.value !== wanted) select.value = wanted;
   }
+  for (const control of present.querySelectorAll("input[name]:not([data-kept], [type=hidden]), textarea")) {
+    if (edited.has(control)) continue;
+    if (control instanceof HTMLInputElement && control.type === "checkbox") {
+      control.checked = control.defaultChecked;
+    } else if (control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement) {
+      if (control.value !== control.defaultValue) control.value = control.defaultValue;
+    }
+  }
+}
 
-  const isEdited = edited.has(present);
-  if (present instanceof HTMLSelectElement) {
-    present.value = isEdited ? typed : ([...present.options].find((option) => option.defaultSelected)?.value ?? "");
-  } else if (present instanceof HTMLInputElement && present.type === "checkbox") {
-    present.checked = isEdited ? isTicked : present.defaultChecked;
-  } else if (isControl && present.name && !isEdited && typed !== present.defaultValue) {
-    present.value = present.defaultValue;
-  }
+/**
+ * @param {Element} present
+ * @param {Element} fresh
+ */
+function morphElement(present, fresh) {
+  if (present.hasAttribute("data-kept") || present.isEqualNode(fresh)) return;
+  copyAttributes(present, fresh);
+  morphChildren(present, fresh);
 }
 
 /**
@@ -56,9 +64,8 @@ function keyOf(node) {
 /**
  * @param {Element} present
  * @param {Element} fresh
- * @param {Set<EventTarget>} edited
  */
-function morphChildren(present, fresh, edited) {
+function morphChildren(present, fresh) {
   let next = present.firstChild;
   for (const wanted of [...fresh.childNodes]) {
     const key = keyOf(wanted);
@@ -75,7 +82,7 @@ function morphChildren(present, fresh, edited) {
       gone.remove();
     }
     next = match.nextSibling;
-    if (match instanceof Element && wanted instanceof Element) morph(match, wanted, edited);
+    if (match instanceof Element && wanted instanceof Element) morphElement(match, wanted);
     else if (match.nodeValue !== wanted.nodeValue) match.nodeValue = wanted.nodeValue;
   }
   while (next) {

@@ -1,5 +1,6 @@
 //! Completes a drafted proposal with what the registry knows, and makes another when a reviewer has the file read anew.
 
+use std::collections::HashSet;
 use std::io;
 
 use fleet_engine::drift;
@@ -11,7 +12,7 @@ use fleet_model::contract::{Column, Contract};
 use fleet_model::paths::SchemaKey;
 use fleet_model::structure::Binding;
 use fleet_store::records::SchemaVersion;
-use fleet_store::{Error, Result, Services, read_or_refuse};
+use fleet_store::{Error, Objects, Result, Services, read_or_refuse};
 
 use crate::models::{hold_to_model, mapping};
 use crate::proposal::{self, Previous, Proposal, drop_rules_of_absent_columns};
@@ -53,9 +54,9 @@ pub fn complete(
     Ok(())
 }
 
-/// Returns the first of `drafts` with the columns that the file has when it is read by `parsing`. `declared` is the file
-/// as its sender declared it. The other drafts are those that the reviewer had for other readings, the latest first. A
-/// column that any of them has comes back as it was there.
+/// Returns the first of `drafts` with the columns that the file has when it is read by `parsing`. `declared` is the
+/// file as its sender declared it. The other drafts are those that the reviewer had for other readings, the latest
+/// first. A column that any of them has comes back as it was there.
 pub fn read_again(
     services: &Services,
     version: &SchemaVersion,
@@ -72,20 +73,35 @@ pub fn read_again(
     proposal.contract.identify(&version.id, &found);
     require_overruled(declared, &proposal.contract)?;
 
-    let mut edited: Vec<Column> = Vec::new();
-    for (index, earlier) in drafts.iter().enumerate() {
-        let proposed =
-            versions::proposal_for(objects, version, earlier)?.map(|it| it.contract).unwrap_or_default();
-        let is_in_later = |column: &Column| {
-            drafts[..index].iter().any(|it| it.source_names().contains(&&*column.source_name))
-        };
-        edited.extend(
-            earlier.columns.iter().filter(|it| !proposed.columns.contains(it) && !is_in_later(it)).cloned(),
-        );
+    let edited = edited_columns(objects, version, drafts)?;
+    let key = version.id.proposal_of_reading(&versions::reading_of(&proposal.contract));
+    objects.put_json(&key, &proposal)?;
+    let mut contract = with_edits(proposal.contract, drafts, &edited);
+    // Where the reviewer's own rules give the same columns, Fleet's guesses do not overrule them.
+    if draft.source.as_ref() == Some(parsing) && contract.source_names() == draft.source_names() {
+        contract.source.clone_from(&draft.source);
     }
-    objects
-        .put_json(&version.id.proposal_of_reading(&versions::reading_of(&proposal.contract)), &proposal)?;
-    Ok(with_edits(proposal.contract, drafts, &edited))
+    Ok(contract)
+}
+
+/// The columns that are not as they were proposed, each from the first of `drafts` that has it.
+fn edited_columns(
+    objects: &dyn Objects,
+    version: &SchemaVersion,
+    drafts: &[Contract],
+) -> Result<Vec<Column>> {
+    let mut seen_names = HashSet::new();
+    let mut edited = Vec::new();
+    for draft in drafts {
+        let proposal = versions::proposal_for(objects, version, draft)?;
+        let proposed = proposal.map(|proposal| proposal.contract.columns).unwrap_or_default();
+        for column in &draft.columns {
+            if seen_names.insert(&column.source_name) && !proposed.contains(column) {
+                edited.push(column.clone());
+            }
+        }
+    }
+    Ok(edited)
 }
 
 fn propose(

@@ -104,7 +104,7 @@ pub fn with_id(fleet: &Fleet, tenants: &[Tenant], id: &UploadId, filter: &Filter
     Ok(found)
 }
 
-/// Who or what sent the upload, as far as Fleet knows: a key or a link, the inbox, or the system that its manifest names.
+/// Who or what sent the upload, as far as Fleet knows: a key or a link, the inbox, or its manifest's source system.
 pub fn sender_of(fleet: &Fleet, summary: &Summary) -> Result<Option<String>> {
     let Some(id) = &summary.upload_id else { return Ok(None) };
     let started = ApiUpload::find(fleet.registry(), &summary.tenant_id, id)?;

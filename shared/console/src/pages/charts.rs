@@ -119,7 +119,9 @@ pub fn rows_over_time(uploads: &[&Summary]) -> Markup {
             }
             figcaption {
                 span {
-                    @if let [first, .., last] = uploads { (time(first.created_at_utc)) " to " (time(last.created_at_utc)) }
+                    @if let [first, .., last] = uploads {
+                        (time(first.created_at_utc)) " to " (time(last.created_at_utc))
+                    }
                 }
                 span {
                     @for fate in Fate::ALL.into_iter().filter(is_shown) { span.key.(fate.class()) { (fate.label()) } }
@@ -145,7 +147,9 @@ fn upload_bar(
         let height =
             rows.map_or(HISTORY_HEIGHT, |rows| (rows * HISTORY_HEIGHT / greatest).max(MIN_BAR_HEIGHT));
         top = top.saturating_sub(height);
-        segments.push(html! { rect.(fate.class()).uncounted[rows.is_none()] x=(x) y=(top) width=(width) height=(height) {} });
+        segments.push(html! {
+            rect.(fate.class()).uncounted[rows.is_none()] x=(x) y=(top) width=(width) height=(height) {}
+        });
         phrases.push(match rows {
             Some(rows) => format!("{} {}", grouped(*rows), fate.label()),
             None => format!("{}, rows not counted", fate.label()),

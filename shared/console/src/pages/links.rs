@@ -27,6 +27,10 @@ pub fn trial(job: &DryRunJob) -> String {
     format!("{}/trials/{}", review(&job.version), job.id)
 }
 
+pub fn outcome(job: &DryRunJob) -> String {
+    format!("{}/outcome", trial(job))
+}
+
 pub fn tenant(tenant: &TenantId) -> String {
     format!("/tenants/{tenant}")
 }

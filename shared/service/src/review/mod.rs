@@ -33,6 +33,16 @@ pub fn proposal(fleet: &Fleet, version: &SchemaVersion, contract: &Contract) -> 
     versions::proposal_for(fleet.objects(), version, contract)
 }
 
+/// What Fleet assumed in making `proposal`, without what the proposal also has as data.
+pub fn notes(fleet: &Fleet, version: &SchemaVersion, proposal: Option<&Proposal>) -> Result<Vec<String>> {
+    let Some(proposal) = proposal else { return Ok(version.notes.clone()) };
+    // The version has the notes of its own proposal, and any that have been added since.
+    let is_own =
+        versions::proposal(fleet.objects(), version)?.is_some_and(|own| own.contract == proposal.contract);
+    let notes = if is_own { &version.notes } else { &proposal.notes };
+    Ok(notes.iter().filter(|note| !proposal.is_note_of_finding(note)).cloned().collect())
+}
+
 /// The approved contract that the version's draft started from, or has followed.
 pub fn predecessor(fleet: &Fleet, version: &SchemaVersion) -> Result<Option<Contract>> {
     let Some(named) = &version.previous_schema_version else { return Ok(None) };

@@ -92,14 +92,19 @@ fn render(call: &Call, draft: &Draft, planned: Option<&(Model, Plan)>, entries: 
             @if let Some((model, plan)) = planned { (show_plan(draft, model, plan)) }
             div.card.fields {
                 div.field.wide {
-                    label { "The model, as JSON" textarea name="model" rows="22" spellcheck="false" data-kept[is_sent] { (draft.text) } }
+                    label {
+                        "The model, as JSON"
+                        textarea name="model" rows="22" spellcheck="false" data-kept[is_sent] { (draft.text) }
+                    }
                 }
             }
             div.decisions {
                 input name="reason" value=[call.form.text("reason")] maxlength="1000" aria-label="Reason"
                     placeholder="Reason, for the audit record only";
                 button.primary[planned.is_none()] formnovalidate { "Show what would change" }
-                @if let Some((model, plan)) = planned { button.primary name="planned" value=(hash_of(model, plan)) { "Apply" } }
+                @if let Some((model, plan)) = planned {
+                    button.primary name="planned" value=(hash_of(model, plan)) { "Apply" }
+                }
             }
         }
     };
@@ -125,7 +130,9 @@ fn show_plan(draft: &Draft, model: &Model, plan: &Plan) -> Markup {
                 @for affected in &plan.affected { li { (affected) } }
             }
             @if plan.is_breaking() {
-                p.alert.bad { label.check { input type="checkbox" name="breaking" required; "Allow the breaking change" } }
+                p.alert.bad {
+                    label.check { input type="checkbox" name="breaking" required; "Allow the breaking change" }
+                }
             }
         }
     }

@@ -78,12 +78,14 @@ pub fn of_columns(before: &Contract, contract: &Contract, is_read_again: bool) -
     for old in &before.columns {
         let name = &old.source_name;
         let by_name = own.find(name).map(|index| &contract.columns[index]);
-        match by_name.or_else(|| contract.columns.iter().find(|column| column.target_name == old.target_name)) {
-            Some(new) if old.sensitive && !new.sensitive => concerns.push(format!("“{name}” is no longer sensitive.")),
-            None if old.sensitive && has_new_column => concerns.push(format!(
-                "The sensitive column “{name}” is gone. If a new column has its values, viewers will see them."
-            )),
-            _ => {}
+        let continued =
+            by_name.or_else(|| contract.columns.iter().find(|it| it.target_name == old.target_name));
+        if old.sensitive && continued.is_some_and(|new| !new.sensitive) {
+            concerns.push(format!("“{name}” is no longer sensitive."));
+        }
+        if old.sensitive && continued.is_none() && has_new_column {
+            let risk = "If a new column has its values, viewers will see them.";
+            concerns.push(format!("The sensitive column “{name}” is gone. {risk}"));
         }
         if let Some(new) = by_name.filter(|new| new.target_name != old.target_name)
             && new.is_published()

@@ -38,7 +38,7 @@ pub fn confirmation(call: &Call) -> Answer {
 
 pub fn confirm(call: &Call) -> Answer {
     let proposed = Proposed::find(call)?;
-    let outcome_page = format!("{}/outcome", links::trial(&proposed.job));
+    let outcome_page = links::outcome(&proposed.job);
     if proposed.job.is_confirmed {
         return Ok(see_other(&outcome_page));
     }
@@ -158,7 +158,9 @@ fn render(call: &Call, proposed: &Proposed, problem: Option<&str>) -> Answer {
         div #confirmation data-follow[is_running] {
             (dry_run::section(call.fleet(), job))
             @if proposed.job.is_confirmed {
-                p.alert.good { "That has been done. " a href={ (links::trial(job)) "/outcome" } { "See what came of it" } }
+                p.alert.good {
+                    "That has been done. " a href=(links::outcome(job)) { "See what came of it" }
+                }
             } @else if proposed.is_overtaken() {
                 p.alert.wait role="alert" { "The version has changed since this trial. The review shows how." }
                 p.actions { (back) }
@@ -218,7 +220,10 @@ fn decision(call: &Call, proposed: &Proposed, verb: &str, back: Markup) -> Marku
                     h2 { "Look twice" }
                     div.alert.wait {
                         ul aria-label="Look twice" { @for concern in &proposed.concerns { li { (concern) } } }
-                        label.check { input type="checkbox" name="agreed" value=(proposed.agreement()) required; "That is what I want" }
+                        label.check {
+                            input type="checkbox" name="agreed" value=(proposed.agreement()) required;
+                            "That is what I want"
+                        }
                     }
                 }
             }

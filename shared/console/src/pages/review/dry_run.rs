@@ -36,7 +36,10 @@ fn result_table(job: &DryRunJob, results: &[DryRunResult]) -> Markup {
                     a href=(links::upload(&job.version.tenant_id, &result.upload_id)) { (result.upload_id) }
                     @if let Some(name) = &result.file_name { small { (name) } }
                 }
-                td { @if result.refusal.is_some() { (badge(Tone::Bad, "Refused")) } @else { (badge(Tone::Good, "Accepted")) } }
+                td {
+                    @if result.refusal.is_some() { (badge(Tone::Bad, "Refused")) }
+                    @else { (badge(Tone::Good, "Accepted")) }
+                }
                 td {
                     (result.summary)
                     @for text in result.refusal.iter().chain(&result.warnings) { small { (form::in_page_words(text)) } }

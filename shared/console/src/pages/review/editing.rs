@@ -113,12 +113,10 @@ fn decline(fleet: &Fleet, review: &mut Review, id: &str) -> Result<()> {
 }
 
 pub fn read_again(fleet: &Fleet, review: &mut Review, reading: Reading) -> Result<()> {
-    let key: Vec<String> = serde_json::from_value(review.contract["primary_key"].clone()).unwrap_or_default();
-    match contract_of_reading(fleet, review, reading) {
+    let draft = review.examine(fleet)?.contract;
+    match contract_of_reading(fleet, review, &draft, reading) {
         Ok(contract) => {
-            if contract.primary_key.is_empty() && !key.is_empty() {
-                review.notices.push(Notice::LostKey(key));
-            }
+            review.notices.extend(losses(&draft, &contract));
             review.contract = json!(contract);
         }
         Err(Error::Invalid(problem)) => review.notices.push(Notice::Refused(problem)),
@@ -127,9 +125,27 @@ pub fn read_again(fleet: &Fleet, review: &mut Review, reading: Reading) -> Resul
     Ok(())
 }
 
+fn losses(before: &Contract, after: &Contract) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    if after.primary_key.is_empty() && !before.primary_key.is_empty() && after.model.is_none() {
+        notices.push(Notice::LostKey(before.primary_key.clone()));
+    }
+    let kept = after.source_names();
+    let lost = before
+        .columns
+        .iter()
+        .filter(|column| column.sensitive && !kept.contains(&column.source_name.as_str()));
+    let lost: Vec<String> = lost.map(|column| column.source_name.clone()).collect();
+    if !lost.is_empty() {
+        notices.push(Notice::LostSensitive(lost));
+    }
+    notices
+}
+
 fn contract_of_reading(
     fleet: &Fleet,
     review: &mut Review,
+    draft: &Contract,
     reading: Reading,
 ) -> fleet_service::Result<Contract> {
     // What cannot be read of the contract would be lost.
@@ -138,8 +154,7 @@ fn contract_of_reading(
     }
     let file = ReviewedFile::find(fleet, &review.version, review.upload.as_ref())?;
     let file = file.ok_or_else(|| Error::Invalid("Fleet no longer has a file of this version.".into()))?;
-    let draft = review.examine(fleet)?.contract;
-    file.read_again(fleet, &review.version, &draft, &mut review.left, reading)
+    file.read_again(fleet, &review.version, draft, &mut review.left, reading)
 }
 
 fn blank(part: Part, contract: &Value) -> Value {

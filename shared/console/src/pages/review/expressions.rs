@@ -30,7 +30,9 @@ pub fn section(view: &View) -> Markup {
                         @for index in 0..count_of("derived") { (derived(view, index)) }
                         (conditions_of_rows(view))
                         @for index in 0..count_of("checks") { (check(view, Part::Check(index), "checks")) }
-                        @for index in 0..count_of("file_checks") { (check(view, Part::FileCheck(index), "file_checks")) }
+                        @for index in 0..count_of("file_checks") {
+                            (check(view, Part::FileCheck(index), "file_checks"))
+                        }
                         div.rule.answers #add-expression hidden[view.is_locked] {
                             (Edit::Add(Part::Derived(0)).button("Add a derived column"))
                             (Edit::Add(Part::Check(0)).button("Add a check of each row"))

@@ -38,13 +38,20 @@ fn show(notice: &Notice, view: &View) -> Markup {
             Notice::LostKey(key) => p.alert.wait role="status" {
                 "As the file is read now, it lacks a column of the key (" (key.join(", ")) "), so the table has no key."
             },
+            Notice::LostSensitive(names) => p.alert.wait role="status" {
+                "As the file is read now, it lacks what was marked sensitive (" (names.join(", ")) "). "
+                "Mark any column that has those values."
+            },
             Notice::Decided { was_asked_to_act } => p.alert.wait role="alert" {
                 @if *was_asked_to_act { "Nothing was done, since this" } @else { "This" }
                 " version is now " (version.status.to_string().to_lowercase()) "."
                 (last_to_act) " The page shows it as it is now."
             },
             Notice::Merged(taken) => div.alert.wait role="alert" {
-                p { "The contract has changed since you opened it." (last_to_act) " The page now has these changes too:" }
+                p {
+                    "The contract has changed since you opened it." (last_to_act)
+                    " The page now has these changes too:"
+                }
                 (changes_of_others(taken))
             },
             Notice::Clash { taken, clashes } => div.alert.bad role="alert" {

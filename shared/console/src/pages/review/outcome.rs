@@ -55,7 +55,8 @@ pub fn outcome(call: &Call) -> Answer {
                     (upload_table(&uploads))
                     @if totals.uploads > uploads.len() as u64 {
                         p.muted {
-                            "These are " (uploads.len()) " of " (totals.uploads) ", and the others may still be under way. "
+                            "These are " (uploads.len()) " of " (totals.uploads)
+                            ", and the others may still be under way. "
                             a href={ (links::uploads_of(&id.tenant_id)) "&dataset=" (id.dataset) } { "All uploads" }
                         }
                     }
@@ -92,7 +93,9 @@ fn upload_table(uploads: &[Details]) -> Markup {
                 td.number { (or_blank(&facts.revision)) }
                 td {
                     (or_blank(&facts.changes)) (or_blank(&facts.message))
-                    @if let Some(refusal) = runs.last().and_then(|run| run.facts.message.as_ref()) && facts.message.is_none() {
+                    @if facts.message.is_none()
+                        && let Some(refusal) = runs.last().and_then(|run| run.facts.message.as_ref())
+                    {
                         small { "It keeps its earlier rows, since the new contract refuses it: " (refusal) }
                     }
                 }

@@ -1,7 +1,7 @@
 //! Puts the review page together.
 
 use fleet_model::contract::{Control, Part};
-use fleet_service::{models, versions};
+use fleet_service::{models, review, versions};
 use maud::{Markup, html};
 
 use super::state::{Notice, Review};
@@ -110,7 +110,7 @@ fn sections(call: &Call, view: &View) -> Result<Markup> {
         (questions::section(view))
         (rows::section(view))
         @if let Some(diff) = &diff { (changes::section(diff, &review.version, &view.masking)) }
-        (notes(view))
+        (notes(call, view)?)
         (table_options(view, &model_choices))
         (model::section(view))
         (column::section(view))
@@ -130,7 +130,8 @@ fn table_options(view: &View, model_choices: &[String]) -> Markup {
             fieldset.card disabled[view.is_locked] {
                 div.fields {
                     @for field in &fields {
-                        @if field.option == "model" { (inputs.choice(field, model_choices)) } @else { (inputs.one(field)) }
+                        @if field.option == "model" { (inputs.choice(field, model_choices)) }
+                        @else { (inputs.one(field)) }
                     }
                 }
                 p.muted {
@@ -145,15 +146,11 @@ fn table_options(view: &View, model_choices: &[String]) -> Markup {
 }
 
 /// What the proposal assumed, what was found in the file as a whole, and what is doubtful in the contract.
-fn notes(view: &View) -> Markup {
+fn notes(call: &Call, view: &View) -> Result<Markup> {
     let mut notes = Vec::new();
     let proposal = view.proposal.as_ref().filter(|_| view.is_pending());
     if view.is_pending() {
-        notes.clone_from(&view.review.version.notes);
-    }
-    // The page asks these in its own places, and drops each once it is settled.
-    if let Some(proposal) = proposal {
-        notes.retain(|note| !proposal.is_note_of_finding(note));
+        notes = review::notes(call.fleet(), &view.review.version, proposal)?;
     }
     // An issue may quote a value of the file, and a warning one that the contract lists.
     if !view.masking.hides_anything {
@@ -161,12 +158,12 @@ fn notes(view: &View) -> Markup {
         notes.extend(issues.filter(|issue| issue.column.is_none()).map(|issue| issue.message.clone()));
         notes.extend(view.contract.warnings());
     }
-    html! {
+    Ok(html! {
         @if !notes.is_empty() {
             section #notes {
                 h2 { "Worth a look" }
                 ul.notes { @for note in notes { li { (form::in_page_words(&note)) } } }
             }
         }
-    }
+    })
 }

@@ -1,4 +1,4 @@
-//! Opens the review with what is left to do: the contract's faults, and the questions that the proposal could not answer.
+//! Opens the review with what is left to do: the contract's faults, and the proposal's questions.
 
 use fleet_model::contract::{Column, Type};
 use fleet_service::review::{Question, State, Subject};
@@ -35,7 +35,9 @@ pub fn section(view: &View) -> Markup {
                 @if !settled.is_empty() {
                     details.aside #settled {
                         summary { (counted(settled.len() as u64, "settled question")) }
-                        fieldset.questions disabled[view.is_locked] { @for question in settled { (show(view, question)) } }
+                        fieldset.questions disabled[view.is_locked] {
+                            @for question in settled { (show(view, question)) }
+                        }
                     }
                 }
             }

@@ -34,7 +34,7 @@ pub fn section(view: &View) -> Markup {
             details.fold open[has_faults || is_guess] {
                 summary { h2 { "Layout" span.muted { " · " (source) } } }
                 fieldset.columns disabled[view.is_locked] {
-                    @if let Some(sample) = view.sample().filter(|sample| !sample.grid.is_empty() || sample.sheets.len() > 1) {
+                    @if let Some(sample) = view.sample() && (!sample.grid.is_empty() || sample.sheets.len() > 1) {
                         div.rule #sheet { (sheet_choice(sample, source)) (grid(sample, source)) }
                     }
                     div.rule #source { div.fields { (inputs.all(&fields)) } (inputs.other_faults()) }
@@ -123,11 +123,8 @@ fn rules(view: &View) -> Markup {
     let source = &view.review.contract["source"];
     let show = |part: Part, option: &str| {
         let inputs = view.inputs(part);
-        html! {
-            @if inputs.options.is_object() {
-                (rule(view, part, option, html! { div.fields { (inputs.all(&inputs.fields())) } (inputs.other_faults()) }))
-            }
-        }
+        let fields = html! { div.fields { (inputs.all(&inputs.fields())) } (inputs.other_faults()) };
+        html! { @if inputs.options.is_object() { (rule(view, part, option, fields)) } }
     };
     html! {
         (show(Part::TotalRow, "total_row"))
@@ -155,7 +152,7 @@ fn buttons(source: &Parsing) -> Markup {
             }
             p.answers {
                 (Edit::ReadAgain(Reading::AsWritten).button("Find the columns again"))
-                span.muted { "Do this after a change that gives the table other columns. Those that stay keep your edits." }
+                span.muted { "Do this after a change that gives the table other columns. Your edits stay." }
             }
         }
     }

@@ -47,6 +47,8 @@ pub enum Notice {
     },
     /// Reading the file in another way has taken away the columns of the key, which were these.
     LostKey(Vec<String>),
+    /// It has also taken away these sensitive columns, whose values may now stand under other names.
+    LostSensitive(Vec<String>),
     /// Someone else's changes have been put together with the reviewer's.
     Merged(Vec<Difference>),
     /// Nothing can be saved until the reviewer has said whose values count.

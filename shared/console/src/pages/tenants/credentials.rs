@@ -14,6 +14,7 @@ use crate::pages::parts::{table, time};
 use crate::problem::Result;
 
 const MAX_LABEL_CHARACTERS: usize = 100;
+const KINDS: [(&str, &str); 2] = [("link", "A link to the page"), ("key", "A key for the API")];
 
 /// Returns `None` if `entries` has got a fault.
 pub fn issue(call: &Call, tenant: &TenantId, entries: &mut Entries) -> Result<Option<Issued>> {
@@ -62,7 +63,7 @@ pub fn section(call: &Call, tenant: &TenantId, entries: &Entries) -> Result<Mark
             @if call.may_approve() {
                 form.card.fields method="post" autocomplete="off" {
                     (form_token(call))
-                    (entries.select("kind", "Kind", "link", &[("link", "A link to the page"), ("key", "A key for the API")]))
+                    (entries.select("kind", "Kind", "link", &KINDS))
                     (entries.input("label", "For whom", "", "Such as finance"))
                     (entries.input("lifetime", "Good for", USUAL_LINK_LIFETIME, "A key may have no end"))
                     button.primary name="action" value="issue" { "Issue" }

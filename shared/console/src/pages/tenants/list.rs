@@ -76,7 +76,11 @@ fn tenant_table(tenants: &[Tenant]) -> Markup {
                 }
                 td { (tenant.company_id) }
                 td { (or_blank(&tenant.warehouse)) }
-                td { a href=(links::uploads_of(&tenant.tenant_id)) aria-label={ "Uploads of " (tenant.tenant_id) } { "Uploads" } }
+                td {
+                    a href=(links::uploads_of(&tenant.tenant_id)) aria-label={ "Uploads of " (tenant.tenant_id) } {
+                        "Uploads"
+                    }
+                }
             }
         }
     };

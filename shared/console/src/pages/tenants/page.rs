@@ -102,7 +102,7 @@ fn dataset_section(call: &Call, tenant: &Tenant, entries: &Entries) -> Result<Ma
     Ok(html! {
         section {
             h2 { "Datasets" }
-            @if names.is_empty() { (empty("No datasets yet", "A first file starts one, and so does setting its policies.")) }
+            @if names.is_empty() { (empty("No datasets yet", "A first file starts one, as do its policies.")) }
             @else { (table("Datasets", &["Dataset", "Versions"], rows)) }
             @if call.may_approve() {
                 form.card.fields method="post" autocomplete="off" {
@@ -127,7 +127,8 @@ fn suspension(call: &Call, tenant: &Tenant) -> Markup {
                 @if tenant.suspended {
                     button name="action" value="resume" { "Resume" }
                 } @else {
-                    button.danger name="action" value="suspend" data-confirm="Turn this tenant's new files away?" { "Suspend" }
+                    button.danger name="action" value="suspend"
+                        data-confirm="Turn this tenant's new files away?" { "Suspend" }
                 }
             }
         }

@@ -16,7 +16,8 @@ pub(super) fn buttons(call: &Call, summary: &Summary) -> Markup {
             button hidden disabled {}
             label.wide {
                 "Reason"
-                input name="reason" value=[call.form.text("reason")] maxlength="1000" placeholder="For the audit record only";
+                input name="reason" value=[call.form.text("reason")] maxlength="1000"
+                    placeholder="For the audit record only";
             }
             @if summary.facts.held.is_some() {
                 label.wide {

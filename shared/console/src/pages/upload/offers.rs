@@ -15,7 +15,9 @@ pub(super) fn offers(fleet: &Fleet, run: &Upload) -> Result<Markup> {
     let review = links::review(&batch.schema);
     if run.status == Status::WaitingForSchemaApproval {
         return Ok(html! {
-            p.actions { a.button href={ (review) "?upload=" (run.sent_as()) } { "Review " (batch.schema.schema_version) } }
+            p.actions {
+                a.button href={ (review) "?upload=" (run.sent_as()) } { "Review " (batch.schema.schema_version) }
+            }
         });
     }
     if run.refusal().is_some_and(|refusal| refusal.code == ReasonCode::SchemaDriftDetected) {

@@ -1,7 +1,7 @@
 //! Spells an option's value as the text of a field, and reads it back.
 //!
-//! A number that is a column's value has that column's marks. The items of a list are separated by `|`, since formats and
-//! values may hold commas. An item that would be misread stands in quotes, as a JSON string.
+//! A number that is a column's value has that column's marks. The items of a list are separated by `|`, since formats
+//! and values may hold commas. An item that would be misread stands in quotes, as a JSON string.
 
 use fleet_engine::typed_numbers;
 use fleet_model::contract::{Column, Control, Type};
