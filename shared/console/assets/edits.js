@@ -38,7 +38,11 @@ const storages = () => ifPossible(() => [sessionStorage, localStorage]) ?? [];
  * @param {string} key
  * @returns {Kept | undefined}
  */
-const read = (storage, key) => ifPossible(() => JSON.parse(storage.getItem(key) ?? "null")) ?? undefined;
+function read(storage, key) {
+  /** @type {Kept | null | undefined} */
+  const kept = ifPossible(() => JSON.parse(storage.getItem(key) ?? "null"));
+  return kept && Date.now() - kept.at < KEPT_FOR_MILLISECONDS ? kept : undefined;
+}
 
 /**
  * The fields that differ from what the server has shown, and those that the server does not keep.
@@ -113,8 +117,7 @@ export function forgetDecided() {
   for (const storage of storages()) {
     for (const key of Object.keys(storage).filter((key) => key.startsWith(PREFIX))) {
       const kept = read(storage, key);
-      const isOld = !kept || Date.now() - kept.at > KEPT_FOR_MILLISECONDS;
-      if (isOld || (decided && kept.confirming === decided)) storage.removeItem(key);
+      if (!kept || (decided && kept.confirming === decided)) storage.removeItem(key);
     }
   }
 }

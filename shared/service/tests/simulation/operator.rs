@@ -143,8 +143,19 @@ impl<'a> Operator<'a> {
         match versions::approve(&self.fleet, &version, &approval) {
             Ok(_) => Ok(ActionOutcome::Done),
             Err(Error::Invalid(_)) if has_rival => Ok(ActionOutcome::Done),
+            Err(Error::Invalid(_)) if self.is_overtaken(number, &version, &contract)? => {
+                Ok(ActionOutcome::TooEarly)
+            }
             Err(error) => Err(error),
         }
+    }
+
+    /// Whether the draft has followed another version since it was `seen`, or the model has got another revision. The
+    /// operator is then told to look again.
+    fn is_overtaken(&self, number: usize, seen: &SchemaVersion, contract: &Contract) -> Result<bool> {
+        let Some(latest) = self.find_version(number)? else { return Ok(false) };
+        let redrafted = self.draft(&latest, &first_contract(self.strategy(), number))?;
+        Ok(latest.contract != seen.contract || redrafted.model_revision != contract.model_revision)
     }
 
     fn reject(&self, number: usize) -> Result<ActionOutcome> {
