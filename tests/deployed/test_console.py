@@ -40,10 +40,6 @@ class Form(HTMLParser):
         elif tag == "option" and ("selected" in given or self._select not in self.fields):
             self.fields[self._select] = given.get("value")
 
-    def handle_data(self, text):
-        if self.lasttag == "option" and self.fields[self._select] is None:
-            self.fields[self._select] = text
-
 
 class Caller(requests.Session):
     """Takes paths for addresses, and follows no redirect."""

@@ -106,7 +106,7 @@ impl<'a> Inputs<'a> {
                         (field.label)
                         @if !choices.is_empty() {
                             select name=(name) aria-invalid=[invalid] aria-describedby=[&described_by] {
-                                @for choice in choices { option selected[choice == value] { (choice) } }
+                                @for choice in choices { option value=(choice) selected[choice == value] { (choice) } }
                             }
                         } @else if matches!(field.control, Control::Expression) {
                             // A browser drops a line break at the very start of the element.
