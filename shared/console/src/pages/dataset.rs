@@ -93,7 +93,7 @@ fn version_table(versions: &[SchemaVersion]) -> Markup {
         @for version in versions {
             @let id = &version.id;
             tr {
-                td { a href=(links::version(&id.tenant_id, &id.dataset, &id.schema_version)) { (id.schema_version) } }
+                td { a href=(links::review(id)) { (id.schema_version) } }
                 td { (badges::schema_status(version.status)) }
                 td.number { (version.revision()) }
                 td { code { (version.target_entity) } }

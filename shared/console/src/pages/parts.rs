@@ -56,6 +56,23 @@ pub fn table(label: &str, headings: &[&str], rows: Markup) -> Markup {
     }
 }
 
+/// Rows of a file. Each starts with its number, which `headings` has no cell for.
+pub fn sheet(label: &str, headings: Markup, rows: Markup) -> Markup {
+    html! {
+        div.scroll.sheet tabindex="0" role="region" aria-label=(label) {
+            table {
+                thead { tr { th.number scope="col" { "Row" } (headings) } }
+                tbody { (rows) }
+            }
+        }
+    }
+}
+
+/// Enter in a field presses the form's first button. This one stands first where no action may be taken that way.
+pub fn no_default_button() -> Markup {
+    html! { button hidden disabled {} }
+}
+
 /// A row of named values. Those that are empty are left out.
 pub fn facts(pairs: &[(&str, Markup)]) -> Markup {
     html! {

@@ -133,7 +133,8 @@ struct_with_options! {
         pub ignore: bool => option(Rule).in_form("Ignore", Flag).used_when_ignored(),
         /// With `false`, the column is read and checked for expressions to use, but is not published.
         #[serde(default, skip_serializing_if = "is_default")]
-        pub load: Option<bool> => option(Rule).in_details("Only for expressions", OppositeFlag),
+        pub load: Option<bool> =>
+            option(Rule).in_details("Only for expressions", OppositeFlag),
         /// Masked in previews, profiles and messages.
         #[serde(default, skip_serializing_if = "is_default")]
         pub sensitive: bool => option(Rule).value_rule().in_form("Sensitive", Flag).used_when_ignored(),

@@ -32,8 +32,8 @@ pub enum Reading {
 }
 
 impl ReviewedFile {
-    /// Takes the upload that is `preferred`, the one that proposed the version, or else the first of it that Fleet
-    /// still has the file of.
+    /// Takes the upload that is `preferred`, the one that proposed the version, or else the first that waits for
+    /// the version and whose file Fleet still has.
     pub fn find(
         fleet: &Fleet,
         version: &SchemaVersion,
@@ -69,7 +69,7 @@ impl ReviewedFile {
     }
 
     /// Whether all of the file can be read while a reviewer waits.
-    pub fn is_small(&self) -> bool {
+    fn is_small(&self) -> bool {
         self.object.size <= limits::REVIEWED_FILE_BYTES
     }
 

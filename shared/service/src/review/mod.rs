@@ -14,7 +14,7 @@ use crate::fleet::Fleet;
 pub use file::{Reading, ReviewedFile};
 pub use fleet_schemas::draft::Examined;
 pub use fleet_schemas::merge::{Difference, LOAD_RULE, merge, names_in_load_rule};
-pub use fleet_schemas::proposal::{Proposal, Rename};
+pub use fleet_schemas::proposal::Proposal;
 pub use fleet_schemas::questions::{Question, State, Subject};
 pub use sample::Sample;
 
@@ -51,12 +51,22 @@ pub fn predecessor(fleet: &Fleet, version: &SchemaVersion) -> Result<Option<Cont
 
 /// The questions of the proposal, each as `contract` leaves it. Only a pending version has any.
 pub fn questions(fleet: &Fleet, version: &SchemaVersion, contract: &Contract) -> Result<Vec<Question>> {
+    questions_of(fleet, version, proposal(fleet, version, contract)?.as_ref(), contract)
+}
+
+/// The same as `questions`, for a caller that has read the proposal.
+pub fn questions_of(
+    fleet: &Fleet,
+    version: &SchemaVersion,
+    proposal: Option<&Proposal>,
+    contract: &Contract,
+) -> Result<Vec<Question>> {
+    let Some(proposal) = proposal else { return Ok(Vec::new()) };
     if version.status != SchemaStatus::Pending {
         return Ok(Vec::new());
     }
-    let Some(proposal) = proposal(fleet, version, contract)? else { return Ok(Vec::new()) };
     let predecessor = predecessor(fleet, version)?;
-    Ok(questions::of(&proposal, contract, predecessor.as_ref(), &version.declined_questions))
+    Ok(questions::of(proposal, contract, predecessor.as_ref(), &version.declined_questions))
 }
 
 /// Answers that the proposal is right. That changes no contract, so it is stored at once, and holds for all reviewers.

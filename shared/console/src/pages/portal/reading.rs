@@ -10,6 +10,7 @@ use super::advice;
 use crate::call::Call;
 use crate::fields::Fields;
 use crate::pages::layout::form_token;
+use crate::pages::parts::sheet;
 use crate::problem::Result;
 
 const NO_HEADER: &str = "none";
@@ -142,27 +143,21 @@ fn encoding_choice(choices: &Stated, look: &Look) -> Markup {
 }
 
 fn first_rows(look: &Look) -> Markup {
-    html! {
-        div.scroll.sheet tabindex="0" role="region" aria-label="First rows" {
-            table {
-                thead {
-                    tr {
-                        th.number scope="col" { "Row" }
-                        @for name in &look.columns {
-                            th scope="col" {
-                                (name)
-                                @if look.new_columns.contains(name) { " " span.badge.wait { "New" } }
-                            }
-                        }
-                    }
-                }
-                tbody {
-                    @for row in &look.rows {
-                        tr { td.number { (row.row) } @for value in &row.values { td { (value) } } }
-                    }
-                }
+    let headings = html! {
+        @for name in &look.columns {
+            th scope="col" {
+                (name)
+                @if look.new_columns.contains(name) { " " span.badge.wait { "New" } }
             }
         }
+    };
+    let rows = html! {
+        @for row in &look.rows {
+            tr { td.number { (row.row) } @for value in &row.values { td { (value) } } }
+        }
+    };
+    html! {
+        (sheet("First rows", headings, rows))
         p.muted {
             @match look.row_count {
                 Some(0) => "The table has no rows.",

@@ -15,7 +15,7 @@ use super::{changes, concerns, dry_run, form};
 use crate::call::Call;
 use crate::pages::layout::{self, form_token};
 use crate::pages::links;
-use crate::pages::parts::{counted, dataset_crumbs};
+use crate::pages::parts::{counted, dataset_crumbs, no_default_button};
 use crate::problem::{Problem, Result};
 use crate::response::{Answer, see_other, with_status};
 
@@ -213,8 +213,7 @@ fn decision(call: &Call, proposed: &Proposed, verb: &str, back: Markup) -> Marku
     html! {
         form method="post" autocomplete="off" {
             (form_token(call))
-            // Enter in the field presses a form's first button, which must not be an action.
-            button hidden disabled {}
+            (no_default_button())
             @if !proposed.concerns.is_empty() {
                 section {
                     h2 { "Look twice" }

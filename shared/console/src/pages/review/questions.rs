@@ -11,17 +11,14 @@ use super::form::{self, Inputs};
 use super::view::View;
 use crate::pages::parts::counted;
 
-/// The ids of the questions that are open, or were so when the page was first shown.
 pub fn listed_ids<'a>(view: &'a View) -> Vec<&'a str> {
-    let is_listed =
-        |question: &&Question| question.state == State::Open || view.review.asked.contains(&question.id);
-    view.questions.iter().filter(is_listed).map(|question| question.id.as_str()).collect()
+    let listed = view.questions.iter().filter(|question| view.is_listed(question));
+    listed.map(|question| question.id.as_str()).collect()
 }
 
 pub fn section(view: &View) -> Markup {
-    let ids = listed_ids(view);
     let (listed, settled): (Vec<&Question>, Vec<&Question>) =
-        view.questions.iter().partition(|question| ids.contains(&question.id.as_str()));
+        view.questions.iter().partition(|question| view.is_listed(question));
     let open = listed.iter().filter(|question| question.state == State::Open).count();
     let left = open + view.faults.len();
     html! {

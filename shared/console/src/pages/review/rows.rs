@@ -6,9 +6,10 @@ use fleet_model::structure::Binding;
 use fleet_service::review::Sample;
 use maud::{Markup, html};
 
+use super::form;
 use super::view::View;
-use super::{form, questions};
 use crate::pages::links;
+use crate::pages::parts::sheet;
 
 /// In a wider table than this, the columns that are asked about or derived come first.
 const COLUMNS_IN_VIEW: usize = 6;
@@ -34,8 +35,7 @@ pub fn section(view: &View) -> Markup {
 }
 
 fn both_sides(view: &View, sample: &Sample) -> Markup {
-    let ids = questions::listed_ids(view);
-    let listed = view.questions.iter().filter(|question| ids.contains(&question.id.as_str()));
+    let listed = view.questions.iter().filter(|question| view.is_listed(question));
     let asked: Vec<usize> = listed.map(|question| question.column).collect();
     html! {
         div.sides {
@@ -58,20 +58,13 @@ fn as_sent(view: &View, sample: &Sample, asked: &[usize]) -> Markup {
     if order.len() > COLUMNS_IN_VIEW {
         order.sort_by_key(|&at| !binding.find(&sample.names[at]).is_some_and(|index| asked.contains(&index)));
     }
-    html! {
-        div.scroll.sheet tabindex="0" role="region" aria-label="As sent" {
-            table {
-                thead {
-                    tr { th.number scope="col" { "Row" } @for &at in &order { th scope="col" { (sample.names[at]) } } }
-                }
-                tbody {
-                    @for row in &sample.rows {
-                        tr { td.number { (row.row) } @for &at in &order { td { (row.values[at]) } } }
-                    }
-                }
-            }
+    let headings = html! { @for &at in &order { th scope="col" { (sample.names[at]) } } };
+    let rows = html! {
+        @for row in &sample.rows {
+            tr { td.number { (row.row) } @for &at in &order { td { (row.values[at]) } } }
         }
-    }
+    };
+    sheet("As sent", headings, rows)
 }
 
 /// A column that reaches the warehouse.
@@ -104,21 +97,13 @@ fn loaded_columns<'a>(contract: &'a Contract, asked: &[usize]) -> Vec<Loaded<'a>
 
 fn as_loaded(contract: &Contract, rows: &[ConvertedRow], asked: &[usize]) -> Markup {
     let columns = loaded_columns(contract, asked);
-    html! {
-        div.scroll.sheet tabindex="0" role="region" aria-label="As loaded" {
-            table {
-                thead {
-                    tr {
-                        th.number scope="col" { "Row" }
-                        @for Loaded { column, .. } in &columns {
-                            th scope="col" { (column.target_name) " " span.muted { (column.data_type()) } }
-                        }
-                    }
-                }
-                tbody { @for row in rows { (loaded_row(contract, row, &columns)) } }
-            }
+    let headings = html! {
+        @for Loaded { column, .. } in &columns {
+            th scope="col" { (column.target_name) " " span.muted { (column.data_type()) } }
         }
-    }
+    };
+    let rows = html! { @for row in rows { (loaded_row(contract, row, &columns)) } };
+    sheet("As loaded", headings, rows)
 }
 
 fn loaded_row(contract: &Contract, row: &ConvertedRow, columns: &[Loaded]) -> Markup {

@@ -5,7 +5,7 @@ use fleet_model::models::Model;
 use fleet_model::structure::Binding;
 use fleet_service::masking::Masking;
 use fleet_service::records::SchemaStatus;
-use fleet_service::review::{self, Proposal, Question, ReviewedFile, Sample};
+use fleet_service::review::{self, Proposal, Question, ReviewedFile, Sample, State};
 use fleet_service::versions;
 use serde_json::{Value, json};
 
@@ -68,10 +68,11 @@ impl<'a> View<'a> {
         let profile =
             versions::profile(fleet, version)?.filter(|profile| profile["source"]["sheet_name"] == sheet);
         let profile = profile.unwrap_or_default();
+        let proposal = review::proposal(fleet, version, &contract)?;
 
         Ok(Self {
-            proposal: review::proposal(fleet, version, &contract)?,
-            questions: review::questions(fleet, version, &contract)?,
+            questions: review::questions_of(fleet, version, proposal.as_ref(), &contract)?,
+            proposal,
             model: mapping::model_of(fleet, &review.contract)?,
             masking: call.masking(&version.id.tenant_id, &version.id.dataset)?,
             profiled: Binding::new(
@@ -99,6 +100,11 @@ impl<'a> View<'a> {
 
     pub fn is_pending(&self) -> bool {
         self.review.version.status == SchemaStatus::Pending
+    }
+
+    /// Whether the question is open, or was so when the page was first shown.
+    pub fn is_listed(&self, question: &Question) -> bool {
+        question.state == State::Open || self.review.asked.contains(&question.id)
     }
 
     pub fn sample(&self) -> Option<&Sample> {

@@ -12,7 +12,7 @@ use crate::pages::badges::{self, Tone, badge};
 use crate::pages::entries::Entries;
 use crate::pages::layout::{self, form_token};
 use crate::pages::links;
-use crate::pages::parts::{audit_trail, empty, facts, or_blank, table};
+use crate::pages::parts::{audit_trail, empty, facts, no_default_button, or_blank, table};
 use crate::problem::{Problem, Result};
 use crate::response::{Answer, see_other, with_status};
 
@@ -121,8 +121,7 @@ fn suspension(call: &Call, tenant: &Tenant) -> Markup {
             h2 { "Sending" }
             form.card.fields method="post" autocomplete="off" {
                 (form_token(call))
-                // Enter in the field presses a form's first button, which must not be an action.
-                button hidden disabled {}
+                (no_default_button())
                 label.wide { "Reason" input name="reason" maxlength="1000" placeholder="For the audit record only"; }
                 @if tenant.suspended {
                     button name="action" value="resume" { "Resume" }

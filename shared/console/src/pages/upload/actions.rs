@@ -7,13 +7,13 @@ use maud::{Markup, html};
 
 use crate::call::Call;
 use crate::pages::layout::form_token;
+use crate::pages::parts::no_default_button;
 
 pub(super) fn buttons(call: &Call, summary: &Summary) -> Markup {
     html! {
         form.card.fields #actions method="post" autocomplete="off" {
             (form_token(call))
-            // Enter in the field presses a form's first button, which must not be an action.
-            button hidden disabled {}
+            (no_default_button())
             label.wide {
                 "Reason"
                 input name="reason" value=[call.form.text("reason")] maxlength="1000"
