@@ -6,9 +6,11 @@ import { HttpLambdaIntegration } from "aws-cdk-lib/aws-apigatewayv2-integrations
 import * as logs from "aws-cdk-lib/aws-logs";
 import { Construct } from "constructs";
 import type { FleetFunction } from "./fleet-function";
+import { keysOf } from "./prefixes";
 import type { ConsoleSettings, Settings } from "./settings";
 import { SignIn } from "./sign-in";
 import type { Storage } from "./storage";
+import type { Warehouse } from "./warehouse";
 
 // No query string and no header: sign-in links and authorization codes travel in those.
 const LOGGED = {
@@ -85,5 +87,12 @@ export class Console extends Construct {
       parallelizationFactor: 10,
       retryAttempts: 1,
     });
+  }
+
+  /** For the Trace page. The function faces the internet, so it has these rights only on request. */
+  allowTracing(api: FleetFunction, storage: Storage, warehouse: Warehouse): void {
+    warehouse.grantBatches(api.role);
+    storage.grantObjects(api.role, { reads: keysOf(["raw"]) });
+    api.handler.addEnvironment("FLEET_CONSOLE_QUERIES_WAREHOUSE", "1");
   }
 }

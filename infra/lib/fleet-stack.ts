@@ -70,6 +70,10 @@ export class FleetStack extends Stack {
     if (functions.api && functions.rehearse) {
       web?.serve(functions.api, functions.rehearse, storage);
     }
+    const tracer = settings.console.queriesWarehouse ? functions.api : undefined;
+    if (tracer && warehouse) {
+      web?.allowTracing(tracer, storage, warehouse);
+    }
     storage.grantVersionListing(functions.sweep.role);
     warehouse?.grantLoading(functions["load-warehouse"].role);
     notifications.watchOutbox(storage, functions.notify);
@@ -120,6 +124,7 @@ export class FleetStack extends Stack {
       WarehouseOtherDatabases: warehouse?.otherDatabases,
       WarehouseLoaderUser: warehouse && `IAMR:${functions["load-warehouse"].role.roleName}`,
       WarehousePurgeUser: warehouse && `IAMR:${access.purgeRole.roleName}`,
+      WarehouseConsoleUser: tracer && `IAMR:${tracer.role.roleName}`,
     });
     for (const [name, value] of Object.entries(outputs)) {
       new CfnOutput(this, name, { value });

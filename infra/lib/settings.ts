@@ -86,9 +86,20 @@ const webConsole = z.strictObject({
   signIn: signIn.prefault({}),
   requestsPerSecond: count.default(100),
   tenantRequestsPerMinute: count.optional(),
+  queriesWarehouse: z.boolean().default(false),
 });
 
-const schema = z.strictObject({
+const restoredTable = z.strictObject({
+  name: z.string().regex(/^[\w.-]{3,255}$/, "expected a table's name, not its ARN"),
+  streamArn: z
+    .string()
+    .regex(
+      /^arn:aws[a-z-]*:dynamodb:[a-z0-9-]+:\d{12}:table\/[\w.-]+\/stream\/[\dT:.-]+$/,
+      "expected a stream's full ARN, which is the table's LatestStreamArn",
+    ),
+});
+
+const fields = z.strictObject({
   // Function names are the stack's name and up to 19 more characters, and may have 64.
   stackName: z
     .string()
@@ -107,6 +118,7 @@ const schema = z.strictObject({
     ])
     .prefault({}),
   key: z.union([z.literal("new"), arn("kms", "key/.+")]).optional(),
+  restoredTable: restoredTable.optional(),
   warehouse: z
     .union(
       [workgroup.extend(connection), cluster.extend(connection)],
@@ -143,6 +155,37 @@ const schema = z.strictObject({
   purgerArns: principalArns,
   operatorRoleArns: z.array(roleArn).default([]),
 });
+
+/** The rules that span several fields. They are checked once each field is valid by itself. */
+const schema = fields.superRefine(
+  (settings, context) => {
+    if (settings.console.queriesWarehouse && settings.warehouse === undefined) {
+      const message = "there is no warehouse to query: set warehouse, or leave this out";
+      context.addIssue({ code: "custom", path: ["console", "queriesWarehouse"], message });
+    }
+    for (const message of streamFaults(settings)) {
+      context.addIssue({ code: "custom", path: ["restoredTable", "streamArn"], message });
+    }
+  },
+  { when: ({ issues }) => issues.length === 0 },
+);
+
+/** Another table's stream would deploy, and then no event or dry run would start from it. */
+function streamFaults(settings: z.output<typeof fields>): string[] {
+  if (settings.restoredTable === undefined) {
+    return [];
+  }
+  const [tableArn = "", table = ""] = settings.restoredTable.streamArn.split("/");
+  const [, , , region = "", account = ""] = tableArn.split(":");
+  const parts = [
+    { part: "table", expected: settings.restoredTable.name, found: table },
+    { part: "region", expected: settings.region ?? region, found: region },
+    { part: "account", expected: settings.account ?? account, found: account },
+  ];
+  return parts
+    .filter(({ expected, found }) => expected !== found)
+    .map(({ part, expected, found }) => `expected a stream of ${part} ${expected}, not ${found}`);
+}
 
 export type Settings = z.output<typeof schema>;
 export type SettingsInput = z.input<typeof schema>;

@@ -18,7 +18,8 @@ export interface ObjectAccess {
 
 export class Storage extends Construct {
   readonly bucket: s3.IBucket;
-  readonly table: dynamodb.Table;
+  /** The table that Fleet uses: the stack's own, unless the settings name a restored one. */
+  readonly table: dynamodb.ITable;
   readonly key: kms.IKey | undefined;
 
   constructor(scope: Construct, id: string, settings: Settings) {
@@ -28,7 +29,8 @@ export class Storage extends Construct {
       "existing" in settings.bucket
         ? s3.Bucket.fromBucketName(this, "Bucket", settings.bucket.existing)
         : this.newBucket(settings, settings.bucket.name);
-    this.table = new dynamodb.Table(this, "Table", {
+    // This stays in the template beside a restored table, so that removing the setting returns to it.
+    const ownTable = new dynamodb.Table(this, "Table", {
       partitionKey: { name: "pk", type: dynamodb.AttributeType.STRING },
       sortKey: { name: "sk", type: dynamodb.AttributeType.STRING },
       billingMode: dynamodb.BillingMode.PAY_PER_REQUEST,
@@ -40,6 +42,12 @@ export class Storage extends Construct {
       // generated, so one that is left behind does not block the next attempt.
       removalPolicy: RemovalPolicy.RETAIN,
     });
+    this.table = settings.restoredTable
+      ? dynamodb.Table.fromTableAttributes(this, "RestoredTable", {
+          tableName: settings.restoredTable.name,
+          tableStreamArn: settings.restoredTable.streamArn,
+        })
+      : ownTable;
   }
 
   /** Grants access to the objects that match these key patterns. */

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Synthesized } from "./synthesize";
-import { OIDC_SECRET, VARIANTS } from "./variants";
+import { OIDC_SECRET, SECRET, VARIANTS } from "./variants";
 
 const ENDPOINT = "<ConsoleApi.ApiEndpoint>";
 const HOSTED = "https://<ConsoleSignInPoolDomain>.auth.<Region>.amazoncognito.com";
@@ -143,4 +143,64 @@ test("a new trial or preview, and nothing else, invokes rehearse, which is as la
       stack.properties("ValidateFunction")[size],
     );
   }
+});
+
+const warehouse = { workgroup: "main" };
+const untraced = new Synthesized({ warehouse });
+const traced = new Synthesized({ warehouse, console: { queriesWarehouse: true } });
+
+function apiActions(template: Synthesized): string[] {
+  return template.statements("ApiRoleDefaultPolicy").flatMap(({ Action }) => Action);
+}
+
+test("by default, a warehouse gives the api function no right, and it reads only part of raw", () => {
+  assert.deepEqual(
+    untraced.statements("ApiRoleDefaultPolicy"),
+    stack.statements("ApiRoleDefaultPolicy"),
+  );
+  assert.doesNotMatch(apiActions(existing).join(), /redshift|secretsmanager|glue/);
+  assert.equal(untraced.allowed("s3:GetObject").Api?.includes("raw/*"), false);
+  assert.doesNotMatch(JSON.stringify(untraced.resources), /QUERIES_WAREHOUSE/);
+  assert.equal(untraced.outputs.WarehouseConsoleUser, undefined);
+});
+
+test("a console that queries the warehouse gains batches and all of raw, and no other right", () => {
+  const before = apiActions(untraced);
+  assert.deepEqual(
+    apiActions(traced).filter((action) => !before.includes(action)),
+    [
+      "redshift-data:BatchExecuteStatement",
+      "redshift-serverless:GetCredentials",
+      "redshift-data:DescribeStatement",
+      "redshift-data:GetStatementResult",
+    ],
+  );
+  for (const action of new Set(before)) {
+    const gained = action.startsWith("s3:GetObject") ? ["raw/*"] : [];
+    const usual = untraced.allowed(action).Api ?? [];
+    assert.deepEqual(traced.allowed(action).Api, [...usual, ...gained], action);
+  }
+});
+
+test("only the api function changes when the console queries, and the set-up learns its user", () => {
+  const changed = Object.keys(traced.resources).filter(
+    (id) => JSON.stringify(traced.resources[id]) !== JSON.stringify(untraced.resources[id]),
+  );
+  assert.deepEqual(changed, ["ApiRoleDefaultPolicy", "ApiFunction"]);
+  assert.equal(traced.variables("ApiFunction").FLEET_CONSOLE_QUERIES_WAREHOUSE, "1");
+  assert.equal(traced.outputs.WarehouseConsoleUser?.Value, "IAMR:<ApiRole>");
+});
+
+test("where the loader logs in with a secret, a console that queries does too", () => {
+  const withSecret = new Synthesized({
+    warehouse: { ...warehouse, secretArn: SECRET },
+    console: { queriesWarehouse: true },
+  });
+  assert.deepEqual(withSecret.allowed("secretsmanager:GetSecretValue").Api, [SECRET]);
+  assert.deepEqual(withSecret.allowed("redshift-serverless:GetCredentials"), {});
+});
+
+test("a console that is left out has no user in the warehouse", () => {
+  const off = new Synthesized({ warehouse, console: { enabled: false, queriesWarehouse: true } });
+  assert.doesNotMatch(JSON.stringify([off.resources, off.outputs]), /console|ApiRole/i);
 });

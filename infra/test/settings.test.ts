@@ -6,6 +6,10 @@ import { test } from "node:test";
 import { FUNCTION_NAMES } from "../lib/function-specs";
 import { parseSettings, readSettings } from "../lib/settings";
 import { newStack, placeholderFunctions, scratchFolder, Synthesized } from "./synthesize";
+import { RESTORED_TABLE } from "./variants";
+
+const restored = (change: object) => ({ restoredTable: { ...RESTORED_TABLE, ...change } });
+const [TABLE_ARN = ""] = RESTORED_TABLE.streamArn.split("/stream/");
 
 const WRONG: [object, RegExp][] = [
   [{ alarmMail: "a@example.com" }, /Unrecognized key: "alarmMail"/],
@@ -45,6 +49,14 @@ const WRONG: [object, RegExp][] = [
   [{ console: { url: "https://example.com/fleet" } }, /no path[^]*console\.url/],
   [{ key: "alias/fleet" }, /at key/],
   [{ operatorRoleArns: ["arn:aws:iam::111122223333:role/*"] }, /operatorRoleArns/],
+  [{ console: { queriesWarehouse: true } }, /no warehouse[^]*console\.queriesWarehouse/],
+  [restored({ name: TABLE_ARN }), /not its ARN[^]*restoredTable\.name/],
+  [restored({ streamArn: undefined }), /restoredTable\.streamArn/],
+  [restored({ streamArn: TABLE_ARN }), /LatestStreamArn[^]*restoredTable\.streamArn$/],
+  [restored({ streamArn: `${TABLE_ARN}/stream/*` }), /LatestStreamArn/],
+  [restored({ name: "fleet" }), /of table fleet, not fleet-restored[^]*restoredTable\.streamArn/],
+  [{ ...restored({}), region: "us-east-1" }, /of region us-east-1, not eu-west-1/],
+  [{ ...restored({}), account: "444455556666" }, /of account 444455556666, not 111122223333/],
 ];
 
 for (const [settings, message] of WRONG) {

@@ -9,6 +9,11 @@ export const OPERATOR = "arn:aws:iam::111122223333:role/data-operator";
 export const ISSUER = "arn:aws:iam::111122223333:role/portal";
 export const PURGER = "arn:aws:iam::111122223333:role/data-protection";
 export const OIDC_SECRET = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:oidc-AbCdEf";
+export const RESTORED_TABLE = {
+  name: "fleet-restored",
+  streamArn:
+    "arn:aws:dynamodb:eu-west-1:111122223333:table/fleet-restored/stream/2026-06-02T10:15:30.123",
+};
 
 export const VARIANTS: Record<string, Partial<SettingsInput>> = {
   ...Object.fromEntries(
@@ -52,6 +57,13 @@ export const VARIANTS: Record<string, Partial<SettingsInput>> = {
   },
   "policy-kept-elsewhere": { bucket: { existing: "warehouse-data", attachPolicy: false } },
   "no-console": { console: { enabled: false } },
+  "restored-table": {
+    account: "111122223333",
+    region: "eu-west-1",
+    key: "new",
+    warehouse: { workgroup: "main" },
+    restoredTable: RESTORED_TABLE,
+  },
   "several-warehouses": {
     bucket: { name: "warehouse-data" },
     warehouse: { cluster: "analytics", others: [{ workgroup: "overflow" }] },

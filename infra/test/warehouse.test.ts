@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Synthesized } from "./synthesize";
-import { KEY, VARIANTS } from "./variants";
+import { KEY, RESTORED_TABLE, VARIANTS } from "./variants";
 
 const plain = new Synthesized({ warehouse: { workgroup: "main" } });
 const existing = new Synthesized(VARIANTS["existing-resources"]);
@@ -81,14 +81,18 @@ function deployedSize(stack: Synthesized, policyId: string): number {
     .length;
 }
 
-test("the rights to ten clusters fit in IAM's limits, with the longest stack and bucket names", () => {
+test("the rights to ten clusters fit in IAM's limits, with the longest names", () => {
   const others = Array.from({ length: 9 }, (_, index) => ({
     cluster: `analytics-overflow-${String(index)}`,
   }));
+  const name = "t".repeat(255);
+  const streamArn = RESTORED_TABLE.streamArn.replace(RESTORED_TABLE.name, name);
   const stack = new Synthesized({
     stackName: "f".repeat(40),
     key: "new",
     warehouse: { cluster: "analytics", others },
+    console: { queriesWarehouse: true },
+    restoredTable: { name, streamArn },
   });
   for (const id of stack.identityPolicies()) {
     const limit = stack.resources[id]?.Type === "AWS::IAM::ManagedPolicy" ? 6144 : 10240;
