@@ -61,6 +61,22 @@ def test_cells_of_a_refused_file_are_fixed_and_sent_as_a_correction(
     assert len(json.loads(tenant.read("raw", folder, "edits.json"))["edits"]) == 4
 
 
+def test_value_that_is_typed_before_the_script_arrives_is_kept(first, customer):
+    customer.look_at(csv("04,,,"))
+    held = []
+    customer.page.route("**/assets/cells.js", lambda route: held.append(route))
+    customer.page.reload(wait_until="commit")
+    field = customer.page.get_by_label("Depot, row 2", exact=True)
+    field.evaluate("field => field.value = 'Graz'")
+    while not held:
+        customer.page.wait_for_timeout(10)
+    customer.page.unroute("**/assets/cells.js")
+
+    expect(field.locator("xpath=following-sibling::small")).to_contain_text("Fits the column")
+    customer.press(CHECK)
+    customer.is_told("every row passes")
+
+
 def test_cells_are_fixed_before_the_file_is_sent_at_all(tenant, first, customer_at_any_size):
     customer = customer_at_any_size
     customer.look_at(csv("04,,,"))

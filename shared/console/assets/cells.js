@@ -9,10 +9,15 @@ const PAUSE_IN_TYPING_MS = 500;
 const pendingChecks = new WeakMap();
 
 /** @param {HTMLElement} cell */
-function editOf(cell) {
+function fieldOf(cell) {
   const field = cell.firstElementChild;
+  return field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field : undefined;
+}
+
+/** @param {HTMLElement} cell */
+function editOf(cell) {
   const { row, record, columnName } = cell.dataset;
-  const value = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : "";
+  const value = fieldOf(cell)?.value ?? "";
   return { row: Number(row), record: record ? Number(record) : null, column: columnName, value };
 }
 
@@ -62,10 +67,10 @@ async function submit(form) {
   }
 }
 
-document.addEventListener("input", ({ target }) => {
-  const cell = target instanceof HTMLElement ? target.closest("td.fixable") : null;
-  const form = cell?.closest("form");
-  if (!(cell instanceof HTMLElement) || !form) return;
+/** @param {HTMLElement} cell */
+function noteEdit(cell) {
+  const form = cell.closest("form");
+  if (!form) return;
   cell.dataset.isEdited = "";
   // The file would be sent without what has just been typed.
   for (const send of all(document, "button[value=send]", HTMLButtonElement)) send.hidden = true;
@@ -75,7 +80,18 @@ document.addEventListener("input", ({ target }) => {
     cell,
     setTimeout(() => void check(form, cell), PAUSE_IN_TYPING_MS),
   );
+}
+
+document.addEventListener("input", ({ target }) => {
+  const cell = target instanceof HTMLElement ? target.closest("td.fixable") : null;
+  if (cell instanceof HTMLElement) noteEdit(cell);
 });
+
+// A browser may show the page before this script has arrived, and what was typed by then raised no event here.
+for (const cell of all(document, "td.fixable", HTMLElement)) {
+  const field = fieldOf(cell);
+  if (field?.value !== field?.defaultValue) noteEdit(cell);
+}
 
 // As in a spreadsheet, Enter goes on to the next cell. In a table's last one it sends the form.
 document.addEventListener("keydown", (event) => {

@@ -68,6 +68,16 @@ function changedFields(form) {
 }
 
 /**
+ * The controls that no longer have what the server has shown, apart from those that it does not keep.
+ * @param {HTMLFormElement} form
+ */
+export function changedControls(form) {
+  const changed = changedFields(form);
+  const controls = all(form, "[name]:not([data-kept], [type=hidden])", HTMLElement);
+  return controls.filter((control) => changed.has(control.getAttribute("name") ?? ""));
+}
+
+/**
  * All that the server needs to know of the form.
  * @param {HTMLFormElement} form
  */

@@ -1,7 +1,7 @@
 // @ts-check
 // Sends the review's form after each change, and shows the server's answer in place. The server has all the rules.
 import { all, one } from "./dom.js";
-import { fieldsOf, keep, keptFields } from "./edits.js";
+import { changedControls, fieldsOf, keep, keptFields } from "./edits.js";
 import { complete, follow } from "./follow.js";
 import { morph } from "./morph.js";
 
@@ -205,7 +205,10 @@ function takeOver(form) {
       for (const end of ["pointerup", "pointercancel"]) addEventListener(end, release, { once: true });
     });
   });
+  // A browser may show the page before this script has arrived, and what was typed by then raised no event here.
+  const wasEditedEarly = changedControls(form).length > 0;
   restore(form);
+  if (wasEditedEarly) refresh();
 }
 
 for (const form of all(document, "form#review", HTMLFormElement)) {
