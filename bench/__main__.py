@@ -17,6 +17,7 @@ from bench.loading import loaded
 from bench.mapping import mapping
 from bench.mending import corrections, reprocessing
 from bench.serve import serve
+from bench.upkeep import config, history, sync
 
 CASES = {
     case.__name__: case
@@ -33,6 +34,9 @@ CASES = {
         corrections,
         reprocessing,
         serve,
+        sync,
+        config,
+        history,
         limits,
         functions,
         mapping,
@@ -74,6 +78,8 @@ def main() -> None:
         parser.error(f"no case named {min(unknown)}; choose from {', '.join(CASES)}")
     if "FLEET" not in os.environ:
         parser.error("set FLEET to a release build of the fleet binary")
+    # The peers do not wait for the disk. The case `sync` measures what that costs.
+    os.environ.setdefault("FLEET_SYNC", "off")
     options.cache.mkdir(parents=True, exist_ok=True)
     chosen = options.format or list(FORMATS)
     settings = Settings(

@@ -27,6 +27,9 @@ for variable in list(os.environ):
     if variable == "FLEET_POSTGRES_URL" or variable.startswith("PG"):
         del os.environ[variable]
 
+# No test cuts the power, so none needs to wait for the disk. Those of backups do all the same.
+os.environ["FLEET_SYNC"] = "off"
+
 
 def pytest_addoption(parser):
     parser.addoption(

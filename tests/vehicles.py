@@ -14,6 +14,10 @@ CONTRACT = {
 
 APPENDING = CONTRACT | {"load_strategy": "append", "primary_key": []}
 REPLACING = CONTRACT | {"load_strategy": "replace"}
+# A contract that is declared before any upload must say how its files are read.
+DECLARED = CONTRACT | {
+    "source": {"file_type": "csv", "delimiter": ",", "encoding": "UTF-8", "has_header": True}
+}
 
 
 def csv(*rows, header=HEADER):

@@ -51,6 +51,12 @@ pub fn open_home(global: &Global, warehouse_mode: WarehouseMode) -> Result<Home>
     let path = global.home_path();
     ensure!(global.stack.is_none(), "A deployed stack runs by itself. This command is for --home.");
     ensure!(
+        !Home::has_lost_registry(path),
+        "{} has a bucket, but its registry is gone. `fleet restore --registry-only` takes it from a backup, and \
+         `fleet recover` makes most of it again from the bucket.",
+        path.display()
+    );
+    ensure!(
         Home::exists(path),
         "{} is not a Fleet home yet. `fleet tenant add` makes one, and --home or --stack names another.",
         path.display()

@@ -9,8 +9,9 @@ use fleet_model::manifest::Manifest;
 use fleet_model::models::Model;
 
 use crate::commands::{
-    check, dataset, demo, doctor, export, model, profile, rebuild, release, replay, retention, retract, run,
-    schema, serve, sql, status, sweep, template, tenant, upload, verify, warehouse,
+    backup, check, config, dataset, demo, doctor, export, model, profile, rebuild, recover, release, replay,
+    report, retention, retract, run, schema, serve, sql, status, sweep, template, tenant, trace, upload,
+    verify, warehouse,
 };
 use crate::exit::Exit;
 use crate::global::Global;
@@ -65,6 +66,9 @@ enum Command {
     /// Keep the business models that every tenant's files are brought into
     #[command(subcommand)]
     Model(model::Model),
+    /// Keep tenants, policies, models, templates and contracts as files
+    #[command(subcommand)]
+    Config(config::Config),
     /// Show or set how long quarantine, profiles and validation reports are kept
     Retention(retention::Retention),
     /// Run uploads or batches again
@@ -81,10 +85,20 @@ enum Command {
     Sql(sql::Sql),
     /// Write the current rows of an entity or a model as Parquet or CSV
     Export(export::Export),
+    /// Find the files, and the rows in them, that a row of a table came from
+    Trace(trace::Trace),
+    /// Compare the tenants' datasets by refusals, bad rows, lateness and time to load
+    Report(report::Report),
     /// Restart stalled work, and report what has waited too long
     Sweep(sweep::Sweep),
     /// Audit the registry, the bucket and the warehouse against each other
     Verify(verify::Verify),
+    /// Take a consistent copy of a home, even while it serves (embedded only)
+    Backup(backup::Backup),
+    /// Make a home of a backup (embedded only)
+    Restore(backup::Restore),
+    /// Find again in the bucket the approvals and uploads that the registry has lost
+    Recover(recover::Recover),
     /// Prepare Redshift for a stack, and grant tables to database roles
     #[command(subcommand)]
     Warehouse(warehouse::Warehouse),
@@ -136,6 +150,12 @@ fn dispatch(command: Command, global: &Global) -> Result<Exit> {
         Command::Export(command) => command.run(global),
         Command::Sweep(command) => command.run(global),
         Command::Verify(command) => command.run(global),
+        Command::Config(command) => command.run(global),
+        Command::Trace(command) => command.run(global),
+        Command::Report(command) => command.run(global),
+        Command::Backup(command) => command.run(global),
+        Command::Restore(command) => command.run(global),
+        Command::Recover(command) => command.run(global),
         Command::Warehouse(command) => command.run(global),
         Command::Doctor(command) => command.run(global),
         Command::JsonSchema { of } => {

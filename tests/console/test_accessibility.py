@@ -46,7 +46,16 @@ def test_lists_and_the_pages_of_uploads_tenants_and_models(backend, server, tena
     tenant.fleet("dataset", "--dataset", "parcels", "--model", model.name)
     page = visit(server.links["approver"], server.link(tenant))
     own = ["", "/datasets/vehicles", VERSION, *(f"/uploads/{it.id}" for it in (bad, fine, drifted))]
-    paths = ["/", "/uploads", "/tenants", "/models", f"/models/{model.name}", "/portal"]
+    own += ["/datasets/vehicles/trace?key.asset=01"]
+    paths = [
+        "/",
+        "/report?since=2026-03-01",
+        "/uploads",
+        "/tenants",
+        "/models",
+        f"/models/{model.name}",
+        "/portal",
+    ]
     paths += [f"/portal/uploads/{bad.id}", *(f"/tenants/{tenant.id}{path}" for path in own)]
 
     for path in paths:

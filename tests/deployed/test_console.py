@@ -116,6 +116,14 @@ def approver(stack):
     return Caller(stack, Cookie=f"fleet_operator={token}")
 
 
+def test_row_is_traced_and_its_dataset_reported_under_the_functions_role(tenant, first, approver):
+    traced = approver.page(f"/tenants/{tenant.id}/datasets/vehicles/trace?key.asset=02")
+    reported = approver.page(f"/report?since=2026-03-01&tenant={tenant.id}")
+
+    assert all(text in traced for text in (first.id, "row 3", "Leeds", "Current"))
+    assert "0 of 1 refused" in reported
+
+
 def test_customer_sends_files_follows_them_and_downloads_the_errors(
     stack, tenant, first, key, command
 ):

@@ -145,6 +145,19 @@ class Home:
     def change_warehouse(self, tenant_id, script):
         run_script(self.folder / f"warehouse/fleet_{tenant_id}.sqlite", script)
 
+    @contextmanager
+    def forgetting(self, tenant_id):
+        """Afterwards, the registry's items that name the tenant are as they were before."""
+        registry, its_own = self.folder / "registry.sqlite", "instr(pk || sk || body, ?)"
+        with closing(sqlite3.connect(registry)) as connection:
+            before = connection.execute(
+                f"SELECT * FROM items WHERE {its_own}", [tenant_id]
+            ).fetchall()
+        yield
+        with closing(sqlite3.connect(registry)) as connection, connection:
+            connection.execute(f"DELETE FROM items WHERE {its_own}", [tenant_id])
+            connection.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", before)
+
     def change_registry(self, script):
         run_script(self.folder / "registry.sqlite", script)
 

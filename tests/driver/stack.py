@@ -275,6 +275,26 @@ class Stack:
         """The table's items that name the tenant, as DynamoDB gives them."""
         return [item for item in self._scan() if tenant_id in json.dumps(item)]
 
+    @contextmanager
+    def forgetting(self, tenant_id):
+        """Stands for a point-in-time restore, which the emulator lacks, of one tenant's items."""
+        dynamodb = self.client("dynamodb")
+
+        def once_events_are_sent():
+            return eventually(
+                lambda: self.items(tenant_id),
+                lambda items: not any(item["pk"]["S"].startswith("events#") for item in items),
+            )
+
+        before = once_events_are_sent()
+        yield
+        kept = [(item["pk"], item["sk"]) for item in before]
+        for item in once_events_are_sent():
+            if (item["pk"], item["sk"]) not in kept:
+                dynamodb.delete_item(TableName=self.table, Key={"pk": item["pk"], "sk": item["sk"]})
+        for item in before:
+            dynamodb.put_item(TableName=self.table, Item=item)
+
     def _scan(self):
         pages = self.client("dynamodb").get_paginator("scan").paginate(TableName=self.table)
         return pages.search("Items")

@@ -86,6 +86,78 @@ def test_tenants_own_contract_comes_before_a_template(backend, new_tenant, vendo
     assert apply(backend, vendor) == (1, {american.id: "Pending"})
 
 
+def mend(tenant, vendor, **depot_rules):
+    """Amends the contract that the template was saved from, and saves the template again."""
+    contract = tenant.schema("show")["contract"]
+    contract["columns"][1] |= depot_rules
+    tenant.operate(*tenant.schema_arguments("amend", contract=contract))
+    tenant.fleet("template", "save", vendor.name, "--dataset", "vehicles", "--version", "1.0.0")
+
+
+def roll_out(backend, vendor, *flags):
+    done = backend.fleet("template", "rollout", vendor.name, "--json", *flags, check=False)
+    return done.returncode, {one["tenant_id"]: one for one in json.loads(done.stdout)}
+
+
+def results(reports):
+    return {tenant_id: report["result"] for tenant_id, report in reports.items()}
+
+
+def test_rollout_amends_each_contract_from_the_template_and_keeps_what_is_the_tenants_own(
+    backend, tenant, new_tenant, vendor
+):
+    plain, own, clashing = new_tenant(), new_tenant(), new_tenant()
+    for customer in (plain, own, clashing):
+        customer.send(vendor.export("02,Linz,21/03/2026,"))
+    plain.approve()
+    own.approve(vendor.contract("dd/MM/yyyy") | {"entity": "lorries", "max_rejected_rows": 5})
+    lower = vendor.contract("dd/MM/yyyy")
+    clashing.approve(lower | {"columns": [ASSET, DEPOT | {"case": "lower"}, *lower["columns"][2:]]})
+    mend(tenant, vendor, case="upper")
+    expected = {
+        tenant.id: "up_to_date",
+        plain.id: "amended",
+        own.id: "amended",
+        clashing.id: "left",
+    }
+
+    code, tried = roll_out(backend, vendor, "--dry-run")
+    assert (code, results(tried), plain.schema("show")["revision"]) == (1, expected, 1)
+    assert tried[plain.id]["uploads"][0]["changed_rows"] == 1
+    code, reports = roll_out(backend, vendor, "--reprocess", "--reason", "one spelling")
+
+    assert (code, results(reports)) == (1, expected)
+    assert '`case` of "Depot" (to "lower" and to "upper")' in reports[clashing.id]["obstacle"]
+    assert [backend.finish(it.id) for it in (tenant, plain, own)] == [[], [], []]
+    assert (
+        plain.sql(DEPOTS_QUERY)
+        == own.sql("SELECT asset, depot FROM curated.lorries")
+        == [("02", "LINZ")]
+    )
+    amended = own.schema("show")
+    assert amended["contract"]["max_rejected_rows"] == 5
+    assert amended["audit"][-1]["reason"] == f"template {vendor.name}; one spelling"
+
+
+@pytest.mark.embedded
+def test_rollout_reaches_a_copy_of_the_template_and_stops_at_new_refusals(
+    backend, tenant, new_tenant, vendor
+):
+    copy, unrelated = new_tenant(), new_tenant()
+    unrelated.onboard(csv("04,Steyr,,"), with_columns(ASSET, DEPOT, SERVICED, COST))
+    copy.onboard(vendor.export("02,Bregenz,21/03/2026,"), vendor.contract("dd/MM/yyyy"))
+    backend.change_registry("UPDATE items SET body = json_remove(body, '$.record.template')")
+    mend(tenant, vendor, max_length=5)
+
+    code, reports = roll_out(backend, vendor)
+    assert (code, results(reports)) == (1, {tenant.id: "up_to_date", copy.id: "left"})
+    assert "would be refused" in reports[copy.id]["obstacle"]
+
+    assert roll_out(backend, vendor, "--accept-refusals")[1][copy.id]["revision"] == 2
+    code, reports = roll_out(backend, vendor)
+    assert (code, set(results(reports).values())) == (0, {"up_to_date"})
+
+
 def test_table_of_tenants_is_registered_whole_or_names_its_faults(backend, tenant, tmp_path):
     north, south, table = f"{tenant.id}n", f"{tenant.id}s", tmp_path / "tenants.csv"
     rows = [f"haulage,{north},{north}@example.com", f"haulage,{south},"]

@@ -1,6 +1,8 @@
 //! One module for each command. The doc comments on a command's arguments are its `--help`.
 
+pub mod backup;
 pub mod check;
+pub mod config;
 pub mod dataset;
 pub mod demo;
 pub mod doctor;
@@ -8,8 +10,10 @@ pub mod export;
 pub mod model;
 pub mod profile;
 pub mod rebuild;
+pub mod recover;
 pub mod release;
 pub mod replay;
+pub mod report;
 pub mod retention;
 pub mod retract;
 pub mod run;
@@ -20,6 +24,7 @@ pub mod status;
 pub mod sweep;
 pub mod template;
 pub mod tenant;
+pub mod trace;
 pub mod upload;
 pub mod verify;
 pub mod warehouse;

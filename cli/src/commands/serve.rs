@@ -56,6 +56,7 @@ impl Serve {
             url,
             issuer: Issuer::from_environment(),
             requests_per_minute: self.requests_per_minute,
+            may_query_warehouse: true,
         };
         fleet_console::serve(console, listener)?;
         Ok(Exit::Done)

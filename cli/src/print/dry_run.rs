@@ -2,6 +2,7 @@
 
 use fleet_model::ReasonCode;
 use fleet_service::dry_runs::{DryRun, UploadDryRun};
+use fleet_service::records::Upload;
 use serde_json::{Value, json};
 
 use super::notes;
@@ -36,5 +37,39 @@ pub fn verdict(name: &str, dry_run: &DryRun) {
     if let Some(findings) = &dry_run.findings {
         notes::errors(&findings.errors);
         terminal::list("Warnings", &findings.warnings);
+    }
+}
+
+fn present_verdict(upload: &Upload) -> String {
+    match upload.refusal() {
+        Some(refusal) => refusal.code.to_string(),
+        None => upload.status.for_customer().to_string(),
+    }
+}
+
+pub fn effect_to_json(result: &UploadDryRun) -> Value {
+    let mut report = upload_to_json(result);
+    report["now"] = json!(present_verdict(&result.upload));
+    report["changed_rows"] = json!(result.changed_rows);
+    report
+}
+
+/// The upload's id, its present verdict, and what the contract would make of it.
+pub fn effect_row(result: &UploadDryRun) -> [String; 3] {
+    let verdict = match &result.dry_run.refusal {
+        Some(refusal) => refusal.code.to_string(),
+        None => "accepted".into(),
+    };
+    let mut effect = format!("{verdict}: {}", result.dry_run.summary());
+    if let Some(rows) = result.changed_rows {
+        effect += &format!("; {} would change", terminal::count(rows, "row"));
+    }
+    [result.upload.sent_as().to_string(), present_verdict(&result.upload), effect]
+}
+
+/// Prints a line for each upload, under the change that it was tried with.
+pub fn effects(results: &[UploadDryRun]) {
+    for [upload_id, now, effect] in results.iter().map(effect_row) {
+        say!("    {upload_id}, now {now}, would be {effect}");
     }
 }

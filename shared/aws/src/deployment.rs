@@ -229,7 +229,11 @@ impl Deployment {
                 purger: self.output("WarehousePurgeUser")?.into(),
             },
         };
-        setup_steps(&login, &redshift.access.role_arn, &redshift.roles, members)
+        // With a secret, the console logs in as the loader.
+        let console = self.outputs.get("WarehouseConsoleUser").filter(|_| matches!(login, Login::Iam { .. }));
+        let operators = members.operators.iter().chain(console).cloned().collect();
+        let members = Members { readers: members.readers.clone(), operators };
+        setup_steps(&login, &redshift.access.role_arn, &redshift.roles, &members)
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Console {
     pub issuer: Option<Issuer>,
     /// The limit for each tenant's keys and links together.
     pub requests_per_minute: u32,
+    /// A stack gives its console no rights in the warehouse unless its settings say so.
+    pub may_query_warehouse: bool,
 }
 
 /// The address at which a browser is signed in with this token.

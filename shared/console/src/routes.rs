@@ -15,7 +15,9 @@ use crate::api::datasets::{self, DatasetVersion};
 use crate::api::uploads::{self, StartedUpload, Uploads};
 use crate::api::{openapi, previews};
 use crate::call::Call;
-use crate::pages::{assets, dataset, inbox, models, portal, review, session, tenants, upload, upload_list};
+use crate::pages::{
+    assets, dataset, inbox, models, portal, report, review, session, tenants, trace, upload, upload_list,
+};
 use crate::response::{self, Answer};
 use crate::route::{Access, Content, Route, get, json, operation, post};
 use crate::{downloads, oidc};
@@ -131,6 +133,7 @@ pub const ROUTES: &[Route] = &[
     // The operator's console.
     get("/", Access::Viewer, inbox::page),
     get("/uploads", Access::Viewer, upload_list::page),
+    get("/report", Access::Viewer, report::page),
     post("/leave", Access::Viewer, session::leave),
     get("/models", Access::Viewer, models::list),
     get("/models/{model}", Access::Viewer, models::page),
@@ -147,6 +150,7 @@ pub const ROUTES: &[Route] = &[
     post("/tenants/{tenant}/batches/{batch}", Access::Approver, upload::act),
     get("/tenants/{tenant}/datasets/{dataset}", Access::Viewer, dataset::page),
     post("/tenants/{tenant}/datasets/{dataset}", Access::Approver, dataset::set_policies),
+    get("/tenants/{tenant}/datasets/{dataset}/trace", Access::Viewer, trace::page),
     get("/tenants/{tenant}/datasets/{dataset}/versions/{version}", Access::Viewer, review::page),
     post("/tenants/{tenant}/datasets/{dataset}/versions/{version}", Access::Approver, review::decide),
     // A contract that is being tried may unmask a column, so no viewer sees it.

@@ -6,7 +6,6 @@ use fleet_formats::{Extent, Parallelism, Result, RowChunk, SourceFile, read_in_p
 use fleet_model::contract::{Contract, Part, Severity};
 
 use crate::plan::{Cause, FileColumns, RowPlan, TypedRows};
-use crate::value::Value;
 
 pub struct ConvertedRow {
     /// The sheet's row, or the line on which the record starts.
@@ -70,7 +69,7 @@ fn convert(plan: &RowPlan, chunk: &RowChunk, count: usize) -> Vec<ConvertedRow> 
         }
         rows.push(ConvertedRow {
             row: chunk.row(index).place.row,
-            values: (0..width).map(|position| text_of(typed.value(index, position))).collect(),
+            values: (0..width).map(|position| typed.value(index, position).to_text()).collect(),
             problems,
             is_filtered: typed.is_filtered(index),
             is_delete: typed.is_delete(index),
@@ -86,18 +85,6 @@ fn part_of(contract: &Contract, cause: Cause) -> Part {
         Cause::Cell(column) => {
             let index = contract.columns.iter().position(|other| other.source_name == column.source_name);
             index.map_or(Part::Contract, Part::Column)
-        }
-    }
-}
-
-fn text_of(value: &Value) -> Option<String> {
-    match value {
-        Value::Null => None,
-        Value::Text(text) | Value::Json(text) => Some(text.to_string()),
-        _ => {
-            let mut json = Vec::new();
-            value.write_json(&mut json);
-            Some(String::from_utf8_lossy(&json).trim_matches('"').to_owned())
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Tries values against a column outside validation: a file's against several readings, or one that is being typed.
 
 use fleet_formats::{Kind, Result, SourceFile};
-use fleet_model::contract::{Column, Contract};
+use fleet_model::contract::{Column, Contract, DataType};
 use fleet_model::structure::Binding;
 
 use crate::bound_cells::for_each_bound_cell;
@@ -50,6 +50,20 @@ pub fn problem_of_cell(contract: &Contract, column: &Column, text: &str) -> Opti
         Err(violation) => violation,
     };
     Some(format!("{} (expected {})", violation.problem, violation.expected))
+}
+
+/// Reads a value that a person has copied from the warehouse, and spells it as a record does. The error says what is
+/// wrong with it, in words that follow the value.
+pub fn standard_spelling(data_type: DataType, text: &str) -> std::result::Result<String, String> {
+    if data_type == DataType::String && !text.contains('\0') {
+        return Ok(text.to_owned());
+    }
+    let marks_text = false;
+    let (converter, _faults) = Converter::compile(&Column::new("", "", data_type), marks_text);
+    match converter.convert(Kind::Text, text) {
+        Ok(value) => value.to_text().ok_or_else(|| "is empty".into()),
+        Err(violation) => Err(format!("{} (expected {})", violation.problem, violation.expected)),
+    }
 }
 
 fn compile_all(columns: &[Column], marks_text: bool) -> Vec<Converter> {

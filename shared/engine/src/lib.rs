@@ -17,6 +17,7 @@ mod record_labels;
 mod repeats;
 pub mod rows_left;
 pub mod same_records;
+pub mod sent_rows;
 mod snake_case;
 pub mod spellings;
 mod sums;
@@ -26,7 +27,7 @@ mod value;
 pub mod workbook;
 
 pub use faults::{contract_faults, expression_faults, model_faults};
-pub use fit::{count_misfits, problem_of_cell};
+pub use fit::{count_misfits, problem_of_cell, standard_spelling};
 pub use mask::MASK;
 pub use plan::{names_in_expressions, spread_sensitivity};
 pub use record_labels::MAX_RECORD_NESTING;

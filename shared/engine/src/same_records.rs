@@ -20,6 +20,15 @@ pub(crate) fn fingerprint(count: u64, first_records: &[u8]) -> Digest {
     hasher.finish()
 }
 
+/// Takes that hash of a file that has `count` records.
+pub fn fingerprint_of_file(count: u64, mut records: impl BufRead) -> io::Result<Digest> {
+    let mut first_records = Vec::new();
+    for _ in 0..RECORDS_IN_FINGERPRINT {
+        records.read_until(b'\n', &mut first_records)?;
+    }
+    Ok(fingerprint(count, &first_records))
+}
+
 /// Reads both files of records as far as their first difference.
 pub fn are_equal(mut one: impl BufRead, mut other: impl BufRead) -> io::Result<bool> {
     let mut own_line = Vec::new();

@@ -14,6 +14,7 @@
 //! | What a load did, and which batches still have rows | `sql::load_log`, `load::results` |
 //! | The statements, and how warehouses differ | `sql`, `sql::dialect` |
 //! | Replay, retraction, `fleet rebuild` and `fleet verify` | `batches`, `rebuild`, `audit` |
+//! | Which batches had a row for a key | `trace` |
 //! | The views of models, and orphans | `load::serving`, `sql::serving` |
 //! | Who may read the tables | `sql::grants`, `load::grants`, `regrant` |
 
@@ -41,6 +42,7 @@ pub mod sql;
 mod step;
 mod strategy;
 mod tables;
+pub mod trace;
 mod warehouse;
 
 use std::sync::Arc;

@@ -22,6 +22,10 @@ pub struct EntityColumns<'a> {
 }
 
 impl<'a> EntityColumns<'a> {
+    pub(crate) fn contracts(&self) -> &[KnownContract] {
+        &self.contracts
+    }
+
     /// `query` runs a query in the tenant's database.
     pub fn read(etl: &Etl, sql: Sql<'a>, query: impl FnOnce(&str) -> Result<Rows>) -> Result<Self> {
         let rows = query(&format!(r#"{} WHERE "introduces" > 0"#, select_ledger(sql)))?;

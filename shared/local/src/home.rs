@@ -5,20 +5,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fleet_etl::Warehouse;
-use fleet_model::TenantId;
+use fleet_model::{TenantId, paths};
 use fleet_pipeline::Pipeline;
 use fleet_service::Fleet;
 use fleet_store::records::Retention;
 use fleet_store::{Error, Registry, Result, Services, Settings, SystemClock};
 
 use crate::database::Database;
-use crate::folder::Folder;
+use crate::disk::{self, Disk};
+use crate::folder::{Folder, outage_at};
+use crate::layout::{
+    BACKUP_FILE, BUCKET_FOLDER, REGISTRY_FILE, RESTORING_FILE, SCRATCH_FOLDER, WAREHOUSE_FOLDER,
+};
 use crate::locks::Locks;
 use crate::notice_files::NoticeFiles;
 use crate::queue::Queue;
 use crate::warehouse::HomeWarehouse;
-
-const REGISTRY_FILE: &str = "registry.sqlite";
 
 /// Whether the pipeline of an open home has a warehouse to load.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -30,6 +32,7 @@ pub enum WarehouseMode {
 /// The parts of an open home. This crate's functions, such as `run` and `serve`, do the work on them.
 pub struct Home {
     pub fleet: Fleet,
+    pub(crate) path: PathBuf,
     pub(crate) pipeline: Pipeline,
     pub(crate) folder: Arc<Folder>,
     pub(crate) queue: Arc<Queue>,
@@ -44,12 +47,27 @@ impl Home {
         path.join(REGISTRY_FILE).exists()
     }
 
+    /// Returns whether `path` has a bucket in which Fleet has worked, and no registry.
+    pub fn has_lost_registry(path: &Path) -> bool {
+        !Self::exists(path) && path.join(BUCKET_FOLDER).join(paths::SCHEMAS).exists()
+    }
+
     /// Opens the home at `path`, and creates it if it is new.
     pub fn open(path: &Path, warehouse_mode: WarehouseMode) -> Result<Self> {
-        let path = create_and_resolve(path)
-            .map_err(|error| Error::Outage(format!("{}: {error}", path.display())))?;
-        let folder = Arc::new(Folder::open(path.join("bucket"), path.join("tmp"))?);
+        require_usable(path)?;
+        Self::open_on(disk::from_environment(), path, warehouse_mode)
+    }
+
+    pub(crate) fn open_on(disk: Arc<dyn Disk>, path: &Path, warehouse_mode: WarehouseMode) -> Result<Self> {
+        let is_new = !Self::exists(path);
+        let path = create_and_resolve(path).map_err(outage_at(path))?;
+        let folder =
+            Arc::new(Folder::open_on(disk.clone(), path.join(BUCKET_FOLDER), path.join(SCRATCH_FOLDER))?);
         let database = Arc::new(Database::open(&path.join(REGISTRY_FILE))?);
+        if is_new {
+            disk.sync_folder(&path).map_err(outage_at(&path))?;
+            disk::sync_folders_above(&*disk, &path);
+        }
         let queue = Arc::new(Queue::new(database.clone()));
 
         let registry = Registry::new(database.clone(), Arc::new(SystemClock));
@@ -58,15 +76,24 @@ impl Home {
         let warehouse: Option<Arc<dyn Warehouse>> = match warehouse_mode {
             WarehouseMode::Enabled => {
                 let etl = Pipeline::new(services.clone(), None).etl;
-                Some(Arc::new(HomeWarehouse::new(path.join("warehouse"), etl)))
+                Some(Arc::new(HomeWarehouse::new(path.join(WAREHOUSE_FOLDER), etl)))
             }
             WarehouseMode::Disabled => None,
         };
         let pipeline = Pipeline::new(services, warehouse);
 
-        let notices = NoticeFiles::new(&path);
-        let locks = Locks::new(path);
-        Ok(Self { fleet: Fleet::new(pipeline.clone()), pipeline, folder, queue, locks, notices, database })
+        let notices = NoticeFiles::new(disk, &path);
+        let locks = Locks::new(path.clone());
+        Ok(Self {
+            fleet: Fleet::new(pipeline.clone()),
+            path,
+            pipeline,
+            folder,
+            queue,
+            locks,
+            notices,
+            database,
+        })
     }
 
     /// Returns the tenants that have a record of some kind, whose partition is `prefix` and then the tenant's
@@ -80,6 +107,17 @@ impl Home {
         }
         Ok(tenants)
     }
+}
+
+fn require_usable(path: &Path) -> Result<()> {
+    let problem = if path.join(RESTORING_FILE).exists() {
+        "has been restored only in part. Run `fleet restore` again"
+    } else if path.join(BACKUP_FILE).exists() {
+        "is a backup, which any work would change. `fleet restore` makes a home of it"
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(format!("{} {problem}.", path.display())))
 }
 
 fn create_and_resolve(path: &Path) -> std::io::Result<PathBuf> {

@@ -13,21 +13,27 @@
 //! `runner` drives these for one command, and `server` for `fleet serve`. Several processes may share a home,
 //! under the rules in `locks`.
 
+mod backup;
 mod database;
+mod disk;
 mod dry_runs;
 mod execution;
 mod folder;
 mod home;
 mod lanes;
+mod layout;
 mod locks;
 mod new_objects;
 mod notice_files;
 mod outbox;
+#[cfg(test)]
+mod power_loss_tests;
 mod previews;
 mod progress;
 mod purge;
 mod queue;
 mod rebuild;
+mod recover;
 mod retention;
 mod runner;
 mod scheduler;
@@ -38,6 +44,7 @@ mod turn;
 mod warehouse;
 mod watcher;
 
+pub use backup::{Backup, Restored, back_up, restore};
 pub use database::Database;
 pub use dry_runs::run_requested_dry_runs;
 pub use folder::Folder;
@@ -47,6 +54,7 @@ pub use previews::serve_previews;
 pub use progress::{OnProgress, Progress};
 pub use purge::purge;
 pub use rebuild::rebuild;
+pub use recover::recover;
 pub use retention::expire;
 pub use runner::{RunReport, finish_started, run, run_and_sweep, run_for_tenant};
 pub use server::serve;

@@ -6,6 +6,8 @@
 //! - A tenant's lock is always taken after a share of the home's lock, and is released before that share.
 //! - A purge or an expiry takes the home's lock exclusively, and so runs while no other work does. Only then
 //!   may the tenants' lock files be removed, because nobody can be holding one.
+//! - A backup takes it exclusively too. It holds the pause lock while it waits, under which no tenant's execution
+//!   begins a turn, so that a busy home cannot keep it waiting for ever.
 //! - A server holds the server's lock for as long as it runs. That lock guards no data: it tells a command to
 //!   leave other tenants' work to the server.
 
@@ -18,6 +20,7 @@ use fleet_store::Result;
 
 const HOME_LOCK_FILE: &str = "run.lock";
 const SERVER_LOCK_FILE: &str = "serve.lock";
+const PAUSE_LOCK_FILE: &str = "pause.lock";
 const TENANT_LOCKS_FOLDER: &str = "locks";
 
 /// The kinds of a tenant's work, each of which has a lock of its own.
@@ -61,7 +64,14 @@ impl Locks {
         Ok(file)
     }
 
-    /// Waits until no purge or expiry is under way, and lets none begin.
+    /// Does as [`Self::lock_home_exclusive`], and lets no execution begin a turn while it waits.
+    pub fn pause_home(&self) -> Result<File> {
+        let pause = open_lock_file(&self.home.join(PAUSE_LOCK_FILE))?;
+        pause.lock()?;
+        self.lock_home_exclusive()
+    }
+
+    /// Waits until no purge, expiry or backup has the home to itself, and lets none take it.
     pub fn lock_home_shared(&self) -> Result<File> {
         let file = open_lock_file(&self.home.join(HOME_LOCK_FILE))?;
         file.lock_shared()?;
@@ -76,9 +86,12 @@ impl Locks {
         Ok(TenantLock { _tenant: file, _home: home })
     }
 
-    /// Returns `None` if someone else is doing this kind of work for the tenant. All the work whose key names
-    /// no tenant shares one lock.
+    /// Returns `None` if someone else is doing this kind of work for the tenant, or is pausing the home. All the
+    /// work whose key names no tenant shares one lock.
     pub fn try_lock_tenant(&self, kind: WorkKind, tenant: Option<&TenantId>) -> Result<Option<TenantLock>> {
+        if self.is_held(PAUSE_LOCK_FILE)? {
+            return Ok(None);
+        }
         let home = self.lock_home_shared()?;
         let file = self.open_tenant_file(kind, tenant)?;
         match file.try_lock() {
@@ -105,7 +118,11 @@ impl Locks {
     }
 
     pub fn is_server_running(&self) -> Result<bool> {
-        let file = open_lock_file(&self.home.join(SERVER_LOCK_FILE))?;
+        self.is_held(SERVER_LOCK_FILE)
+    }
+
+    fn is_held(&self, name: &str) -> Result<bool> {
+        let file = open_lock_file(&self.home.join(name))?;
         match file.try_lock_shared() {
             Ok(()) => Ok(false),
             Err(TryLockError::WouldBlock) => Ok(true),

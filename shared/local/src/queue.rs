@@ -146,17 +146,30 @@ impl Queue {
 
     /// Returns whether this state of the object has been given to the trigger.
     pub fn has_seen(&self, object: &Object) -> Result<bool> {
-        self.database.with_connection(|connection| {
-            let mut select = connection.prepare_cached("SELECT 1 FROM seen WHERE key = ? AND etag = ?")?;
-            select.exists([&object.key, &object.etag])
-        })
+        Ok(self.seen_etag(&object.key)?.is_some_and(|etag| etag == object.etag))
     }
 
     pub fn mark_seen(&self, object: &Object) -> Result<()> {
+        self.mark_all_seen(std::slice::from_ref(object))
+    }
+
+    /// Returns the ETag with which the key was last given to the trigger.
+    pub fn seen_etag(&self, key: &str) -> Result<Option<String>> {
         self.database.with_connection(|connection| {
-            let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO seen VALUES (?, ?)")?;
-            insert.execute([&object.key, &object.etag])?;
-            Ok(())
+            let mut select = connection.prepare_cached("SELECT etag FROM seen WHERE key = ?")?;
+            select.query_row([key], |row| row.get(0)).optional()
+        })
+    }
+
+    /// Does as [`Self::mark_seen`] for each object, in one write.
+    pub fn mark_all_seen(&self, objects: &[Object]) -> Result<()> {
+        self.database.with_connection(|connection| {
+            let transaction = connection.transaction()?;
+            for object in objects {
+                let mut insert = transaction.prepare_cached("INSERT OR REPLACE INTO seen VALUES (?, ?)")?;
+                insert.execute([&object.key, &object.etag])?;
+            }
+            transaction.commit()
         })
     }
 

@@ -164,6 +164,12 @@ impl UploadId {
         let label = if label.is_empty() { "file" } else { &label[..label.len().min(MAX_LABEL_BYTES)] };
         Self(format!("{label}-{count:04}-{}", hash.prefix(INBOX_HASH_DIGITS)))
     }
+
+    /// The `count` that [`Self::of_inbox_file`] was given, if it made this id of this key and hash.
+    pub fn inbox_count(&self, key: &str, sha256: &Digest) -> Option<u32> {
+        let count = self.0.rsplit('-').nth(1)?.parse().ok()?;
+        (Self::of_inbox_file(key, count, sha256) == *self).then_some(count)
+    }
 }
 
 impl BatchId {
@@ -183,8 +189,13 @@ impl Version {
         }
     }
 
+    /// Versions sort by these as people expect, with 1.10 after 1.9.
+    pub fn numbers(&self) -> Vec<u32> {
+        self.0.split('.').map(|number| number.parse().unwrap_or_default()).collect()
+    }
+
     fn major_and_minor(&self) -> (u32, u32) {
-        let mut numbers = self.0.split('.').map(|number| number.parse().unwrap_or_default());
+        let mut numbers = self.numbers().into_iter();
         (numbers.next().unwrap_or_default(), numbers.next().unwrap_or_default())
     }
 

@@ -37,7 +37,7 @@ pub use file_type::FileType;
 pub use id::{
     BadId, BatchId, CompanyId, Dataset, ModelName, SourceType, TemplateName, TenantId, UploadId, Version,
 };
-pub use json::{json_schema, to_json};
+pub use json::{SCHEMA_FIELD, allow_schema_field, json_schema, read_written_object, to_json};
 pub use live::{BatchFacts, live_batch};
 pub use order::{Order, Position};
 pub use parsing::{Parsing, delimiter_named};

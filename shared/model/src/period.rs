@@ -24,6 +24,12 @@ impl Period {
         };
         Offset::UTC.to_timestamp(end).unwrap_or(Timestamp::MAX)
     }
+
+    /// Does the same backwards: the time at which this period begins if it ends at `end`.
+    pub fn before(self, end: Timestamp) -> Timestamp {
+        let start = Offset::UTC.to_datetime(end).checked_sub(self.0);
+        start.and_then(|start| Offset::UTC.to_timestamp(start)).unwrap_or(Timestamp::MIN)
+    }
 }
 
 /// Periods are compared unit by unit, so `1d` differs from `24h`.

@@ -12,6 +12,7 @@ mod job;
 pub mod landing;
 mod pipeline;
 pub mod quarantine;
+pub mod recovery;
 pub mod routing;
 mod run;
 mod source;

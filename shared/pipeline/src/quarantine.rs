@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use fleet_model::artifacts::{Reason, ReasonStatus};
 use fleet_model::names::plain_extension;
 use fleet_model::paths::{self, Landing, Quarantine};
-use fleet_model::{ReasonCode, Refusal, Status, limits};
+use fleet_model::{ReasonCode, Refusal, Status, Version, limits};
 use fleet_store::records::{Package, PendingPackage, Refused, UnclaimedRefusal, Upload};
 use fleet_store::{Mode, Object, Objects, Record, Registry, Result, Services};
 
@@ -31,7 +31,7 @@ pub fn file_refusal(services: &Services, landing: &Landing) -> Result<Option<Rea
         };
         let quarantine = refused.landing.quarantine();
         match code {
-            Some(_) => copy_to_quarantine(objects, refused, &quarantine, upload.package.as_ref())?,
+            Some(_) => copy_to_quarantine(objects, refused, &quarantine, Some(&upload))?,
             None => mark_superseded(objects, &refused.landing, &quarantine)?,
         }
         latest = mark_filed(&services.registry, &upload)?;
@@ -108,12 +108,19 @@ pub(crate) fn mark_superseded(
     landing: &Landing,
     quarantine: &Quarantine,
 ) -> Result<()> {
-    let Some(reason) = objects.get_json::<Reason>(&quarantine.reason())? else { return Ok(()) };
-    // Only the key is compared, and not the whole URL, since an embedded home may have been moved.
-    if !reason.landing_path.ends_with(&landing.root()) {
-        return Ok(());
-    }
+    let Some(reason) = reason_of(objects, landing, quarantine)? else { return Ok(()) };
     objects.put_json(&quarantine.reason(), &Reason { status: ReasonStatus::Superseded, ..reason })
+}
+
+/// Reads the `reason.json` in `quarantine`, if it is about this package.
+pub(crate) fn reason_of(
+    objects: &dyn Objects,
+    landing: &Landing,
+    quarantine: &Quarantine,
+) -> Result<Option<Reason>> {
+    let reason: Option<Reason> = objects.get_json(&quarantine.reason())?;
+    // Only the key is compared, and not the whole URL, since an embedded home may have been moved.
+    Ok(reason.filter(|reason| reason.landing_path.ends_with(&landing.root())))
 }
 
 /// Copies the package's files and its manifest, and writes `reason.json` last.
@@ -121,9 +128,10 @@ fn copy_to_quarantine(
     objects: &dyn Objects,
     refused: &Refused,
     quarantine: &Quarantine,
-    pinned: Option<&Package>,
+    upload: Option<&Upload>,
 ) -> Result<()> {
     let landing = &refused.landing;
+    let pinned = upload.and_then(|upload| upload.package.as_ref());
     for (object, name) in originals(objects, landing, pinned)? {
         objects.copy(&object, &quarantine.original(&name), Mode::Overwrite)?;
     }
@@ -140,8 +148,15 @@ fn copy_to_quarantine(
         message: refused.refusal.message.clone(),
         detected_at_utc: refused.at,
         landing_path: objects.url(&landing.root()),
+        chosen_version: upload.and_then(chosen_version),
+        ended_by: upload.and_then(Upload::ending),
     };
     objects.put_json(&quarantine.reason(), &reason)
+}
+
+fn chosen_version(upload: &Upload) -> Option<Version> {
+    let declared = upload.package.as_ref()?.manifest.schema.version.fixed();
+    upload.version.clone().filter(|version| declared != Some(version))
 }
 
 /// The files to keep, each with its name in quarantine: the pinned data file, or else whatever the package holds,

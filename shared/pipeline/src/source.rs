@@ -12,6 +12,7 @@ use fleet_store::records::{
     BatchClaim, Correction, CorrectionChain, EtlBatch, KnownContent, LastArrival, Upload, UploadStats,
 };
 use fleet_store::{Error, Objects, Registry, Result, Transaction};
+use jiff::Timestamp;
 
 pub struct FleetSource;
 
@@ -105,13 +106,23 @@ fn catalogs_of(id: &SchemaKey, contract: &Contract, rule: LoadRule, approval_num
 
 /// Brings an upload whose package is in raw in step with the ETL's record of it.
 pub fn follow_batch(upload: &mut Upload, record: &EtlBatch, transaction: &mut Transaction) {
+    follow_batch_published_at(transaction.now, upload, record, transaction);
+}
+
+/// `published_at` counts only if the upload is not yet known to be published.
+pub fn follow_batch_published_at(
+    published_at: Timestamp,
+    upload: &mut Upload,
+    record: &EtlBatch,
+    transaction: &mut Transaction,
+) {
     let now = transaction.now;
     let is_newly_published = upload.published_at.is_none();
     let is_newly_retracted = upload.retraction != record.retraction;
     if is_newly_published {
-        upload.published_at = Some(now);
+        upload.published_at = Some(published_at);
     }
-    upload.advance(Status::PublishedToRaw, now);
+    upload.advance(Status::PublishedToRaw, published_at);
     upload.follow(record.status, now);
     upload.retraction = record.retraction.clone();
 
@@ -120,7 +131,7 @@ pub fn follow_batch(upload: &mut Upload, record: &EtlBatch, transaction: &mut Tr
         transaction.put(&LastArrival {
             tenant_id: landing.tenant_id.clone(),
             dataset: landing.dataset.clone(),
-            at: now,
+            at: published_at,
         });
     }
     if is_newly_published || is_newly_retracted {

@@ -40,7 +40,7 @@ pub fn release(services: &Services, upload: &Upload, version: &SchemaVersion) ->
     services.start(&Message::new(Entry::Profile, upload.landing.manifest()), cause)
 }
 
-/// These copies are for people. Fleet itself reads only the registry and the sealed contracts.
+/// These copies are for people, and `status.json` also for the recovery of a registry that has lost the version.
 fn write_copies(objects: &dyn Objects, version: &SchemaVersion) -> Result<()> {
     let id = &version.id;
     let contract = contracts::current(objects, version)?;

@@ -3,6 +3,7 @@
 use fleet_model::artifacts::Actor;
 use fleet_model::contract::Contract;
 use fleet_model::entity::Shape;
+use fleet_model::paths::SchemaKey;
 use fleet_model::{Digest, limits};
 use fleet_store::records::{Entity, SchemaVersion};
 use fleet_store::{Error, Result, Services, Transaction};
@@ -44,16 +45,8 @@ pub(crate) fn extend_entity(
     approval: &Approval,
     transaction: &mut Transaction,
 ) -> Result<u32> {
-    let tenant = &version.id.tenant_id;
     let contract = approval.contract;
-    let known: Option<Entity> = transaction.get(&Entity::key_of(tenant, &contract.entity))?;
-    let mut entity = known.unwrap_or_else(|| Entity {
-        tenant_id: tenant.clone(),
-        name: contract.entity.clone(),
-        dataset: version.id.dataset.clone(),
-        approvals: 0,
-        shape: Shape::default(),
-    });
+    let mut entity = entity_of(&version.id, contract, transaction)?;
     if entity.dataset != version.id.dataset {
         return Err(needs_another_entity(&format!(
             "The entity {} belongs to dataset {}.",
@@ -91,9 +84,26 @@ pub(crate) fn extend_entity(
     }
 
     entity.approvals += 1;
+    membership::require_present_terms(contract, transaction)?;
     membership::record_approval(version, contract, entity.approvals, transaction)?;
     transaction.put(&entity);
     Ok(entity.approvals)
+}
+
+/// Reads the entity that the contract loads, or makes it if this is its first.
+pub(crate) fn entity_of(
+    id: &SchemaKey,
+    contract: &Contract,
+    transaction: &mut Transaction,
+) -> Result<Entity> {
+    let known: Option<Entity> = transaction.get(&Entity::key_of(&id.tenant_id, &contract.entity))?;
+    Ok(known.unwrap_or_else(|| Entity {
+        tenant_id: id.tenant_id.clone(),
+        name: contract.entity.clone(),
+        dataset: id.dataset.clone(),
+        approvals: 0,
+        shape: Shape::default(),
+    }))
 }
 
 fn needs_another_entity(problem: &str) -> Error {

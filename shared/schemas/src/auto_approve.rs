@@ -19,7 +19,8 @@ pub fn approve_if_routine(
 ) -> Result<()> {
     let policy: Option<Policy> =
         services.registry.get(&Policy::key_of(&version.id.tenant_id, &version.id.dataset))?;
-    let proposer = Upload::require(&services.registry, &version.id.tenant_id, &version.proposed_from)?;
+    let Some(proposed_from) = &version.proposed_from else { return Ok(()) };
+    let proposer = Upload::require(&services.registry, &version.id.tenant_id, proposed_from)?;
     let review = proposer.version_choice.map(|choice| choice.review).unwrap_or_default();
     let stated = proposer.package.map(|package| package.manifest.data_file.stated()).unwrap_or_default();
     let allowed = Allowed {

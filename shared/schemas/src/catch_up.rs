@@ -119,8 +119,10 @@ fn followed_draft(
     let draft = contracts::current(objects, pending)?;
     let Some(proposal) = versions::proposal_for(objects, pending, &draft)? else { return Ok(draft) };
     let decided = contracts::current(objects, approved)?;
-    let Some(leaders_proposal) = versions::proposal_for(objects, approved, &decided)? else {
-        return Ok(draft);
+    // A version that was declared in a file was never proposed, and is followed by its names alone.
+    let (proposed, sketches) = match versions::proposal_for(objects, approved, &decided)? {
+        Some(proposal) => (proposal.contract, proposal.sketches),
+        None => (decided.clone(), Vec::new()),
     };
 
     let predecessor = match &pending.previous_schema_version {
@@ -128,10 +130,7 @@ fn followed_draft(
         None => None,
     };
     let version = approved.id.schema_version.clone();
-    let leader = Leader {
-        approved: Previous { version, contract: decided, sketches: leaders_proposal.sketches },
-        proposed: leaders_proposal.contract,
-    };
+    let leader = Leader { approved: Previous { version, contract: decided, sketches }, proposed };
     let mut followed =
         follow(&proposal, predecessor.as_ref().map(|previous| &previous.contract), &leader, notes);
     followed.identify(&pending.id, proposal.contract.source.as_ref().unwrap_or(&pending.source));

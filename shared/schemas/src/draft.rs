@@ -19,7 +19,7 @@ pub struct Examined {
 
 impl Examined {
     /// `faults` are those that were found as the contract was read.
-    fn new(mut contract: Contract, mut faults: Vec<Fault>) -> Self {
+    pub(crate) fn new(mut contract: Contract, mut faults: Vec<Fault>) -> Self {
         // A document from which no column could be read would only add faults that follow from that one.
         let was_unreadable = !faults.is_empty() && contract.columns.is_empty();
         if !was_unreadable {

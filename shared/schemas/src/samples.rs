@@ -44,7 +44,7 @@ pub fn version(status: SchemaStatus, contract: &Digest, reason: Option<&str>) ->
         primary_key: Vec::new(),
         previous_schema_version: None,
         change_description: None,
-        proposed_from: landing.upload_id,
+        proposed_from: Some(landing.upload_id),
         notes: Vec::new(),
         created_at_utc: Timestamp::UNIX_EPOCH,
         approved_at_utc: None,
@@ -56,5 +56,6 @@ pub fn version(status: SchemaStatus, contract: &Digest, reason: Option<&str>) ->
         message_to_sender: None,
         followed: Vec::new(),
         declined_questions: Vec::new(),
+        template: None,
     }
 }

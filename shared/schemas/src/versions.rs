@@ -31,7 +31,8 @@ pub fn require(
     };
     find(registry, &id)?.ok_or_else(|| {
         Error::Invalid(format!(
-            "Tenant {tenant} has no version {version} of {dataset}. A version is proposed by its first upload."
+            "Tenant {tenant} has no version {version} of {dataset}. A version is proposed by its first upload, or \
+             declared by `fleet config apply`."
         ))
     })
 }
@@ -66,11 +67,18 @@ pub fn describe(objects: &dyn Objects, version: &SchemaVersion) -> Value {
         "change_description": version.change_description,
         "notes": version.notes,
         "audit": version.audit,
+        "approval_number": version.approval_number,
+        "earlier_revisions": version.earlier_revisions,
+        "message_to_sender": version.message_to_sender,
+        "template": version.template,
     })
 }
 
 pub fn proposal(objects: &dyn Objects, version: &SchemaVersion) -> Result<Option<Proposal>> {
-    objects.get_json(&version.id.proposal(&version.proposed_from))
+    match &version.proposed_from {
+        Some(upload_id) => objects.get_json(&version.id.proposal(upload_id)),
+        None => Ok(None),
+    }
 }
 
 /// The proposal for the sheet and the columns that `contract` has, which a reviewer may have chosen. If there is none

@@ -126,9 +126,9 @@ fn results_of(fleet: &Fleet, job: &DryRunJob) -> Result<(Vec<DryRunResult>, DryR
 
 fn totals_of(dry_runs: &[UploadDryRun]) -> DryRunTotals {
     let mut totals = DryRunTotals { uploads: dry_runs.len() as u64, ..DryRunTotals::default() };
-    for UploadDryRun { upload, dry_run, .. } in dry_runs {
+    for result @ UploadDryRun { dry_run, .. } in dry_runs {
         if dry_run.is_refused() {
-            totals.newly_refused += u64::from(!upload.status.is_refused());
+            totals.newly_refused += u64::from(result.is_newly_refused());
         } else if let Some(findings) = &dry_run.findings {
             totals.accepted_rows += findings.accepted_rows;
             totals.rejected_rows += findings.rejected_rows;

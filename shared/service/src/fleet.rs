@@ -16,6 +16,12 @@ impl Fleet {
         Self { pipeline }
     }
 
+    /// The same deployment, to which nothing is written and in which nothing is started. It sees its own writes, so
+    /// a decision can be tried on it, and fails just where it would in earnest.
+    pub fn sandbox(&self) -> Self {
+        Self::new(Pipeline::new(self.services().sandbox(), self.etl().warehouse.clone()))
+    }
+
     pub fn now(&self) -> Timestamp {
         self.services().now()
     }

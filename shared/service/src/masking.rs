@@ -20,6 +20,8 @@ use crate::versions;
 pub struct Masking {
     /// The source names of the sensitive columns, in their comparable form.
     sensitive: HashSet<String>,
+    /// The target names of the sensitive columns, derived ones included.
+    sensitive_targets: HashSet<String>,
     /// A sentence about a file may quote any part of it, so messages are hidden whenever this is set.
     pub hides_anything: bool,
     /// The source names that an approved contract has, in their comparable form.
@@ -47,8 +49,9 @@ impl Masking {
     /// A renamed column keeps its target name, so that name carries the mark from one version to another.
     fn of_contracts(contracts: &[Contract]) -> Self {
         let columns: Vec<&Column> = contracts.iter().flat_map(|contract| &contract.columns).collect();
-        let sensitive_targets: HashSet<&String> =
-            columns.iter().filter(|column| column.sensitive).map(|column| &column.target_name).collect();
+        let derived = contracts.iter().flat_map(|contract| &contract.derived).map(|derived| &derived.column);
+        let marked = columns.iter().copied().chain(derived).filter(|column| column.sensitive);
+        let sensitive_targets: HashSet<String> = marked.map(|column| column.target_name.clone()).collect();
         let sensitive: HashSet<String> = columns
             .iter()
             .filter(|column| sensitive_targets.contains(&column.target_name))
@@ -56,11 +59,20 @@ impl Masking {
             .collect();
         // Before a dataset has any contract, nobody has said what is sensitive in it.
         let hides_anything = contracts.is_empty() || !sensitive.is_empty();
-        Self { sensitive, hides_anything, approved_names: HashSet::new() }
+        Self { sensitive, sensitive_targets, hides_anything, approved_names: HashSet::new() }
     }
 
     pub fn hides(&self, source_name: &str) -> bool {
         self.sensitive.contains(&comparable(source_name))
+    }
+
+    /// A derived column may be sensitive though no column of the file is.
+    pub fn hides_any_value(&self) -> bool {
+        self.hides_anything || !self.sensitive_targets.is_empty()
+    }
+
+    pub fn hides_target(&self, target_name: &str) -> bool {
+        self.sensitive_targets.contains(target_name)
     }
 
     /// Whether the contract's names may be a row of values that was taken for a header, or its columns be sensitive

@@ -68,6 +68,13 @@ pub fn apply(
     actor: &Actor,
 ) -> Result<ModelRevision> {
     let stored = models::apply(fleet.registry(), model, plan, breaking, actor)?;
+    serve(fleet, &stored, actor)?;
+    Ok(stored)
+}
+
+/// Starts a load for each table whose view is of an earlier revision.
+pub(crate) fn serve(fleet: &Fleet, stored: &ModelRevision, actor: &Actor) -> Result<()> {
+    let model = &stored.model;
     let audit = actor.did(format!("serve {} revision {}", model.name, stored.revision), fleet.now());
     for tenant in Tenant::all(fleet.registry())? {
         for table in tables_of(fleet, &tenant, model)? {
@@ -77,7 +84,7 @@ pub fn apply(
             }
         }
     }
-    Ok(stored)
+    Ok(())
 }
 
 fn tables_of(fleet: &Fleet, tenant: &Tenant, model: &Model) -> Result<Vec<ModelTable>> {

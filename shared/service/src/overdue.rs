@@ -23,8 +23,7 @@ pub fn datasets(registry: &Registry, tenant: &Tenant) -> Result<Vec<Overdue>> {
         let arrival: Option<LastArrival> =
             registry.get(&LastArrival::key_of(&tenant.tenant_id, &policy.dataset))?;
         let last_accepted_at = arrival.map(|arrival| arrival.at);
-        let expected_at = expected.every.after(last_accepted_at.unwrap_or(expected.since));
-        let due_at = expected.grace.after(expected_at);
+        let due_at = expected.deadline_after(last_accepted_at);
         if due_at < registry.now() {
             overdue.push(Overdue { policy, last_accepted_at, due_at });
         }

@@ -9,7 +9,7 @@ use fleet_store::records::{SchemaVersion, Template};
 
 use crate::fleet::Fleet;
 
-pub use fleet_schemas::templates::{Application, TemplateOutcome};
+pub use fleet_schemas::templates::{Application, RolledOut, Rollout, RolloutResult, TemplateOutcome};
 
 pub fn all(fleet: &Fleet) -> Result<Vec<Template>> {
     Template::all(fleet.registry())
@@ -30,4 +30,9 @@ pub fn remove(fleet: &Fleet, name: &TemplateName, actor: &Actor) -> Result<Templ
 /// Tries the template on every pending version that it matches, and calls `report` for each.
 pub fn apply(fleet: &Fleet, application: &Application, report: impl FnMut(TemplateOutcome)) -> Result<()> {
     templates::apply(fleet.services(), &fleet.pipeline().reserved_entities, application, report)
+}
+
+/// Amends every approved contract that came from the template, and calls `report` for each.
+pub fn roll_out(fleet: &Fleet, rollout: &Rollout, report: impl FnMut(RolledOut)) -> Result<()> {
+    templates::roll_out(fleet.services(), &fleet.pipeline().reserved_entities, rollout, report)
 }

@@ -8,6 +8,14 @@ use fleet_store::{Error, Result, Transaction};
 
 use crate::fleet::Fleet;
 
+/// The tenant under which `fleet doctor` sends its canaries.
+pub const CANARY: &str = "fleet-doctor";
+
+/// Whether the tenant is Fleet's own, and so belongs in no configuration and no report.
+pub fn is_canary(tenant: &Tenant) -> bool {
+    tenant.tenant_id.as_str() == CANARY
+}
+
 /// Adding a tenant again changes nothing. `warehouse` names another one than the stack's, or than a home's SQLite.
 pub fn add(
     fleet: &Fleet,
@@ -122,6 +130,16 @@ pub fn suspend(fleet: &Fleet, id: &TenantId, actor: &Actor) -> Result<Tenant> {
 
 pub fn resume(fleet: &Fleet, id: &TenantId, actor: &Actor) -> Result<Tenant> {
     set_suspended(fleet, id, false, actor)
+}
+
+/// Adds something that was done to all of the tenant's data to its audit record.
+pub fn note(fleet: &Fleet, id: &TenantId, action: &str, actor: &Actor) -> Result<()> {
+    fleet.registry().transact(|transaction| {
+        let mut tenant: Tenant = transaction.get(&Tenant::key_of(id))?.ok_or_else(|| Tenant::unknown(id))?;
+        tenant.note(actor.did(action, transaction.now));
+        transaction.put(&tenant);
+        Ok(())
+    })
 }
 
 fn set_suspended(fleet: &Fleet, id: &TenantId, suspended: bool, actor: &Actor) -> Result<Tenant> {

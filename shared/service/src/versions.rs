@@ -93,9 +93,9 @@ pub fn profile(fleet: &Fleet, version: &SchemaVersion) -> Result<Option<Value>> 
             .registry()
             .first(&UploadStats::all_of(&id.tenant_id, &id.dataset), 1, |_: &UploadStats| true)?;
     let latest_id = latest.iter().map(|stats| &stats.upload_id);
-    for upload_id in [&version.proposed_from].into_iter().chain(latest_id) {
-        let upload = Upload::require(fleet.registry(), &id.tenant_id, upload_id)?;
-        if upload.version.as_ref() == Some(&id.schema_version)
+    for upload_id in version.proposed_from.iter().chain(latest_id) {
+        if let Some(upload) = fleet.registry().get::<Upload>(&Upload::key_of(&id.tenant_id, upload_id))?
+            && upload.version.as_ref() == Some(&id.schema_version)
             && let Some(profile) = fleet.objects().get_json(&upload.landing.profiling(paths::DATA_PROFILE))?
         {
             return Ok(Some(profile));

@@ -18,6 +18,7 @@ mod page;
 mod pin;
 pub mod records;
 mod registry;
+mod sandbox;
 mod services;
 mod slots;
 mod stored_format;

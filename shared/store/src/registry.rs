@@ -33,6 +33,11 @@ impl Registry {
         Self { metadata, clock }
     }
 
+    /// A registry over the table that `wrap` makes of this one's.
+    pub(crate) fn over(&self, wrap: impl FnOnce(Arc<dyn Metadata>) -> Arc<dyn Metadata>) -> Self {
+        Self::new(wrap(self.metadata.clone()), self.clock.clone())
+    }
+
     pub fn now(&self) -> Timestamp {
         self.clock.now()
     }

@@ -18,7 +18,7 @@ use crate::terminal;
 use crate::waiting::{Until, await_rest};
 
 /// This is the id of both the tenant and its company.
-pub const TENANT: &str = "fleet-doctor";
+pub const TENANT: &str = fleet_service::tenants::CANARY;
 const VERSION: &str = "1.0.0";
 
 pub struct Sender<'a> {

@@ -4,8 +4,7 @@ use anyhow::Result;
 use fleet_model::contract::Contract;
 use fleet_service::Fleet;
 use fleet_service::dry_runs::{self, UploadDryRun};
-use fleet_service::records::{SchemaVersion, Upload};
-use serde_json::{Value, json};
+use fleet_service::records::SchemaVersion;
 
 use crate::exit::Exit;
 use crate::global::Global;
@@ -41,34 +40,11 @@ fn print_verdicts_on_waiting_uploads(global: &Global, results: &[UploadDryRun]) 
 
 fn print_effects_of_amendment(global: &Global, results: &[UploadDryRun]) {
     if global.json {
-        terminal::json(&results.iter().map(effect_to_json).collect::<Vec<_>>());
+        terminal::json(&results.iter().map(print::dry_run::effect_to_json).collect::<Vec<_>>());
     } else {
-        terminal::table(&["RECENT UPLOAD", "NOW", "UNDER THIS CONTRACT"], results.iter().map(effect_row));
+        terminal::table(
+            &["RECENT UPLOAD", "NOW", "UNDER THIS CONTRACT"],
+            results.iter().map(print::dry_run::effect_row),
+        );
     }
-}
-
-fn present_verdict(upload: &Upload) -> String {
-    match upload.refusal() {
-        Some(refusal) => refusal.code.to_string(),
-        None => upload.status.for_customer().to_string(),
-    }
-}
-
-fn effect_to_json(result: &UploadDryRun) -> Value {
-    let mut report = print::dry_run::upload_to_json(result);
-    report["now"] = json!(present_verdict(&result.upload));
-    report["changed_rows"] = json!(result.changed_rows);
-    report
-}
-
-fn effect_row(result: &UploadDryRun) -> [String; 3] {
-    let verdict = match &result.dry_run.refusal {
-        Some(refusal) => refusal.code.to_string(),
-        None => "accepted".into(),
-    };
-    let mut effect = format!("{verdict}: {}", result.dry_run.summary());
-    if let Some(rows) = result.changed_rows {
-        effect += &format!("; {} would change", terminal::count(rows, "row"));
-    }
-    [result.upload.sent_as().to_string(), present_verdict(&result.upload), effect]
 }

@@ -1,6 +1,7 @@
 //! Small charts as inline SVG. Sizes are attributes, since the page's policy allows no inline style.
 
 use fleet_model::names::grouped;
+use fleet_service::report::DatasetReport;
 use fleet_service::status::Summary;
 use maud::{Markup, html};
 use serde_json::Value;
@@ -159,6 +160,52 @@ fn upload_bar(
     html! {
         a href=(links::of_summary(upload)) aria-label=(caption) {
             title { (caption) }
+            @for segment in segments { (segment) }
+        }
+    }
+}
+
+/// Draws one bar for each dataset, divided by what became of its uploads.
+pub fn shares_of_uploads(datasets: &[&DatasetReport]) -> Markup {
+    let parts_of = |dataset: &DatasetReport| {
+        let counts = dataset.counts;
+        [
+            (Fate::Refused, "refused", counts.refused),
+            (Fate::TakenBack, "withdrawn", counts.withdrawn),
+            (Fate::Undecided, "undecided", counts.undecided),
+            (Fate::Accepted, "accepted", counts.accepted),
+        ]
+    };
+    html! {
+        figure.history {
+            div.shares {
+                @for dataset in datasets {
+                    a.soft href=(links::dataset(&dataset.tenant_id, &dataset.dataset)) { (dataset.tenant_id) " / " (dataset.dataset) }
+                    (divided_bar(&parts_of(dataset)))
+                    span { (grouped(dataset.counts.refused)) " of " (grouped(dataset.counts.uploads)) " refused" }
+                }
+            }
+            figcaption {
+                span { "Each bar is all of a dataset's uploads." }
+                span { @for (fate, label, _) in datasets.iter().take(1).flat_map(|it| parts_of(it)) { span.key.(fate.class()) { (label) } } }
+            }
+        }
+    }
+}
+
+fn divided_bar(parts: &[(Fate, &str, u64)]) -> Markup {
+    let mut segments = Vec::new();
+    let mut phrases = Vec::new();
+    let mut start = 0;
+    for (fate, label, count) in parts.iter().filter(|(.., count)| *count > 0) {
+        let phrase = format!("{} {label}", grouped(*count));
+        segments
+            .push(html! { rect.(fate.class()) x=(start) width=(count) height="1" { title { (phrase) } } });
+        phrases.push(phrase);
+        start += count;
+    }
+    html! {
+        svg viewBox={ "0 0 " (start) " 1" } preserveAspectRatio="none" role="img" aria-label=(phrases.join(", ")) {
             @for segment in segments { (segment) }
         }
     }

@@ -42,6 +42,9 @@ fn render(call: &Call, entries: &Entries) -> Answer {
     let dataset: Dataset = call.id("dataset")?;
     tenants::find(fleet, &tenant)?.ok_or_else(Problem::not_found)?;
     let mut versions = versions::latest_first(fleet, &tenant, Some(&dataset))?;
+    let latest_approved = versions.iter().find(|version| version.approved_contract().is_some());
+    let latest_approved = latest_approved.map(|version| versions::contract(fleet, version)).transpose()?;
+    let description = latest_approved.as_ref().and_then(|contract| contract.description.as_ref());
     versions.sort_by_key(|version| Reverse(version.created_at_utc));
     let filter = Filter { dataset: Some(dataset.clone()), ..Filter::default() };
     let uploads = listing::page(fleet, Some(&tenant), &filter, None, UPLOADS_CHARTED)?.items;
@@ -52,6 +55,10 @@ fn render(call: &Call, entries: &Entries) -> Answer {
         header.title {
             p.crumbs { a href=(links::tenant(&tenant)) { (tenant) } }
             h1 { (dataset) }
+            @if let Some(description) = description { p.muted.lines { (description) } }
+            @if latest_approved.is_some() {
+                p { a href=(links::trace(&tenant, &dataset)) { "Trace a row back to its files" } }
+            }
         }
         section {
             h2 { "The rows of each upload" }

@@ -55,7 +55,13 @@ fn navigation_for(call: &Call) -> Navigation {
     Navigation {
         home: "/",
         sign_out: "/leave",
-        links: &[("/", "Inbox"), ("/uploads", "Uploads"), ("/tenants", "Tenants"), ("/models", "Models")],
+        links: &[
+            ("/", "Inbox"),
+            ("/uploads", "Uploads"),
+            ("/tenants", "Tenants"),
+            ("/models", "Models"),
+            ("/report", "Report"),
+        ],
         signed_in_as: format!("{} · {role}", call.actor().name),
     }
 }
@@ -78,7 +84,8 @@ pub fn frame(title: &str, home: &str, navigation: Markup, content: Markup) -> Re
                 link rel="stylesheet" href="/assets/fleet.css";
                 link rel="stylesheet" href="/assets/portal.css";
                 link rel="stylesheet" href="/assets/review.css";
-                script src="/assets/fleet.js" type="module" {}
+                // Some buttons do nothing useful without the script, so the page is not shown before it has run.
+                script src="/assets/fleet.js" type="module" blocking="render" {}
             }
             body {
                 a.skip href="#content" { "Skip to the content" }

@@ -15,6 +15,10 @@ pub fn dataset(tenant: &TenantId, dataset: &Dataset) -> String {
     format!("/tenants/{tenant}/datasets/{dataset}")
 }
 
+pub fn trace(tenant: &TenantId, dataset_name: &Dataset) -> String {
+    format!("{}/trace", dataset(tenant, dataset_name))
+}
+
 pub fn version(tenant: &TenantId, dataset_name: &Dataset, version: &Version) -> String {
     format!("{}/versions/{version}", dataset(tenant, dataset_name))
 }

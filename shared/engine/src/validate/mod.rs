@@ -33,7 +33,7 @@ use crate::same_records;
 use figures::Figures;
 use output::Outputs;
 pub use output::{RowFile, ScratchFile};
-use part::{PartChecker, Tally};
+use part::{PartChecker, RecordForm, Tally};
 use preview::FirstLines;
 pub use validation::Validation;
 use verdict::WholeFile;
@@ -78,14 +78,35 @@ pub fn validate(
     records: &mut dyn RowFile,
     rejected: &mut dyn RowFile,
 ) -> Result<Validated> {
+    validate_with(
+        validation,
+        repeat_finder_for(validation),
+        Outputs::new(records, rejected),
+        RecordForm::Json,
+    )
+}
+
+/// Reads the file as [`validate`] does. In place of each record, it writes a line with the number of rows that come
+/// before that record's row.
+pub(crate) fn write_ordinals(validation: Validation, ordinals: &mut dyn RowFile) -> Result<Validated> {
+    let mut rejected = std::io::sink();
+    let outputs = Outputs::new(ordinals, &mut rejected);
+    validate_with(validation, repeat_finder_for(validation), outputs, RecordForm::Ordinal)
+}
+
+fn repeat_finder_for(validation: Validation) -> RepeatFinder {
     // A workbook or a Parquet file gets less room for its keys, because its reader needs the disk as well.
     let is_text = validation.parsing.file_type.is_text();
     let disk_bytes = if is_text { limits::KEYS_BYTES } else { limits::WORKBOOK_KEYS_BYTES };
-    let repeat_finder = RepeatFinder::new(validation.contract, disk_bytes);
-    validate_with(validation, repeat_finder, Outputs::new(records, rejected))
+    RepeatFinder::new(validation.contract, disk_bytes)
 }
 
-fn validate_with(validation: Validation, repeat_finder: RepeatFinder, outputs: Outputs) -> Result<Validated> {
+fn validate_with(
+    validation: Validation,
+    repeat_finder: RepeatFinder,
+    outputs: Outputs,
+    form: RecordForm,
+) -> Result<Validated> {
     let Validation { parsing, contract, parallelism, .. } = validation;
     let source = validation.source();
     let mut plan = RowPlan::compile(contract, parsing)?;
@@ -96,7 +117,7 @@ fn validate_with(validation: Validation, repeat_finder: RepeatFinder, outputs: O
     let outputs = Gate::new(outputs);
 
     let table = read_in_parts(source, parallelism, Extent::Whole, || {
-        let mut checker = PartChecker::new(&plan, &figures, &profiling, &tally, &outputs);
+        let mut checker = PartChecker::new(&plan, &figures, &profiling, &tally, &outputs, form);
         move |chunk: &RowChunk| checker.check(chunk)
     })?;
     let profile = profiling.finish(&table, parallelism)?;
@@ -213,7 +234,8 @@ mod tests {
         let mut records = Vec::new();
         let mut rejected = Vec::new();
         let repeat_finder = RepeatFinder::new(&contract, bytes);
-        validate_with(validation, repeat_finder, Outputs::new(&mut records, &mut rejected)).unwrap();
+        validate_with(validation, repeat_finder, Outputs::new(&mut records, &mut rejected), RecordForm::Json)
+            .unwrap();
         (input.passes.into_inner(), records, rejected)
     }
 

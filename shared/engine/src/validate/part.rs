@@ -47,6 +47,15 @@ impl Tally {
     }
 }
 
+/// What is written for an accepted row.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum RecordForm {
+    #[default]
+    Json,
+    /// The number of rows before it.
+    Ordinal,
+}
+
 /// One worker of a validation.
 pub struct PartChecker<'a, 'p, 'o> {
     plan: &'a RowPlan<'a>,
@@ -61,6 +70,7 @@ pub struct PartChecker<'a, 'p, 'o> {
 /// The results that have not been merged yet.
 #[derive(Default)]
 struct Held {
+    form: RecordForm,
     records: Vec<u8>,
     rejected: Vec<u8>,
     written: Written,
@@ -85,6 +95,7 @@ impl<'a, 'p, 'o> PartChecker<'a, 'p, 'o> {
         profiling: &'a Profiling<'p>,
         tally: &'a Gate<Tally>,
         outputs: &'a Gate<Outputs<'o>>,
+        form: RecordForm,
     ) -> Self {
         let file_columns = FileColumns::new(plan.contract);
         Self {
@@ -94,7 +105,7 @@ impl<'a, 'p, 'o> PartChecker<'a, 'p, 'o> {
             tally,
             outputs,
             file_columns,
-            held: Held::default(),
+            held: Held { form, ..Held::default() },
         }
     }
 
@@ -118,7 +129,7 @@ impl<'a, 'p, 'o> PartChecker<'a, 'p, 'o> {
                     self.held.filtered_count += 1;
                 } else if !errors.is_empty() {
                     self.held.add_rejected(self.plan, &self.file_columns, chunk, row, errors);
-                } else if let Err(violation) = self.held.add_record(self.plan, &typed, row) {
+                } else if let Err(violation) = self.held.add_record(self.plan, chunk, &typed, row) {
                     let errors = [RowError::of_row(row, violation)];
                     self.held.add_rejected(self.plan, &self.file_columns, chunk, row, &errors);
                 } else if checks.has_checks() {
@@ -148,6 +159,7 @@ impl Held {
     fn add_record(
         &mut self,
         plan: &RowPlan,
+        chunk: &RowChunk,
         typed: &TypedRows,
         row: usize,
     ) -> std::result::Result<(), Box<Violation>> {
@@ -156,6 +168,10 @@ impl Held {
         if self.records.len() - start > limits::RECORD_BYTES {
             self.records.truncate(start);
             return Err(Violation::new("row", "it is too large for the warehouse", "at most 4 MiB"));
+        }
+        if self.form == RecordForm::Ordinal {
+            self.records.truncate(start);
+            self.records.extend(format!("{}\n", chunk.rows_before() + row as u64).bytes());
         }
         self.keys.add_row(plan, typed, row, self.written);
         widen(&mut self.period, plan.date_of(typed, row));

@@ -18,7 +18,7 @@ pub struct Validation<'a> {
 }
 
 impl Validation<'_> {
-    pub(super) fn source(&self) -> SourceFile<'_> {
+    pub(crate) fn source(&self) -> SourceFile<'_> {
         SourceFile { input: self.input, parsing: self.parsing, contract: Some(self.contract) }
     }
 }

@@ -30,6 +30,19 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
+    /// The value as a record spells it, without JSON's quotes and escapes.
+    pub fn to_text(&self) -> Option<String> {
+        match self {
+            Self::Null => None,
+            Self::Text(text) | Self::Json(text) => Some(text.to_string()),
+            _ => {
+                let mut json = Vec::new();
+                self.write_json(&mut json);
+                Some(String::from_utf8_lossy(&json).trim_matches('"').to_owned())
+            }
+        }
+    }
+
     pub(super) fn into_owned(self) -> Value<'static> {
         match self {
             Self::Text(text) => Value::Text(text.into_owned().into()),

@@ -1,7 +1,7 @@
 //! Writes the load plan as SQL.
 //!
 //! Every name is quoted and every literal is escaped by `dialect`, and no cell's value is ever part of a
-//! statement. What differs by load strategy is in `crate::strategy`, which builds on `entity_tables`, `groups`
+//! load's statement. What differs by load strategy is in `crate::strategy`, which builds on `entity_tables`, `groups`
 //! and `moved`.
 
 mod athena;

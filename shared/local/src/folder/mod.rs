@@ -4,6 +4,8 @@
 //!
 //! - An object is written in the scratch folder, and gets its key in one atomic step. A reader sees all of it
 //!   or none of it, and a killed writer leaves nothing in the bucket.
+//! - In a home, a write returns only once the object would outlast a power loss, and a sender's file is synced when
+//!   it is first opened. So neither the registry nor a manifest names a file that could be lost.
 //! - A create-only write takes that step in a way that fails if the key exists. Of several racing writers,
 //!   exactly one succeeds.
 //! - Fleet never writes into a file that has a key. It replaces the file. Only a customer may change a file
@@ -13,6 +15,7 @@
 //!   gone.
 
 mod io_errors;
+mod lasting;
 mod scratch;
 mod still_written;
 mod tree;
@@ -21,16 +24,17 @@ mod writer;
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use fleet_model::paths;
 use fleet_store::{Body, Copied, Mode, Object, ObjectWriter, Objects, Page, PreparedCopy, Result};
 use tempfile::NamedTempFile;
 
-use io_errors::outage_at;
+use crate::disk::{Disk, Unsynced};
+pub(crate) use io_errors::{outage_at, unless_missing};
 pub(crate) use scratch::Scratch;
 pub(crate) use still_written::{QUIET_TIME, time_until_quiet};
-use tree::etag_of;
-pub(crate) use tree::{FileTree, Walk};
+use tree::is_senders;
+pub(crate) use tree::{FileTree, Walk, are_etags_of_copies, etag_of, modification_time};
 use writer::Writer;
 
 const PAGE_SIZE: usize = 5000;
@@ -44,11 +48,16 @@ pub struct Folder {
 
 impl Folder {
     /// Creates both folders if they are new. `scratch` must be outside `root`, and on the same file system.
+    /// Nothing is synced, so this is not for a folder that must last.
     pub fn open(root: PathBuf, scratch: PathBuf) -> Result<Self> {
+        Self::open_on(Arc::new(Unsynced), root, scratch)
+    }
+
+    pub(crate) fn open_on(disk: Arc<dyn Disk>, root: PathBuf, scratch: PathBuf) -> Result<Self> {
         for folder in [&root, &scratch] {
             fs::create_dir_all(folder).map_err(outage_at(folder))?;
         }
-        Ok(Self { tree: FileTree::new(root), scratch: Scratch::new(scratch) })
+        Ok(Self { tree: FileTree::new(root, disk), scratch: Scratch::new(scratch) })
     }
 
     /// Returns `None` if that state of the object is gone, or if it changed during the copy.
@@ -60,6 +69,7 @@ impl Folder {
         if etag_of(&source.metadata()?) != from.etag {
             return Ok(None);
         }
+        self.tree.sync_contents(&copy)?;
         Ok(Some(copy))
     }
 
@@ -105,6 +115,7 @@ impl Objects for Folder {
     fn put(&self, key: &str, bytes: &[u8], mode: Mode) -> Result<bool> {
         let mut file = self.scratch.new_file()?;
         file.write_all(bytes)?;
+        self.tree.sync_contents(&file)?;
         self.tree.place(file, key, mode)
     }
 
@@ -115,8 +126,7 @@ impl Objects for Folder {
 
     fn copy(&self, from: &Object, to: &str, mode: Mode) -> Result<Copied> {
         // A hard link is as good as a copy of a file that nobody writes into, which holds outside a customer's zones.
-        let is_customers = from.key.starts_with(paths::LANDING) || from.key.starts_with(paths::INBOX);
-        let may_link = !is_customers && mode == Mode::CreateOnly;
+        let may_link = !is_senders(&from.key) && mode == Mode::CreateOnly;
         if may_link && let Some(link) = self.link_in_scratch(from)? {
             return self.place_copy(link, to, mode);
         }

@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use fleet_model::paths;
@@ -12,10 +13,13 @@ use jiff::Timestamp;
 use tempfile::{NamedTempFile, PersistError};
 
 use super::io_errors::{outage_at, unless_missing};
+use super::lasting::Lasting;
+use crate::disk::Disk;
 
 #[derive(Clone)]
 pub struct FileTree {
     root: PathBuf,
+    lasting: Arc<Lasting>,
 }
 
 /// Whether a walk goes on after a visit.
@@ -26,8 +30,8 @@ pub enum Walk {
 }
 
 impl FileTree {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root }
+    pub fn new(root: PathBuf, disk: Arc<dyn Disk>) -> Self {
+        Self { lasting: Arc::new(Lasting::new(disk, root.clone())), root }
     }
 
     pub fn url(&self, key: &str) -> String {
@@ -60,11 +64,19 @@ impl FileTree {
         if etag_of(&file.metadata()?) != object.etag {
             return Ok(None);
         }
+        if is_senders(&object.key) {
+            self.lasting.sync_senders_file(&file, &path, &object.etag)?;
+        }
         Ok(Some(file))
     }
 
-    /// Gives a scratch file its key in one atomic step. Returns false if `mode` is create-only and the key
-    /// exists.
+    /// This must come between the last write to a scratch file and [`Self::place`].
+    pub fn sync_contents(&self, file: &NamedTempFile) -> Result<()> {
+        self.lasting.sync_contents(file.as_file(), file.path())
+    }
+
+    /// Gives a scratch file its key in one atomic step, and waits until that lasts. Returns false if `mode` is
+    /// create-only and the key exists.
     pub fn place<F>(&self, file: NamedTempFile<F>, key: &str, mode: Mode) -> Result<bool> {
         let path = self.path(key)?;
 
@@ -72,22 +84,28 @@ impl FileTree {
         let result = match persist(file, &path, mode) {
             Err(failure) if failure.error.kind() == ErrorKind::NotFound => {
                 let folder = path.parent().unwrap_or(&self.root);
+                self.lasting.forget_missing_folders(&path);
                 fs::create_dir_all(folder).map_err(outage_at(&path))?;
                 persist(failure.file, &path, mode)
             }
             result => result,
         };
 
-        match result {
-            Ok(_) => Ok(true),
-            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-            Err(failure) => Err(outage_at(&path)(failure.error)),
-        }
+        let is_placed = match result {
+            Ok(_) => true,
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => false,
+            Err(failure) => return Err(outage_at(&path)(failure.error)),
+        };
+        // The writer that came first may have been killed before its own sync.
+        self.lasting.sync_name(&path)?;
+        Ok(is_placed)
     }
 
     pub fn remove_file(&self, key: &str) -> Result<()> {
         let path = self.path(key)?;
-        unless_missing(fs::remove_file(&path), &path)?;
+        if unless_missing(fs::remove_file(&path), &path)?.is_some() {
+            self.lasting.sync_parent(&path)?;
+        }
         remove_parent_if_empty(&path);
         Ok(())
     }
@@ -95,7 +113,9 @@ impl FileTree {
     /// Removes a folder with all that is in it.
     pub fn remove_folder(&self, folder: &str) -> Result<()> {
         let path = self.path(folder)?;
-        unless_missing(fs::remove_dir_all(&path), &path)?;
+        if unless_missing(fs::remove_dir_all(&path), &path)?.is_some() {
+            self.lasting.sync_parent(&path)?;
+        }
         remove_parent_if_empty(&path);
         Ok(())
     }
@@ -169,6 +189,11 @@ impl FileTree {
     }
 }
 
+/// Whether a sender may have written the file, and may change it in place.
+pub fn is_senders(key: &str) -> bool {
+    key.starts_with(paths::LANDING) || key.starts_with(paths::INBOX)
+}
+
 pub fn object_of(key: &str, metadata: &Metadata) -> Object {
     // A sender's tool may keep a file's old modification time, while S3 dates an object by its arrival.
     let modified = if key.starts_with(paths::INBOX) {
@@ -184,7 +209,13 @@ pub fn etag_of(metadata: &Metadata) -> String {
     format!("{:x}-{modified:x}-{:x}", metadata.len(), metadata.ino())
 }
 
-fn modification_time(metadata: &Metadata) -> Timestamp {
+/// Whether two ETags may be those of a file and of a copy that kept its modification time.
+pub fn are_etags_of_copies(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|etag| etag.rsplit_once('-').map(|(without_inode, _)| without_inode));
+    one == other
+}
+
+pub fn modification_time(metadata: &Metadata) -> Timestamp {
     Timestamp::new(metadata.mtime(), metadata.mtime_nsec() as i32).unwrap_or_default()
 }
 
@@ -208,7 +239,7 @@ mod tests {
 
     #[test]
     fn a_key_cannot_leave_the_bucket() {
-        let tree = FileTree::new(PathBuf::from("bucket"));
+        let tree = FileTree::new(PathBuf::from("bucket"), Arc::new(crate::disk::Unsynced));
         for key in ["/a", "..", "../a", "a/../b", "a/./b"] {
             assert!(tree.path(key).is_err(), "{key}");
         }

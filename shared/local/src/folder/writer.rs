@@ -36,6 +36,7 @@ impl ObjectWriter for Writer {
         let file = self.file.into_inner().map_err(|error| error.into_error())?;
         // The object is described first, because another writer may replace it as soon as it has its key.
         let object = object_of(&self.key, &file.as_file().metadata()?);
+        self.tree.sync_contents(&file)?;
         self.tree.place(file, &self.key, Mode::Overwrite)?;
         Ok(object)
     }

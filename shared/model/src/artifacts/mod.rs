@@ -17,4 +17,4 @@ pub use raw::{
     RecordsFile, ReportFile, SchemaRef, first_revision,
 };
 pub use ready::{LandedFile, PublishManifest};
-pub use reason::{Reason, ReasonStatus};
+pub use reason::{Ending, Reason, ReasonStatus};

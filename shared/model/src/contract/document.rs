@@ -23,6 +23,7 @@ struct_with_options! {
     /// and `source` where they are left out.
     #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
     #[serde(deny_unknown_fields)]
+    #[schemars(transform = crate::json::allow_schema_field)]
     pub struct Contract {
         #[serde(default, skip_serializing_if = "is_default")]
         pub internal_contract_id: Option<String> => option(Identity),
@@ -42,6 +43,9 @@ struct_with_options! {
         pub revision: Option<u32> => option(Identity),
         /// The curated table.
         pub entity: String => option(Identity).in_form("Table", Text),
+        /// What the dataset is, for people. It changes nothing about how a file is read.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub description: Option<String> => option(Rule).in_form("Description", Text),
         /// The business model whose columns this gives. Approval adds the model's key, strategy, rules and checks.
         #[serde(default, skip_serializing_if = "is_default")]
         pub model: Option<ModelName> => option(Rule).in_form("Model", Text),
@@ -218,6 +222,11 @@ impl Contract {
         }
     }
 
+    /// The contract without all that approval works out, and so the same in every deployment.
+    pub fn portable(self) -> Self {
+        Self { schema_hash: None, model_revision: None, ..self.anonymous() }
+    }
+
     /// The contract's stored bytes, and the hash that names them.
     pub fn sealed(&self) -> (Vec<u8>, Digest) {
         let bytes = to_json(self);
@@ -234,6 +243,7 @@ mod tests {
     fn stored_names<T: JsonSchema>() -> Vec<String> {
         let schema = crate::json_schema::<T>();
         let mut names: Vec<String> = schema["properties"].as_object().unwrap().keys().cloned().collect();
+        names.retain(|name| name != crate::SCHEMA_FIELD);
         names.sort();
         names
     }

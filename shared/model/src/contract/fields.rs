@@ -11,8 +11,7 @@ use super::part::Part;
 use crate::names::quoted;
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Map<String, Value>, Fault> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    serde_json::from_str(&text).map_err(|error| Fault::new(format!("it is not a JSON object: {error}")))
+    crate::read_written_object(bytes).map_err(Fault::new)
 }
 
 /// Returns the value that the valid fields make, and a fault for each field that is missing, unknown or wrong.

@@ -18,6 +18,7 @@ use crate::{ModelName, json_schema, limits, to_json};
 /// The company's own table, which is the same for every tenant.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = crate::json::allow_schema_field)]
 pub struct Model {
     /// The name of the view `serving.NAME`.
     pub name: ModelName,

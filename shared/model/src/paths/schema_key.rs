@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::zones::{SCHEMAS_ZONE, tenant_zone};
+use super::segments::Segments;
+use super::zones::{SCHEMAS, SCHEMAS_ZONE, tenant_zone};
 use crate::{CompanyId, Dataset, Digest, TenantId, UploadId, Version};
 
 /// One version of one dataset.
@@ -15,6 +16,18 @@ pub struct SchemaKey {
 }
 
 impl SchemaKey {
+    /// The version whose `status.json` is at `key`, if that is such a file.
+    pub fn of_status(key: &str) -> Option<Self> {
+        let mut segments = Segments::new(key.strip_prefix(SCHEMAS)?);
+        let id = Self {
+            company_id: segments.take("company_id").ok()?,
+            tenant_id: segments.take("tenant_id").ok()?,
+            dataset: segments.take("dataset").ok()?,
+            schema_version: segments.take("schema_version").ok()?,
+        };
+        (id.status() == key).then_some(id)
+    }
+
     pub fn schema(&self) -> String {
         self.version_folder_in(SCHEMAS_ZONE) + "schema.json"
     }

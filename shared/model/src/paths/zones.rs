@@ -8,6 +8,8 @@ pub const INBOX: &str = "fleet/inbox/";
 
 /// The prefix of every key in landing.
 pub const LANDING: &str = "fleet/landing/";
+/// The prefix of every contract and template.
+pub const SCHEMAS: &str = "fleet/schemas/";
 /// The prefix of every key in raw.
 pub const RAW: &str = "raw/";
 pub const CURATED: &str = "curated/";

@@ -150,7 +150,7 @@ pub fn refuse_or_leave(
 ) {
     if let Some(choice) = &mut upload.version_choice
         && refusal.code == ReasonCode::SchemaDriftDetected
-        && version.proposed_from != upload.landing.upload_id
+        && version.proposed_from.as_ref() != Some(&upload.landing.upload_id)
         && choice.left.len() < MAX_VERSIONS_LEFT
     {
         choice.left.push(version.id.schema_version.clone());

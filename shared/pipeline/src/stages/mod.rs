@@ -1,7 +1,7 @@
 //! One module for each stage from landing to raw. The two stages after raw serve every source, and are in `fleet_etl`.
 
 mod auto_version;
-mod manifest_check;
+pub(crate) mod manifest_check;
 mod profile;
 mod publish;
 mod resolve_schema;

@@ -7,8 +7,8 @@ use fleet_model::stage::{Outcome, StageStatus};
 use fleet_model::{Status, paths};
 use fleet_schemas::proposal::Proposal;
 use fleet_schemas::resolve::{Resolution, resolve};
-use fleet_schemas::{announce, auto_approve, contracts, versions};
-use fleet_store::records::{Review, SchemaStatus, SchemaVersion, Upload};
+use fleet_schemas::{announce, auto_approve, contracts, recovery, versions};
+use fleet_store::records::{Review, SchemaStatus, SchemaVersion, TemplateOrigin, Upload};
 use fleet_store::{Error, Record, Result};
 use jiff::Timestamp;
 use serde_json::json;
@@ -27,7 +27,10 @@ pub fn run(job: &Job, reserved_entities: &[String]) -> Result<Outcome> {
     let version = match versions::find(&job.services.registry, &job.batch.schema)? {
         Some(version) if has_lost_its_file(job, &version)? => register_proposal(job, Some(&version))?,
         Some(version) => version,
-        None => register_proposal(job, None)?,
+        None => {
+            recovery::require_not_lost(job.services, &job.batch.schema)?;
+            register_proposal(job, None)?
+        }
     };
     if version.status == SchemaStatus::Pending {
         auto_approve::approve_if_routine(job.services, reserved_entities, &version)?;
@@ -82,10 +85,9 @@ fn apply(job: &Job, upload: &mut Upload, resolution: &Resolution, version: &Sche
 fn has_lost_its_file(job: &Job, version: &SchemaVersion) -> Result<bool> {
     let landing = &job.upload.landing;
     let is_untouched = version.status == SchemaStatus::Pending && version.audit.is_empty();
-    if !is_untouched || version.proposed_from == landing.upload_id {
-        return Ok(false);
-    }
-    let proposer = Upload::require(&job.services.registry, &landing.tenant_id, &version.proposed_from)?;
+    let by_another = version.proposed_from.as_ref().filter(|proposer| **proposer != landing.upload_id);
+    let Some(proposer) = by_another.filter(|_| is_untouched) else { return Ok(false) };
+    let proposer = Upload::require(&job.services.registry, &landing.tenant_id, proposer)?;
     // Only that upload's record says that the layout must have a reviewer.
     let needs_reviewer = proposer.version_choice.is_some_and(|choice| choice.review == Review::Always);
     Ok(proposer.withdrawal.is_some()
@@ -116,28 +118,18 @@ fn register_proposal(job: &Job, outdated: Option<&SchemaVersion>) -> Result<Sche
             return Ok(known);
         }
         let version = SchemaVersion {
-            id: id.clone(),
-            status: SchemaStatus::Pending,
-            contract: hash.clone(),
-            schema_hash: proposal.contract.schema_hash.clone(),
-            source: source.clone(),
-            target_entity: proposal.contract.entity.clone(),
-            load_strategy: proposal.contract.load_strategy,
-            primary_key: proposal.contract.primary_key.clone(),
             previous_schema_version: proposal.previous_version.clone(),
             change_description: manifest.schema.change_description.clone(),
-            proposed_from: upload_id.clone(),
+            proposed_from: Some(upload_id.clone()),
             notes: proposal.notes.iter().take(MAX_NOTES).cloned().collect(),
-            created_at_utc: transaction.now,
-            approved_at_utc: None,
-            approval_number: None,
-            audit: Vec::new(),
-            announced: false,
-            earlier_revisions: Vec::new(),
-            follow_up: None,
-            message_to_sender: None,
-            followed: Vec::new(),
-            declined_questions: Vec::new(),
+            template: proposal.template.clone().map(|name| TemplateOrigin { name, contract: hash.clone() }),
+            ..SchemaVersion::pending(
+                id.clone(),
+                &proposal.contract,
+                hash.clone(),
+                source.clone(),
+                transaction.now,
+            )
         };
         transaction.put(&version);
         Ok(version)

@@ -51,6 +51,18 @@ impl Change {
     }
 }
 
+/// The change in one line, with its effect if that is breaking.
+impl std::fmt::Display for Change {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { class, description, effect, .. } = self;
+        if self.breaking {
+            write!(f, "BREAKING {class}: {description}; {effect}")
+        } else {
+            write!(f, "{class}: {description}")
+        }
+    }
+}
+
 impl Diff {
     pub fn is_breaking(&self) -> bool {
         self.changes.iter().any(|change| change.breaking)

@@ -7,7 +7,7 @@ use fleet_model::names::{comparable, quoted};
 use serde_json::json;
 
 use super::change_list::{ChangeList, NO_EFFECT, describe_topic, effect_of_losing};
-use super::changes::{Class, Diff};
+use super::changes::{Change, Class, Diff};
 use super::expressions;
 use crate::proposal::{Previous, Rename};
 
@@ -19,7 +19,17 @@ pub fn compare(
     shape: Option<Shape>,
     renames: &[Rename],
 ) -> Diff {
-    let old = previous.map(|previous| &previous.contract);
+    let changes = changes_between(previous.map(|previous| &previous.contract), contract, shape, renames);
+    Diff { previous_version: previous.map(|previous| previous.version.clone()), changes }
+}
+
+/// Does as [`compare`] for an `old` contract that need not be a version's.
+pub fn changes_between(
+    old: Option<&Contract>,
+    contract: &Contract,
+    shape: Option<Shape>,
+    renames: &[Rename],
+) -> Vec<Change> {
     let mut shape = shape.unwrap_or_else(|| shape_before(old, contract));
     let effects = shape.absorb(&contract.fields(), &contract.table_rule());
     let mut changes = ChangeList { unexplained_effects: effects, changes: Vec::new() };
@@ -48,7 +58,7 @@ pub fn compare(
         let description = "other versions of the entity differ".to_owned();
         changes.add(Class::TypeOrFormatChanged, description, NO_EFFECT).explains(|_| true);
     }
-    Diff { previous_version: previous.map(|previous| previous.version.clone()), changes: changes.changes }
+    changes.changes
 }
 
 /// The shape that the new contract's table has from the old contract alone.

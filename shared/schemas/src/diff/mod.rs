@@ -8,4 +8,4 @@ mod expressions;
 mod tests;
 
 pub use changes::{Change, Class, Diff};
-pub use compare::compare;
+pub use compare::{changes_between, compare};

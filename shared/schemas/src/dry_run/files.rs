@@ -80,7 +80,8 @@ pub fn on_package(
     }
 }
 
-fn settle(
+/// Works out how the file of a package whose version is `auto` is read, if it is held to `contract`.
+pub fn settle(
     objects: &dyn Objects,
     package: &mut Package,
     contract: Option<&Contract>,

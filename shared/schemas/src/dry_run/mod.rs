@@ -7,6 +7,6 @@ mod uploads;
 mod verdict;
 
 pub use combined_rows::forecast_table;
-pub use files::{on_content, on_file, on_package};
+pub use files::{on_content, on_file, on_package, settle};
 pub use uploads::{UploadDryRun, on_parked_uploads, on_recent_uploads};
 pub use verdict::DryRun;

@@ -24,6 +24,13 @@ pub struct UploadDryRun {
     pub changed_rows: Option<u64>,
 }
 
+impl UploadDryRun {
+    /// Whether the contract would refuse an upload that is not refused now.
+    pub fn is_newly_refused(&self) -> bool {
+        self.dry_run.is_refused() && !self.upload.status.is_refused()
+    }
+}
+
 /// Tries a draft on each upload that waits for the version.
 pub fn on_parked_uploads(
     services: &Services,

@@ -24,13 +24,13 @@ pub fn json_schema(contract: &Contract) -> Value {
         "additionalProperties": false,
     });
     // JSON Schema cannot relate two properties, so the conditions are only told of.
-    let mut conditions: Vec<String> =
-        contract.filter.iter().map(|filter| format!("Only rows where {filter}")).collect();
+    let mut lines: Vec<String> = contract.description.iter().cloned().collect();
+    lines.extend(contract.filter.iter().map(|filter| format!("Only rows where {filter}")));
     for check in contract.checks.iter().chain(&contract.file_checks) {
-        conditions.push(format!("Check {} ({}): {}", check.name, check.severity, check.expression));
+        lines.push(format!("Check {} ({}): {}", check.name, check.severity, check.expression));
     }
-    if !conditions.is_empty() {
-        schema["description"] = json!(conditions.join("\n"));
+    if !lines.is_empty() {
+        schema["description"] = json!(lines.join("\n"));
     }
     schema
 }

@@ -33,6 +33,9 @@ pub fn odcs(version: &SchemaVersion, contract: &Contract) -> Value {
         }],
         "customProperties": [{"property": "loadStrategy", "value": contract.load_strategy}],
     });
+    if let Some(description) = &contract.description {
+        document["description"] = json!({"purpose": description});
+    }
     if let Some(custom) = document["customProperties"].as_array_mut() {
         custom.extend(contract.model.iter().map(|model| json!({"property": "model", "value": model})));
         custom.extend(contract.filter.iter().map(|filter| json!({"property": "where", "value": filter})));

@@ -5,7 +5,7 @@ use fleet_model::ReasonCode::{
     RowValidationFailed, SchemaDriftDetected, SchemaValidationFailed, SchemaVersionNotApproved,
     UnreadableFile,
 };
-use fleet_model::artifacts::Action;
+use fleet_model::artifacts::Ending;
 use fleet_store::records::Upload;
 
 /// What the version's uploads are held to from now on.
@@ -28,7 +28,7 @@ impl Terms<'_> {
     /// Whether the upload is refused for a reason that may no longer hold.
     pub fn lifts_refusal(&self, upload: &Upload) -> bool {
         let Some(refusal) = upload.refusal().filter(|_| upload.withdrawal.is_none()) else { return false };
-        let was_discarded = upload.audit.last().is_some_and(|audit| audit.is(Action::Discard));
+        let was_discarded = upload.ending() == Some(Ending::Discard);
         match refusal.code {
             SchemaVersionNotApproved => self.is_open,
             UnreadableFile | SchemaDriftDetected | SchemaValidationFailed | RowValidationFailed => {

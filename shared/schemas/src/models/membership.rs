@@ -44,6 +44,18 @@ pub(crate) fn breaking_effects(
     Ok(effects)
 }
 
+/// The transaction that approves the contract fails unless its model is still the one whose terms it has.
+pub(crate) fn require_present_terms(contract: &Contract, transaction: &mut Transaction) -> Result<()> {
+    let Some(name) = &contract.model else { return Ok(()) };
+    let current: Option<CurrentModel> = transaction.get(&CurrentModel::key_of(name))?;
+    if current.map(|current| current.0.revision) != contract.model_revision {
+        return Err(Error::Invalid(format!(
+            "The model {name} has just changed. Look at the contract again."
+        )));
+    }
+    Ok(())
+}
+
 /// This is part of the transaction that approves `contract` for `version`, as its entity's approval number `approval`.
 pub(crate) fn record_approval(
     version: &SchemaVersion,
@@ -71,12 +83,8 @@ pub(crate) fn record_approval(
         transaction.delete(LearntNames::key_of(before, id));
     }
     if let Some(name) = &contract.model {
-        let current = transaction.get::<CurrentModel>(&CurrentModel::key_of(name))?.map(|current| current.0);
-        let Some(current) = current.filter(|current| Some(current.revision) == contract.model_revision)
-        else {
-            return Err(Error::Invalid(format!(
-                "The model {name} has just changed. Look at the contract again."
-            )));
+        let Some(CurrentModel(current)) = transaction.get(&CurrentModel::key_of(name))? else {
+            return Err(CurrentModel::unknown(name));
         };
         transaction.put(&LearntNames {
             model: name.clone(),

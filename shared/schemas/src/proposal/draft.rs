@@ -8,7 +8,7 @@ use fleet_engine::{count_misfits, expression_faults};
 use fleet_formats::{Issue, Result, SourceFile};
 use fleet_model::contract::{Column, Contract};
 use fleet_model::names::quoted;
-use fleet_model::{Dataset, ModelName, Version};
+use fleet_model::{Dataset, ModelName, TemplateName, Version};
 use serde::{Deserialize, Serialize};
 
 use super::previous::{Previous, carry_over};
@@ -42,6 +42,9 @@ pub struct Proposal {
     /// The file was the previous version's Excel template, and no other kind of workbook is taken for this version.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_of_filled_template: bool,
+    /// The template that the contract was taken from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template: Option<TemplateName>,
 }
 
 impl Proposal {
@@ -132,6 +135,7 @@ pub fn draft(
     Ok(Proposal {
         alike_sheets,
         is_of_filled_template: false,
+        template: None,
         contract,
         previous_version: previous.map(|previous| previous.version.clone()),
         renames: pairing.applied,

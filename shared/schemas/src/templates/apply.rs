@@ -8,7 +8,7 @@ use fleet_model::names::listed;
 use fleet_store::records::{SchemaStatus, SchemaVersion, Tenant};
 use fleet_store::{Error, Result, Services};
 
-use super::{assumptions, library, matching};
+use super::{assumptions, library, matching, origins};
 use crate::approval::{Approval, BreakingConsent};
 use crate::dry_run::{self, UploadDryRun};
 use crate::proposal::Previous;
@@ -105,12 +105,15 @@ fn apply_to_version(
     }
 
     let Some(approver) = application.approver else { return Ok(()) };
+    let with_assumptions = if assumed.is_empty() { "" } else { ", with its assumptions" };
+    let credited = format!("{}{with_assumptions}", application.template);
     let approval = Approval {
         contract: &contract,
         seen: &version.contract,
         breaking: BreakingConsent::by_flag(false),
-        actor: &credit_template(approver, application.template, &assumed),
+        actor: &origins::credit(approver, &credited),
     };
+    origins::set(services, version, application.template, template)?;
     applied.version = decide::approve(services, version, &approval)?;
     Ok(())
 }
@@ -118,16 +121,4 @@ fn apply_to_version(
 fn reads_same_file_differently(own: &Previous, version: &SchemaVersion, contract: &Contract) -> bool {
     drift::fits(&own.contract, &version.source, &contract.source_names())
         && own.contract.columns != contract.columns
-}
-
-/// The audit record names the template before the approver's own reason.
-fn credit_template(approver: &Actor, template: &TemplateName, assumed: &[String]) -> Actor {
-    let mut reason = format!("template {template}");
-    if !assumed.is_empty() {
-        reason += ", with its assumptions";
-    }
-    if let Some(own_reason) = &approver.reason {
-        reason += &format!("; {own_reason}");
-    }
-    Actor { name: approver.name.clone(), reason: Some(reason) }
 }

@@ -6,6 +6,7 @@ use fleet_model::{TemplateName, paths};
 use fleet_store::records::{SchemaVersion, Template};
 use fleet_store::{Error, Mode, Objects, Registry, Result, Services};
 
+use super::origins;
 use crate::contracts;
 
 /// Keeps the version's approved contract under `name`, in place of any template of that name.
@@ -18,13 +19,31 @@ pub fn save(
     if version.approved_contract().is_none() {
         return Err(Error::Invalid("Only an approved contract can be saved as a template.".into()));
     }
-    let contract = contracts::current(&*services.objects, version)?.anonymous();
+    store(services, name, &contracts::current(&*services.objects, version)?.anonymous(), actor)
+}
+
+/// Does the same with a contract that belongs to no version, and is sound.
+pub fn store(
+    services: &Services,
+    name: &TemplateName,
+    contract: &Contract,
+    actor: &Actor,
+) -> Result<Template> {
+    let Some(source) = &contract.source else {
+        return Err(Error::Invalid("A template needs a `source` with its `file_type`.".into()));
+    };
     let (bytes, hash) = contract.sealed();
+    // This is the last moment at which the contracts that equal the outgoing template can be told.
+    if let Some(outgoing) = find(&services.registry, name)?.filter(|outgoing| outgoing.contract != hash)
+        && services.objects.head(&paths::template(&outgoing.contract))?.is_some()
+    {
+        origins::claim_copies(services, name, &read_contract(&*services.objects, &outgoing)?)?;
+    }
     services.objects.put(&paths::template(&hash), &bytes, Mode::CreateOnly)?;
     let template = Template {
         name: name.clone(),
         contract: hash,
-        file_type: version.source.file_type,
+        file_type: source.file_type,
         columns: contract.columns.len(),
         removed: false,
         audit: Vec::new(),
@@ -45,11 +64,12 @@ pub(super) fn read_contract(objects: &dyn Objects, template: &Template) -> Resul
     contracts::read_sealed(objects, &paths::template(&template.contract), &template.contract)
 }
 
+fn find(registry: &Registry, name: &TemplateName) -> Result<Option<Template>> {
+    Ok(registry.get::<Template>(&Template::key_of(name))?.filter(|template| !template.removed))
+}
+
 fn require(registry: &Registry, name: &TemplateName) -> Result<Template> {
-    match registry.get::<Template>(&Template::key_of(name))? {
-        Some(template) if !template.removed => Ok(template),
-        _ => Err(Error::Invalid(format!("There is no template {name}."))),
-    }
+    find(registry, name)?.ok_or_else(|| Error::Invalid(format!("There is no template {name}.")))
 }
 
 /// Writes the template's record, which takes over the audit trail of the one before it.

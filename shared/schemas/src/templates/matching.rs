@@ -37,6 +37,7 @@ pub fn propose_matching_template(
     proposal.notes = vec![format!("The file matches the template {name}, which is proposed.")];
     proposal.notes.extend(assumptions::describe(&contract, &support));
     proposal.contract = contract;
+    proposal.template = Some(name);
     Ok(true)
 }
 

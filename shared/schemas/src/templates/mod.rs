@@ -4,7 +4,10 @@ mod apply;
 mod assumptions;
 mod library;
 mod matching;
+mod origins;
+mod rollout;
 
 pub use apply::{Application, TemplateOutcome, apply};
-pub use library::{contract, remove, save};
+pub use library::{contract, remove, save, store};
 pub use matching::propose_matching_template;
+pub use rollout::{RolledOut, Rollout, RolloutResult, roll_out};

@@ -39,7 +39,7 @@ impl ReviewedFile {
         version: &SchemaVersion,
         preferred: Option<&UploadId>,
     ) -> Result<Option<Self>> {
-        for id in preferred.into_iter().chain([&version.proposed_from]) {
+        for id in preferred.into_iter().chain(&version.proposed_from) {
             let upload: Option<Upload> = fleet.registry().get(&Upload::key_of(&version.id.tenant_id, id))?;
             if let Some(upload) = upload
                 && let Some(file) = Self::of(fleet, version, &upload)?

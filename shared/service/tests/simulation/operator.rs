@@ -102,7 +102,11 @@ impl<'a> Operator<'a> {
                 continue;
             }
             let mut contract = versions::draft(&self.fleet, &version, None)?;
-            let proposer = Upload::require(&self.services.registry, &self.tenant_id, &version.proposed_from)?;
+            let proposer = Upload::require(
+                &self.services.registry,
+                &self.tenant_id,
+                version.proposed_from.as_ref().unwrap(),
+            )?;
             let sha256 = proposer.package.unwrap().data.sha256;
             let contents = self.scenario.dropped_files.iter().flat_map(|file| &file.contents);
             let mut word_codes = contents.filter(|content| content.layout == Layout::WordCodes);

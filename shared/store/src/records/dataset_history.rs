@@ -1,12 +1,13 @@
 //! What a dataset's published uploads looked like, so that an unusual, repeated or late one can be noticed.
 
+use fleet_model::paths::Landing;
 use fleet_model::{Dataset, Digest, Position, TenantId, UploadId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::bounded_list::push_bounded;
 use super::{CorrectionChain, RowPeriod, SchemaVersion, Upload};
-use crate::{Key, Page, Record, Registry, Result};
+use crate::{Key, Page, Record, Registry, Result, Transaction};
 
 const MAX_UPLOADS_OF_ONE_FINGERPRINT: usize = 20;
 
@@ -122,6 +123,17 @@ pub struct KnownRecords {
 impl KnownRecords {
     pub fn key_of(tenant: &TenantId, dataset: &Dataset, fingerprint: &Digest) -> Key {
         Key::new(format!("contents#{tenant}"), format!("{dataset}#records#{fingerprint}"))
+    }
+
+    /// Reads the record as part of a transaction, or makes an empty one.
+    pub fn read(landing: &Landing, fingerprint: &Digest, transaction: &mut Transaction) -> Result<Self> {
+        let known = transaction.get(&Self::key_of(&landing.tenant_id, &landing.dataset, fingerprint))?;
+        Ok(known.unwrap_or_else(|| Self {
+            tenant_id: landing.tenant_id.clone(),
+            dataset: landing.dataset.clone(),
+            fingerprint: fingerprint.clone(),
+            upload_ids: Vec::new(),
+        }))
     }
 
     pub fn add(&mut self, upload_id: &UploadId) {

@@ -59,7 +59,7 @@ pub use policy::{Expectation, Policy};
 pub use rebuild::{Rebuilds, SplitChain};
 pub use request_rate::RequestRate;
 pub use retention::Retention;
-pub use schema::{Entity, FollowUp, SchemaStatus, SchemaVersion};
+pub use schema::{Entity, FollowUp, SchemaStatus, SchemaVersion, TemplateOrigin};
 pub use serving::{LastLoad, ModelTable, Orphans};
 pub use slot::Slot;
 pub use table_rows::{BatchRows, Presence, TableRows};

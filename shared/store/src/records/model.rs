@@ -57,9 +57,12 @@ impl CurrentModel {
     }
 
     pub fn require(registry: &Registry, name: &ModelName) -> Result<ModelRevision> {
-        Self::find(registry, name)?.ok_or_else(|| {
-            Error::Invalid(format!("There is no model {name}. `fleet model apply` stores one."))
-        })
+        Self::find(registry, name)?.ok_or_else(|| Self::unknown(name))
+    }
+
+    /// Makes the error for a name that no model has.
+    pub fn unknown(name: &ModelName) -> Error {
+        Error::Invalid(format!("There is no model {name}. `fleet model apply` stores one."))
     }
 }
 

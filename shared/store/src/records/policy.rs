@@ -47,6 +47,13 @@ pub struct Expectation {
     pub since: Timestamp,
 }
 
+impl Expectation {
+    /// When the next file is due, grace included, if the last one came at `last`.
+    pub fn deadline_after(&self, last: Option<Timestamp>) -> Timestamp {
+        self.grace.after(self.every.after(last.unwrap_or(self.since)))
+    }
+}
+
 impl Policy {
     /// Makes the policy of a dataset for which nothing has been set.
     pub fn unset(tenant: &TenantId, dataset: &Dataset) -> Self {

@@ -4,7 +4,7 @@ use fleet_model::artifacts::Audit;
 use fleet_model::contract::{Contract, LoadStrategy};
 use fleet_model::entity::Shape;
 use fleet_model::paths::SchemaKey;
-use fleet_model::{Dataset, Digest, Parsing, TenantId, UploadId, Version};
+use fleet_model::{Dataset, Digest, Parsing, TemplateName, TenantId, UploadId, Version};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -56,8 +56,8 @@ pub struct SchemaVersion {
     pub previous_schema_version: Option<Version>,
     /// What the sender's manifest says has changed.
     pub change_description: Option<String>,
-    /// The upload from which the contract was drafted.
-    pub proposed_from: UploadId,
+    /// The upload from which the contract was drafted. A version that was declared in a file has none.
+    pub proposed_from: Option<UploadId>,
     /// What the proposal assumed, for the reviewer.
     pub notes: Vec<String>,
     pub created_at_utc: Timestamp,
@@ -84,6 +84,17 @@ pub struct SchemaVersion {
     /// The ids of the proposal's questions to which a reviewer has answered that the draft is right as it is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub declined_questions: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template: Option<TemplateOrigin>,
+}
+
+/// A `TemplateOrigin` says which template a version's contract came from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TemplateOrigin {
+    pub name: TemplateName,
+    /// The hash of the template as the version last took it, which is stored with the version's own contracts. Whatever
+    /// the version's contract says otherwise is the tenant's own.
+    pub contract: Digest,
 }
 
 /// A `FollowUp` stands for an amendment or a reopening that has yet to be applied to the version's uploads.
@@ -99,6 +110,41 @@ pub struct FollowUp {
 }
 
 impl SchemaVersion {
+    /// Makes a pending version, whose draft is `contract` and is stored under `hash`.
+    pub fn pending(
+        id: SchemaKey,
+        contract: &Contract,
+        hash: Digest,
+        source: Parsing,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            id,
+            status: SchemaStatus::Pending,
+            contract: hash,
+            schema_hash: contract.schema_hash.clone(),
+            source,
+            target_entity: contract.entity.clone(),
+            load_strategy: contract.load_strategy,
+            primary_key: contract.primary_key.clone(),
+            previous_schema_version: None,
+            change_description: None,
+            proposed_from: None,
+            notes: Vec::new(),
+            created_at_utc: now,
+            approved_at_utc: None,
+            approval_number: None,
+            audit: Vec::new(),
+            announced: false,
+            earlier_revisions: Vec::new(),
+            follow_up: None,
+            message_to_sender: None,
+            followed: Vec::new(),
+            declined_questions: Vec::new(),
+            template: None,
+        }
+    }
+
     pub fn key_of(id: &SchemaKey) -> Key {
         Self::all_of(&id.tenant_id, Some(&id.dataset)).followed_by(id.schema_version.as_str())
     }
@@ -180,8 +226,11 @@ impl Record for SchemaVersion {
         let work = Work::Schema(self.id.clone());
         OpenWork::follow(&self.id.tenant_id, work, self.work_state(), transaction);
 
-        if before.is_none() {
-            let event = Event::of_proposal(&self.id, &self.proposed_from, transaction.now);
+        if before.is_none()
+            && self.status == SchemaStatus::Pending
+            && let Some(upload_id) = &self.proposed_from
+        {
+            let event = Event::of_proposal(&self.id, upload_id, transaction.now);
             transaction.put(&event);
         }
     }

@@ -68,6 +68,18 @@ impl Syntax for Sqlite {
         self.literal(text)
     }
 
+    fn value(&self, text: &str, data_type: DataType) -> String {
+        let literal = self.literal(text);
+        match data_type {
+            DataType::Boolean => u8::from(text == "true").to_string(),
+            DataType::Decimal { .. } => format!("decimal({literal})"),
+            DataType::Integer | DataType::Float => {
+                format!("CAST({literal} AS {})", self.column_type(data_type))
+            }
+            _ => literal,
+        }
+    }
+
     fn serving_view(&self, model: &str) -> String {
         quote(&format!("{SQLITE_VIEW_PREFIX}{model}"))
     }

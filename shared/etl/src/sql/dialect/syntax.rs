@@ -142,6 +142,19 @@ pub(crate) trait Syntax {
         format!("CAST({} AS {})", self.literal(text), self.column_type(DataType::String))
     }
 
+    /// A value of any type but JSON, from the text by which a record spells it.
+    fn value(&self, text: &str, data_type: DataType) -> String {
+        match data_type {
+            DataType::String => self.text(text),
+            DataType::Boolean => if text == "true" { "TRUE" } else { "FALSE" }.into(),
+            _ => format!(
+                "CAST({} AS {})",
+                self.literal(text.trim_end_matches('Z')),
+                self.column_type(data_type)
+            ),
+        }
+    }
+
     /// The quoted name of a model's view.
     fn serving_view(&self, model: &str) -> String {
         self.table(SERVING_SCHEMA, model)

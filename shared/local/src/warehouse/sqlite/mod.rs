@@ -30,6 +30,7 @@ use kind::Kind;
 use super::bucket_files::{open_load_file, write_export};
 use super::large_load::LargeLoad;
 use super::tickets::Tickets;
+use crate::disk;
 
 /// The tenants' warehouses in one folder, which load from and export to one bucket.
 pub struct SqliteWarehouse {
@@ -164,6 +165,9 @@ impl Warehouse for SqliteWarehouse {
 
     fn submit_create_database(&self, tenant: &Tenant) -> Result<String> {
         std::fs::create_dir_all(&self.folder)?;
+        if let Some(home) = self.folder.parent() {
+            disk::from_environment().sync_folder(home)?;
+        }
         let path = self.path_of(tenant);
         self.connections.close(&path);
         self.ticket_for(self.transact(&path, &[]))

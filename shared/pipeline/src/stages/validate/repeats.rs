@@ -59,14 +59,7 @@ impl Repeats {
         }
         let landing = &upload.landing;
 
-        let key = KnownRecords::key_of(&landing.tenant_id, &landing.dataset, fingerprint);
-        let mut known = transaction.get(&key)?.unwrap_or_else(|| KnownRecords {
-            tenant_id: landing.tenant_id.clone(),
-            dataset: landing.dataset.clone(),
-            fingerprint: fingerprint.clone(),
-            upload_ids: Vec::new(),
-        });
-
+        let mut known = KnownRecords::read(landing, fingerprint, transaction)?;
         let twin = if self == Self::Held { find_twin(job, upload, &verdict.records, &known)? } else { None };
         known.add(&landing.upload_id);
         transaction.put(&known);

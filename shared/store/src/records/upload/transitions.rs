@@ -1,6 +1,6 @@
 //! How an upload moves from one status to the next. Each move is entered in its history.
 
-use fleet_model::artifacts::Audit;
+use fleet_model::artifacts::{Action, Audit, Ending};
 use fleet_model::{ReasonCode, Refusal, Status, Version};
 use jiff::Timestamp;
 
@@ -49,6 +49,14 @@ impl Upload {
         self.refuse(ReasonCode::SchemaVersionNotApproved.because(message), audit.at_utc);
         self.note(audit.clone());
         self.withdrawal = Some(audit);
+    }
+
+    /// Says which person's decision the refusal in force is, if it is one.
+    pub fn ending(&self) -> Option<Ending> {
+        if self.withdrawal.is_some() {
+            return Some(Ending::Withdrawal);
+        }
+        self.audit.last().is_some_and(|audit| audit.is(Action::Discard)).then_some(Ending::Discard)
     }
 
     /// This must hold before an upload is reopened.

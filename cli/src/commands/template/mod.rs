@@ -1,5 +1,7 @@
 //! `fleet template` keeps contracts for exports that many tenants send.
 
+mod rollout;
+
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use fleet_model::TemplateName;
@@ -16,7 +18,8 @@ use crate::{executions, print, prompt, terminal};
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
   fleet template save tillpoint --tenant acme-north --dataset orders --version 1.0.0
-  fleet template apply tillpoint --dry-run")]
+  fleet template apply tillpoint --dry-run
+  fleet template rollout tillpoint --reprocess --reason 'dates are day first'")]
 pub enum Template {
     /// Keep an approved contract under a name. New versions that match it are proposed from it
     Save {
@@ -33,6 +36,8 @@ pub enum Template {
     Show { name: TemplateName },
     /// Try it on every pending version that it matches, and approve those that pass. Exits 1 if one does not
     Apply(Apply),
+    /// Make its changes in every approved contract that came from it. Exits 1 if one is left as it was
+    Rollout(rollout::Rollout),
     /// Forget a template. Contracts that came from it stay
     Remove {
         name: TemplateName,
@@ -62,6 +67,7 @@ impl Template {
         let fleet = backend.fleet();
         match self {
             Self::Apply(apply) => return apply.run(global, &backend),
+            Self::Rollout(rollout) => return rollout.run(global, &backend),
             Self::List => print_templates(global, &templates::all(fleet)?),
             Self::Show { name } => terminal::json(&templates::contract(fleet, &name)?),
             Self::Save { name, version, reason } => {

@@ -1,0 +1,67 @@
+//! `fleet recover` brings a registry that is behind its bucket up to date.
+
+use anyhow::Result;
+use clap::Args;
+use fleet_local::Home;
+use fleet_model::TenantId;
+use fleet_model::artifacts::Actor;
+use fleet_service::recovery::{self, Recovered, Recovery};
+
+use crate::backend::Backend;
+use crate::exit::Exit;
+use crate::global::Global;
+use crate::{executions, terminal};
+
+#[derive(Args)]
+#[command(
+    after_help = "Run it after the table has been restored to an earlier time, or a home's registry has been lost.
+It can be run again, and exits 1 if something is left for you to do."
+)]
+pub struct Recover {
+    /// Only this tenant [default: all]
+    #[arg(long)]
+    tenant: Option<TenantId>,
+    /// Register the tenants that only the bucket knows, on the usual warehouse
+    #[arg(long)]
+    add_tenants: bool,
+    /// Kept in each tenant's audit record
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+impl Recover {
+    pub fn run(self, global: &Global) -> Result<Exit> {
+        let backend = if Home::has_lost_registry(global.home_path()) {
+            Backend::open_or_create(global)?
+        } else {
+            Backend::open(global)?
+        };
+        let options = Recovery { only_tenant: self.tenant, adds_tenants: self.add_tenants };
+        recover(global, &backend, &options, &backend.actor(self.reason.as_deref())?)
+    }
+}
+
+pub fn recover(global: &Global, backend: &Backend, options: &Recovery, actor: &Actor) -> Result<Exit> {
+    let recovered = match backend {
+        Backend::Embedded(home) => fleet_local::recover(home, options, actor)?,
+        Backend::Deployed(fleet) => recovery::recover(fleet, options, actor)?,
+    };
+    if global.json {
+        terminal::json(&recovered);
+    } else {
+        print_report(&recovered);
+    }
+    Ok(Exit::wrong_if(!recovered.problems.is_empty()).worse(executions::finish_quietly(backend)?))
+}
+
+fn print_report(recovered: &Recovered) {
+    say!(
+        "Recovered {}, {} and {}, and started {}.",
+        terminal::count(recovered.versions.len(), "version"),
+        terminal::count(recovered.published.len(), "published batch"),
+        terminal::count(recovered.refused.len(), "refusal"),
+        terminal::count(recovered.started.len(), "upload"),
+    );
+    terminal::list("Registered:", &recovered.tenants);
+    terminal::list("Left for you. Run `fleet recover` again afterwards:", &recovered.problems);
+}

@@ -1,0 +1,87 @@
+//! Reads the configuration that a deployment has. It takes no key, link, contact or audit record.
+
+use std::collections::BTreeMap;
+
+use fleet_model::contract::Contract;
+use fleet_model::entity::TableRule;
+use fleet_model::{Dataset, TenantId, Version};
+use fleet_store::records::{Policy, SchemaStatus, SchemaVersion, Tenant};
+use fleet_store::{Error, Result};
+
+use super::configuration::{
+    Configuration, ContractText, DatasetConfiguration, DatasetFile, TenantConfiguration, TenantFile,
+};
+use crate::fleet::Fleet;
+use crate::{models, parallel, templates, tenants, versions};
+
+/// With no tenants named, it reads all. One that is named and not registered is left out.
+pub fn pull(fleet: &Fleet, only_tenants: &[TenantId]) -> Result<Configuration> {
+    let mut configuration = Configuration::default();
+    for revision in models::all(fleet)? {
+        configuration.models.insert(revision.model.name.clone(), revision.model);
+    }
+    for template in templates::all(fleet)? {
+        match templates::contract(fleet, &template.name) {
+            Ok(contract) => configuration.templates.insert(template.name, ContractText::of(contract)),
+            // It has been removed since it was listed.
+            Err(Error::Invalid(_)) => continue,
+            Err(error) => return Err(error),
+        };
+    }
+
+    let mut tenants = tenants::all(fleet)?;
+    tenants.retain(|tenant| {
+        if only_tenants.is_empty() {
+            !tenants::is_canary(tenant)
+        } else {
+            only_tenants.contains(&tenant.tenant_id)
+        }
+    });
+    let pulled =
+        parallel::map(&tenants, |tenant| Ok((tenant.tenant_id.clone(), pull_tenant(fleet, tenant)?)))?;
+    configuration.tenants.extend(pulled);
+    Ok(configuration)
+}
+
+fn pull_tenant(fleet: &Fleet, tenant: &Tenant) -> Result<TenantConfiguration> {
+    let mut approved: BTreeMap<Dataset, Vec<(SchemaVersion, Contract)>> = BTreeMap::new();
+    for version in versions::all(fleet, &tenant.tenant_id, None)? {
+        if version.status == SchemaStatus::Approved {
+            let contract = versions::contract(fleet, &version)?;
+            approved.entry(version.id.dataset.clone()).or_default().push((version, contract));
+        }
+    }
+
+    let mut datasets: BTreeMap<Dataset, DatasetConfiguration> = BTreeMap::new();
+    for policy in fleet.registry().all::<Policy>(&Policy::all_of(&tenant.tenant_id))? {
+        datasets.entry(policy.dataset.clone()).or_default().file = Some(DatasetFile::of(&policy));
+    }
+    for (name, mut versions) in approved {
+        let dataset = datasets.entry(name).or_default();
+        dataset.file.get_or_insert_default().approval_order = order_that_matters(&mut versions);
+        for (version, contract) in versions {
+            dataset.contracts.insert(version.id.schema_version, ContractText::of(contract));
+        }
+    }
+    let file = TenantFile { company_id: tenant.company_id.clone(), warehouse: tenant.warehouse.clone() };
+    Ok(TenantConfiguration { file: Some(file), datasets })
+}
+
+/// The order of approval, unless the order of the versions' numbers gives each table the same key and strategy.
+fn order_that_matters(versions: &mut [(SchemaVersion, Contract)]) -> Vec<Version> {
+    versions.sort_by_key(|(version, _)| version.id.schema_version.numbers());
+    let by_number = last_rules(versions);
+    versions.sort_by_key(|(version, _)| version.approval_number);
+    if last_rules(versions) == by_number {
+        return Vec::new();
+    }
+    versions.iter().map(|(version, _)| version.id.schema_version.clone()).collect()
+}
+
+fn last_rules(versions: &[(SchemaVersion, Contract)]) -> BTreeMap<String, TableRule> {
+    let mut rules = BTreeMap::new();
+    for (_, contract) in versions {
+        rules.insert(contract.entity.clone(), contract.table_rule());
+    }
+    rules
+}
