@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import threading
+import time
 
 import pytest
 
@@ -150,8 +151,24 @@ def test_lost_registry_without_a_backup_gets_its_contracts_and_uploads_back(back
     lose_registry(backend)
 
     assert "--add-tenants" in backend.fleet("recover", check=False).stdout
+    assert "fleet recover" in tenant.refusal("tenant", "add", "--company", tenant.company)
     backend.fleet("recover", "--add-tenants")
     backend.fleet("run")
 
     assert (tenant.verdicts(), tenant.versions()) == (verdicts, {"1.0.0": "Approved"})
     assert tenant.sql(DEPOTS_QUERY) == [*DEPOTS, ("04", "Graz")]
+
+
+def test_files_that_waited_in_the_inbox_keep_their_order(backend, tenant, backup):
+    tenant.onboard(FILE, APPENDING | {"load_strategy": "replace"})
+    for name in ("c", "a", "b"):
+        # An arrival is dated to the second.
+        time.sleep(1.1)
+        tenant.put_in_inbox(placed(("04", name)), f"{name}.csv")
+    backend.fleet("backup", backup)
+    shutil.rmtree(backend.folder)
+
+    backend.fleet("restore", backup)
+    backend.fleet("run")
+
+    assert tenant.sql(DEPOTS_QUERY) == [("04", "b")]

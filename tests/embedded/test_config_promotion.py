@@ -193,3 +193,22 @@ def test_killed_apply_is_finished_by_running_it_again(config, production):
     assert config.changes(production, "plan") == {}
     listed = json.loads(production.fleet("schema", "list", "--json").stdout)
     assert [(version["revision"], len(version["audit"])) for version in listed] == [(1, 1)] * 150
+
+
+def test_rollout_reaches_a_promoted_contract_that_has_an_edit_of_its_own(
+    backend, tenant, first, config, production
+):
+    tenant.fleet("template", "save", "lorries", "--dataset", "vehicles", "--version", "1.0.0")
+    tenant.operate(*tenant.schema_arguments("amend", contract=CONTRACT | {"max_rejected_rows": 5}))
+    config.run(backend, "pull")
+    config.run(production, "apply")
+    source = config.read("templates/lorries.json")["source"] | {"skip_notes": True}
+    config.change("templates/lorries.json", source=source)
+    config.run(production, "apply")
+
+    assert "fleet config pull" in production.fleet("template", "rollout", "lorries").stdout
+
+    config.run(production, "pull")
+    amended = config.read(contract_path(tenant))
+    assert (amended["max_rejected_rows"], amended["source"]["skip_notes"]) == (5, True)
+    config.run(production, "plan")

@@ -1,6 +1,9 @@
 """The registry goes back to an earlier time, while the bucket and the warehouse do not."""
 
 import json
+import os
+import shutil
+import time
 
 import pytest
 
@@ -148,3 +151,80 @@ def test_purge_and_replaced_template_are_left_to_the_operator(backend, tenant, n
     assert f"{gone.id}: The tenant has been purged since" in done.stdout
     assert "The template till has been replaced" in done.stdout
     tenant.fleet(*save)
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("send", ["send", "drop"])
+def test_upload_that_a_lost_policy_held_is_held_again(backend, tenant, send):
+    tenant.onboard(placed(("01", "Graz"), ("02", "Linz")), APPENDING | {"load_strategy": "replace"})
+    with backend.forgetting(tenant.id):
+        tenant.set_policy("--max-drop", "20%")
+        short = getattr(tenant, send)(placed(("03", "Wels")))
+
+    assert recover(tenant) == {"started": 1, "in_doubt": 1}
+
+    assert tenant.sql(DEPOTS_QUERY) == [("01", "Graz"), ("02", "Linz")]
+    assert "may have been held back" in tenant.fleet("status", "--upload", short.id).stdout
+    tenant.operate("release", "--upload", short.id)
+    assert tenant.sql(DEPOTS_QUERY) == [("03", "Wels")]
+
+
+@pytest.mark.embedded
+def test_upload_whose_refusal_has_expired_is_not_loaded_by_a_later_contract(backend, tenant):
+    tenant.onboard(placed(("01", "Graz")), APPENDING)
+    with backend.forgetting(tenant.id):
+        tenant.send(placed(("02", "")))
+        tenant.operate(*tenant.schema_arguments("amend", contract=LENIENT))
+    shutil.rmtree(backend.bucket / "fleet/quarantine")
+    two_days_ago = time.time() - 2 * 24 * 3600
+    for manifest in backend.bucket.glob("fleet/landing/**/upload-manifest.json"):
+        os.utime(manifest, (two_days_ago, two_days_ago))
+
+    assert recover(tenant) == {"versions": 1, "started": 1, "in_doubt": 1}
+
+    assert tenant.sql(DEPOTS_QUERY) == [("01", "Graz")]
+
+
+@pytest.mark.embedded
+def test_nothing_is_judged_or_decided_by_a_revision_that_the_bucket_has_overtaken(backend, tenant):
+    tenant.onboard(placed(("01", "Graz")), LENIENT)
+    with backend.forgetting(tenant.id):
+        tenant.operate(*tenant.schema_arguments("amend", contract=APPENDING))
+    bad = tenant.package(placed(("02", "")))
+    tenant.land(bad)
+
+    [failure] = tenant.process(bad)
+
+    assert "Run `fleet recover`" in failure
+    amendment = tenant.schema_arguments("amend", contract=SHOUTING)
+    assert "Run `fleet recover`" in tenant.refusal(*amendment)
+    recover(tenant)
+    assert tenant.verdict(bad) == "RowValidationFailed"
+
+
+@pytest.mark.embedded
+def test_lost_model_holds_up_only_its_own_dataset(backend, tenant):
+    model = Model(backend, tenant.scratch, parcels.MODEL)
+    with backend.forgetting(tenant.id):
+        plain = tenant.onboard(placed(("01", "Graz")), APPENDING)
+        model.onboard(tenant, parcels.FILE, parcels.CONTRACT, dataset="parcels")
+    backend.change_registry(f"DELETE FROM items WHERE instr(pk || sk, '{model.name}')")
+
+    done = tenant.fleet("recover", check=False)
+
+    assert (done.returncode, model.name in done.stdout) == (1, True)
+    assert tenant.verdicts() == {plain.id: "Loaded"}
+    model.apply(parcels.MODEL)
+    assert recover(tenant) == {"versions": 1, "published": 1}
+    assert model.within(tenant, parcels.QUERY) == parcels.ROWS
+
+
+@pytest.mark.embedded
+def test_report_takes_no_recovery_for_a_slow_load(backend, tenant):
+    with backend.forgetting(tenant.id):
+        tenant.onboard(placed(("01", "Graz")), APPENDING)
+    recover(tenant)
+
+    [dataset] = tenant.ask("report", "--since", "2026-01-01")["datasets"]
+
+    assert (dataset["accepted"], dataset["seconds_to_load"]) == (1, None)

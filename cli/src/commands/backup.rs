@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use fleet_local::{Restored, WarehouseMode};
 use fleet_model::artifacts::Actor;
-use fleet_service::recovery::Recovery;
 use indicatif::HumanBytes;
 
 use super::recover;
@@ -82,15 +81,15 @@ impl Restore {
         let restored = if self.registry_only { Restored::Registry } else { Restored::Everything };
         let actor = Actor { name: backend::local_user(), reason: self.reason };
         let bar = terminal::progress("");
-        let backup = fleet_local::restore(&self.path, global.home_path(), restored, &actor)?;
+        let (backup, recovered) = fleet_local::restore(&self.path, global.home_path(), restored, &actor)?;
         drop(bar);
 
         let taken_at = terminal::time(backup.audit.at_utc);
-        if restored == Restored::Registry {
+        if let Some(recovered) = recovered {
             if !global.json {
                 say!("Restored the registry as it was at {taken_at} UTC.");
             }
-            return recover::recover(global, &Backend::open(global)?, &Recovery::default(), &actor);
+            return recover::report_and_finish(global, &Backend::open(global)?, &recovered);
         }
         if global.json {
             terminal::json(&backup);

@@ -1,11 +1,11 @@
 //! `fleet recover` brings a registry that is behind its bucket up to date.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use fleet_local::Home;
 use fleet_model::TenantId;
-use fleet_model::artifacts::Actor;
 use fleet_service::recovery::{self, Recovered, Recovery};
+use fleet_service::tenants;
 
 use crate::backend::Backend;
 use crate::exit::Exit;
@@ -21,9 +21,12 @@ pub struct Recover {
     /// Only this tenant [default: all]
     #[arg(long)]
     tenant: Option<TenantId>,
-    /// Register the tenants that only the bucket knows, on the usual warehouse
+    /// Register the tenants that only the bucket knows
     #[arg(long)]
     add_tenants: bool,
+    /// The added tenant's own warehouse, as for `fleet tenant add`
+    #[arg(long, requires_all = ["tenant", "add_tenants"])]
+    warehouse: Option<String>,
     /// Kept in each tenant's audit record
     #[arg(long)]
     reason: Option<String>,
@@ -31,25 +34,28 @@ pub struct Recover {
 
 impl Recover {
     pub fn run(self, global: &Global) -> Result<Exit> {
+        self.warehouse.as_deref().map(tenants::check_warehouse).transpose().context("--warehouse")?;
         let backend = if Home::has_lost_registry(global.home_path()) {
             Backend::open_or_create(global)?
         } else {
             Backend::open(global)?
         };
-        let options = Recovery { only_tenant: self.tenant, adds_tenants: self.add_tenants };
-        recover(global, &backend, &options, &backend.actor(self.reason.as_deref())?)
+        let options =
+            Recovery { only_tenant: self.tenant, adds_tenants: self.add_tenants, warehouse: self.warehouse };
+        let actor = backend.actor(self.reason.as_deref())?;
+        let recovered = match &backend {
+            Backend::Embedded(home) => fleet_local::recover(home, &options, &actor)?,
+            Backend::Deployed(fleet) => recovery::recover(fleet, &options, &actor)?,
+        };
+        report_and_finish(global, &backend, &recovered)
     }
 }
 
-pub fn recover(global: &Global, backend: &Backend, options: &Recovery, actor: &Actor) -> Result<Exit> {
-    let recovered = match backend {
-        Backend::Embedded(home) => fleet_local::recover(home, options, actor)?,
-        Backend::Deployed(fleet) => recovery::recover(fleet, options, actor)?,
-    };
+pub fn report_and_finish(global: &Global, backend: &Backend, recovered: &Recovered) -> Result<Exit> {
     if global.json {
-        terminal::json(&recovered);
+        terminal::json(recovered);
     } else {
-        print_report(&recovered);
+        print_report(recovered);
     }
     Ok(Exit::wrong_if(!recovered.problems.is_empty()).worse(executions::finish_quietly(backend)?))
 }
@@ -63,5 +69,14 @@ fn print_report(recovered: &Recovered) {
         terminal::count(recovered.started.len(), "upload"),
     );
     terminal::list("Registered:", &recovered.tenants);
+    terminal::list(
+        "May have been held or refused before. Each that is valid waits for `fleet release`:",
+        &recovered.in_doubt,
+    );
+    if recovered.count() > 0 {
+        say!(
+            "The bucket has no policies, keys, contacts, suspensions or templates. Set again any that were lost."
+        );
+    }
     terminal::list("Left for you. Run `fleet recover` again afterwards:", &recovered.problems);
 }

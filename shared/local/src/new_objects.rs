@@ -85,6 +85,11 @@ pub fn trigger(home: &Home, scan: Scan) -> Result<IntakeProblems> {
 
     let _lock = home.locks.lock_home_shared()?;
     objects.sort_by_key(|object| object.modified);
+    // A manifest's trigger makes the registry name its whole package, so all files are synced before the first trigger.
+    // One that cannot be opened is left for its stage to report. The inbox's are synced when they are taken in.
+    for object in objects.iter().filter(|object| !object.key.starts_with(paths::INBOX)) {
+        home.folder.tree.sync_found(object).ok();
+    }
     for object in &objects {
         let result = fleet_pipeline::trigger(&home.pipeline, &object.key);
         match result {

@@ -20,6 +20,7 @@ pub(crate) fn change_version(
     version: &SchemaVersion,
     change: impl Fn(&mut SchemaVersion, &mut Transaction) -> Result<()>,
 ) -> Result<SchemaVersion> {
+    crate::recovery::require_not_behind(services, &version.id)?;
     let changed = services.registry.transact(|transaction| {
         let mut latest = transaction.get(&version.key())?.unwrap_or_else(|| version.clone());
         change(&mut latest, transaction)?;

@@ -43,11 +43,11 @@ struct StoredStatus {
 impl StoredStatus {
     /// A pending version that the registry lacks is left to its upload, which proposes it again.
     fn is_ahead_of(&self, known: Option<&SchemaVersion>) -> bool {
-        let last_action = |audit: &[Audit]| audit.last().map(|last| last.at_utc);
-        match known {
-            Some(known) => last_action(&self.audit) > last_action(&known.audit),
-            None => self.status != SchemaStatus::Pending,
-        }
+        let Some(known) = known else { return self.status != SchemaStatus::Pending };
+        // The times alone would mislead, since two operators' clocks may differ.
+        self.audit.last().is_some_and(|last| {
+            !known.audit.contains(last) && known.audit.last().is_none_or(|own| own.at_utc < last.at_utc)
+        })
     }
 }
 
@@ -59,44 +59,71 @@ struct Step<'a> {
     approval_number: Option<u32>,
 }
 
-/// Fails if the bucket shows a decision on a version that the registry lacks, so that no proposal takes its place.
-pub fn require_not_lost(services: &Services, id: &SchemaKey) -> Result<()> {
+/// Fails if the bucket shows a decision on the version that the registry lacks. Nothing must then be judged by the
+/// version, and nothing decided of it, since that would overwrite the only record of the lost decision.
+pub fn require_not_behind(services: &Services, id: &SchemaKey) -> Result<()> {
+    let stored = match services.objects.get_json::<StoredStatus>(&id.status()) {
+        Ok(Some(stored)) if stored.status != SchemaStatus::Pending => stored,
+        // A damaged copy says nothing, and the version's next change replaces it.
+        Ok(_) | Err(Error::Fault(_)) => return Ok(()),
+        Err(error) => return Err(error),
+    };
     // The registry is read last, since a decision is written to it before it is written to the bucket.
-    let Some(stored) = services.objects.get_json::<StoredStatus>(&id.status())? else { return Ok(()) };
-    if stored.is_ahead_of(None) && versions::find(&services.registry, id)?.is_none() {
-        return Err(Error::Fault(format!(
-            "the bucket has a decision on version {} of {} that the registry lacks. Run `fleet recover`",
+    if stored.is_ahead_of(versions::find(&services.registry, id)?.as_ref()) {
+        return Err(Error::Invalid(format!(
+            "The bucket has a decision on version {} of {} that the registry lacks. Run `fleet recover`.",
             id.schema_version, id.dataset
         )));
     }
     Ok(())
 }
 
-/// `ids` are one tenant's. `in_raw` has the contracts that its lost batches were published under. Returns the versions
-/// that have been changed.
+/// A version on which the bucket was ahead of the registry.
+pub struct LostVersion {
+    pub id: SchemaKey,
+    /// Why it has not been taken back.
+    pub problem: Option<String>,
+}
+
+/// `ids` are one tenant's. `in_raw` has the contracts that its lost batches were published under.
 pub fn recover_versions(
     services: &Services,
     ids: &[SchemaKey],
     in_raw: &[(SchemaKey, ContractFile)],
-) -> Result<Vec<SchemaKey>> {
-    let mut lost = Vec::new();
+) -> Result<Vec<LostVersion>> {
+    let mut behind = Vec::new();
     for id in ids {
         let known = versions::find(&services.registry, id)?;
         if let Some(stored) = services.objects.get_json::<StoredStatus>(&id.status())?
             && stored.is_ahead_of(known.as_ref())
         {
-            lost.push((stored, known));
+            behind.push((stored, known));
         }
     }
+
+    let mut lost = Vec::new();
     let mut steps = Vec::new();
-    for (stored, known) in &lost {
-        steps.extend(steps_to(stored, known.as_ref(), in_raw)?);
+    for (index, (stored, known)) in behind.iter().enumerate() {
+        let planned = steps_to(stored, known.as_ref(), in_raw)
+            .map(|own| steps.extend(own.into_iter().map(|step| (index, step))));
+        lost.push(LostVersion { id: stored.id.clone(), problem: problem_of(planned)? });
     }
-    steps.sort_by_key(|step| (step.approval_number.unwrap_or(u32::MAX), step.stored.approved_at_utc));
-    for step in &steps {
-        take(services, step)?;
+    steps.sort_by_key(|(_, step)| (step.approval_number.unwrap_or(u32::MAX), step.stored.approved_at_utc));
+    for (index, step) in &steps {
+        if lost[*index].problem.is_none() {
+            lost[*index].problem = problem_of(take(services, step))?;
+        }
     }
-    Ok(lost.into_iter().map(|(stored, _)| stored.id).collect())
+    Ok(lost)
+}
+
+/// Gives what would recur as a problem. An outage ends the recovery, which can be run again.
+pub fn problem_of(result: Result<()>) -> Result<Option<String>> {
+    match result {
+        Ok(()) => Ok(None),
+        Err(Error::Invalid(problem) | Error::Fault(problem)) => Ok(Some(problem)),
+        Err(outage) => Err(outage),
+    }
 }
 
 /// The present revision is a step, and so is each lost one that has batches.

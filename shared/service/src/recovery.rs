@@ -9,9 +9,9 @@ use fleet_model::artifacts::Actor;
 use fleet_model::paths::{self, Batch, Landing, SchemaKey};
 use fleet_model::stage::{Entry, Message};
 use fleet_model::{BatchId, SourceType, TenantId};
-use fleet_pipeline::recovery::{Found, LostBatch, take_published, take_unpublished};
+use fleet_pipeline::recovery::{Found, LostBatch, take_inbox_files, take_published, take_unpublished};
 use fleet_pipeline::{inbox, landing, trigger};
-use fleet_schemas::recovery::recover_versions;
+use fleet_schemas::recovery::{LostVersion, problem_of, recover_versions};
 use fleet_store::records::{
     EtlBatch, OpenWork, PendingFile, PendingPackage, Tenant, Tombstone, Upload, Work, WorkState,
 };
@@ -24,8 +24,10 @@ use crate::{templates, tenants};
 #[derive(Default)]
 pub struct Recovery {
     pub only_tenant: Option<TenantId>,
-    /// Registers the tenants that only the bucket knows. The bucket does not say which warehouse a tenant is on.
+    /// Registers the tenants that only the bucket knows.
     pub adds_tenants: bool,
+    /// The warehouse of those tenants, unless it is the usual one. The bucket does not say which a tenant is on.
+    pub warehouse: Option<String>,
 }
 
 /// Each list names its versions, batches or uploads as `tenant/id`.
@@ -37,24 +39,34 @@ pub struct Recovered {
     pub refused: Vec<String>,
     /// The uploads that had no verdict, and are judged now.
     pub started: Vec<String>,
+    /// Those of `started` that may have been held or refused before, and are held if they are valid.
+    pub in_doubt: Vec<String>,
     /// What an operator must see to.
     pub problems: Vec<String>,
 }
 
 impl Recovered {
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.versions.len() + self.published.len() + self.refused.len() + self.started.len()
     }
 
-    /// Keeps what would recur as a problem. An outage ends the recovery, which can be run again.
-    fn unless_problem<T>(&mut self, tenant: &TenantId, result: Result<T>) -> Result<Option<T>> {
-        match result {
-            Ok(value) => Ok(Some(value)),
-            Err(Error::Invalid(problem) | Error::Fault(problem)) => {
-                self.problems.push(format!("{tenant}: {problem}"));
-                Ok(None)
+    /// Returns whether there was none.
+    fn note_problem(&mut self, tenant: &TenantId, result: Result<()>) -> Result<bool> {
+        let problem = problem_of(result)?;
+        self.problems.extend(problem.iter().map(|problem| format!("{tenant}: {problem}")));
+        Ok(problem.is_none())
+    }
+
+    fn note_found(&mut self, package: &Landing, found: Found) {
+        let name = format!("{}/{}", package.tenant_id, package.upload_id);
+        match found {
+            Found::Known => {}
+            Found::Refused => self.refused.push(name),
+            Found::Undecided => self.started.push(name),
+            Found::InDoubt => {
+                self.in_doubt.push(name.clone());
+                self.started.push(name);
             }
-            Err(outage) => Err(outage),
         }
     }
 }
@@ -78,7 +90,7 @@ pub fn recover(fleet: &Fleet, options: &Recovery, actor: &Actor) -> Result<Recov
         let count_before = recovered.count();
         let result = find_or_add(fleet, id, versions, options, actor, &mut recovered)
             .and_then(|tenant| recover_tenant(fleet, &tenant, versions, actor, &mut recovered));
-        recovered.unless_problem(id, result)?;
+        recovered.note_problem(id, result)?;
         let count = recovered.count() - count_before;
         if count > 0 {
             tenants::note(fleet, id, &format!("recover {count} from the bucket"), actor)?;
@@ -128,13 +140,12 @@ fn find_or_add(
     match (tenants::find(fleet, id)?, versions.first()) {
         (Some(tenant), _) => Ok(tenant),
         (None, Some(version)) if options.adds_tenants => {
-            let tenant = tenants::add(fleet, &version.company_id, id, None, actor)?;
+            let tenant = tenants::register(fleet, &version.company_id, id, options.warehouse.as_deref(), actor)?;
             recovered.tenants.push(id.clone());
             Ok(tenant)
         }
         (None, _) => Err(Error::Invalid(
-            "The tenant is not registered. Use `fleet tenant add` if it has a warehouse of its own, or else \
-             --add-tenants."
+            "The tenant is not registered. Use --add-tenants, with --tenant and --warehouse if it has one of its own."
                 .into(),
         )),
     }
@@ -152,8 +163,16 @@ fn recover_tenant(
     let (lost_batches, events_in_raw) = look_at_raw(fleet, tenant)?;
     let contracts: Vec<_> =
         lost_batches.iter().map(|lost| (lost.batch.schema.clone(), lost.contract.clone())).collect();
-    for version in recover_versions(services, versions, &contracts)? {
-        recovered.versions.push(format!("{id}/{}/{}", version.dataset, version.schema_version));
+    let mut still_lost = Vec::new();
+    for LostVersion { id: version, problem } in recover_versions(services, versions, &contracts)? {
+        let name = format!("{id}/{}/{}", version.dataset, version.schema_version);
+        match problem {
+            None => recovered.versions.push(name),
+            Some(problem) => {
+                recovered.problems.push(format!("{name}: {problem}"));
+                still_lost.push(version);
+            }
+        }
     }
 
     let packages = packages_in_landing(fleet, tenant)?;
@@ -163,20 +182,19 @@ fn recover_tenant(
     }
     for lost in &lost_batches {
         let landings = by_batch.get(&lost.first_batch_id()).map_or(&[][..], Vec::as_slice);
-        if recovered.unless_problem(id, take_published(services, lost, landings))?.is_some() {
+        if still_lost.contains(&lost.batch.schema) {
+            take_inbox_files(services, landings)?;
+        } else if recovered.note_problem(id, take_published(services, lost, landings))? {
             recovered.published.push(format!("{id}/{}", lost.batch.batch_id));
-        } else {
-            // The package must not be judged afresh, since it has been published.
-            by_batch.remove(&lost.first_batch_id());
+            continue;
         }
+        // The package must not be judged afresh, since it has been published.
+        by_batch.remove(&lost.first_batch_id());
     }
     for package in packages.iter().filter(|package| by_batch.contains_key(&package.batch_id())) {
-        let name = format!("{id}/{}", package.upload_id);
-        match recovered.unless_problem(id, take_unpublished(services, package, actor))? {
-            Some(Found::Refused) => recovered.refused.push(name),
-            Some(Found::Undecided) => recovered.started.push(name),
-            Some(Found::Known) | None => {}
-        }
+        let taken =
+            take_unpublished(services, package, actor).map(|found| recovered.note_found(package, found));
+        recovered.note_problem(id, taken)?;
     }
 
     for key in &events_in_raw {

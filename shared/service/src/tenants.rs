@@ -24,6 +24,26 @@ pub fn add(
     warehouse: Option<&str>,
     actor: &Actor,
 ) -> Result<Tenant> {
+    // The registry is read last, since a tenant is in it before any of its contracts is in the bucket.
+    let has_contracts =
+        !fleet.objects().first(&paths::tenant_zone(paths::SCHEMAS_ZONE, company, id), 1)?.is_empty();
+    if has_contracts && find(fleet, id)?.is_none() && !Tombstone::exists(fleet.registry(), id)? {
+        return Err(Error::Invalid(format!(
+            "The bucket has contracts of tenant {id}, which the registry has lost. `fleet recover --add-tenants` \
+             registers it, with its past."
+        )));
+    }
+    register(fleet, company, id, warehouse, actor)
+}
+
+/// Adds the tenant whatever the bucket has of it.
+pub(crate) fn register(
+    fleet: &Fleet,
+    company: &CompanyId,
+    id: &TenantId,
+    warehouse: Option<&str>,
+    actor: &Actor,
+) -> Result<Tenant> {
     fleet.registry().transact(|transaction| {
         if transaction.get::<Tombstone>(&Tombstone::key_of(id))?.is_some() {
             return Err(Tombstone::purged_error(id));

@@ -47,11 +47,12 @@ impl Rollout {
         };
 
         let mut reports = Vec::new();
-        let mut is_any_left = false;
+        let (mut is_any_amended, mut is_any_left) = (false, false);
         templates::roll_out(&fleet, &rollout, |outcome| {
             if !global.json {
                 self.print(&outcome);
             }
+            is_any_amended |= outcome.result == RolloutResult::Amended;
             is_any_left |= outcome.result == RolloutResult::Left;
             reports.push(to_json(&outcome));
         })?;
@@ -59,6 +60,10 @@ impl Rollout {
             terminal::json(&reports);
         } else if reports.is_empty() {
             say!("No approved contract came from {}.", self.name);
+        } else if is_any_amended && !self.dry_run {
+            say!(
+                "If you keep the contracts in files, run `fleet config pull`, or the next apply will undo this."
+            );
         }
         let finished = if self.dry_run { Exit::Done } else { executions::finish(global, backend)? };
         Ok(finished.worse(Exit::wrong_if(is_any_left)))

@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, Entry};
+use super::inbox;
 use crate::disk::Disk;
 use crate::folder::{modification_time, outage_at, unless_missing};
 use crate::layout::BACKUP_FILE;
@@ -39,12 +40,16 @@ pub struct ListedFile {
     pub sha256: Digest,
     /// This is listed since the tool that moves a backup elsewhere may not keep it.
     pub modified: Timestamp,
+    /// When a file in the inbox arrived there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arrived: Option<Timestamp>,
 }
 
 impl Backup {
-    /// Lists and syncs all that has been copied to `folder`, and then describes it.
+    /// Lists and syncs all that has been copied from `home` to `folder`, and then describes it.
     pub(super) fn finish(
         disk: &dyn Disk,
+        home: &Path,
         folder: &Path,
         audit: Audit,
         postgres_tenants: Vec<TenantId>,
@@ -59,11 +64,13 @@ impl Backup {
             Entry::File(path) => {
                 let file = File::open(folder.join(path))?;
                 disk.sync_file(&file)?;
-                let modified = modification_time(&file.metadata()?);
+                let metadata = file.metadata()?;
+                let (modified, arrived) =
+                    (modification_time(&metadata), inbox::arrival_of(home, path, &metadata));
                 let (sha256, size) = Hasher::read(file)?;
                 count += 1;
                 bytes += size;
-                let listed = ListedFile { path: path.to_owned(), sha256, modified };
+                let listed = ListedFile { path: path.to_owned(), sha256, modified, arrived };
                 Ok(writeln!(list, "{}", serde_json::json!(listed))?)
             }
         })?;

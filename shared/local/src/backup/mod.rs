@@ -11,6 +11,7 @@
 
 mod databases;
 mod files;
+mod inbox;
 mod listing;
 mod restore;
 mod take;

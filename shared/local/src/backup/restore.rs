@@ -7,10 +7,12 @@ use std::time::SystemTime;
 
 use fleet_model::artifacts::Actor;
 use fleet_model::{Hasher, paths};
+use fleet_service::recovery::{Recovered, Recovery};
 use fleet_service::tenants;
 use fleet_store::{Error, Result};
 
 use super::files::{self, Entry};
+use super::inbox;
 use super::listing::{Backup, ListedFile, damaged, each_listed};
 use crate::disk::{self, Disk};
 use crate::folder::{are_etags_of_copies, outage_at, unless_missing};
@@ -38,7 +40,14 @@ impl Restored {
 }
 
 /// Checks each file against its hash as it is restored. A restore that fails or is killed can be run again.
-pub fn restore(folder: &Path, home_path: &Path, restored: Restored, actor: &Actor) -> Result<Backup> {
+///
+/// A registry that is restored alone is also recovered from the bucket, before anything can work on it.
+pub fn restore(
+    folder: &Path,
+    home_path: &Path,
+    restored: Restored,
+    actor: &Actor,
+) -> Result<(Backup, Option<Recovered>)> {
     let backup = Backup::read(folder)?;
     let disk = disk::from_environment();
     begin(&*disk, home_path, restored)?;
@@ -56,15 +65,22 @@ pub fn restore(folder: &Path, home_path: &Path, restored: Restored, actor: &Acto
 
     let home = Home::open_on(disk.clone(), home_path, WarehouseMode::Enabled)?;
     keep_objects_seen(&home)?;
+    if restored == Restored::Everything {
+        each_listed(folder, |listed| inbox::keep_arrival(&home, &listed))?;
+    }
     let action = format!("restore {} from the backup of {:.0}", restored.name(), backup.audit.at_utc);
     for tenant in tenants::all(&home.fleet)? {
         tenants::note(&home.fleet, &tenant.tenant_id, &action, actor)?;
     }
+    let recovered = match restored {
+        Restored::Everything => None,
+        Restored::Registry => Some(crate::recover(&home, &Recovery::default(), actor)?),
+    };
     disk.sync_folder(&home.path)?;
     fs::remove_file(home.path.join(RESTORING_FILE))?;
     disk.sync_folder(&home.path)?;
     disk::sync_folders_above(&*disk, &home.path);
-    Ok(backup)
+    Ok((backup, recovered))
 }
 
 /// Marks the home, and removes what an earlier attempt has left. Nothing else is ever removed.

@@ -48,7 +48,7 @@ pub fn back_up(home: &Home, folder: &Path, actor: &Actor) -> Result<Backup> {
 
     let postgres_tenants = on_postgres.into_iter().map(|tenant| tenant.tenant_id).collect();
     let disk = disk::from_environment();
-    let backup = Backup::finish(&*disk, folder, audit, postgres_tenants)?;
+    let backup = Backup::finish(&*disk, &home.path, folder, audit, postgres_tenants)?;
     disk::sync_folders_above(&*disk, folder);
     Ok(backup)
 }

@@ -58,6 +58,10 @@ impl Lasting {
             return Ok(());
         }
         self.sync_contents(file, path)?;
+        // The sender may have made one of its folders anew since that was last synced.
+        for folder in self.folders_above(path) {
+            self.known().folders.remove(folder);
+        }
         self.sync_name(path)?;
         self.known().senders_files.insert(state);
         Ok(())

@@ -34,7 +34,7 @@ pub(crate) use io_errors::{outage_at, unless_missing};
 pub(crate) use scratch::Scratch;
 pub(crate) use still_written::{QUIET_TIME, time_until_quiet};
 use tree::is_senders;
-pub(crate) use tree::{FileTree, Walk, are_etags_of_copies, etag_of, modification_time};
+pub(crate) use tree::{FileTree, Walk, are_etags_of_copies, etag_of, modification_time, object_of};
 use writer::Writer;
 
 const PAGE_SIZE: usize = 5000;

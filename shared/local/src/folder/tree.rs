@@ -70,6 +70,13 @@ impl FileTree {
         Ok(Some(file))
     }
 
+    /// Makes a file that another program has written outlast a power loss. It does nothing if the file is gone.
+    pub fn sync_found(&self, object: &Object) -> Result<()> {
+        let path = self.path(&object.key)?;
+        let Some(file) = unless_missing(File::open(&path), &path)? else { return Ok(()) };
+        self.lasting.sync_senders_file(&file, &path, &object.etag)
+    }
+
     /// This must come between the last write to a scratch file and [`Self::place`].
     pub fn sync_contents(&self, file: &NamedTempFile) -> Result<()> {
         self.lasting.sync_contents(file.as_file(), file.path())

@@ -24,6 +24,6 @@ pub use landing::{Landing, parse_received_at};
 pub use quarantine::Quarantine;
 pub use schema_key::SchemaKey;
 pub use zones::{
-    CURATED, INBOX, INBOX_ZONE, LANDING, LANDING_ZONE, RAW, RAW_ZONE, SCHEMAS, ZONES, receipt, template,
-    tenant_of, tenant_zone,
+    CURATED, INBOX, INBOX_ZONE, LANDING, LANDING_ZONE, RAW, RAW_ZONE, SCHEMAS, SCHEMAS_ZONE, ZONES, receipt,
+    template, tenant_of, tenant_zone,
 };

@@ -60,14 +60,11 @@ pub(super) fn note_pending(
     registry.transact(|transaction| {
         let known: Option<PendingFile> =
             transaction.get(&PendingFile::key_of(&place.tenant_id, &object.key))?;
-        if known.is_none_or(|known| known.object != *object || known.problem != problem) {
+        if known.as_ref().is_none_or(|known| known.object != *object || known.problem != problem) {
             transaction.put(&PendingFile {
-                tenant_id: place.tenant_id.clone(),
-                object: object.clone(),
-                since: transaction.now,
-                restarts: 0,
                 problem: problem.clone(),
-                fault: None,
+                first_arrived_at: known.and_then(|known| known.first_arrival_of(object)),
+                ..PendingFile::new(place.tenant_id.clone(), object.clone(), transaction.now)
             });
         }
         Ok(())

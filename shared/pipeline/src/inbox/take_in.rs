@@ -47,7 +47,8 @@ pub fn take_in(services: &Services, message: &Message) -> Result<Outcome> {
 
     // Whoever has changed the file or its record meanwhile, the next round starts from what they left.
     let Some(pin) = Pin::of(&*services.objects, &object)? else { return Ok(message.wait(Value::Null)) };
-    let claimed = next_record(known.as_ref(), &place, dataset, pin);
+    let first_arrival = pending.as_ref().and_then(|pending| pending.first_arrival_of(&object));
+    let claimed = next_record(known.as_ref(), &place, dataset, pin, first_arrival.unwrap_or(object.modified));
     if !replace_record(registry, known.as_ref(), &claimed)? {
         return Ok(message.wait(Value::Null));
     }
@@ -59,13 +60,19 @@ pub fn take_in(services: &Services, message: &Message) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-fn next_record(known: Option<&InboxFile>, place: &InboxKey, dataset: Dataset, pin: Pin) -> InboxFile {
+fn next_record(
+    known: Option<&InboxFile>,
+    place: &InboxKey,
+    dataset: Dataset,
+    pin: Pin,
+    arrived_at: Timestamp,
+) -> InboxFile {
     if let Some(known) = known.filter(|known| known.pin.sha256 == pin.sha256) {
         return InboxFile { pin, is_finished: false, ..known.clone() };
     }
     let count = known.map_or(1, |known| known.count + 1);
     // S3 dates a multipart upload by its start, which may lie before the file that it replaces.
-    let stored_at = Timestamp::from_second(pin.object.modified.as_second()).unwrap_or_default();
+    let stored_at = Timestamp::from_second(arrived_at.as_second()).unwrap_or_default();
     let landing = Landing {
         company_id: place.company_id.clone(),
         tenant_id: place.tenant_id.clone(),

@@ -1,9 +1,23 @@
 //! Makes the record of an inbox key again, so that the file which lies there is not taken for a new one.
 
-use fleet_model::manifest::Manifest;
+use fleet_model::manifest::{self, Manifest};
 use fleet_model::paths::{self, Landing};
 use fleet_store::records::InboxFile;
-use fleet_store::{Object, Pin, Registry, Result};
+use fleet_store::{Object, Pin, Registry, Result, Services};
+
+use crate::landing::manifest_bytes;
+
+/// This is for packages that cannot be taken back yet.
+pub fn take_inbox_files(services: &Services, landings: &[Landing]) -> Result<()> {
+    for landing in landings {
+        if let Some(bytes) = manifest_bytes(&*services.objects, landing)?
+            && let Ok(manifest) = manifest::check(&bytes, landing).manifest
+        {
+            take(&services.registry, landing, &manifest)?;
+        }
+    }
+    Ok(())
+}
 
 /// Does nothing unless the inbox made this package, and the registry knows no later one from the same key.
 pub(super) fn take(registry: &Registry, landing: &Landing, manifest: &Manifest) -> Result<()> {

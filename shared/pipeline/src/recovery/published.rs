@@ -11,7 +11,7 @@ use fleet_model::report::ValidationReport;
 use fleet_model::{BatchId, Digest, Position, Status, UploadId};
 use fleet_schemas::{contracts, dry_run};
 use fleet_store::records::{
-    BatchClaim, EtlBatch, KnownRecords, Package, PendingPackage, UnclaimedRefusal, Upload, Verdict,
+    BatchClaim, EtlBatch, KnownRecords, Package, PendingPackage, Recovery, UnclaimedRefusal, Upload, Verdict,
 };
 use fleet_store::{
     Error, Object, ObjectInput, Objects, PackageFiles, Pin, Record, Result, Services, Transaction,
@@ -107,6 +107,7 @@ pub fn take_published(services: &Services, lost: &LostBatch, landings: &[Landing
     services.registry.transact(|transaction| {
         let known: Option<Upload> = transaction.get(&claimed.key())?;
         let mut upload = with_past_of(claimed.clone(), known);
+        upload.recovery = Some(Recovery::Published);
         upload.report = Some(report.clone());
         upload.verdict = Some(verdict.clone());
 
@@ -198,6 +199,7 @@ fn with_past_of(claimed: Upload, known: Option<Upload>) -> Upload {
     let status = if known.status.is_refused() { Status::Uploaded } else { known.status };
     Upload {
         landing: claimed.landing,
+        created_at: claimed.created_at.min(known.created_at),
         package: claimed.package,
         status,
         // An execution that is still at work on the upload finds its writes void.

@@ -3,9 +3,11 @@
 use fleet_model::artifacts::{Action, Actor, Ending, Reason, ReasonStatus};
 use fleet_model::manifest;
 use fleet_model::paths::{self, Landing};
+use fleet_model::report::{ValidationReport, Validity};
 use fleet_model::stage::{Entry, Message};
-use fleet_store::records::{UnclaimedRefusal, Upload};
+use fleet_store::records::{Recovery, SchemaVersion, UnclaimedRefusal, Upload};
 use fleet_store::{PackageFiles, Result, Services};
+use jiff::{SignedDuration, Timestamp};
 
 use super::inbox_file;
 use crate::stages::manifest_check;
@@ -19,7 +21,12 @@ pub enum Found {
     Refused,
     /// It has no verdict, and needs an execution.
     Undecided,
+    /// It needs an execution too, but may have had a verdict once.
+    InDoubt,
 }
+
+/// No refusal expires from quarantine sooner than this.
+const SHORTEST_RETENTION: SignedDuration = SignedDuration::from_hours(24);
 
 /// Packages must be taken in the order of their arrival, so that each correction finds what it corrects.
 pub fn take_unpublished(services: &Services, landing: &Landing, actor: &Actor) -> Result<Found> {
@@ -50,6 +57,12 @@ pub fn take_unpublished(services: &Services, landing: &Landing, actor: &Actor) -
         landing::note_pending(registry, landing, services.now())?;
         manifest_check::run(services, &Message::new(Entry::Landing, landing.manifest()))?;
     }
+    let arrived_at = files.manifest.modified;
+    if own.is_none() {
+        date_by_arrival(services, landing, arrived_at)?;
+    }
+    let may_have_expired =
+        own.is_none() && reason.is_none() && arrived_at + SHORTEST_RETENTION < services.now();
     if let Some(reason) = reason.filter(|reason| is_in_force(reason, own.as_ref(), &files)) {
         refuse(services, landing, &reason, actor)?;
     }
@@ -58,8 +71,50 @@ pub fn take_unpublished(services: &Services, landing: &Landing, actor: &Actor) -
     Ok(match latest {
         _ if is_taken_by_another => Found::Known,
         Some(upload) if upload.status.is_refused() => Found::Refused,
+        Some(upload) if is_unjudged(&upload) && (may_have_expired || was_accepted(services, landing)?) => {
+            put_in_doubt(services, landing)?;
+            Found::InDoubt
+        }
         _ if own.is_some() && !is_refused => Found::Known,
         _ => Found::Undecided,
+    })
+}
+
+fn is_unjudged(upload: &Upload) -> bool {
+    upload.verdict.is_none() && upload.recovery.is_none()
+}
+
+/// An upload that was accepted and is not in raw was held, unless it was just about to be published.
+fn was_accepted(services: &Services, landing: &Landing) -> Result<bool> {
+    // The package need not say under which version it was judged.
+    let of_dataset = SchemaVersion::all_of(&landing.tenant_id, Some(&landing.dataset));
+    for version in services.registry.all::<SchemaVersion>(&of_dataset)? {
+        let key = landing.batch(&version.id.schema_version).validation(paths::VALIDATION_REPORT);
+        let report: Option<ValidationReport> = services.objects.get_json(&key)?;
+        if report.is_some_and(|report| report.status == Validity::Valid) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn date_by_arrival(services: &Services, landing: &Landing, arrived_at: Timestamp) -> Result<()> {
+    change(services, landing, |upload, _| upload.created_at = upload.created_at.min(arrived_at))
+}
+
+fn put_in_doubt(services: &Services, landing: &Landing) -> Result<()> {
+    change(services, landing, |upload, _| upload.recovery = Some(Recovery::InDoubt))
+}
+
+/// Does nothing if another package holds the upload id.
+fn change(services: &Services, landing: &Landing, apply: impl Fn(&mut Upload, Timestamp)) -> Result<()> {
+    services.registry.transact(|transaction| {
+        let holder: Option<Upload> = transaction.get(&Upload::key_at(landing))?;
+        if let Some(mut upload) = holder.filter(|upload| upload.landing == *landing) {
+            apply(&mut upload, transaction.now);
+            transaction.put(&upload);
+        }
+        Ok(())
     })
 }
 
@@ -80,15 +135,11 @@ fn is_in_force(reason: &Reason, known: Option<&Upload>, files: &PackageFiles) ->
 }
 
 fn reopen(services: &Services, landing: &Landing) -> Result<()> {
-    services.registry.transact(|transaction| {
-        if let Some(mut upload) = transaction.get::<Upload>(&Upload::key_at(landing))?
-            && upload.status.is_refused()
-        {
-            upload.reopen(transaction.now);
+    change(services, landing, |upload, now| {
+        if upload.status.is_refused() {
+            upload.reopen(now);
             upload.judged.clear();
-            transaction.put(&upload);
         }
-        Ok(())
     })
 }
 

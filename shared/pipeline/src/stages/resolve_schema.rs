@@ -24,13 +24,11 @@ pub fn run(job: &Job, reserved_entities: &[String]) -> Result<Outcome> {
     if job.upload.verdict.is_some() {
         return Ok(job.message.onward());
     }
+    recovery::require_not_behind(job.services, &job.batch.schema)?;
     let version = match versions::find(&job.services.registry, &job.batch.schema)? {
         Some(version) if has_lost_its_file(job, &version)? => register_proposal(job, Some(&version))?,
         Some(version) => version,
-        None => {
-            recovery::require_not_lost(job.services, &job.batch.schema)?;
-            register_proposal(job, None)?
-        }
+        None => register_proposal(job, None)?,
     };
     if version.status == SchemaStatus::Pending {
         auto_approve::approve_if_routine(job.services, reserved_entities, &version)?;

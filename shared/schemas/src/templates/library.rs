@@ -19,7 +19,12 @@ pub fn save(
     if version.approved_contract().is_none() {
         return Err(Error::Invalid("Only an approved contract can be saved as a template.".into()));
     }
-    store(services, name, &contracts::current(&*services.objects, version)?.anonymous(), actor)
+    let contract = contracts::current(&*services.objects, version)?.anonymous();
+    let template = store(services, name, &contract, actor)?;
+    if version.template.as_ref().is_none_or(|origin| origin.name == *name) {
+        origins::set(services, version, name, &contract)?;
+    }
+    Ok(template)
 }
 
 /// Does the same with a contract that belongs to no version, and is sound.

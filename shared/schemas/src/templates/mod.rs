@@ -10,4 +10,5 @@ mod rollout;
 pub use apply::{Application, TemplateOutcome, apply};
 pub use library::{contract, remove, save, store};
 pub use matching::propose_matching_template;
+pub use origins::{is_rolled_out, link};
 pub use rollout::{RolledOut, Rollout, RolloutResult, roll_out};

@@ -6,6 +6,7 @@ use fleet_model::contract::Contract;
 use fleet_store::records::{SchemaStatus, SchemaVersion, TemplateOrigin, Tenant};
 use fleet_store::{Error, Record, Result, Services};
 
+use super::library;
 use crate::contracts;
 
 /// The template's contract is kept in the version's own folder, since the template may be replaced or removed.
@@ -25,15 +26,13 @@ pub(super) fn set(
     })
 }
 
-/// Takes each approved contract that says what the template does for one that came from it, unless it came from
-/// another. So a rollout also reaches the contracts that were promoted from another deployment, or copied for another
-/// delimiter, and the one that the template was saved from.
+/// Takes each approved contract that says what the template does for one that came from it, unless its origin is
+/// known. So a rollout also reaches the contracts that were copied by hand, or for another delimiter.
 pub(super) fn claim_copies(services: &Services, name: &TemplateName, template: &Contract) -> Result<()> {
     let file_type = template.source.as_ref().map(|source| source.file_type);
     let rules = rules_of(template.clone());
     for version in approved_versions(services)? {
-        let is_another_templates = version.template.as_ref().is_some_and(|origin| origin.name != *name);
-        if is_another_templates || Some(version.source.file_type) != file_type {
+        if version.template.is_some() || Some(version.source.file_type) != file_type {
             continue;
         }
         match contracts::current(&*services.objects, &version).map(rules_of) {
@@ -44,6 +43,19 @@ pub(super) fn claim_copies(services: &Services, name: &TemplateName, template: &
         }
     }
     Ok(())
+}
+
+/// Says that an approved contract came from the template as that is now. Where the two differ, the contract's words are
+/// then its tenant's own.
+pub fn link(services: &Services, version: &SchemaVersion, name: &TemplateName) -> Result<()> {
+    set(services, version, name, &library::contract(services, name)?)
+}
+
+/// Whether the version has taken all changes of its template, which now says `template`.
+pub fn is_rolled_out(services: &Services, version: &SchemaVersion, template: &Contract) -> Result<bool> {
+    let Some(origin) = &version.template else { return Ok(false) };
+    let taken = contracts::load(&*services.objects, &version.id, &origin.contract)?;
+    Ok(rules_of(taken) == rules_of(template.clone()))
 }
 
 /// What a contract says of columns and rows, whichever table it loads and however its files are saved.

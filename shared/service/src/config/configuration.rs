@@ -77,6 +77,10 @@ pub(super) struct DatasetFile {
     /// approved gives the table its key and strategy.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub approval_order: Vec<Version>,
+    /// The template that each version came from, so that a rollout reaches it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub templates: BTreeMap<Version, TemplateName>,
 }
 
 /// The registry stores a period in ISO 8601, which few people read.
@@ -106,6 +110,7 @@ impl DatasetFile {
             file_patterns: policy.file_patterns.clone(),
             hold_repeats: policy.hold_repeats,
             approval_order: Vec::new(),
+            templates: BTreeMap::new(),
         }
     }
 
@@ -114,6 +119,7 @@ impl DatasetFile {
         Self {
             grace: self.grace.filter(|grace| !grace.is_zero()),
             approval_order: Vec::new(),
+            templates: BTreeMap::new(),
             ..self.clone()
         }
     }

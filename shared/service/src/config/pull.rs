@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use fleet_model::contract::Contract;
 use fleet_model::entity::TableRule;
-use fleet_model::{Dataset, TenantId, Version};
+use fleet_model::{Dataset, TemplateName, TenantId, Version};
+use fleet_schemas::templates::is_rolled_out;
 use fleet_store::records::{Policy, SchemaStatus, SchemaVersion, Tenant};
 use fleet_store::{Error, Result};
 
@@ -20,9 +21,10 @@ pub fn pull(fleet: &Fleet, only_tenants: &[TenantId]) -> Result<Configuration> {
     for revision in models::all(fleet)? {
         configuration.models.insert(revision.model.name.clone(), revision.model);
     }
+    let mut library = BTreeMap::new();
     for template in templates::all(fleet)? {
         match templates::contract(fleet, &template.name) {
-            Ok(contract) => configuration.templates.insert(template.name, ContractText::of(contract)),
+            Ok(contract) => library.insert(template.name, contract),
             // It has been removed since it was listed.
             Err(Error::Invalid(_)) => continue,
             Err(error) => return Err(error),
@@ -37,13 +39,20 @@ pub fn pull(fleet: &Fleet, only_tenants: &[TenantId]) -> Result<Configuration> {
             only_tenants.contains(&tenant.tenant_id)
         }
     });
-    let pulled =
-        parallel::map(&tenants, |tenant| Ok((tenant.tenant_id.clone(), pull_tenant(fleet, tenant)?)))?;
+    let pulled = parallel::map(&tenants, |tenant| {
+        Ok((tenant.tenant_id.clone(), pull_tenant(fleet, tenant, &library)?))
+    })?;
     configuration.tenants.extend(pulled);
+    configuration.templates =
+        library.into_iter().map(|(name, contract)| (name, ContractText::of(contract))).collect();
     Ok(configuration)
 }
 
-fn pull_tenant(fleet: &Fleet, tenant: &Tenant) -> Result<TenantConfiguration> {
+fn pull_tenant(
+    fleet: &Fleet,
+    tenant: &Tenant,
+    library: &BTreeMap<TemplateName, Contract>,
+) -> Result<TenantConfiguration> {
     let mut approved: BTreeMap<Dataset, Vec<(SchemaVersion, Contract)>> = BTreeMap::new();
     for version in versions::all(fleet, &tenant.tenant_id, None)? {
         if version.status == SchemaStatus::Approved {
@@ -58,8 +67,16 @@ fn pull_tenant(fleet: &Fleet, tenant: &Tenant) -> Result<TenantConfiguration> {
     }
     for (name, mut versions) in approved {
         let dataset = datasets.entry(name).or_default();
-        dataset.file.get_or_insert_default().approval_order = order_that_matters(&mut versions);
+        let file = dataset.file.get_or_insert_default();
+        file.approval_order = order_that_matters(&mut versions);
         for (version, contract) in versions {
+            // Elsewhere, a change that has yet to be rolled out would seem to be one that the tenant has undone.
+            if let Some(origin) = &version.template
+                && let Some(template) = library.get(&origin.name)
+                && is_rolled_out(fleet.services(), &version, template)?
+            {
+                file.templates.insert(version.id.schema_version.clone(), origin.name.clone());
+            }
             dataset.contracts.insert(version.id.schema_version, ContractText::of(contract));
         }
     }

@@ -6,7 +6,7 @@ use fleet_model::artifacts::Actor;
 use fleet_model::contract::{Contract, describe_differences};
 use fleet_model::models::Model;
 use fleet_model::paths::SchemaKey;
-use fleet_model::{Dataset, ModelName, TemplateName, TenantId};
+use fleet_model::{Dataset, ModelName, TemplateName, TenantId, Version};
 use fleet_schemas::declared;
 use fleet_store::records::{SchemaStatus, SchemaVersion, Tenant};
 use fleet_store::{Error, Result};
@@ -293,7 +293,34 @@ impl Steps<'_> {
             let subject = Subject::Contract(tenant.clone(), name.clone(), number.clone());
             self.take(subject, |steps, change| steps.contract(&id, text, change))?;
         }
+        let linked = present.file.as_ref().map(|file| &file.templates);
+        for (number, template) in wanted.file.iter().flat_map(|file| &file.templates) {
+            if linked.and_then(|linked| linked.get(number)) != Some(template) {
+                let subject = Subject::Dataset(tenant.clone(), name.clone());
+                self.take(subject, |steps, change| steps.link(tenant, name, number, template, change))?;
+            }
+        }
         policies.map_or(Ok(()), |policies| set(self, policies))
+    }
+
+    fn link(
+        &self,
+        tenant: &TenantId,
+        dataset: &Dataset,
+        number: &Version,
+        template: &TemplateName,
+        change: &mut Change,
+    ) -> Result<Found> {
+        change.verb = Verb::Change;
+        let version = versions::require(self.fleet, tenant, dataset, number)?;
+        if version.template.as_ref().is_some_and(|origin| origin.name == *template) {
+            return Ok(Found::Nothing);
+        }
+        change.details.push(format!("{number} follows the template {template}"));
+        fleet_schemas::templates::link(self.fleet.services(), &version, template)?;
+        let action = format!("link {dataset} {number} to the template {template}");
+        tenants::note(self.fleet, tenant, &action, self.options.actor)?;
+        Ok(Found::Difference)
     }
 
     fn contract(&self, id: &SchemaKey, text: &ContractText, change: &mut Change) -> Result<Found> {

@@ -4,7 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 
 use fleet_model::{CompanyId, Dataset, Status, TenantId};
-use fleet_store::records::{Tenant, UnclaimedRefusal, Upload};
+use fleet_store::records::{Recovery, Tenant, UnclaimedRefusal, Upload};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -92,9 +92,8 @@ impl Tally {
                     group.count;
             }
         }
-        if let Some(loaded) =
-            upload.history.iter().find(|change| change.status == Status::StandardEtlSucceeded)
-        {
+        let loaded = upload.history.iter().find(|change| change.status == Status::StandardEtlSucceeded);
+        if let Some(loaded) = loaded.filter(|_| upload.recovery != Some(Recovery::Published)) {
             self.load_milliseconds.push(loaded.at_utc.as_millisecond() - upload.created_at.as_millisecond());
         }
     }

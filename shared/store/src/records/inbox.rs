@@ -51,9 +51,29 @@ pub struct PendingFile {
     pub problem: Option<String>,
     /// Why its intake failed.
     pub fault: Option<Fault>,
+    /// This is set if the file has been restored from a backup, since `object` is then dated by the restore.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_arrived_at: Option<Timestamp>,
 }
 
 impl PendingFile {
+    pub fn new(tenant_id: TenantId, object: Object, now: Timestamp) -> Self {
+        Self {
+            tenant_id,
+            object,
+            since: now,
+            restarts: 0,
+            problem: None,
+            fault: None,
+            first_arrived_at: None,
+        }
+    }
+
+    /// When `object` first arrived, if it is the restored file that this note is about.
+    pub fn first_arrival_of(&self, object: &Object) -> Option<Timestamp> {
+        self.first_arrived_at.filter(|_| self.object.etag == object.etag)
+    }
+
     pub fn key_of(tenant: &TenantId, key: &str) -> Key {
         Self::all_of(Some(tenant)).followed_by(Digest::of(key.as_bytes()).as_str())
     }

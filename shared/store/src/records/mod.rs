@@ -66,7 +66,7 @@ pub use table_rows::{BatchRows, Presence, TableRows};
 pub use template::Template;
 pub use tenant::{Company, Remains, Tenant, Tombstone};
 pub use upload::{
-    Hold, HoldCause, Package, Profiled, Refused, Review, RowPeriod, StatusChange, Upload, Verdict,
+    Hold, HoldCause, Package, Profiled, Recovery, Refused, Review, RowPeriod, StatusChange, Upload, Verdict,
     VersionChoice,
 };
 pub use version_uploads::VersionsListed;

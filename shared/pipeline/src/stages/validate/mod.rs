@@ -21,7 +21,7 @@ use fleet_model::stage::Outcome;
 use fleet_model::{Status, paths};
 use fleet_schemas::resolve::{Resolution, resolve};
 use fleet_schemas::{contracts, versions};
-use fleet_store::records::{Entity, Hold, RowPeriod, SchemaVersion, Upload, Verdict};
+use fleet_store::records::{Entity, Hold, HoldCause, Recovery, RowPeriod, SchemaVersion, Upload, Verdict};
 use fleet_store::{Error, Record, Result, Transaction};
 use serde_json::json;
 
@@ -181,7 +181,12 @@ fn fix_verdict(
                 period: validation.period.clone(),
             });
             let repeat = validation.repeats.note(job, upload, fingerprint, transaction)?;
-            upload.hold = validation.hold.clone().or(repeat);
+            let doubt = (upload.recovery == Some(Recovery::InDoubt)).then_some(Hold {
+                rows: validation.report.findings.accepted_rows,
+                replaced_rows: 0,
+                cause: Some(HoldCause::LostVerdict),
+            });
+            upload.hold = validation.hold.clone().or(repeat).or(doubt);
             upload.advance(Status::Validated, now);
 
             let findings = &validation.report.findings;

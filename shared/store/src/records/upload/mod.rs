@@ -21,7 +21,7 @@ use crate::{Error, Key, Record, Registry, Result, Transaction};
 
 pub use package::Package;
 pub use stage_results::{
-    Hold, HoldCause, Profiled, Refused, Review, RowPeriod, StatusChange, Verdict, VersionChoice,
+    Hold, HoldCause, Profiled, Recovery, Refused, Review, RowPeriod, StatusChange, Verdict, VersionChoice,
 };
 
 const MAX_AUDIT_ENTRIES: usize = 24;
@@ -90,6 +90,8 @@ pub struct Upload {
     pub reruns: Vec<UploadId>,
     /// In a rerun, the id of the upload that the customer sent. It is `None` in any other record.
     pub reruns_upload: Option<UploadId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<Recovery>,
 }
 
 impl Upload {
@@ -123,6 +125,7 @@ impl Upload {
             audit: Vec::new(),
             reruns: Vec::new(),
             reruns_upload: None,
+            recovery: None,
         }
     }
 

@@ -64,7 +64,7 @@ pub struct Profiled {
 pub struct Hold {
     /// How many rows the held upload has in the table or in the partition, or how many keys it deletes.
     pub rows: u64,
-    /// How many rows that table or partition has now. It is 0 for a repeat.
+    /// How many rows that table or partition has now. It is 0 where no rows are replaced.
     pub replaced_rows: u64,
     /// This is `None` if the upload replaces the whole table.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -79,6 +79,18 @@ pub enum HoldCause {
     Deletes,
     /// The records are those of this upload, which is live.
     Repeat(UploadId),
+    /// The upload is [in doubt](Recovery::InDoubt).
+    LostVerdict,
+}
+
+/// A `Recovery` says how an upload came back into a registry that had lost it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Recovery {
+    /// It was found in raw, so its history does not say when it was first loaded.
+    Published,
+    /// It may have been held or refused, and so is held if it is valid now.
+    InDoubt,
 }
 
 impl Hold {
@@ -90,6 +102,7 @@ impl Hold {
             None => format!("replace {present} with {rows}"),
             Some(HoldCause::Partition(name)) => format!("replace the {present} of {name} with {rows}"),
             Some(HoldCause::Deletes) => format!("delete {rows} of the table's {present}"),
+            Some(HoldCause::LostVerdict) => "load rows that may have been held back or refused before".into(),
             Some(HoldCause::Repeat(upload_id)) => {
                 format!("load the rows of upload {upload_id} a second time")
             }

@@ -216,6 +216,7 @@ mod tests {
     #[test]
     fn the_page_can_set_every_option_that_a_person_chooses() {
         let set_by_fleet = [
+            "$schema",
             "internal_contract_id",
             "company_id",
             "tenant_id",
