@@ -141,17 +141,22 @@ impl<'a> Operator<'a> {
             actor: &self.actor,
         };
 
-        // A rejection or an amendment that gets there first makes the approval invalid.
-        let has_rival = self.scenario.has_action(self.tenant, &Action::Reject(number))
-            || self.scenario.has_action(self.tenant, &Action::Amend(number));
         match versions::approve(&self.fleet, &version, &approval) {
             Ok(_) => Ok(ActionOutcome::Done),
-            Err(Error::Invalid(_)) if has_rival => Ok(ActionOutcome::Done),
+            Err(Error::Invalid(_)) if self.has_lost_to_rival(number)? => Ok(ActionOutcome::Done),
             Err(Error::Invalid(_)) if self.is_overtaken(number, &version, &contract)? => {
                 Ok(ActionOutcome::TooEarly)
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// A rejection or an amendment that gets there first makes an approval invalid.
+    fn has_lost_to_rival(&self, number: usize) -> Result<bool> {
+        let has_rival = self.scenario.has_action(self.tenant, &Action::Reject(number))
+            || self.scenario.has_action(self.tenant, &Action::Amend(number));
+        Ok(has_rival
+            && self.find_version(number)?.is_some_and(|latest| latest.status != SchemaStatus::Pending))
     }
 
     /// Whether the draft has followed another version since it was `seen`, or the model has got another revision. The
