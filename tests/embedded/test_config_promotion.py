@@ -202,7 +202,8 @@ def test_rollout_reaches_a_promoted_contract_that_has_an_edit_of_its_own(
     tenant.operate(*tenant.schema_arguments("amend", contract=CONTRACT | {"max_rejected_rows": 5}))
     config.run(backend, "pull")
     config.run(production, "apply")
-    source = config.read("templates/lorries.json")["source"] | {"skip_notes": True}
+    rules = [{"column": "Depot", "pattern": "Closed"}]
+    source = config.read("templates/lorries.json")["source"] | {"skip_rows": rules}
     config.change("templates/lorries.json", source=source)
     config.run(production, "apply")
 
@@ -210,5 +211,5 @@ def test_rollout_reaches_a_promoted_contract_that_has_an_edit_of_its_own(
 
     config.run(production, "pull")
     amended = config.read(contract_path(tenant))
-    assert (amended["max_rejected_rows"], amended["source"]["skip_notes"]) == (5, True)
+    assert (amended["max_rejected_rows"], amended["source"]["skip_rows"]) == (5, rules)
     config.run(production, "plan")

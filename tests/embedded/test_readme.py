@@ -14,6 +14,8 @@ ROOT = Path(__file__).parents[2]
 WITH_EXAMPLES = ["README.md"] + [
     f"docs/{name}.md"
     for name in (
+        "backup",
+        "configuration",
         "contracts",
         "events",
         "models",
@@ -23,6 +25,7 @@ WITH_EXAMPLES = ["README.md"] + [
         "reviewing",
         "sending-files",
         "strategies",
+        "tracing",
         "warehouse",
     )
 ]
