@@ -1,7 +1,7 @@
 //! Builds small contracts and records for this crate's tests.
 
 use fleet_model::artifacts::Actor;
-use fleet_model::contract::{Contract, LoadStrategy};
+use fleet_model::contract::Contract;
 use fleet_model::paths::Landing;
 use fleet_model::{Digest, FileType, Parsing};
 use fleet_store::records::{SchemaStatus, SchemaVersion};
@@ -33,29 +33,19 @@ pub fn landing(day: u8) -> Landing {
 pub fn version(status: SchemaStatus, contract: &Digest, reason: Option<&str>) -> SchemaVersion {
     let landing = landing(1);
     let actor = Actor { name: "operator".into(), reason: reason.map(str::to_owned) };
+    let id = landing.schema(&"1.0.0".parse().unwrap());
+    let orders = Contract { entity: "orders".into(), ..Contract::default() };
     SchemaVersion {
-        id: landing.schema(&"1.0.0".parse().unwrap()),
         status,
-        contract: contract.clone(),
-        schema_hash: None,
-        source: Parsing::of(FileType::Csv),
-        target_entity: "orders".into(),
-        load_strategy: LoadStrategy::Append,
-        primary_key: Vec::new(),
-        previous_schema_version: None,
-        change_description: None,
         proposed_from: Some(landing.upload_id),
-        notes: Vec::new(),
-        created_at_utc: Timestamp::UNIX_EPOCH,
-        approved_at_utc: None,
-        approval_number: None,
         audit: vec![actor.did("decide", Timestamp::UNIX_EPOCH)],
         announced: true,
-        earlier_revisions: Vec::new(),
-        follow_up: None,
-        message_to_sender: None,
-        followed: Vec::new(),
-        declined_questions: Vec::new(),
-        template: None,
+        ..SchemaVersion::pending(
+            id,
+            &orders,
+            contract.clone(),
+            Parsing::of(FileType::Csv),
+            Timestamp::UNIX_EPOCH,
+        )
     }
 }
