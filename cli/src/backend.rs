@@ -23,10 +23,15 @@ impl Backend {
 
     /// Only the commands that a new deployment begins with make a home.
     pub fn open_or_create(global: &Global) -> Result<Self> {
-        match &global.stack {
-            Some(_) => Self::open(global),
-            None => Ok(Self::Embedded(Box::new(Home::open(global.home_path(), WarehouseMode::Enabled)?))),
+        if global.stack.is_some() || Home::has_lost_registry(global.home_path()) {
+            return Self::open(global);
         }
+        Self::create_registry(global)
+    }
+
+    /// Opens the home, with a new registry if it has none.
+    pub fn create_registry(global: &Global) -> Result<Self> {
+        Ok(Self::Embedded(Box::new(Home::open(global.home_path(), WarehouseMode::Enabled)?)))
     }
 
     pub fn fleet(&self) -> &Fleet {
@@ -50,10 +55,11 @@ impl Backend {
 pub fn open_home(global: &Global, warehouse_mode: WarehouseMode) -> Result<Home> {
     let path = global.home_path();
     ensure!(global.stack.is_none(), "A deployed stack runs by itself. This command is for --home.");
+    Home::require_usable(path)?;
     ensure!(
         !Home::has_lost_registry(path),
         "{} has a bucket, but its registry is gone. `fleet restore --registry-only` takes it from a backup, and \
-         `fleet recover` makes most of it again from the bucket.",
+         `fleet recover --add-tenants` makes most of it again from the bucket.",
         path.display()
     );
     ensure!(

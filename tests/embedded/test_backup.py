@@ -3,8 +3,8 @@
 import json
 import os
 import shutil
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -61,22 +61,20 @@ def test_restored_home_is_as_it_was_and_does_nothing_again(backend, tenant, firs
 
 def test_backups_of_a_busy_server_are_each_consistent(backend, tenant, tmp_path):
     tenant.onboard(FILE, APPENDING)
-    is_done = threading.Event()
+    backups = [tmp_path / f"backup-{n}" for n in range(3)]
 
     def send():
-        while not is_done.wait(0.03):
+        for _ in range(4):
             tenant.land(tenant.package(placed(("04", "Graz"))))
+            time.sleep(0.03)
 
-    sender, backups = threading.Thread(target=send), [tmp_path / f"backup-{n}" for n in range(3)]
-    with serving(backend):
-        sender.start()
-        try:
-            for number, backup in enumerate(backups):
-                eventually(lambda enough=2 * number + 2: len(tenant.verdicts()) > enough)
-                backend.fleet("backup", backup)
-        finally:
-            is_done.set()
-            sender.join()
+    with serving(backend), ThreadPoolExecutor(1) as sender:
+        for number, backup in enumerate(backups):
+            send()
+            eventually(lambda sent=8 * number + 1: len(tenant.verdicts()) > sent)
+            sending = sender.submit(send)
+            backend.fleet("backup", backup)
+            sending.result()
     backend.fleet("run")
 
     for backup in backups:
@@ -150,8 +148,9 @@ def test_lost_registry_without_a_backup_gets_its_contracts_and_uploads_back(back
     verdicts = tenant.verdicts()
     lose_registry(backend)
 
-    assert "--add-tenants" in backend.fleet("recover", check=False).stdout
-    assert "fleet recover" in tenant.refusal("tenant", "add", "--company", tenant.company)
+    for command in (["recover"], ["tenant", "add", "--company", tenant.company]):
+        assert "recover --add-tenants" in tenant.refusal(*command)
+    assert not (backend.folder / "registry.sqlite").exists()
     backend.fleet("recover", "--add-tenants")
     backend.fleet("run")
 

@@ -213,3 +213,25 @@ def test_rollout_reaches_a_promoted_contract_that_has_an_edit_of_its_own(
     amended = config.read(contract_path(tenant))
     assert (amended["max_rejected_rows"], amended["source"]["skip_rows"]) == (5, rules)
     config.run(production, "plan")
+
+
+def test_rollout_that_came_by_files_is_not_taken_for_a_tenants_own_edit(
+    backend, tenant, first, config, production, tmp_path
+):
+    tenant.fleet("template", "save", "lorries", "--dataset", "vehicles", "--version", "1.0.0")
+    config.run(backend, "pull")
+    config.run(production, "apply")
+    for path in ("templates/lorries.json", contract_path(tenant)):
+        config.change(path, min_rows=2)
+    config.run(production, "apply")
+    pulled = Config(tmp_path / "pulled")
+    pulled.run(production, "pull")
+    dataset = pulled.read(f"tenants/{tenant.id}/datasets/vehicles/dataset.json")
+    assert dataset["templates"] == {"1.0.0": "lorries"}
+    config.change("templates/lorries.json", min_rows=3)
+    config.run(production, "apply")
+
+    production.fleet("template", "rollout", "lorries")
+
+    config.run(production, "pull")
+    assert config.read(contract_path(tenant))["min_rows"] == 3

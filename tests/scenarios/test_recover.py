@@ -228,3 +228,20 @@ def test_report_takes_no_recovery_for_a_slow_load(backend, tenant):
     [dataset] = tenant.ask("report", "--since", "2026-01-01")["datasets"]
 
     assert (dataset["accepted"], dataset["seconds_to_load"]) == (1, None)
+
+
+@pytest.mark.embedded
+@pytest.mark.postgres
+def test_lost_tenant_comes_back_only_with_its_past(backend, tenant):
+    first = tenant.onboard(placed(("01", "Graz")), APPENDING)
+    [listed] = json.loads(backend.fleet("tenant", "list", "--json").stdout)
+    backend.change_registry(f"DELETE FROM items WHERE instr(pk || sk || body, '{tenant.id}')")
+
+    assert "with its past" in tenant.refusal("tenant", "add", "--company", tenant.company)
+    assert "--add-tenants" in tenant.fleet("recover", check=False).stdout
+    warehouse = ["--warehouse", listed["warehouse"]] if listed.get("warehouse") else []
+    tenant.fleet("recover", "--add-tenants", *warehouse)
+
+    assert tenant.verdicts() == {first.id: "Loaded"}
+    tenant.send(placed(("02", "Linz")))
+    assert tenant.sql(DEPOTS_QUERY) == [("01", "Graz"), ("02", "Linz")]

@@ -35,8 +35,9 @@ pub struct Recover {
 impl Recover {
     pub fn run(self, global: &Global) -> Result<Exit> {
         self.warehouse.as_deref().map(tenants::check_warehouse).transpose().context("--warehouse")?;
-        let backend = if Home::has_lost_registry(global.home_path()) {
-            Backend::open_or_create(global)?
+        let has_no_registry = global.stack.is_none() && Home::has_lost_registry(global.home_path());
+        let backend = if has_no_registry && self.add_tenants {
+            Backend::create_registry(global)?
         } else {
             Backend::open(global)?
         };

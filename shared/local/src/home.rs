@@ -52,9 +52,21 @@ impl Home {
         !Self::exists(path) && path.join(BUCKET_FOLDER).join(paths::SCHEMAS).exists()
     }
 
+    /// Fails for a backup, and for a home whose restore has not ended.
+    pub fn require_usable(path: &Path) -> Result<()> {
+        let problem = if path.join(RESTORING_FILE).exists() {
+            "has been restored only in part. Run `fleet restore` again"
+        } else if path.join(BACKUP_FILE).exists() {
+            "is a backup, which any work would change. `fleet restore` makes a home of it"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(format!("{} {problem}.", path.display())))
+    }
+
     /// Opens the home at `path`, and creates it if it is new.
     pub fn open(path: &Path, warehouse_mode: WarehouseMode) -> Result<Self> {
-        require_usable(path)?;
+        Self::require_usable(path)?;
         Self::open_on(disk::from_environment(), path, warehouse_mode)
     }
 
@@ -107,17 +119,6 @@ impl Home {
         }
         Ok(tenants)
     }
-}
-
-fn require_usable(path: &Path) -> Result<()> {
-    let problem = if path.join(RESTORING_FILE).exists() {
-        "has been restored only in part. Run `fleet restore` again"
-    } else if path.join(BACKUP_FILE).exists() {
-        "is a backup, which any work would change. `fleet restore` makes a home of it"
-    } else {
-        return Ok(());
-    };
-    Err(Error::Invalid(format!("{} {problem}.", path.display())))
 }
 
 fn create_and_resolve(path: &Path) -> std::io::Result<PathBuf> {

@@ -10,7 +10,6 @@ use fleet_store::Result;
 use fleet_store::records::{InboxFile, PendingFile};
 use jiff::Timestamp;
 
-use super::listing::ListedFile;
 use crate::folder::{are_etags_of_copies, etag_of, object_of};
 use crate::home::Home;
 use crate::layout::BUCKET_FOLDER;
@@ -22,8 +21,8 @@ pub fn arrival_of(home: &Path, path: &Path, copy: &Metadata) -> Option<Timestamp
 }
 
 /// Notes a restored file as pending, with the time of its first arrival, unless it had been taken in.
-pub fn keep_arrival(home: &Home, listed: &ListedFile) -> Result<()> {
-    let (Some(key), Some(arrived_at)) = (key_in_inbox(&listed.path), listed.arrived) else { return Ok(()) };
+pub fn keep_arrival(home: &Home, path: &Path, arrived: Option<Timestamp>) -> Result<()> {
+    let (Some(key), Some(arrived_at)) = (key_in_inbox(path), arrived) else { return Ok(()) };
     let (Ok(place), Some(object)) = (InboxKey::parse(key), home.folder.tree.head(key)?) else {
         return Ok(());
     };

@@ -66,7 +66,7 @@ pub fn restore(
     let home = Home::open_on(disk.clone(), home_path, WarehouseMode::Enabled)?;
     keep_objects_seen(&home)?;
     if restored == Restored::Everything {
-        each_listed(folder, |listed| inbox::keep_arrival(&home, &listed))?;
+        each_listed(folder, |listed| inbox::keep_arrival(&home, &listed.path, listed.arrived))?;
     }
     let action = format!("restore {} from the backup of {:.0}", restored.name(), backup.audit.at_utc);
     for tenant in tenants::all(&home.fleet)? {
@@ -110,7 +110,10 @@ fn begin(disk: &dyn Disk, home: &Path, restored: Restored) -> Result<()> {
 fn require_room(home: &Path, restored: Restored) -> Result<()> {
     let has_data = [BUCKET_FOLDER, WAREHOUSE_FOLDER].iter().any(|name| home.join(name).exists());
     let problem = match restored {
-        _ if Home::exists(home) => {
+        Restored::Registry if Home::exists(home) => {
+            "has a registry, and a restore overwrites none. Move registry.sqlite away first"
+        }
+        Restored::Everything if Home::exists(home) => {
             "is a home already, and a restore overwrites none. Name a new folder with --home, or move this one away"
         }
         Restored::Everything if has_data => {

@@ -113,7 +113,7 @@ fn apply_to_version(
         breaking: BreakingConsent::by_flag(false),
         actor: &origins::credit(approver, &credited),
     };
-    origins::set(services, version, application.template, template)?;
+    origins::link(services, version, application.template, template)?;
     applied.version = decide::approve(services, version, &approval)?;
     Ok(())
 }

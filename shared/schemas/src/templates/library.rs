@@ -22,7 +22,7 @@ pub fn save(
     let contract = contracts::current(&*services.objects, version)?.anonymous();
     let template = store(services, name, &contract, actor)?;
     if version.template.as_ref().is_none_or(|origin| origin.name == *name) {
-        origins::set(services, version, name, &contract)?;
+        origins::link(services, version, name, &contract)?;
     }
     Ok(template)
 }

@@ -5,12 +5,15 @@ use fleet_model::artifacts::Actor;
 use fleet_model::contract::Contract;
 use fleet_store::records::{SchemaStatus, SchemaVersion, TemplateOrigin, Tenant};
 use fleet_store::{Error, Record, Result, Services};
+use serde_json::{Value, json};
 
-use super::library;
 use crate::contracts;
+use crate::merge::{Merged, merge};
 
+/// Says that the version has taken `template`. Where the two differ, the contract's words are then its tenant's own.
+///
 /// The template's contract is kept in the version's own folder, since the template may be replaced or removed.
-pub(super) fn set(
+pub fn link(
     services: &Services,
     version: &SchemaVersion,
     name: &TemplateName,
@@ -26,36 +29,52 @@ pub(super) fn set(
     })
 }
 
-/// Takes each approved contract that says what the template does for one that came from it, unless its origin is
-/// known. So a rollout also reaches the contracts that were copied by hand, or for another delimiter.
+/// Notes that each approved contract which has all that the template says has taken it. That may have come of an
+/// amendment, or of a copy by hand or for another delimiter, which a rollout then reaches too.
 pub(super) fn claim_copies(services: &Services, name: &TemplateName, template: &Contract) -> Result<()> {
-    let file_type = template.source.as_ref().map(|source| source.file_type);
-    let rules = rules_of(template.clone());
     for version in approved_versions(services)? {
-        if version.template.is_some() || Some(version.source.file_type) != file_type {
-            continue;
-        }
-        match contracts::current(&*services.objects, &version).map(rules_of) {
-            Ok(own) if own == rules => set(services, &version, name, template)?,
+        let has_taken = match &version.template {
+            Some(origin) if origin.name == *name => is_rolled_out(services, &version, template),
+            Some(_) => continue,
+            None => is_copy(services, &version, template),
+        };
+        match has_taken {
+            Ok(true) => link(services, &version, name, template)?,
             // One tenant's damaged contract is for `fleet verify` to report, and stops no other's.
-            Ok(_) | Err(Error::Fault(_)) => {}
+            Ok(false) | Err(Error::Fault(_)) => {}
             Err(error) => return Err(error),
         }
     }
     Ok(())
 }
 
-/// Says that an approved contract came from the template as that is now. Where the two differ, the contract's words are
-/// then its tenant's own.
-pub fn link(services: &Services, version: &SchemaVersion, name: &TemplateName) -> Result<()> {
-    set(services, version, name, &library::contract(services, name)?)
+fn is_copy(services: &Services, version: &SchemaVersion, template: &Contract) -> Result<bool> {
+    let file_type = template.source.as_ref().map(|source| source.file_type);
+    Ok(Some(version.source.file_type) == file_type
+        && rules_of(contracts::current(&*services.objects, version)?) == rules_of(template.clone()))
 }
 
-/// Whether the version has taken all changes of its template, which now says `template`.
+/// Whether the version's contract has every change of its template, which now says `template`.
 pub fn is_rolled_out(services: &Services, version: &SchemaVersion, template: &Contract) -> Result<bool> {
     let Some(origin) = &version.template else { return Ok(false) };
+    let own = contracts::current(&*services.objects, version)?;
+    Ok(merge_changes(services, version, &own, origin, template)?.is_none())
+}
+
+/// Makes the template's changes since `origin` in the version's `own` contract. Returns `None` if it has them all.
+pub(super) fn merge_changes(
+    services: &Services,
+    version: &SchemaVersion,
+    own: &Contract,
+    origin: &TemplateOrigin,
+    template: &Contract,
+) -> Result<Option<Merged>> {
     let taken = contracts::load(&*services.objects, &version.id, &origin.contract)?;
-    Ok(rules_of(taken) == rules_of(template.clone()))
+    let comparable = |contract: &Contract| -> Value {
+        json!(Contract { entity: own.entity.clone(), ..contract.clone().portable() })
+    };
+    let merged = merge(&comparable(&taken), &comparable(own), &comparable(template));
+    Ok(Some(merged).filter(|merged| !merged.clashes.is_empty() || merged.contract != comparable(own)))
 }
 
 /// What a contract says of columns and rows, whichever table it loads and however its files are saved.

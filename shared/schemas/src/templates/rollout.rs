@@ -8,14 +8,14 @@ use fleet_model::to_json;
 use fleet_store::records::{SchemaVersion, TemplateOrigin};
 use fleet_store::{Error, Result, Services};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{library, origins};
 use crate::amend::{self, Scope};
 use crate::approval::{Approval, BreakingConsent};
 use crate::diff::Change;
 use crate::dry_run::{self, UploadDryRun};
-use crate::merge::{Difference, merge};
+use crate::merge::Difference;
 use crate::{contracts, draft};
 
 pub struct Rollout<'a> {
@@ -68,7 +68,7 @@ pub fn roll_out(
         let amended = with_changes_of(services, reserved_entities, &outcome.version, &origin, &template)
             .and_then(|contract| amend_to(services, rollout, &contract, &mut outcome));
         match amended {
-            Ok(()) => origins::set(services, &outcome.version, rollout.template, &template)?,
+            Ok(()) => origins::link(services, &outcome.version, rollout.template, &template)?,
             Err(Error::Invalid(obstacle) | Error::Fault(obstacle)) => outcome.obstacle = Some(obstacle),
             Err(outage) => return Err(outage),
         }
@@ -86,19 +86,14 @@ fn with_changes_of(
     template: &Contract,
 ) -> Result<Contract> {
     let own = contracts::current(&*services.objects, version)?;
-    let taken = contracts::load(&*services.objects, &version.id, &origin.contract)?;
-    let comparable = |contract: &Contract| -> Value {
-        json!(Contract { entity: own.entity.clone(), ..contract.clone().portable() })
+    let Some(mut merged) = origins::merge_changes(services, version, &own, origin, template)? else {
+        return Ok(own);
     };
-    let mut merged = merge(&comparable(&taken), &comparable(&own), &comparable(template));
     if !merged.clashes.is_empty() {
         return Err(Error::Invalid(format!(
             "The tenant's contract and the template have each changed {}. Amend it by itself.",
             listed(merged.clashes.iter().map(describe_clash), 5, ", ")
         )));
-    }
-    if merged.contract == comparable(&own) {
-        return Ok(own);
     }
     merged.contract["model_revision"] = json!(own.model_revision);
     draft::complete(services, reserved_entities, version, Some(&to_json(&merged.contract)))

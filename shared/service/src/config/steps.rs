@@ -317,7 +317,8 @@ impl Steps<'_> {
             return Ok(Found::Nothing);
         }
         change.details.push(format!("{number} follows the template {template}"));
-        fleet_schemas::templates::link(self.fleet.services(), &version, template)?;
+        let contract = templates::contract(self.fleet, template)?;
+        fleet_schemas::templates::link(self.fleet.services(), &version, template, &contract)?;
         let action = format!("link {dataset} {number} to the template {template}");
         tenants::note(self.fleet, tenant, &action, self.options.actor)?;
         Ok(Found::Difference)
