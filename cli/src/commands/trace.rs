@@ -19,7 +19,7 @@ use crate::terminal;
 Examples:
   fleet trace --tenant acme-north --entity orders --key 00042
   fleet trace --tenant acme-north --entity stock --key Graz --key 2026-03-02 --last 5
-  fleet trace --tenant acme-north --entity visits --batch batch_20260302_9f3c… --row 17"
+  fleet trace --tenant acme-north --entity visits --batch batch_20260302_9f3c --row 17"
 )]
 pub struct Trace {
     #[arg(long)]

@@ -150,8 +150,10 @@ fn section_of(tenant: &TenantId, entity: &str, number: usize, step: &Step) -> Ma
         Standing::Retracted => (Tone::Plain, "Retracted"),
     };
     let contract = html! {
-        a href=(links::version(tenant, &step.dataset, &step.schema_version)) { (step.schema_version) }
-        @if let Some(revision) = step.revision { ", revision " (revision) }
+        a href=(links::version(tenant, &step.dataset, &step.schema_version)) {
+            (step.schema_version)
+            @if let Some(revision) = step.revision { ", revision " (revision) }
+        }
     };
     let alone = format!("?entity={entity}&batch={}&row={}", step.batch_id, step.batch_row);
     let lines = html! { @for line in step.lines() { (row_of(&line)) } };
