@@ -4,6 +4,8 @@ import hashlib
 import json
 from datetime import datetime
 
+import pytest
+
 from tests.vehicles import CONTRACT, DEPOTS, DEPOTS_QUERY, FILE, placed
 
 
@@ -65,6 +67,19 @@ def test_unsound_contract_is_refused_with_every_fault(tenant):
     assert "chassis" in done.stderr
     assert "weighed" in done.stderr
     assert tenant.verdict(upload) == "WaitingForSchemaApproval"
+
+
+@pytest.mark.embedded
+def test_pending_draft_keeps_its_text_where_the_approved_file_had_no_values(tenant):
+    tenant.send("Asset,Bay\nA1,\nA2,\n")
+    words = tenant.send("Asset,Bay\nA3,north\nA4,south\n", version="2.0.0")
+    contract = tenant.schema("show")["contract"]
+    contract["columns"][1]["type"] = "integer"
+
+    tenant.approve(contract)
+    tenant.approve(None, "--breaking", version="2.0.0")
+
+    assert tenant.verdict(words) == "Loaded"
 
 
 def test_rejecting_a_version_refuses_what_waits_and_what_follows(tenant):

@@ -122,8 +122,14 @@ fn read_results(load: &mut Load, snapshot: &LedgerSnapshot, loaded: Option<Loade
     if snapshot.contracts.is_empty() {
         return after_results(load, &query, &Rows::default());
     }
-    let statements =
-        results_transaction(load.sql(), &snapshot.contracts, &load.entry.id, &load.state.results_after);
+    let peers: Vec<&str> = load.peers.iter().map(|peer| peer.package.batch.batch_id.as_str()).collect();
+    let statements = results_transaction(
+        load.sql(),
+        &snapshot.contracts,
+        &load.entry.id,
+        &peers,
+        &load.state.results_after,
+    );
     Ok(Advance::Submitted(load.submit_plain(statements, Work::ReadResults(query))?))
 }
 

@@ -197,7 +197,10 @@ fn has_rows(tables: EntityTables) -> String {
 
 /// Selects the kind, the batch and four numbers for each of the owner's notes. The presence is that of now, for the
 /// owner itself too, and for one page of batches whose ids follow `after`.
-pub(crate) fn select_results(tables: EntityTables, owner: &str, after: &str) -> String {
+///
+/// The load of one of the owner's `peers` may have made the owner's change for it, and died with no request left to
+/// fulfil. So their notes of presence count as the owner's.
+pub(crate) fn select_results(tables: EntityTables, owner: &str, peers: &[&str], after: &str) -> String {
     let sql = tables.sql;
     let log = sql.load_log();
     let own_id = sql.literal(owner);
@@ -205,7 +208,9 @@ pub(crate) fn select_results(tables: EntityTables, owner: &str, after: &str) -> 
     let presence = sql.literal(Note::Presence.name());
 
     let own_notes = format!(r#"{log} WHERE "noted_by" = {own_id}"#);
-    let noted = format!(r#"SELECT "batch_id" FROM {own_notes} AND "kind" = {presence}"#);
+    let noters = sql.literals(&[&[owner], peers].concat());
+    let noted =
+        format!(r#"SELECT "batch_id" FROM {log} WHERE "noted_by" IN ({noters}) AND "kind" = {presence}"#);
     // The empty text keeps SQLite from reading the ledger in the order of its ids.
     let conditions = [
         format!(r#"("batch_id" = {own_id} OR "batch_id" IN ({noted}))"#),

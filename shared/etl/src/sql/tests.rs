@@ -95,7 +95,7 @@ fn redshift_gets_these_statements() {
         ("replace", statements_after_b1(&replace, &entry("b2", "p2", &replace), &replace)),
         ("partitions", statements_after_b1(&by_day, &entry("b2", "p1", &by_day), &by_day)),
         ("deletes_and_history", statements_after_b1(&feed, &entry("b2", "p1", &feed), &feed)),
-        ("results", results_transaction(SQL, &[live_contract("b1", &feed)], "b1", "")),
+        ("results", results_transaction(SQL, &[live_contract("b1", &feed)], "b1", &["b2"], "")),
         ("retraction", statements_after_b1(&append, &retracted, &append)),
         ("added_column", statements_after_b1(&append, &entry("b2", "p2", &with_pay), &with_pay)),
         ("breaking_change", statements_after_b1(&merge, &entry("b2", "p2", &with_pay), &with_pay)),

@@ -143,10 +143,11 @@ pub(crate) fn results_transaction(
     sql: Sql,
     contracts: &[KnownContract],
     owner: &str,
+    peers: &[&str],
     after: &str,
 ) -> Vec<String> {
     let tables = EntityTables { sql, shape: &shape_of(contracts), routes: &[] };
-    vec![guard(sql, "1 = 0", contracts), load_log::select_results(tables, owner, after)]
+    vec![guard(sql, "1 = 0", contracts), load_log::select_results(tables, owner, peers, after)]
 }
 
 /// Grants the schemas, and every table that the entity has under these contracts.

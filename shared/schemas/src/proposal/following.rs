@@ -8,6 +8,7 @@ use super::draft::Proposal;
 use super::previous::{Previous, drop_rules_of_absent_columns};
 use super::readings::read_as;
 use super::renames;
+use super::sketch::Sketch;
 
 /// The version that has been approved.
 pub struct Leader {
@@ -52,8 +53,7 @@ pub fn follow(
     }
     for (index, column) in contract.columns.iter_mut().enumerate() {
         if let Some(counterpart) = counterpart_of(column) {
-            let is_empty = proposal.sketches.iter().any(|it| it.name == column.source_name && !it.has_values);
-            *column = like(counterpart, column, is_empty, &leader.proposed);
+            *column = like(counterpart, column, was_empty(column, &proposal.sketches), leader);
         } else if takes_all && decided.valued().any(|other| other.target_name == column.target_name) {
             column.target_name = free_names.claim(&column.source_name, index);
         }
@@ -64,13 +64,19 @@ pub fn follow(
     contract
 }
 
+fn was_empty(column: &Column, sketches: &[Sketch]) -> bool {
+    sketches.iter().any(|sketch| sketch.name == column.source_name && !sketch.has_values)
+}
+
 /// The decided type is taken where it is known to fit: as text, in a column that `is_empty`, or if both files' values
 /// were read alike.
-fn like(decided: &Column, own: &Column, is_empty: bool, leaders_proposal: &Contract) -> Column {
-    let was_read_alike = leaders_proposal
-        .columns
-        .iter()
-        .any(|proposed| proposed.source_name == decided.source_name && read_as(own, proposed) == *own);
+fn like(decided: &Column, own: &Column, is_empty: bool, leader: &Leader) -> Column {
+    // An empty column is proposed as text too, which does not make it like one of words.
+    let was_read_alike =
+        !was_empty(decided, &leader.approved.sketches)
+            && leader.proposed.columns.iter().any(|proposed| {
+                proposed.source_name == decided.source_name && read_as(own, proposed) == *own
+            });
     let column = if was_read_alike || is_empty || decided.kind == Type::String {
         decided.clone()
     } else {
