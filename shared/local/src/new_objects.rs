@@ -85,11 +85,7 @@ pub fn trigger(home: &Home, scan: Scan) -> Result<IntakeProblems> {
 
     let _lock = home.locks.lock_home_shared()?;
     objects.sort_by_key(|object| object.modified);
-    // A manifest's trigger makes the registry name its whole package, so all files are synced before the first trigger.
-    // One that cannot be opened is left for its stage to report. The inbox's are synced when they are taken in.
-    for object in objects.iter().filter(|object| !object.key.starts_with(paths::INBOX)) {
-        home.folder.tree.sync_found(object).ok();
-    }
+    sync_packages(home, &objects);
     for object in &objects {
         let result = fleet_pipeline::trigger(&home.pipeline, &object.key);
         match result {
@@ -104,6 +100,19 @@ pub fn trigger(home: &Home, scan: Scan) -> Result<IntakeProblems> {
         }
     }
     Ok(problems)
+}
+
+/// Syncs each file before its manifest, and all before the registry names any. A file that cannot be opened is left for
+/// its stage to report. Those of the inbox are synced when they are taken in.
+fn sync_packages(home: &Home, objects: &[Object]) {
+    let mut files: Vec<&Object> =
+        objects.iter().filter(|object| !object.key.starts_with(paths::INBOX)).collect();
+    files.sort_by_key(|file| {
+        [paths::UPLOAD_MANIFEST, paths::RAW_MANIFEST].iter().any(|name| file.key.ends_with(name))
+    });
+    for file in files {
+        home.folder.tree.sync_found(file).ok();
+    }
 }
 
 #[cfg(test)]
