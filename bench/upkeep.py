@@ -86,7 +86,8 @@ def history(settings: Settings) -> Iterator[Row]:
         last_row = f"SELECT {shipments.KEY} FROM curated.shipments WHERE _row = {large.rows}"
         [found] = home.ask("sql", *runs.TENANT, last_row)
         trace = ("trace", *runs.TENANT, "--entity", "shipments", "--key", str(found[shipments.KEY]))
-        runs.expect(large.rows + 1, home.ask(*trace)[-1]["row"], "the traced row")
+        traced = home.ask(*trace)[-1]
+        runs.expect((large.rows, None), (traced["_row"], traced["unread"]), "the traced row")
 
         backup, restored = Path(other, "backup"), Path(other, "restored")
         commands: dict[str, list[str | Path]] = {
