@@ -23,6 +23,7 @@ class Executions:
     def __init__(self, client, state_machine_arn):
         self._client, self._arn = client, state_machine_arn
         self._known = {}
+        self._listed = set()
 
     def of(self, tenant_id):
         """Asks only about what can have changed: tests poll this, and the history grows long."""
@@ -32,18 +33,25 @@ class Executions:
             if run.stopped_at is None and own in run.input:
                 self._describe(run.arn)
         # A listing comes last, so that an execution that has ended cannot hide one it started.
-        while new := list(self._unknown()):
-            for arn in new:
+        while changed := set(self._started_or_ended()):
+            for arn in changed - self._known.keys():
                 self._describe(arn)
         return [run for run in self._known.values() if own in run.input]
 
-    def _unknown(self):
+    def _started_or_ended(self):
+        """Yields each execution that has started or ended since it was last listed.
+
+        One that ends moves to the head of the list, and so may be missed between two pages. All
+        that are ahead of it then have changed too, so the next listing reads as far as it.
+        """
         newest_first = self._client.get_paginator("list_executions")
         for page in newest_first.paginate(stateMachineArn=self._arn, maxResults=20):
-            new = {entry["executionArn"] for entry in page["executions"]} - self._known.keys()
-            if not new:
+            entries = {(it["executionArn"], it.get("stopDate")) for it in page["executions"]}
+            changed = entries - self._listed
+            if not changed:
                 return
-            yield from new
+            self._listed |= changed
+            yield from (arn for arn, _ in changed)
 
     def _describe(self, arn):
         found = self._client.describe_execution(executionArn=arn)
