@@ -15,9 +15,9 @@ from bench.inputs import Input
 
 LIMITS = Path(__file__).parents[1] / "shared/model/src/limits.rs"
 # A key on disk has a header, its column, a tracking number, an end mark and its row.
-KEY_ENTRY_BYTES = 12 + 2 + 16 + 1 + 16
+KEY_ENTRY_BYTES = 12 + 2 + 16 + 1 + 21
 # A repeat has a header, its column, its row and the row that is kept.
-REPEAT_ENTRY_BYTES = 12 + 2 + 16 + 16
+REPEAT_ENTRY_BYTES = 12 + 2 + 21 + 21
 # With every key twice, these rows fill 97% of the 8 GiB that keys may take.
 MOST_KEYS = 2 * (int(0.97 * (8 << 30)) // (2 * KEY_ENTRY_BYTES + REPEAT_ENTRY_BYTES))
 

@@ -245,4 +245,36 @@ mod tests {
         assert_eq!((passes, memchr::memchr_iter(b'\n', &rejected).count()), (1, 40));
         assert_eq!(run_with_disk(40_000), (2, records, rejected));
     }
+
+    /// Senders are given these sizes in `docs/sending-files.md`, and `bench/limits.py` builds a file from them.
+    #[test]
+    fn a_key_takes_35_bytes_more_than_its_columns_and_a_repeat_takes_56() {
+        // The keys must overflow the sorter's buffer, or the suspects' cells would never give way to them.
+        let rows: String = (0..30_000).map(|row| format!("K{:015}\n", row % 20_000)).collect();
+        let text = format!("id\n{rows}");
+        let contract = Contract {
+            columns: vec![Column::new("id", "id", DataType::String)],
+            primary_key: vec!["id".into()],
+            ..Contract::default()
+        };
+        let refusal_with_disk = |bytes: u64| {
+            let validation = Validation {
+                input: &text.as_bytes(),
+                file_name: "keys.csv",
+                parsing: &Parsing::of(FileType::Csv),
+                contract: &contract,
+                declared_rows: None,
+                parallelism: Parallelism { workers: 3, part_bytes: 4096 },
+            };
+            let (mut records, mut rejected) = (Vec::new(), Vec::new());
+            let outputs = Outputs::new(&mut records, &mut rejected);
+            let validated =
+                validate_with(validation, RepeatFinder::new(&contract, bytes), outputs, RecordForm::Json);
+            validated.err().map(|error| error.to_string())
+        };
+
+        let stated_bytes = 30_000 * (16 + 1 + 35) + 10_000 * 56;
+        assert_eq!(refusal_with_disk(stated_bytes), None);
+        assert!(refusal_with_disk(stated_bytes - 1).unwrap().contains("to check, which is the limit"));
+    }
 }
