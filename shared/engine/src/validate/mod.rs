@@ -211,6 +211,24 @@ mod tests {
         }
     }
 
+    /// Validates a CSV file with `bytes` of disk for its keys. Returns its records and its rejected rows.
+    fn validate_with_disk(input: &dyn Input, contract: &Contract, bytes: u64) -> Result<(Vec<u8>, Vec<u8>)> {
+        let validation = Validation {
+            input,
+            file_name: "codes.csv",
+            parsing: &Parsing::of(FileType::Csv),
+            contract,
+            declared_rows: None,
+            parallelism: Parallelism { workers: 3, part_bytes: 50 },
+        };
+
+        let mut records = Vec::new();
+        let mut rejected = Vec::new();
+        let outputs = Outputs::new(&mut records, &mut rejected);
+        validate_with(validation, RepeatFinder::new(contract, bytes), outputs, RecordForm::Json)?;
+        Ok((records, rejected))
+    }
+
     /// Returns how often the file was read, its records and its rejected rows.
     fn run_with_disk(bytes: u64) -> (usize, Vec<u8>, Vec<u8>) {
         let rows: String = (0..90).map(|row| format!("{:1000},c{}\n", row % 70, row % 50)).collect();
@@ -222,20 +240,7 @@ mod tests {
             max_rejected_rows: Some(40),
             ..Contract::default()
         };
-        let validation = Validation {
-            input: &input,
-            file_name: "codes.csv",
-            parsing: &Parsing::of(FileType::Csv),
-            contract: &contract,
-            declared_rows: None,
-            parallelism: Parallelism { workers: 3, part_bytes: 50 },
-        };
-
-        let mut records = Vec::new();
-        let mut rejected = Vec::new();
-        let repeat_finder = RepeatFinder::new(&contract, bytes);
-        validate_with(validation, repeat_finder, Outputs::new(&mut records, &mut rejected), RecordForm::Json)
-            .unwrap();
+        let (records, rejected) = validate_with_disk(&input, &contract, bytes).unwrap();
         (input.passes.into_inner(), records, rejected)
     }
 
@@ -257,24 +262,10 @@ mod tests {
             primary_key: vec!["id".into()],
             ..Contract::default()
         };
-        let refusal_with_disk = |bytes: u64| {
-            let validation = Validation {
-                input: &text.as_bytes(),
-                file_name: "keys.csv",
-                parsing: &Parsing::of(FileType::Csv),
-                contract: &contract,
-                declared_rows: None,
-                parallelism: Parallelism { workers: 3, part_bytes: 4096 },
-            };
-            let (mut records, mut rejected) = (Vec::new(), Vec::new());
-            let outputs = Outputs::new(&mut records, &mut rejected);
-            let validated =
-                validate_with(validation, RepeatFinder::new(&contract, bytes), outputs, RecordForm::Json);
-            validated.err().map(|error| error.to_string())
-        };
 
         let stated_bytes = 30_000 * (16 + 1 + 35) + 10_000 * 56;
-        assert_eq!(refusal_with_disk(stated_bytes), None);
-        assert!(refusal_with_disk(stated_bytes - 1).unwrap().contains("to check, which is the limit"));
+        validate_with_disk(&text.as_bytes(), &contract, stated_bytes).unwrap();
+        let refusal = validate_with_disk(&text.as_bytes(), &contract, stated_bytes - 1).unwrap_err();
+        assert!(refusal.to_string().contains("to check, which is the limit"));
     }
 }
